@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+find_dependency(OpenCL)
+find_dependency(Threads)
+include("${CMAKE_CURRENT_LIST_DIR}/gridloomTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/embed_kernels.cmake")

@@ -1,0 +1,23 @@
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gridloom)
+
+install(TARGETS gridloom EXPORT gridloom_targets)
+install(EXPORT gridloom_targets NAMESPACE gridloom:: FILE gridloomTargets.cmake DESTINATION ${package_dir})
+install(DIRECTORY runtime/include/gridloom TYPE INCLUDE)
+# The library has these built in. The copies are for editors and for reading.
+install(DIRECTORY kernels_cl/gridloom DESTINATION ${CMAKE_INSTALL_DATADIR}/gridloom/kernels_cl)
+install(FILES LICENSE TYPE DOC)
+if(TARGET gridloom_command)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(gridloom_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  install(TARGETS gridloom_command)
+endif()
+
+write_basic_package_version_file(gridloomConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/gridloomConfig.cmake cmake/embed_kernels.cmake cmake/write_embedded.cmake
+              ${PROJECT_BINARY_DIR}/gridloomConfigVersion.cmake DESTINATION ${package_dir})
+
+# Paths are relative to the .pc file, so that the prefix can move.
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/gridloom.pc.in gridloom.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/gridloom.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,45 @@
+// A reduction's source (see reduce_tile.cl): the elements of an array of LOOM_T, as LOOM_ELEMENT.
+// With LOOM_PRODUCTS, the products of two arrays' elements.
+#include <algorithms/base.cl>
+
+typedef LOOM_ELEMENT loom_element;
+typedef LOOM_PASTE(LOOM_T, 4) loom_four;
+
+typedef struct {
+  global const LOOM_T* x;
+  global const LOOM_T* y;
+} loom_context;
+
+#ifdef LOOM_PRODUCTS
+#define LOOM_PARAMETERS LOOM_INPUT(x), LOOM_INPUT(y)
+#define LOOM_CONTEXT {LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, y)}
+#define LOOM_COMBINE(x, y) ((loom_element)(x) * (loom_element)(y))
+#else
+#define LOOM_PARAMETERS LOOM_INPUT(x)
+#define LOOM_CONTEXT {LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, x)}
+#define LOOM_COMBINE(x, y) ((loom_element)(x))
+#endif
+
+LOOM_INLINE loom_element loom_load(const loom_context* c, long at) { return LOOM_COMBINE(c->x[at], c->y[at]); }
+
+LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
+  return LOOM_IS_ALIGNED(c->x + at, sizeof(loom_four)) && LOOM_IS_ALIGNED(c->y + at, sizeof(loom_four));
+}
+
+LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) {
+  const loom_four x = *(global const loom_four*)(c->x + at);
+#ifdef LOOM_PRODUCTS
+  const loom_four y = *(global const loom_four*)(c->y + at);
+#endif
+  four[0] = LOOM_COMBINE(x.s0, y.s0);
+  four[1] = LOOM_COMBINE(x.s1, y.s1);
+  four[2] = LOOM_COMBINE(x.s2, y.s2);
+  four[3] = LOOM_COMBINE(x.s3, y.s3);
+}
+
+LOOM_INLINE void loom_prefetch(const loom_context* c, long at, int count) {
+  LOOM_PREFETCH(c->x + at, count);
+#ifdef LOOM_PRODUCTS
+  LOOM_PREFETCH(c->y + at, count);
+#endif
+}

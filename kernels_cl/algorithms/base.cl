@@ -1,0 +1,33 @@
+// What every algorithm's source starts with.
+#ifndef LOOM_BASE_CL
+#define LOOM_BASE_CL
+
+#include <gridloom/detail/shuffle.cl>
+
+// A fused multiply-add rounds once, so a device that chose to fuse would give other bits.
+#if !LOOM_FAST_MATH
+#pragma OPENCL FP_CONTRACT OFF
+#endif
+
+#define LOOM_PASTE_(a, b) a##b
+#define LOOM_PASTE(a, b) LOOM_PASTE_(a, b)
+
+// The host passes an array as its whole buffer and an offset in bytes.
+#define LOOM_INPUT(name) global const char *name##_buffer, long name##_offset
+#define LOOM_OUTPUT(name) global char *name##_buffer, long name##_offset
+#define LOOM_ARRAY(T, name) ((global T*)(name##_buffer + name##_offset))
+
+// Devices differ in which NaN they make.
+#define LOOM_CANONICAL(value) ((value) != (value) ? (__typeof__(value))as_float(0x7fc00000) : (value))
+
+#define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
+
+// Asks a CPU for the cache lines of `count` elements. Its own prefetcher stops at each page's end.
+#if LOOM_BUILTIN_PREFETCH
+#define LOOM_PREFETCH(pointer, count) \
+  for (int line = 0; line < (count) * (int)sizeof(*(pointer)); line += 64) __builtin_prefetch((const void*)((size_t)(pointer) + line), 0, 2)
+#else
+#define LOOM_PREFETCH(pointer, count)
+#endif
+
+#endif

@@ -1,0 +1,19 @@
+// A reduction's operator (see reduce_tile.cl): the sum, as LOOM_RESULT. LOOM_ELEMENT can hold a whole tile's.
+#include <algorithms/array_source.cl>
+
+typedef loom_element loom_part;
+typedef LOOM_RESULT loom_value;
+typedef LOOM_RESULT loom_result;
+
+LOOM_INLINE loom_part loom_no_part(const loom_context* c) { return 0; }
+LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot, int position) {
+  return part + element;
+}
+LOOM_INLINE loom_part loom_join_parts(const loom_context* c, loom_part a, loom_part b) { return a + b; }
+LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) {
+  return (loom_value)part;
+}
+
+LOOM_INLINE loom_value loom_identity(const loom_context* c) { return 0; }
+LOOM_INLINE loom_value loom_join(const loom_context* c, loom_value a, loom_value b) { return a + b; }
+LOOM_INLINE loom_result loom_finish(const loom_context* c, loom_value value) { return LOOM_CANONICAL(value); }

@@ -1,0 +1,100 @@
+// Loops over the Space of a launch. The runtime fills in the kernel's first parameter, and picks the traversal.
+//
+//   kernel void scale(loom_space space, float a, global float* x) { LOOM_FOR(space, i) x[i] *= a; }
+//
+// The body runs once for each point, in no set order. Its indices are `const long`, outermost first.
+// `continue` and `break` both end the current point, and no other. `return`, and barrier() or anything else that the
+// whole work-group must reach, are refused inside the body. They are fine before and after it.
+#ifndef LOOM_GRID_CL
+#define LOOM_GRID_CL
+
+// The fields are not part of the interface. Index 0 is the innermost loop.
+typedef struct {
+  long begin[3];
+  long step[3];
+  long count[3];
+  long run;
+} loom_space;
+
+// The number of points.
+static inline long loom_size(loom_space space) { return space.count[0] * space.count[1] * space.count[2]; }
+
+#define LOOM_FOR(space, i) \
+  LOOM_POINTS_1D_(space) LOOM_ONCE_ for (const long i = LOOM_INDEX_(space, 0, loom_x); loom_once; loom_once = 0)
+
+#define LOOM_FOR_2D(space, r, c)    \
+  LOOM_POINTS_2D_(space) LOOM_ONCE_ \
+  for (const long r = LOOM_INDEX_(space, 1, loom_y), c = LOOM_INDEX_(space, 0, loom_x); loom_once; loom_once = 0)
+
+#define LOOM_FOR_3D(space, z, y, x)                                                     \
+  LOOM_POINTS_3D_(space) LOOM_ONCE_                                                     \
+  for (const long z = LOOM_INDEX_(space, 2, loom_z), y = LOOM_INDEX_(space, 1, loom_y), \
+                  x = LOOM_INDEX_(space, 0, loom_x); loom_once; loom_once = 0)
+
+// What follows serves those macros.
+
+#define LOOM_INDEX_(space, d, k) ((space).begin[d] + (k) * (space).step[d])
+
+// With the loop that declares the indices, this makes two that run once. A `break` lands in this one.
+#define LOOM_ONCE_ for (int loom_once = 1; loom_once; loom_once = 0)
+
+#if LOOM_CONTIGUOUS
+
+// The part of one row that is left in a work-item's run.
+typedef struct {
+  long x, x_end, y, z, left;
+} loom_row;
+
+static inline loom_row loom_first_row(loom_space space, int rank) {
+  const long item = get_global_id(0) + get_global_size(0) * (get_global_id(1) + get_global_size(1) * get_global_id(2));
+  loom_row row = {item * space.run, 0, 0, 0, 0};
+  row.left = min(space.run, loom_size(space) - row.x);
+  if (rank > 1 && row.left > 0) {
+    row.y = row.x / space.count[0];
+    row.x -= row.y * space.count[0];
+    if (rank > 2) {
+      row.z = row.y / space.count[1];
+      row.y -= row.z * space.count[1];
+    }
+  }
+  row.x_end = min(space.count[0], row.x + row.left);
+  return row;
+}
+
+static inline loom_row loom_next_row(loom_space space, loom_row row) {
+  row.left -= row.x_end - row.x;
+  row.x = 0;
+  row.x_end = min(space.count[0], row.left);
+  if (++row.y == space.count[1]) {
+    row.y = 0;
+    ++row.z;
+  }
+  return row;
+}
+
+#define LOOM_ROWS_(space, rank) \
+  for (loom_row loom_at = loom_first_row(space, rank); loom_at.left > 0; loom_at = loom_next_row(space, loom_at))
+#define LOOM_POINTS_1D_(space) \
+  for (long loom_x = loom_first_row(space, 1).x, loom_end = loom_first_row(space, 1).x_end; loom_x < loom_end; ++loom_x)
+#define LOOM_POINTS_2D_(space) \
+  LOOM_ROWS_(space, 2) for (long loom_x = loom_at.x, loom_y = loom_at.y; loom_x < loom_at.x_end; ++loom_x)
+#define LOOM_POINTS_3D_(space) \
+  LOOM_ROWS_(space, 3)         \
+  for (long loom_x = loom_at.x, loom_y = loom_at.y, loom_z = loom_at.z; loom_x < loom_at.x_end; ++loom_x)
+
+#else
+
+#define LOOM_AXIS_(space, d, k) for (long k = get_global_id(d); k < (space).count[d]; k += get_global_size(d))
+#define LOOM_POINTS_1D_(space) LOOM_AXIS_(space, 0, loom_x)
+#define LOOM_POINTS_2D_(space) LOOM_AXIS_(space, 1, loom_y) LOOM_POINTS_1D_(space)
+#define LOOM_POINTS_3D_(space) LOOM_AXIS_(space, 2, loom_z) LOOM_POINTS_2D_(space)
+
+#endif
+
+// The runtime writes these in front of what a loop's body must not hold.
+#define LOOM_REFUSE_RETURN \
+  _Pragma("GCC error \"return inside LOOM_FOR would skip other points too; use continue\"")
+#define LOOM_REFUSE_BARRIER \
+  _Pragma("GCC error \"not every work-item reaches a barrier inside LOOM_FOR; move it after the loop, or use a Grid\"")
+
+#endif

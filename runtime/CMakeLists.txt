@@ -1,0 +1,18 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels_cl/*.cl)
+
+add_library(gridloom ${sources})
+add_library(gridloom::gridloom ALIAS gridloom)
+gridloom_embed_kernels(gridloom FILES ${kernels} NAME library_kernels NAMESPACE gridloom::detail
+                       BASE_DIR ${PROJECT_SOURCE_DIR}/kernels_cl)
+
+target_compile_features(gridloom PUBLIC cxx_std_20)
+target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> PRIVATE src)
+target_include_directories(gridloom SYSTEM PRIVATE ${GRIDLOOM_CLHPP_DIR} ${GRIDLOOM_XXHASH_DIR}
+                           $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(gridloom PRIVATE XXH_INLINE_ALL FMT_HEADER_ONLY)
+target_link_libraries(gridloom PUBLIC OpenCL::OpenCL Threads::Threads)
+set_target_properties(gridloom PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION}
+                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                                          WINDOWS_EXPORT_ALL_SYMBOLS ON)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+
+#include <gridloom/detail/type.hpp>
+#include <gridloom/detail/view.hpp>
+
+namespace gridloom::detail {
+
+/// One argument of a launch. It refers to the caller's values, and lives no longer than the call.
+struct Argument {
+  enum class Kind : std::uint8_t {
+    value,
+    array,
+    /// An array for the library's own kernels, which take it as two parameters: the start of its allocation, and its
+    /// offset in bytes as a long.
+    array_and_offset,
+    whole_array,  ///< The start of the array's allocation alone.
+    local,
+  };
+
+  Kind kind = Kind::value;
+  bool read_only = false;
+  const Type* type = nullptr;
+  const void* value = nullptr;
+  const View* view = nullptr;
+  std::int64_t local_count = 0;
+};
+
+template <Storable T>
+Argument value_argument(const T& value) {
+  return {.type = &type_of<T>, .value = &value};
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,52 @@
+/// \file
+/// What the untyped runtime knows about a C++ type.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace gridloom {
+
+/// A type whose bytes can be copied to a device and mean the same there.
+template <class T>
+concept Storable = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T> &&
+                   !std::is_volatile_v<T> && !std::same_as<std::remove_const_t<T>, long double>;
+
+/// bool, an integer of up to 64 bits, float or double.
+template <class T>
+concept Number = std::is_arithmetic_v<T> && sizeof(T) <= 8 && Storable<T>;
+
+namespace detail {
+
+/// `none` stands for a struct or any other type that is just bytes.
+enum class Scalar : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+
+template <class T>
+constexpr Scalar scalar_of() {
+  using enum Scalar;
+  if constexpr (std::is_enum_v<T>) {
+    return scalar_of<std::underlying_type_t<T>>();
+  } else if constexpr (!Number<T>) {
+    return none;
+  } else if constexpr (std::same_as<std::remove_const_t<T>, bool>) {
+    return boolean;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return sizeof(T) == 4 ? f32 : f64;
+  } else if constexpr (std::is_signed_v<T>) {
+    return sizeof(T) == 1 ? i8 : sizeof(T) == 2 ? i16 : sizeof(T) == 4 ? i32 : i64;
+  } else {
+    return sizeof(T) == 1 ? u8 : sizeof(T) == 2 ? u16 : sizeof(T) == 4 ? u32 : u64;
+  }
+}
+
+struct Type {
+  Scalar scalar = Scalar::none;
+  std::int64_t size = 0;
+};
+
+template <Storable T>
+inline constexpr Type type_of{scalar_of<T>(), sizeof(T)};
+
+}  // namespace detail
+}  // namespace gridloom

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <gridloom/array.hpp>
+#include <gridloom/detail/argument.hpp>
+#include <gridloom/space.hpp>
+#include <gridloom/stream.hpp>
+
+namespace gridloom {
+
+/// The argument for a `local T*` parameter: room for this many elements in each work-group.
+template <Storable T>
+struct Local {
+  template <std::integral I>
+  explicit Local(I elements) : count(detail::to_index(elements)) {}
+
+  std::int64_t count;
+};
+
+namespace detail {
+
+class ProgramState;
+
+template <Storable T, int Rank>
+Argument to_argument(const Array<T, Rank>& array) {
+  return {.kind = Argument::Kind::array,
+          .read_only = std::is_const_v<T>,
+          .type = &type_of<std::remove_const_t<T>>,
+          .view = &array.view()};
+}
+
+template <Storable T>
+Argument to_argument(const Local<T>& local) {
+  return {.kind = Argument::Kind::local, .type = &type_of<T>, .local_count = local.count};
+}
+
+template <Storable T>
+Argument to_argument(const T& value) {
+  return value_argument(value);
+}
+
+}  // namespace detail
+
+/// An Array, a Local, a number, an enum, or a struct passed by value.
+template <class T>
+concept KernelArgument = requires(const T& argument) {
+  detail::to_argument(argument);
+};
+
+/// A kernel of a Program, which it keeps alive. Several threads may launch one Kernel at once.
+///
+/// A launch checks its arguments against the signature, throwing ArgumentError, and returns without waiting. It runs
+/// on its arrays' device, in current_stream() there, after all work that conflicts with it: a `const` or `constant`
+/// pointer reads its array, and any other may write it.
+class Kernel {
+ public:
+  Kernel(std::shared_ptr<detail::ProgramState> program, std::string name)
+      : program_(std::move(program)), name_(std::move(name)) {}
+
+  /// Launches a kernel whose first parameter is a `loom_space`. The arguments are those after it.
+  template <KernelArgument... Args>
+  Event operator()(const Space& space, const Args&... arguments) const {
+    return launch(space, std::array<detail::Argument, sizeof...(Args)>{detail::to_argument(arguments)...});
+  }
+
+  /// Launches any other kernel.
+  template <KernelArgument... Args>
+  Event operator()(const Grid& grid, const Args&... arguments) const {
+    return launch(grid, std::array<detail::Argument, sizeof...(Args)>{detail::to_argument(arguments)...});
+  }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// For example "kernel void scale(loom_space space, float a, global float* x)".
+  [[nodiscard]] std::string signature() const;
+
+  /// The most work-items in one group of this kernel.
+  [[nodiscard]] std::int64_t max_group_size(const Device& device = current_device()) const;
+
+  /// The work-items that a launch over `space` gets, for sizing a Local or an array of results per group.
+  [[nodiscard]] Grid grid_for(const Space& space, const Device& device = current_device()) const;
+
+ private:
+  Event launch(const Space& space, std::span<const detail::Argument> arguments) const;
+  Event launch(const Grid& grid, std::span<const detail::Argument> arguments) const;
+
+  std::shared_ptr<detail::ProgramState> program_;
+  std::string name_;
+};
+
+}  // namespace gridloom

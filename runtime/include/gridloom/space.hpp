@@ -1,0 +1,127 @@
+/// \file
+/// Extents and index spaces. They accept any integer types, mixed, and hold signed 64-bit values.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace gridloom {
+
+namespace detail {
+
+[[noreturn]] void throw_index_too_large(std::uint64_t value);
+
+template <std::integral I>
+constexpr std::int64_t to_index(I value) {
+  if constexpr (std::unsigned_integral<I> && sizeof(I) >= sizeof(std::int64_t)) {
+    if (value > static_cast<I>(INT64_MAX)) throw_index_too_large(value);
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+}  // namespace detail
+
+/// Up to three extents. For an array or a space they run from outermost to innermost.
+class Shape {
+ public:
+  /// No extents at all: rank 0.
+  constexpr Shape() = default;
+
+  template <std::integral... I>
+  requires(sizeof...(I) >= 1 && sizeof...(I) <= 3) constexpr Shape(I... extents)
+      : extents_{detail::to_index(extents)...}, rank_(sizeof...(I)) {}
+
+  [[nodiscard]] constexpr int rank() const { return rank_; }
+  [[nodiscard]] constexpr std::int64_t operator[](int axis) const { return extents_[static_cast<std::size_t>(axis)]; }
+  [[nodiscard]] constexpr std::int64_t& operator[](int axis) { return extents_[static_cast<std::size_t>(axis)]; }
+
+  /// The product of the extents. Throws ArgumentError if one is negative or the product overflows.
+  [[nodiscard]] std::int64_t size() const;
+
+  friend constexpr bool operator==(const Shape&, const Shape&) = default;
+
+ private:
+  std::array<std::int64_t, 3> extents_{};
+  int rank_ = 0;
+};
+
+/// For example "3 x 4".
+[[nodiscard]] std::string to_string(const Shape& shape);
+
+/// The indices of `for (i = begin; i < end; i += step)`, or of `i > end` for a negative step.
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::int64_t step = 1;
+
+  constexpr Range() = default;
+
+  /// [0, count).
+  template <std::integral I>
+  constexpr Range(I count) : end(detail::to_index(count)) {}
+
+  template <std::integral B, std::integral E, std::integral S = int>
+  constexpr Range(B first, E last, S stride = 1)
+      : begin(detail::to_index(first)), end(detail::to_index(last)), step(detail::to_index(stride)) {}
+
+  /// The number of indices: 0 when the end lies behind the begin. Throws ArgumentError for a step of 0.
+  [[nodiscard]] std::int64_t size() const;
+};
+
+/// One to three nested loops, outermost first, whose iterations may run in any order and at the same time.
+/// Each is a Range or a count. The constructors throw ArgumentError for a step of 0 or more than 2^62 points.
+class Space {
+ public:
+  template <std::integral I>
+  Space(I count) : Space({Range(count)}, 1) {}
+  Space(Range only) : Space({only}, 1) {}
+  Space(Range outer, Range inner) : Space({outer, inner}, 2) {}
+  Space(Range outer, Range middle, Range inner) : Space({outer, middle, inner}, 3) {}
+
+  /// Every index of an array of this shape.
+  Space(const Shape& shape) : Space({Range(shape[0]), Range(shape[1]), Range(shape[2])}, shape.rank()) {}
+
+  /// This space, run by work-groups of exactly `size` work-items along dimension 0.
+  [[nodiscard]] Space with_group_size(std::int64_t size) const;
+
+  /// This space, run by exactly `count` work-groups along dimension 0. They run even when the space is empty.
+  [[nodiscard]] Space with_group_count(std::int64_t count) const;
+
+  [[nodiscard]] int rank() const { return shape_.rank(); }
+  [[nodiscard]] const Range& operator[](int axis) const { return ranges_[static_cast<std::size_t>(axis)]; }
+  /// The number of indices along each loop.
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  /// 0 where the runtime chooses.
+  [[nodiscard]] std::int64_t group_size() const { return group_size_; }
+  /// 0 where the runtime chooses.
+  [[nodiscard]] std::int64_t group_count() const { return group_count_; }
+
+ private:
+  Space(const std::array<Range, 3>& ranges, int rank);
+
+  std::array<Range, 3> ranges_;
+  Shape shape_;
+  std::int64_t size_ = 0;
+  std::int64_t group_size_ = 0;
+  std::int64_t group_count_ = 0;
+};
+
+/// A plain OpenCL NDRange, for kernels that call get_global_id() themselves. Dimension 0 comes first, as in OpenCL.
+struct Grid {
+  Shape global{};  ///< An extent of 0 launches nothing.
+  Shape local{};   ///< Must divide `global`. Left out, it is the kernel's required size, else the driver's choice.
+  Shape offset{};
+};
+
+/// How LOOM_FOR deals a space out to work-items.
+enum class Traversal {
+  automatic,   ///< `contiguous` on a CPU, else `strided`.
+  strided,     ///< Neighbouring work-items take neighbouring indices, then step over the whole grid.
+  contiguous,  ///< Each work-item takes one run of consecutive indices.
+};
+
+}  // namespace gridloom

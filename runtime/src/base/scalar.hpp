@@ -1,0 +1,49 @@
+/// \file
+/// Numbers whose type is known only at run time.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include <gridloom/detail/type.hpp>
+
+namespace gridloom::detail {
+
+constexpr bool is_float(Scalar scalar) { return scalar >= Scalar::f16; }
+constexpr bool is_signed_integer(Scalar scalar) {
+  return scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 || scalar == Scalar::i64;
+}
+
+std::int64_t size_of(Scalar scalar);
+
+/// The name in C++, for messages.
+std::string_view cpp_name(Scalar scalar);
+
+/// Calls `function` with the number at `bytes`, in its own type. A half is passed as its bits.
+template <class F>
+auto visit_scalar(Scalar scalar, const void* bytes, const F& function) {
+  const auto as = [&](auto value) {
+    std::memcpy(&value, bytes, sizeof(value));
+    return function(value);
+  };
+  switch (scalar) {
+    case Scalar::boolean: return as(bool{});
+    case Scalar::i8: return as(std::int8_t{});
+    case Scalar::i16: return as(std::int16_t{});
+    case Scalar::u16:
+    case Scalar::f16: return as(std::uint16_t{});
+    case Scalar::i32: return as(std::int32_t{});
+    case Scalar::u32: return as(std::uint32_t{});
+    case Scalar::i64: return as(std::int64_t{});
+    case Scalar::u64: return as(std::uint64_t{});
+    case Scalar::f32: return as(float{});
+    case Scalar::f64: return as(double{});
+    default: return as(std::uint8_t{});
+  }
+}
+
+/// Stores a number as another type, if its kind fits and its value is kept. A double may round to a float.
+[[nodiscard]] bool convert_keeping_value(Scalar from, const void* value, Scalar to, void* result);
+
+}  // namespace gridloom::detail

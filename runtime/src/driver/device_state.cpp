@@ -1,0 +1,169 @@
+#include "driver/device_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include <gridloom/error.hpp>
+
+#include "base/text.hpp"
+#include "driver/queue.hpp"
+
+namespace gridloom {
+namespace detail {
+namespace {
+
+template <class T>
+T device_info(const cl::Device& device, cl_device_info name) {
+  T value{};
+  check(device.getInfo(name, &value), "query a device");
+  return value;
+}
+
+std::string text_info(const cl::Device& device, cl_device_info name) {
+  return std::string(trim(device_info<std::string>(device, name)));
+}
+
+template <class T>
+std::int64_t limit_info(const cl::Device& device, cl_device_info name) {
+  return static_cast<std::int64_t>(std::min<std::uint64_t>(device_info<T>(device, name), INT64_MAX));
+}
+
+bool lists(const std::string& extensions, std::string_view extension) {
+  return contains(extensions, fmt::format(" {} ", extension));
+}
+
+Capabilities query_capabilities(const DeviceFacts& facts) {
+  const cl::Device& device = facts.handle;
+  Capabilities c;
+  const auto type = device_info<cl_device_type>(device, CL_DEVICE_TYPE);
+  c.kind = (type & CL_DEVICE_TYPE_GPU) != 0   ? DeviceKind::gpu
+           : (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::cpu
+                                              : DeviceKind::accelerator;
+  c.compute_units = std::max<std::int64_t>(1, limit_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
+  c.max_group_size = limit_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  auto shape = device_info<std::vector<std::size_t>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  shape.resize(3, 1);
+  std::copy(shape.begin(), shape.end(), c.max_group_shape.begin());
+  c.memory_bytes = limit_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  c.max_allocation_bytes = facts.quirks.understates_max_allocation
+                               ? c.memory_bytes
+                               : limit_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  c.local_memory_bytes = limit_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
+  c.constant_memory_bytes = limit_info<cl_ulong>(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+  c.address_bits = static_cast<int>(device_info<cl_uint>(device, CL_DEVICE_ADDRESS_BITS));
+  c.fp64 = lists(facts.extensions, "cl_khr_fp64");
+  c.atomics64 = lists(facts.extensions, "cl_khr_int64_base_atomics");
+  const auto single = device_info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  c.denormals = (single & CL_FP_DENORM) != 0;
+  c.exact_division = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  c.sub_groups = lists(facts.extensions, "cl_khr_subgroups") || lists(facts.extensions, "cl_intel_subgroups");
+  c.shares_host_memory = facts.quirks.in_place_alignment != 0;
+  return c;
+}
+
+struct AllDevices {
+  std::mutex mutex;
+  std::vector<std::unique_ptr<DeviceState>> states;
+};
+
+}  // namespace
+
+DeviceFacts query_device(const cl::Device& handle) {
+  DeviceFacts facts;
+  facts.handle = handle;
+  const cl::Platform platform(device_info<cl_platform_id>(handle, CL_DEVICE_PLATFORM));
+  facts.platform_name = trim(platform.getInfo<CL_PLATFORM_NAME>());
+  facts.platform_version = trim(platform.getInfo<CL_PLATFORM_VERSION>());
+  facts.name = text_info(handle, CL_DEVICE_NAME);
+  facts.vendor = text_info(handle, CL_DEVICE_VENDOR);
+  facts.driver_version = text_info(handle, CL_DRIVER_VERSION);
+  facts.opencl_version = text_info(handle, CL_DEVICE_VERSION);
+  facts.extensions = " " + text_info(handle, CL_DEVICE_EXTENSIONS) + " ";
+  if (facts.opencl_version.starts_with("OpenCL 1.0") || facts.opencl_version.starts_with("OpenCL 1.1")) {
+    throw DeviceError(fmt::format("{} has {}; gridloom needs OpenCL 1.2", facts.name, facts.opencl_version));
+  }
+  if (device_info<cl_bool>(handle, CL_DEVICE_AVAILABLE) == CL_FALSE ||
+      device_info<cl_bool>(handle, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
+    throw DeviceError(fmt::format("{} is unavailable or has no compiler", facts.name));
+  }
+  facts.quirks = quirks_of(handle, facts.platform_name, facts.name);
+  facts.capabilities = query_capabilities(facts);
+  facts.base_alignment = std::max<std::int64_t>(1, limit_info<cl_uint>(handle, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
+  facts.clock_mhz = limit_info<cl_uint>(handle, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  facts.discrete = device_info<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
+  return facts;
+}
+
+DeviceState& DeviceState::create(DeviceFacts facts, cl::Context context) {
+  auto& all = immortal<AllDevices>();
+  const std::scoped_lock lock(all.mutex);
+  return *all.states.emplace_back(new DeviceState(std::move(facts), std::move(context)));
+}
+
+const cl::Context& DeviceState::context() {
+  const std::scoped_lock lock(mutex_);
+  if (context_() == nullptr) {
+    cl_int status = CL_SUCCESS;
+    context_ = cl::Context(handle, nullptr, nullptr, nullptr, &status);
+    check(status, "open " + name);
+  }
+  return context_;
+}
+
+std::size_t DeviceState::next_slot() {
+  static std::atomic<std::size_t> count;
+  return count++;
+}
+
+}  // namespace detail
+
+std::string_view to_string(DeviceKind kind) {
+  return kind == DeviceKind::cpu ? "CPU" : kind == DeviceKind::gpu ? "GPU" : "accelerator";
+}
+
+const std::string& Device::name() const { return state_->name; }
+const std::string& Device::vendor() const { return state_->vendor; }
+const std::string& Device::platform_name() const { return state_->platform_name; }
+const std::string& Device::driver_version() const { return state_->driver_version; }
+const std::string& Device::opencl_version() const { return state_->opencl_version; }
+const Capabilities& Device::capabilities() const { return state_->capabilities; }
+bool Device::has_extension(std::string_view extension) const { return detail::lists(state_->extensions, extension); }
+void Device::wait() const { detail::wait_for_queues(*state_); }
+
+Device emulate(const Device& hardware, const Capabilities& capabilities) {
+  const Capabilities& real = hardware.capabilities();
+  const auto require = [&](std::string_view field, std::int64_t claimed, std::int64_t least, std::int64_t most) {
+    if (claimed < least || claimed > most) {
+      throw ArgumentError(
+          fmt::format("emulate: {} is {}; {} allows {} to {}", field, claimed, hardware.name(), least, most));
+    }
+  };
+#define GRIDLOOM_AT_MOST(field, least) \
+  require(#field, static_cast<std::int64_t>(capabilities.field), least, static_cast<std::int64_t>(real.field))
+  GRIDLOOM_AT_MOST(max_group_size, 1);
+  GRIDLOOM_AT_MOST(max_group_shape[0], 1);
+  GRIDLOOM_AT_MOST(max_group_shape[1], 1);
+  GRIDLOOM_AT_MOST(max_group_shape[2], 1);
+  GRIDLOOM_AT_MOST(memory_bytes, 1);
+  GRIDLOOM_AT_MOST(max_allocation_bytes, 1);
+  GRIDLOOM_AT_MOST(local_memory_bytes, 1024);
+  GRIDLOOM_AT_MOST(constant_memory_bytes, 0);
+  GRIDLOOM_AT_MOST(address_bits, 32);
+  GRIDLOOM_AT_MOST(fp64, 0);
+  GRIDLOOM_AT_MOST(atomics64, 0);
+  GRIDLOOM_AT_MOST(denormals, 0);
+  GRIDLOOM_AT_MOST(exact_division, 0);
+  GRIDLOOM_AT_MOST(sub_groups, 0);
+  GRIDLOOM_AT_MOST(shares_host_memory, 0);
+#undef GRIDLOOM_AT_MOST
+  require("compute_units", capabilities.compute_units, 1, 1 << 20);
+
+  detail::DeviceFacts facts = hardware.state();
+  facts.name = fmt::format("emulated {} on {}", to_string(capabilities.kind), facts.name);
+  facts.capabilities = capabilities;
+  return Device(detail::DeviceState::create(std::move(facts)));
+}
+
+}  // namespace gridloom

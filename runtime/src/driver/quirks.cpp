@@ -1,0 +1,61 @@
+#include "driver/quirks.hpp"
+
+#include "base/text.hpp"
+
+namespace gridloom::detail {
+
+Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name) {
+  const bool cpu = device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU;
+  Quirks quirks;
+  const auto note = [&](std::initializer_list<const char*> variables) {
+    for (const char* name : variables) quirks.compiler_environment += environment(name) + '\n';
+  };
+  if (contains(platform_name, "Portable Computing Language")) {
+    quirks.in_place_alignment = cpu ? 1 : 0;
+    quirks.starts_without_flush = true;
+    quirks.builtin_prefetch = cpu;
+    note({"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_LLVM_CPU_NAME", "POCL_KERNELLIB_NAME"});
+  } else if (contains(platform_name, "NVIDIA")) {
+    quirks.starts_without_flush = true;
+    quirks.understates_max_allocation = true;  // It reports a quarter of the memory.
+    quirks.allocates_lazily = true;
+    quirks.understates_kernel_group_size = true;
+    quirks.inline_ptx = true;
+  } else if (contains(platform_name, "Oclgrind")) {
+    quirks.checks_bounds = true;
+    note({"OCLGRIND_BUILD_OPTIONS"});
+  } else if (contains(platform_name, "Intel") && cpu) {
+    // Below this alignment, the driver works on a copy.
+    quirks.in_place_alignment = device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
+    note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
+  } else if (contains(device_name, "llvmpipe")) {
+    quirks.loop_limit = 65535;
+  } else if (contains(platform_name, "AMD")) {
+    note({"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"});
+  }
+  return quirks;
+}
+
+cl::Buffer create_host_visible_buffer(const cl::Device& device, const cl::Context& context, std::size_t bytes) {
+  if (!contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_nv_create_buffer")) return {};
+  cl_platform_id platform = nullptr;
+  if (device.getInfo(CL_DEVICE_PLATFORM, &platform) != CL_SUCCESS) return {};
+  using Create = cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+  const auto create = reinterpret_cast<Create>(clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
+  if (create == nullptr) return {};
+  constexpr cl_bitfield location_host = 1;
+  cl_int status = CL_SUCCESS;
+  return cl::Buffer(create(context(), CL_MEM_READ_WRITE, location_host, bytes, nullptr, &status));
+}
+
+bool is_log_noise(std::string_view line) {
+  return contains(line, "is a kernel, so overriding noinline attribute") ||  // NVIDIA, for every kernel
+         contains(line, "failed to build the program") ||                    // PoCL
+         line == "Compilation started" || line == "Compilation done" || line == "Linking started" ||  // Intel
+         line == "Linking done" || line == "Device build started" || line == "Device build done" || line == "Done." ||
+         line.starts_with("Options used by backend compiler") ||
+         (line.starts_with("Kernel ") && line.ends_with(" vectorized")) ||
+         (line.starts_with("Kernel ") && contains(line, " was successfully vectorized"));
+}
+
+}  // namespace gridloom::detail

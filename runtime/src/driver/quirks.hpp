@@ -1,0 +1,45 @@
+/// \file
+/// Where drivers differ from the specification or from each other. No other file asks who made a driver.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "driver/opencl.hpp"
+
+namespace gridloom::detail {
+
+struct Quirks {
+  /// A buffer made with CL_MEM_USE_HOST_PTR is that very memory, with no need to map it, when its address is a
+  /// multiple of this. 0 where that is not known to hold.
+  std::int64_t in_place_alignment = 0;
+  /// Commands start without clFlush.
+  bool starts_without_flush = false;
+  /// Allocations may exceed CL_DEVICE_MAX_MEM_ALLOC_SIZE, up to all of the memory.
+  bool understates_max_allocation = false;
+  /// clCreateBuffer succeeds without memory, and the first command on the buffer fails instead.
+  bool allocates_lazily = false;
+  /// CL_KERNEL_WORK_GROUP_SIZE is a constant below what most kernels can run with.
+  bool understates_kernel_group_size = false;
+  /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
+  bool checks_bounds = false;
+  /// OpenCL C takes inline PTX, and work-items run in warps of 32.
+  bool inline_ptx = false;
+  /// Kernels may call __builtin_prefetch on global memory.
+  bool builtin_prefetch = false;
+  /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.
+  std::int64_t loop_limit = 0;
+  /// Settings outside the build options that change what the compiler makes.
+  std::string compiler_environment;
+};
+
+Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name);
+
+/// A buffer in host memory that kernels write directly, so that a small result needs no transfer. Null where the
+/// driver has none that may stay mapped while kernels run.
+cl::Buffer create_host_visible_buffer(const cl::Device& device, const cl::Context& context, std::size_t bytes);
+
+/// Whether a line of a build log tells the author of a kernel nothing.
+bool is_log_noise(std::string_view line);
+
+}  // namespace gridloom::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <gridloom/detail/argument.hpp>
+
+#include "program/program_state.hpp"
+
+namespace gridloom::detail {
+
+/// A user's arguments, checked against a kernel's signature and converted to its types.
+class CheckedArguments {
+ public:
+  /// `space` is null for a launch with a Grid. Throws ArgumentError.
+  CheckedArguments(const KernelState& kernel, const DeviceSpace* space, std::span<const Argument> given);
+
+  /// Whether the launch needs the kernel that ProgramState::with_offsets() gives. The list is then for that one.
+  [[nodiscard]] bool with_offsets() const { return with_offsets_; }
+  [[nodiscard]] std::span<const Argument> list() const { return list_; }
+
+ private:
+  struct Converted {
+    Type type;
+    std::uint64_t bits;
+  };
+
+  void add_value(const Parameter& parameter, const Argument& argument);
+  void append_offsets();
+
+  std::vector<Argument> list_;
+  std::vector<Converted> converted_;
+  bool with_offsets_ = false;
+};
+
+}  // namespace gridloom::detail

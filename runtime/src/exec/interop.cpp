@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include <gridloom/error.hpp>
+#include <gridloom/interop.hpp>
+
+#include "base/arithmetic.hpp"
+#include "exec/submit.hpp"
+#include "memory/storage.hpp"
+
+namespace gridloom {
+namespace detail {
+namespace {
+
+/// Devices whose context other code has seen, and arrays whose buffer it has. Adopting one again gives the same.
+struct Shared {
+  std::mutex mutex;
+  std::vector<DeviceState*> devices;
+  std::vector<std::weak_ptr<Storage>> storages;
+};
+
+void remember(const std::shared_ptr<Storage>& storage, Shared& shared) {
+  std::erase_if(shared.storages, [&](const auto& known) { return known.expired() || known.lock() == storage; });
+  shared.storages.push_back(storage);
+}
+
+void remember(DeviceState& device) {
+  auto& shared = immortal<Shared>();
+  const std::scoped_lock lock(shared.mutex);
+  std::erase(shared.devices, &device);
+  shared.devices.push_back(&device);
+}
+
+Mark foreign_work(DeviceState& device) { return current_queue(device).record().mark(); }
+
+void require_handle(const void* handle, std::string_view what) {
+  if (handle == nullptr) throw ArgumentError(fmt::format("adopt: the {} is null", what));
+}
+
+}  // namespace
+
+View adopt_buffer(const Device& device, cl_mem buffer, std::int64_t bytes) {
+  require_handle(buffer, "buffer");
+  const cl::Buffer handle(buffer, true);
+  if (handle.getInfo<CL_MEM_CONTEXT>()() != device.state().context()()) {
+    throw ArgumentError(
+        fmt::format("adopt: the buffer is of another context than {}; adopt that context first", device.name()));
+  }
+  const std::int64_t size = to_index(handle.getInfo<CL_MEM_SIZE>());
+  if (bytes > size)
+    throw ArgumentError(fmt::format("adopt: the shape needs {} bytes, but the buffer has {}", bytes, size));
+
+  auto& shared = immortal<Shared>();
+  const std::scoped_lock lock(shared.mutex);
+  for (const auto& known : shared.storages) {
+    const std::shared_ptr<Storage> storage = known.lock();
+    if (!storage || storage->buffer().handle() != buffer) continue;
+    if (bytes > storage->size())
+      throw ArgumentError(
+          fmt::format("adopt: the shape needs {} bytes, but the buffer's array has {}", bytes, storage->size()));
+    return {storage, 0, bytes};
+  }
+  Block block;
+  block.buffer = Buffer(handle);
+  block.bytes = size;
+  auto storage = std::make_shared<Storage>(device.state(), std::move(block), size, Storage::Origin::adopted);
+  storage->expose(foreign_work);
+  remember(storage, shared);
+  return {std::move(storage), 0, bytes};
+}
+
+cl_mem expose_buffer(const View& view) {
+  if (!view.storage) return nullptr;
+  view.storage->expose(foreign_work);
+  auto& shared = immortal<Shared>();
+  const std::scoped_lock lock(shared.mutex);
+  remember(view.storage, shared);
+  return view.storage->buffer().handle();
+}
+
+}  // namespace detail
+
+namespace interop {
+
+namespace cl = detail::cl;
+
+Device adopt(cl_context context, cl_device_id device) {
+  detail::require_handle(context, "context");
+  detail::require_handle(device, "device");
+  auto& shared = detail::immortal<detail::Shared>();
+  const std::scoped_lock lock(shared.mutex);
+  for (detail::DeviceState* known : shared.devices) {
+    if (known->handle() == device && known->context()() == context) return Device(*known);
+  }
+  const cl::Context handle(context, true);
+  const std::vector<cl::Device> members = handle.getInfo<CL_CONTEXT_DEVICES>();
+  if (std::none_of(members.begin(), members.end(), [&](const cl::Device& member) { return member() == device; })) {
+    throw ArgumentError("adopt: the device does not belong to the context");
+  }
+  detail::DeviceState& state = detail::DeviceState::create(detail::query_device(cl::Device(device, true)), handle);
+  shared.devices.push_back(&state);
+  return Device(state);
+}
+
+Stream adopt(cl_command_queue queue) {
+  detail::require_handle(queue, "queue");
+  const cl::CommandQueue handle(queue, true);
+  const Device device = adopt(handle.getInfo<CL_QUEUE_CONTEXT>()(), handle.getInfo<CL_QUEUE_DEVICE>()());
+  return Stream(detail::Queue::adopt(device.state(), handle));
+}
+
+cl_context context(const Device& device) {
+  detail::remember(device.state());
+  return device.state().context()();
+}
+
+cl_device_id device_id(const Device& device) { return device.state().handle(); }
+
+cl_command_queue queue(const Stream& stream) {
+  detail::remember(stream.queue()->device());
+  stream.queue()->share_with_foreign_code();
+  return stream.queue()->handle();
+}
+
+cl_event retained_event(const Event& event) {
+  const detail::Mark& mark = event.mark();
+  if (!mark.queue) return nullptr;
+  cl::Event handle = mark.queue->event_for(mark.position);
+  return std::exchange(handle(), nullptr);
+}
+
+Event enqueue(const std::vector<Use>& uses,
+              const std::function<void(cl_command_queue, const std::vector<cl_mem>&)>& commands) {
+  std::vector<detail::Use> tracked;
+  std::vector<cl_mem> buffers;
+  for (const Use& use : uses) {
+    if (use.read_only && use.access != Access::read) {
+      throw ArgumentError(fmt::format("enqueue: array {} is read-only, but is to be written", tracked.size() + 1));
+    }
+    tracked.push_back({&use.view, use.access != Access::read});
+    buffers.push_back(use.view.storage ? use.view.storage->buffer().handle() : nullptr);
+  }
+  detail::DeviceState* device = common_device(tracked, "enqueue");
+  // Whatever `commands` has enqueued before it throws must still be tracked.
+  std::exception_ptr failure;
+  Event event = submit(device != nullptr ? *device : current_device().state(), tracked,
+                       [&](cl_command_queue handle, cl_event* done) {
+                         try {
+                           commands(handle, buffers);
+                         } catch (...) {
+                           failure = std::current_exception();
+                         }
+                         if (done != nullptr)
+                           detail::check(clEnqueueMarkerWithWaitList(handle, 0, nullptr, done), "record an event");
+                       });
+  if (failure) std::rethrow_exception(failure);
+  return event;
+}
+
+}  // namespace interop
+}  // namespace gridloom

@@ -1,0 +1,133 @@
+#include "exec/launch.hpp"
+
+#include <fmt/core.h>
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+#include "memory/storage.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// Sets a kernel's parameters in turn, but not those that already hold the value.
+class Binder {
+ public:
+  explicit Binder(KernelState& kernel) : kernel_(kernel) {}
+
+  void value(const void* bytes, std::size_t size) {
+    const std::string_view wanted(static_cast<const char*>(bytes), size);
+    KernelState::Held& held = kernel_.held[next_];
+    if (held.bytes != wanted) {
+      held.bytes.clear();
+      set(size, bytes);
+      held.bytes = wanted;
+    }
+    ++next_;
+  }
+
+  /// Null for an array of no elements.
+  void buffer(const Buffer* buffer) {
+    KernelState::Held& held = kernel_.held[next_];
+    if (buffer == nullptr || held.buffer_id != buffer->id) {
+      held.buffer_id = 0;
+      cl_mem handle = buffer != nullptr ? buffer->handle() : nullptr;
+      set(sizeof(cl_mem), &handle);
+      held.buffer_id = buffer != nullptr ? buffer->id : 0;
+    }
+    ++next_;
+  }
+
+  void local(std::int64_t bytes) {
+    set(to_size(bytes), nullptr);
+    ++next_;
+  }
+
+ private:
+  void set(std::size_t size, const void* value) const {
+    const cl_int status = clSetKernelArg(kernel_.handle(), next_, size, value);
+    if (status != CL_SUCCESS) {
+      throw_status(status, fmt::format("pass {} to {}", to_string(kernel_.signature.parameters[next_]), kernel_.where));
+    }
+  }
+
+  KernelState& kernel_;
+  cl_uint next_ = 0;
+};
+
+void bind(KernelState& kernel, std::span<const Argument> arguments) {
+  Binder binder(kernel);
+  for (const Argument& argument : arguments) {
+    const View* view = argument.view;
+    switch (argument.kind) {
+      case Argument::Kind::value: binder.value(argument.value, to_size(argument.type->size)); break;
+      case Argument::Kind::local:
+        binder.local(std::max<std::int64_t>(1, argument.local_count) * argument.type->size);
+        break;
+      case Argument::Kind::array:
+        binder.buffer(view->bytes == 0    ? nullptr
+                      : view->offset == 0 ? &view->storage->buffer()
+                                          : &view->storage->sub_buffer(range_of(*view)));
+        break;
+      case Argument::Kind::whole_array:
+      case Argument::Kind::array_and_offset:
+        binder.buffer(view->bytes == 0 ? nullptr : &view->storage->buffer());
+        if (argument.kind == Argument::Kind::array_and_offset) binder.value(&view->offset, sizeof(view->offset));
+        break;
+    }
+  }
+}
+
+std::array<std::size_t, 3> sizes(const Shape& shape) {
+  return {to_size(shape[0]), to_size(shape[1]), to_size(shape[2])};
+}
+
+}  // namespace
+
+DeviceState& device_for(std::span<const Argument> arguments, std::string_view where) {
+  const View* first = nullptr;
+  for (const Argument& argument : arguments) {
+    if (argument.view == nullptr || !argument.view->storage) continue;
+    if (first == nullptr) first = argument.view;
+    common_device(std::array{Use{first, false}, Use{argument.view, false}}, where);
+  }
+  return first != nullptr ? first->storage->device() : current_device().state();
+}
+
+Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> arguments) {
+  const int rank = grid.global.rank();
+  for (int d = 0; d < rank; ++d) {
+    if (grid.global[d] == 0) return {};
+  }
+  std::vector<Use> uses;
+  uses.reserve(arguments.size());
+  std::size_t parameter = 0;
+  for (const Argument& argument : arguments) {
+    if (argument.view != nullptr) uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const});
+    parameter += argument.kind == Argument::Kind::array_and_offset ? 2 : 1;
+  }
+  return submit(kernel.device, uses, [&](cl_command_queue queue, cl_event* event) {
+    const std::scoped_lock lock(kernel.mutex);
+    bind(kernel, arguments);
+    const cl_int status =
+        clEnqueueNDRangeKernel(queue, kernel.handle(), static_cast<cl_uint>(rank),
+                               grid.offset.rank() != 0 ? sizes(grid.offset).data() : nullptr, sizes(grid.global).data(),
+                               grid.local.rank() != 0 ? sizes(grid.local).data() : nullptr, 0, nullptr, event);
+    if (status != CL_SUCCESS) {
+      throw_status(status, fmt::format("launch {} with {} work-items in groups of {}", kernel.where,
+                                       to_string(grid.global), to_string(grid.local)));
+    }
+  });
+}
+
+LoopPlan plan_launch(const KernelState& kernel, const Space& space) {
+  return plan_loop(space, kernel.traversal, kernel.device.capabilities, kernel.limits,
+                   tuning(Device(kernel.device)).loop);
+}
+
+std::int64_t address_of(const View& view) {
+  if (!view.storage) return 0;
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(view.storage->host_address())) + view.offset;
+}
+
+}  // namespace gridloom::detail

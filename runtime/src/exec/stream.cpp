@@ -1,0 +1,80 @@
+#include <gridloom/error.hpp>
+#include <gridloom/stream.hpp>
+
+#include "exec/submit.hpp"
+
+namespace gridloom {
+namespace {
+
+thread_local const StreamScope* innermost_scope = nullptr;
+
+struct DefaultQueue {
+  explicit DefaultQueue(detail::DeviceState& device) : queue(detail::Queue::create(device, false)) {}
+
+  std::shared_ptr<detail::Queue> queue;
+};
+
+std::int64_t nanoseconds(const std::shared_ptr<const detail::Stopwatch>& stopwatch, cl_profiling_info moment) {
+  if (!stopwatch) throw ArgumentError("This event has no times: use a Stream made with StreamOptions{.timing = true}");
+  cl_ulong time = 0;
+  detail::check(stopwatch->event.getProfilingInfo(moment, &time), "read an event's time");
+  return static_cast<std::int64_t>(time);
+}
+
+}  // namespace
+
+detail::Queue& detail::current_queue(DeviceState& device) {
+  for (const StreamScope* scope = innermost_scope; scope != nullptr; scope = scope->outer()) {
+    if (&scope->stream().queue()->device() == &device) return *scope->stream().queue();
+  }
+  return *device.part<DefaultQueue>().queue;
+}
+
+void Event::wait() const {
+  if (mark_.queue) mark_.queue->wait(mark_.position);
+}
+
+bool Event::done() const { return !mark_.queue || mark_.queue->poll(mark_.position); }
+
+double Event::seconds() const {
+  if (!mark_.queue) return 0;
+  wait();
+  return 1e-9 * static_cast<double>(nanoseconds(stopwatch_, CL_PROFILING_COMMAND_END) -
+                                    nanoseconds(stopwatch_, CL_PROFILING_COMMAND_START));
+}
+
+double Event::seconds_since(const Event& earlier) const {
+  if (mark_.queue && earlier.mark_.queue && &mark_.queue->device() != &earlier.mark_.queue->device()) {
+    throw ArgumentError("seconds_since: the events are on two devices, whose clocks differ");
+  }
+  wait();
+  earlier.wait();
+  return 1e-9 * static_cast<double>(nanoseconds(stopwatch_, CL_PROFILING_COMMAND_END) -
+                                    nanoseconds(earlier.stopwatch_, CL_PROFILING_COMMAND_END));
+}
+
+Stream::Stream(StreamOptions options) : Stream(current_device(), options) {}
+Stream::Stream(const Device& device, StreamOptions options)
+    : queue_(detail::Queue::create(device.state(), options.timing)) {}
+
+Device Stream::device() const { return Device(queue_->device()); }
+Event Stream::record() const { return queue_->record(); }
+void Stream::wait() const { queue_->wait(queue_->end()); }
+
+void Stream::wait(const Event& event) const {
+  const detail::Mark& mark = event.mark();
+  if (detail::known_done(mark)) return;
+  if (&mark.queue->device() == &queue_->device()) {
+    queue_->record({&mark, 1});
+  } else {
+    event.wait();
+  }
+}
+
+StreamScope::StreamScope(Stream stream) : stream_(std::move(stream)), outer_(std::exchange(innermost_scope, this)) {}
+StreamScope::~StreamScope() { innermost_scope = outer_; }
+
+Device current_device() { return innermost_scope != nullptr ? innermost_scope->stream().device() : default_device(); }
+Stream current_stream(const Device& device) { return Stream(detail::current_queue(device.state()).shared_from_this()); }
+
+}  // namespace gridloom

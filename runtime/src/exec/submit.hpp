@@ -1,0 +1,31 @@
+/// \file
+/// The one path by which a command reaches a device.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include <gridloom/detail/view.hpp>
+
+#include "driver/queue.hpp"
+
+namespace gridloom::detail {
+
+/// Memory that a command touches.
+struct Use {
+  const View* view;
+  bool writes;
+};
+
+/// The queue of current_stream(device).
+Queue& current_queue(DeviceState& device);
+
+/// The device that holds the views' memory, or null if none has any.
+/// Throws an ArgumentError that starts with `where` and names both, if there are two.
+DeviceState* common_device(std::span<const Use> uses, std::string_view where);
+
+/// Puts a command in the current stream, after whatever conflicts with it. While `enqueue` runs, the mutex of each
+/// use's Storage is held.
+Event submit(DeviceState& device, std::span<const Use> uses, Enqueue enqueue);
+
+}  // namespace gridloom::detail

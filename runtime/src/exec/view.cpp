@@ -1,0 +1,166 @@
+/// \file
+/// Making, filling and copying arrays.
+#include <algorithm>
+#include <cstring>
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+#include "exec/submit.hpp"
+#include "memory/pool.hpp"
+#include "memory/storage.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+// Some drivers count a fill's patterns in 32 bits.
+constexpr std::int64_t max_piece = std::int64_t{1} << 30;
+constexpr std::int64_t staging_bytes = std::int64_t{32} << 20;
+
+cl_mem buffer_of(const View& view) { return view.storage->buffer().handle(); }
+
+View wrap(DeviceState& device, Block block, std::int64_t bytes, Storage::Origin origin) {
+  return {std::make_shared<Storage>(device, std::move(block), bytes, origin), 0, bytes};
+}
+
+/// The length of the shortest pattern that the driver can repeat to make this element, or 0.
+std::int64_t fill_period(const View& view, const std::byte* element, std::int64_t size) {
+  std::int64_t period = 1;
+  while (period < size && (size % period != 0 || std::memcmp(element, element + period, to_size(size - period)) != 0))
+    period *= 2;
+  const auto address = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(view.storage->host_address()));
+  return period <= 128 && size % period == 0 && view.offset % period == 0 && address % period == 0 ? period : 0;
+}
+
+/// Between disjoint ranges on one device.
+Event copy_directly(const View& from, const View& to) {
+  const std::array uses{Use{&from, false}, Use{&to, true}};
+  return submit(to.storage->device(), uses, [&](cl_command_queue queue, cl_event* event) {
+    const std::size_t bytes = to_size(from.bytes);
+    cl_int status = CL_SUCCESS;
+    if (from.storage->pinned()) {
+      status = clEnqueueWriteBuffer(queue, buffer_of(to), CL_FALSE, to_size(to.offset), bytes,
+                                    from.storage->host_address() + from.offset, 0, nullptr, event);
+    } else if (to.storage->pinned()) {
+      status = clEnqueueReadBuffer(queue, buffer_of(from), CL_FALSE, to_size(from.offset), bytes,
+                                   to.storage->host_address() + to.offset, 0, nullptr, event);
+    } else {
+      status = clEnqueueCopyBuffer(queue, buffer_of(from), buffer_of(to), to_size(from.offset), to_size(to.offset),
+                                   bytes, 0, nullptr, event);
+    }
+    check(status, "copy an array");
+  });
+}
+
+/// In pieces, in the direction that reads each byte before it is overwritten.
+Event copy_overlapping(const View& from, const View& to) {
+  const std::int64_t shift = std::abs(to.offset - from.offset);
+  const bool direct = shift >= staging_bytes;
+  const std::int64_t piece = direct ? shift : std::min(staging_bytes, from.bytes);
+  const View staging = direct ? View{} : allocate(device_of(to), piece, Contents::uninitialized);
+  Event event;
+  for (std::int64_t done = 0; done < from.bytes; done += piece) {
+    const std::int64_t length = std::min(piece, from.bytes - done);
+    const std::int64_t at = to.offset < from.offset ? done : from.bytes - done - length;
+    if (!direct) copy_directly(from.part(at, length), staging.part(0, length));
+    event = copy_directly(direct ? from.part(at, length) : staging.part(0, length), to.part(at, length));
+  }
+  return event;
+}
+
+void copy_between_devices(const View& from, const View& to) {
+  if (from.storage->host_address() != nullptr) return upload(open_on_host(from, Access::read).get(), from.bytes, to);
+  if (to.storage->host_address() != nullptr) return download(from, open_on_host(to, Access::overwrite).get(), to.bytes);
+  std::vector<std::byte> staging(to_size(std::min(staging_bytes, from.bytes)));
+  for (std::int64_t at = 0; at < from.bytes; at += staging_bytes) {
+    const std::int64_t length = std::min(staging_bytes, from.bytes - at);
+    download(from.part(at, length), staging.data(), length);
+    upload(staging.data(), length, to.part(at, length));
+  }
+}
+
+}  // namespace
+
+View allocate(const Device& device, std::int64_t bytes, Contents contents) {
+  DeviceState& state = device.state();
+  Block block = state.part<Pool>().take(bytes, &current_queue(state));
+  const bool zeroed = block.zeroed;
+  View view = wrap(state, std::move(block), bytes, Storage::Origin::pool);
+  const std::byte zero{};
+  if (contents == Contents::zeroed && !zeroed) fill(view, &zero, 1);
+  return view;
+}
+
+View allocate_copy(const Device& device, const void* from, std::int64_t bytes) {
+  // The host writes this block, so it must be one that no kernel still uses.
+  View view = wrap(device.state(), device.state().part<Pool>().take(bytes, nullptr), bytes, Storage::Origin::pool);
+  upload(from, bytes, view);
+  return view;
+}
+
+View allocate_pinned(const Device& device, std::int64_t bytes) {
+  if (bytes == 0 || device.capabilities().shares_host_memory) return allocate(device, bytes, Contents::zeroed);
+  if (bytes > device.capabilities().max_allocation_bytes)
+    throw_status(CL_MEM_OBJECT_ALLOCATION_FAILURE, "pin that much memory");
+  Block block = create_pinned_block(device.state(), bytes);
+  std::memset(block.host, 0, to_size(bytes));
+  return wrap(device.state(), std::move(block), bytes, Storage::Origin::pinned);
+}
+
+Device device_of(const View& view) { return view.storage ? Device(view.storage->device()) : current_device(); }
+
+Event fill(const View& view, const void* element, std::int64_t element_size) {
+  if (view.bytes == 0) return {};
+  Event event;
+  const std::int64_t period = fill_period(view, static_cast<const std::byte*>(element), element_size);
+  if (period == 0) {
+    const View first = allocate_copy(device_of(view), element, element_size);
+    event = copy_directly(first, view.part(0, element_size));
+    for (std::int64_t done = element_size; done < view.bytes; done *= 2) {
+      const std::int64_t length = std::min(done, view.bytes - done);
+      event = copy_directly(view.part(0, length), view.part(done, length));
+    }
+    return event;
+  }
+  for (std::int64_t done = 0; done < view.bytes; done += max_piece) {
+    const View piece = view.part(done, std::min(max_piece, view.bytes - done));
+    event = submit(view.storage->device(), std::array{Use{&piece, true}}, [&](cl_command_queue queue, cl_event* out) {
+      check(clEnqueueFillBuffer(queue, buffer_of(piece), element, to_size(period), to_size(piece.offset),
+                                to_size(piece.bytes), 0, nullptr, out),
+            "fill an array");
+    });
+  }
+  return event;
+}
+
+Event copy(const View& from, const View& to) {
+  if (from.bytes == 0 || (from.storage == to.storage && from.offset == to.offset)) return {};
+  if (&from.storage->device() != &to.storage->device()) {
+    copy_between_devices(from, to);
+    return {};
+  }
+  const bool overlap = from.storage == to.storage && range_of(from).overlaps(range_of(to));
+  return overlap ? copy_overlapping(from, to) : copy_directly(from, to);
+}
+
+void upload(const void* from, std::int64_t bytes, const View& to) {
+  if (bytes != 0) to.storage->write({to.offset, to.offset + bytes}, from);
+}
+
+void download(const View& from, void* to, std::int64_t bytes) {
+  if (bytes != 0) from.storage->read({from.offset, from.offset + bytes}, to);
+}
+
+void read_element(const View& view, std::int64_t at, void* to, std::size_t size) {
+  view.storage->read_element(range_of(view), {view.offset + at, view.offset + at + to_index(size)}, to);
+}
+
+void write_element(const View& view, std::int64_t at, const void* from, std::size_t size) {
+  view.storage->write_element(range_of(view), {view.offset + at, view.offset + at + to_index(size)}, from);
+}
+
+std::shared_ptr<void> open_on_host(const View& view, Access access) {
+  return view.bytes == 0 ? nullptr : Storage::open(view, access);
+}
+
+}  // namespace gridloom::detail

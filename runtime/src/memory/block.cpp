@@ -1,0 +1,126 @@
+#include "memory/block.hpp"
+
+#include "base/arithmetic.hpp"
+#include "memory/host_memory.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// A queue that holds only blocking commands, so that they never line up behind a kernel.
+struct TransferQueue {
+  explicit TransferQueue(DeviceState& device) {
+    cl_int status = CL_SUCCESS;
+    handle = cl::CommandQueue(device.context(), device.handle, 0, &status);
+    check(status, "create a queue for transfers");
+  }
+
+  cl::CommandQueue handle;
+};
+
+cl::CommandQueue& transfers(DeviceState& device) { return device.part<TransferQueue>().handle; }
+
+Block make_block(DeviceState& device, cl_mem_flags flags, std::int64_t bytes, std::byte* host) {
+  cl_int status = CL_SUCCESS;
+  cl::Buffer buffer(device.context(), CL_MEM_READ_WRITE | flags, to_size(bytes), host, &status);
+  check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status, "allocate a buffer");
+  Block block;
+  block.buffer = Buffer(std::move(buffer));
+  block.bytes = bytes;
+  block.host = host;
+  return block;
+}
+
+void map(DeviceState& device, Block& block) {
+  cl_int status = CL_SUCCESS;
+  block.host = static_cast<std::byte*>(transfers(device).enqueueMapBuffer(
+      block.buffer.handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, to_size(block.bytes), nullptr, nullptr, &status));
+  check(status, "map pinned memory");
+}
+
+Block create_shared_block(DeviceState& device, std::int64_t bytes) {
+  using Owner = std::shared_ptr<std::byte>;
+  auto owner = std::make_unique<Owner>(allocate_host(bytes, true));
+  Block block = wrap_host_memory(device, owner->get(), bytes);
+  block.zeroed = true;
+  // The driver knows when the last kernel that uses the memory has ended.
+  const auto release = [](cl_mem, void* memory) { delete static_cast<Owner*>(memory); };
+  check(block.buffer.handle.setDestructorCallback(release, owner.get()), "allocate a buffer");
+  static_cast<void>(owner.release());
+  return block;
+}
+
+}  // namespace
+
+Buffer::Buffer(cl::Buffer buffer) : handle(std::move(buffer)) {
+  static std::atomic<std::uint64_t> count;
+  id = ++count;
+}
+
+Block create_block(DeviceState& device, std::int64_t bytes) {
+  if (device.capabilities.shares_host_memory) return create_shared_block(device, bytes);
+  Block block = make_block(device, 0, bytes, nullptr);
+  if (device.quirks.allocates_lazily) {
+    // Fail now, while emptying the pool can still help.
+    cl_mem buffer = block.buffer.handle();
+    cl_int status = clEnqueueMigrateMemObjects(transfers(device)(), 1, &buffer, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
+                                               0, nullptr, nullptr);
+    if (status == CL_SUCCESS) status = transfers(device).finish();
+    check(status, "allocate a buffer");
+  }
+  return block;
+}
+
+Block wrap_host_memory(DeviceState& device, std::byte* memory, std::int64_t bytes) {
+  return make_block(device, CL_MEM_USE_HOST_PTR, bytes, memory);
+}
+
+Block create_pinned_block(DeviceState& device, std::int64_t bytes) {
+  Block block = make_block(device, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+  map(device, block);
+  return block;
+}
+
+void unmap(DeviceState& device, const Block& block) {
+  if (exiting()) return;
+  check(transfers(device).enqueueUnmapMemObject(block.buffer.handle, block.host), "unmap pinned memory");
+  check(transfers(device).finish(), "unmap pinned memory");
+}
+
+Block create_result_block(DeviceState& device, std::int64_t bytes) {
+  cl::Buffer buffer = create_host_visible_buffer(device.handle, device.context(), to_size(bytes));
+  if (buffer() == nullptr) return create_block(device, bytes);
+  Block block;
+  block.buffer = Buffer(std::move(buffer));
+  block.bytes = bytes;
+  map(device, block);
+  return block;
+}
+
+const Buffer& sub_buffer(Block& block, Interval range) {
+  for (const auto& [known, buffer] : block.sub_buffers) {
+    if (known.begin == range.begin && known.end == range.end) return buffer;
+  }
+  constexpr std::size_t max_kept = 64;
+  if (block.sub_buffers.size() == max_kept) block.sub_buffers.erase(block.sub_buffers.begin());
+  const cl_buffer_region region{to_size(range.begin), to_size(range.size())};
+  cl_int status = CL_SUCCESS;
+  cl::Buffer buffer = block.buffer.handle.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+  check(status, "make a buffer of a slice");
+  return block.sub_buffers.emplace_back(range, Buffer(std::move(buffer))).second;
+}
+
+void read_now(DeviceState& device, const Block& block, Interval range, void* to) {
+  check(transfers(device).enqueueReadBuffer(block.buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()),
+                                            to),
+        "read an array");
+}
+
+void write_now(DeviceState& device, const Block& block, Interval range, const void* from) {
+  // A blocking write promises only that `from` is free again. Other queues need the bytes to have arrived.
+  check(transfers(device).enqueueWriteBuffer(block.buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()),
+                                             from),
+        "write an array");
+  check(transfers(device).finish(), "write an array");
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,54 @@
+/// \file
+/// Buffers as the driver makes them, and blocking transfers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "driver/device_state.hpp"
+#include "memory/hazards.hpp"
+
+namespace gridloom::detail {
+
+/// A buffer, with a number that no other has had. A kernel that still holds that number need not be given it again.
+struct Buffer {
+  Buffer() = default;
+  explicit Buffer(cl::Buffer buffer);
+
+  cl::Buffer handle;
+  std::uint64_t id = 0;
+};
+
+/// Memory that outlives the arrays that use it in turn.
+struct Block {
+  Buffer buffer;  ///< Null when there are no bytes.
+  std::int64_t bytes = 0;
+  std::byte* host = nullptr;  ///< The same memory, where the host can address it.
+  bool zeroed = false;
+  Hazards hazards;
+  std::vector<std::pair<Interval, Buffer>> sub_buffers;
+};
+
+/// Throws OutOfMemory.
+Block create_block(DeviceState& device, std::int64_t bytes);
+
+/// The caller's memory as a block. The device must be able to use it in place.
+Block wrap_host_memory(DeviceState& device, std::byte* memory, std::int64_t bytes);
+
+/// Page-locked memory, mapped until unmap().
+Block create_pinned_block(DeviceState& device, std::int64_t bytes);
+void unmap(DeviceState& device, const Block& block);
+
+/// A block that the host reads with no transfer where the driver has such memory, else an ordinary one.
+Block create_result_block(DeviceState& device, std::int64_t bytes);
+
+/// `range` of a block as a buffer of its own. It must start at a multiple of the device's base alignment.
+const Buffer& sub_buffer(Block& block, Interval range);
+
+/// These wait for no other command.
+void read_now(DeviceState& device, const Block& block, Interval range, void* to);
+void write_now(DeviceState& device, const Block& block, Interval range, const void* from);
+
+}  // namespace gridloom::detail

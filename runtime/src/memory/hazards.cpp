@@ -1,0 +1,79 @@
+#include "memory/hazards.hpp"
+
+namespace gridloom::detail {
+
+void Hazards::conflicts(Interval range, bool writes, const Queue* ordered, std::vector<Mark>& marks) const {
+  for (const Entry& entry : entries_) {
+    if (entry.mark.queue.get() == ordered || !(writes || entry.writes) || !entry.range.overlaps(range) ||
+        known_done(entry.mark)) {
+      continue;
+    }
+    const auto same =
+        std::find_if(marks.begin(), marks.end(), [&](const Mark& mark) { return mark.queue == entry.mark.queue; });
+    if (same == marks.end()) {
+      marks.push_back(entry.mark);
+    } else {
+      same->position = std::max(same->position, entry.mark.position);
+    }
+  }
+}
+
+void Hazards::record(Interval range, bool writes, const Mark& mark) {
+  if (range.size() == 0) return;
+  // Whatever conflicts with a superseded entry conflicts with the new one, which finishes later.
+  const auto superseded = [&](const Entry& entry) {
+    return range.contains(entry.range) && (writes || (!entry.writes && entry.mark.queue == mark.queue));
+  };
+  if (!entries_.empty() && superseded(entries_.back()) && entries_.back().mark.queue == mark.queue) {
+    // A loop's usual case, which leaves the queue's reference count alone.
+    Entry& last = entries_.back();
+    last.range = range;
+    last.writes = writes;
+    last.mark.position = mark.position;
+    return;
+  }
+  std::erase_if(entries_, [&](const Entry& entry) { return superseded(entry) || known_done(entry.mark); });
+  constexpr std::size_t max_entries = 64;
+  if (entries_.size() >= max_entries) compact();
+  entries_.push_back({range, writes, mark});
+}
+
+// Joins each queue's reads, and its writes, into one entry: some needless waits, for bounded time and memory.
+void Hazards::compact() {
+  std::vector<Entry> joined;
+  for (Entry& entry : entries_) {
+    const auto same = std::find_if(joined.begin(), joined.end(), [&](const Entry& other) {
+      return other.mark.queue == entry.mark.queue && other.writes == entry.writes;
+    });
+    if (same == joined.end()) {
+      joined.push_back(std::move(entry));
+    } else {
+      same->range = {std::min(same->range.begin, entry.range.begin), std::max(same->range.end, entry.range.end)};
+      same->mark.position = std::max(same->mark.position, entry.mark.position);
+    }
+  }
+  entries_ = std::move(joined);
+  // Nobody may ever wait for a stream that has been dropped, so ask the driver about those.
+  if (entries_.size() > 16) {
+    std::erase_if(entries_, [](const Entry& entry) {
+      return entry.mark.queue->poll(entry.mark.position) && known_done(entry.mark);
+    });
+  }
+}
+
+void Hazards::widen(Interval range) {
+  std::erase_if(entries_, [](const Entry& entry) { return known_done(entry.mark); });
+  for (Entry& entry : entries_) {
+    entry.range = range;
+    entry.writes = true;
+  }
+  if (entries_.size() > 1) compact();
+}
+
+bool Hazards::clear_for(const Queue* queue) const {
+  return std::all_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+    return entry.mark.queue.get() == queue || entry.mark.queue->poll(entry.mark.position);
+  });
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "driver/queue.hpp"
+#include "memory/intervals.hpp"
+
+namespace gridloom::detail {
+
+/// The commands that may still be reading or writing an allocation, by byte range.
+class Hazards {
+ public:
+  /// Adds to `marks` what a new use must wait for, one mark to a queue. Those of `ordered` come before it anyway.
+  void conflicts(Interval range, bool writes, const Queue* ordered, std::vector<Mark>& marks) const;
+
+  /// Notes a use that waits for its conflicts.
+  void record(Interval range, bool writes, const Mark& mark);
+
+  /// Makes every noted command count as a write of `range`, for a new owner of the memory.
+  void widen(Interval range);
+
+  /// Whether a use on `queue` could start with no wait for another.
+  [[nodiscard]] bool clear_for(const Queue* queue) const;
+
+ private:
+  struct Entry {
+    Interval range;
+    bool writes;
+    Mark mark;
+  };
+
+  void compact();
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace gridloom::detail

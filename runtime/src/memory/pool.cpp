@@ -1,0 +1,133 @@
+#include "memory/pool.hpp"
+
+#include <fmt/core.h>
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/text.hpp"
+
+namespace gridloom {
+namespace detail {
+
+std::int64_t Pool::size_class(std::int64_t bytes) const {
+  if (device_.quirks.checks_bounds) return bytes;
+  const std::int64_t step = std::max<std::int64_t>(256, floor_power_of_two(bytes) / 8);
+  return std::min(round_up(bytes, step), device_.capabilities.max_allocation_bytes);
+}
+
+void Pool::count_used(std::int64_t bytes) {
+  usage_.used_bytes += bytes;
+  usage_.peak_used_bytes = std::max(usage_.peak_used_bytes, usage_.used_bytes);
+}
+
+std::optional<Block> Pool::reuse(std::int64_t bytes, const Queue* queue) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::find_if(free_.begin(), free_.end(), [&](const Block& block) {
+    return block.bytes == bytes && block.hazards.clear_for(queue);
+  });
+  if (found == free_.end()) return std::nullopt;
+  Block block = std::move(*found);
+  free_.erase(found);
+  usage_.pooled_bytes -= bytes;
+  count_used(bytes);
+  return block;
+}
+
+std::optional<Block> Pool::try_create(std::int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  // A CPU's driver would promise memory that is not there, and the system would end the process for touching it.
+  if (bytes > device_.capabilities.memory_bytes - usage_.used_bytes - usage_.pooled_bytes) return std::nullopt;
+  try {
+    Block block = create_block(device_, bytes);
+    ++usage_.driver_allocations;
+    count_used(bytes);
+    return block;
+  } catch (const OutOfMemory&) {
+    return std::nullopt;
+  }
+}
+
+Block Pool::take(std::int64_t bytes, const Queue* queue) {
+  if (bytes == 0) return {};
+  const Capabilities& limits = device_.capabilities;
+  if (bytes > limits.max_allocation_bytes) {
+    throw OutOfMemory(fmt::format("Could not allocate {} on {}: its largest allocation is {}", byte_count(bytes),
+                                  device_.name, byte_count(limits.max_allocation_bytes)));
+  }
+  std::optional<Block> block = reuse(size_class(bytes), queue);
+  if (!block) block = try_create(size_class(bytes));
+  if (!block) {
+    drop_free_blocks();
+    block = try_create(bytes);
+  }
+  if (!block) {
+    throw OutOfMemory(fmt::format("Could not allocate {} on {}: arrays already hold {} of its {}", byte_count(bytes),
+                                  device_.name, byte_count(usage().used_bytes), byte_count(limits.memory_bytes)));
+  }
+  return std::move(*block);
+}
+
+void Pool::give_back(Block block) {
+  if (block.bytes == 0) return;
+  block.zeroed = false;
+  block.hazards.widen({0, block.bytes});
+  const std::int64_t max_bytes = device_.capabilities.memory_bytes / 8;
+  constexpr std::size_t max_blocks = 1024;  // Bounds the search.
+  const std::scoped_lock lock(mutex_);
+  usage_.used_bytes -= block.bytes;
+  if (block.bytes > max_bytes) return;
+  usage_.pooled_bytes += block.bytes;
+  free_.push_front(std::move(block));
+  while (usage_.pooled_bytes > max_bytes || free_.size() > max_blocks) {
+    usage_.pooled_bytes -= free_.back().bytes;
+    free_.pop_back();
+  }
+}
+
+void Pool::write_off(const Block& block) {
+  const std::scoped_lock lock(mutex_);
+  usage_.used_bytes -= block.bytes;
+}
+
+Block Pool::take_result() {
+  const std::scoped_lock lock(mutex_);
+  if (free_results_.empty()) return create_result_block(device_, result_bytes);
+  Block block = std::move(free_results_.back());
+  free_results_.pop_back();
+  return block;
+}
+
+void Pool::give_back_result(Block block) {
+  block.hazards.widen({0, block.bytes});
+  const std::scoped_lock lock(mutex_);
+  free_results_.push_back(std::move(block));
+}
+
+void Pool::drop_free_blocks() {
+  {
+    const std::scoped_lock lock(mutex_);
+    free_.clear();
+    usage_.pooled_bytes = 0;
+  }
+  // The driver frees a buffer only when the commands that use it have ended.
+  wait_for_queues(device_);
+}
+
+void Pool::release() {
+  drop_free_blocks();
+  const std::scoped_lock lock(mutex_);
+  usage_.peak_used_bytes = usage_.used_bytes;
+}
+
+MemoryUsage Pool::usage() {
+  const std::scoped_lock lock(mutex_);
+  return usage_;
+}
+
+}  // namespace detail
+
+MemoryUsage memory_usage(const Device& device) { return device.state().part<detail::Pool>().usage(); }
+void release_pooled_memory(const Device& device) { device.state().part<detail::Pool>().release(); }
+
+}  // namespace gridloom

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include <gridloom/memory.hpp>
+
+#include "memory/block.hpp"
+
+namespace gridloom::detail {
+
+/// A device's freed blocks. A block keeps its hazards, so it can be reused before its last kernel has ended.
+class Pool {
+ public:
+  explicit Pool(DeviceState& device) : device_(device) {}
+
+  /// At least `bytes`, preferring a block that `queue` need not wait for. Throws OutOfMemory.
+  Block take(std::int64_t bytes, const Queue* queue);
+  void give_back(Block block);
+  /// Ends the accounting for a block that must not be reused.
+  void write_off(const Block& block);
+
+  /// The same for create_result_block(), in one size.
+  static constexpr std::int64_t result_bytes = 256;
+  Block take_result();
+  void give_back_result(Block block);
+
+  void release();
+  MemoryUsage usage();
+
+ private:
+  [[nodiscard]] std::int64_t size_class(std::int64_t bytes) const;
+  std::optional<Block> reuse(std::int64_t bytes, const Queue* queue);
+  std::optional<Block> try_create(std::int64_t bytes);
+  void drop_free_blocks();
+  void count_used(std::int64_t bytes);
+
+  DeviceState& device_;
+  std::mutex mutex_;
+  std::list<Block> free_;  ///< The most recently freed first.
+  std::vector<Block> free_results_;
+  MemoryUsage usage_;
+};
+
+}  // namespace gridloom::detail

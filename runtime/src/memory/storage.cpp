@@ -1,0 +1,222 @@
+#include "memory/storage.hpp"
+
+#include <cstdio>
+#include <cstring>
+#include <exception>
+
+#include "base/arithmetic.hpp"
+#include "memory/host_memory.hpp"
+#include "memory/pool.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// For the ends of scopes, which cannot throw.
+void warn_on_failure(const char* what, FunctionRef<void()> action) noexcept {
+  try {
+    action();
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "gridloom: %s: %s\n", what, error.what()));
+  }
+}
+
+}  // namespace
+
+Storage::Storage(DeviceState& device, Block block, std::int64_t bytes, Origin origin, std::byte* borrowed)
+    : device_(device),
+      block_(std::move(block)),
+      bytes_(bytes),
+      origin_(origin),
+      mirror_(borrowed != nullptr ? borrowed : block_.host) {
+  if (borrowed != nullptr) {
+    readable_.add({0, bytes});
+    owned_.add({0, bytes});
+  }
+}
+
+Storage::~Storage() {
+  warn_on_failure("while releasing an array", [this] { release(); });
+}
+
+void Storage::release() {
+  const Interval all{0, bytes_};
+  Lock lock(mutex_);
+  const bool lent = origin_ == Origin::borrowed || origin_ == Origin::borrowed_read_only;
+  // The user may free this memory, and pinned memory is in no command's care.
+  if (pinned() || (lent && block_.host != nullptr)) wait_for_commands(lock, all, true);
+  if (origin_ == Origin::borrowed) acquire(lock, all, Access::read);
+
+  Pool& pool = device_.part<Pool>();
+  if (pinned()) {
+    unmap(device_, block_);
+  } else if (origin_ == Origin::result) {
+    pool.give_back_result(std::move(block_));
+  } else if (origin_ == Origin::pool || (lent && block_.host == nullptr)) {
+    // Foreign code may still hold an exposed buffer, and a CPU's block that served as a copy has lost its address.
+    if (foreign_work_ == nullptr && !(lent && device_.capabilities.shares_host_memory)) {
+      pool.give_back(std::move(block_));
+    } else {
+      pool.write_off(block_);
+    }
+  }
+}
+
+void Storage::send_owned(Interval range) {
+  if (owned_.empty()) return;
+  if (block_.host == nullptr) {
+    for (const Interval part : owned_.within(range)) write_now(device_, block_, part, mirror_ + part.begin);
+  }
+  owned_.remove(range);
+}
+
+void Storage::before_command(Interval range, bool writes, const Queue& queue, std::vector<Mark>& after) {
+  if (range.size() == 0) return;
+  send_owned(range);
+  // An open span may write again, even if this command is never launched.
+  for (const OpenSpan& span : open_spans_) {
+    if (span.writes) owned_.add(span.range);
+  }
+  block_.hazards.conflicts(range, writes, &queue, after);
+}
+
+bool Storage::is_open(Interval range, bool writes) const {
+  return std::any_of(open_spans_.begin(), open_spans_.end(),
+                     [&](const OpenSpan& span) { return (writes || span.writes) && span.range.overlaps(range); });
+}
+
+bool Storage::after_command(Interval range, bool writes, const Mark& mark) {
+  block_.hazards.record(range, writes, mark);
+  if (readable_.empty()) return false;
+  owned_.remove(range);
+  if (writes) readable_.remove(range);
+  return is_open(range, writes);
+}
+
+void Storage::wait_for_commands(Lock& lock, Interval range, bool writes) {
+  std::vector<Mark> waited;
+  if (const auto foreign_work = foreign_work_; foreign_work != nullptr) {
+    lock.unlock();
+    wait_for(std::array{foreign_work(device_)});
+    lock.lock();
+  }
+  // Another thread may launch more while the mutex is free.
+  for (;;) {
+    std::vector<Mark> marks;
+    block_.hazards.conflicts(range, writes, nullptr, marks);
+    std::erase_if(marks, [&](const Mark& mark) {
+      return std::any_of(waited.begin(), waited.end(),
+                         [&](const Mark& done) { return done.queue == mark.queue && done.position >= mark.position; });
+    });
+    if (marks.empty()) return;
+    lock.unlock();
+    wait_for(marks);
+    lock.lock();
+    waited.insert(waited.end(), marks.begin(), marks.end());
+  }
+}
+
+std::byte* Storage::acquire(Lock& lock, Interval range, Access access) {
+  const bool writes = access != Access::read;
+  if (range.size() == 0) return mirror_;
+  if ((writes ? owned_ : readable_).contains(range)) return mirror_ + range.begin;
+  wait_for_commands(lock, range, writes);
+  if (mirror_ == nullptr) {
+    own_mirror_ = allocate_host(bytes_, range.size() >= bytes_ / 2);
+    mirror_ = own_mirror_.get();
+  }
+  if (block_.host == nullptr && access != Access::overwrite) {
+    for (const Interval gap : readable_.gaps(range)) read_now(device_, block_, gap, mirror_ + gap.begin);
+  }
+  readable_.add(range);
+  if (writes) owned_.add(range);
+  return mirror_ + range.begin;
+}
+
+void Storage::stop_mirroring(Interval range) {
+  send_owned(range);
+  readable_.remove(range);
+  for (const OpenSpan& span : open_spans_) {
+    readable_.add(span.range);
+    if (span.writes) owned_.add(span.range);
+  }
+}
+
+void Storage::refresh_open_spans() {
+  Lock lock(mutex_);
+  const std::vector<OpenSpan> spans(open_spans_.begin(), open_spans_.end());
+  for (const OpenSpan& span : spans) acquire(lock, span.range, span.writes ? Access::read_write : Access::read);
+}
+
+void Storage::read(Interval range, void* to) {
+  Lock lock(mutex_);
+  if (!readable_.contains(range)) {
+    wait_for_commands(lock, range, false);
+    if (block_.host == nullptr) {
+      // Bytes go straight to the caller. Those that the mirror has are taken from it, as they may be newer.
+      const auto at = [&](Interval part) { return static_cast<std::byte*>(to) + (part.begin - range.begin); };
+      for (const Interval part : readable_.within(range))
+        std::memmove(at(part), mirror_ + part.begin, to_size(part.size()));
+      for (const Interval gap : readable_.gaps(range)) read_now(device_, block_, gap, at(gap));
+      return;
+    }
+  }
+  std::memmove(to, mirror_ + range.begin, to_size(range.size()));
+}
+
+void Storage::write(Interval range, const void* from) {
+  Lock lock(mutex_);
+  if (block_.host != nullptr || is_open(range, true)) {
+    std::memmove(acquire(lock, range, Access::overwrite), from, to_size(range.size()));
+    if (foreign_work_ != nullptr) stop_mirroring(range);
+    return;
+  }
+  wait_for_commands(lock, range, true);
+  write_now(device_, block_, range, from);
+  owned_.remove(range);
+  readable_.remove(range);
+}
+
+Interval Storage::window(Interval view, Interval element) const {
+  if (foreign_work_ != nullptr) return element;
+  // A transfer of this size takes about twice as long as one of a single element.
+  constexpr std::int64_t size = 65536;
+  return {std::max(view.begin, element.begin / size * size), std::min(view.end, round_up(element.end, size))};
+}
+
+void Storage::read_element(Interval view, Interval element, void* to) {
+  Lock lock(mutex_);
+  if (!readable_.contains(element)) acquire(lock, window(view, element), Access::read);
+  std::memcpy(to, mirror_ + element.begin, to_size(element.size()));
+  if (foreign_work_ != nullptr) stop_mirroring(element);
+}
+
+void Storage::write_element(Interval view, Interval element, const void* from) {
+  Lock lock(mutex_);
+  if (!owned_.contains(element)) acquire(lock, window(view, element), Access::read_write);
+  std::memcpy(mirror_ + element.begin, from, to_size(element.size()));
+  if (foreign_work_ != nullptr) stop_mirroring(element);
+}
+
+std::shared_ptr<void> Storage::open(const View& view, Access access) {
+  Storage& storage = *view.storage;
+  Lock lock(storage.mutex_);
+  std::byte* memory = storage.acquire(lock, range_of(view), access);
+  const auto span = storage.open_spans_.insert(storage.open_spans_.end(), {range_of(view), access != Access::read});
+  lock.unlock();
+  return {memory, [owner = view.storage, span](void*) {
+            const std::scoped_lock closing(owner->mutex_);
+            const Interval range = span->range;
+            owner->open_spans_.erase(span);
+            if (owner->foreign_work_ != nullptr) {
+              warn_on_failure("while closing a host span", [&] { owner->stop_mirroring(range); });
+            }
+          }};
+}
+
+void Storage::expose(Mark (*foreign_work)(DeviceState&)) {
+  const std::scoped_lock lock(mutex_);
+  foreign_work_ = foreign_work;
+  stop_mirroring({0, bytes_});
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <gridloom/detail/view.hpp>
+
+#include "memory/block.hpp"
+
+namespace gridloom::detail {
+
+inline Interval range_of(const View& view) { return {view.offset, view.offset + view.bytes}; }
+
+/// An allocation, and who holds the current value of each of its bytes: the device, the host, or both.
+///
+/// The host works on a mirror, which on a CPU is the memory itself. Bytes in `readable_` are current there, and no
+/// command is writing them. Bytes in `owned_` are current only there, and no command is using them at all.
+class Storage {
+ public:
+  enum class Origin { pool, result, pinned, borrowed, borrowed_read_only, adopted };
+
+  /// `borrowed` is the user's memory, which serves as the mirror.
+  Storage(DeviceState& device, Block block, std::int64_t bytes, Origin origin, std::byte* borrowed = nullptr);
+  ~Storage();
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+
+  [[nodiscard]] DeviceState& device() const { return device_; }
+  [[nodiscard]] std::int64_t size() const { return bytes_; }
+  [[nodiscard]] const Buffer& buffer() const { return block_.buffer; }
+  /// The memory itself, where the host can address it.
+  [[nodiscard]] std::byte* host_address() const { return block_.host; }
+  /// Whether the buffer is a page-locked staging area, which commands must reach through host_address().
+  [[nodiscard]] bool pinned() const { return origin_ == Origin::pinned; }
+
+  // The device's side. The caller holds the mutex from before_command() until after_command().
+
+  std::mutex& mutex() { return mutex_; }
+  /// Hands `range` to the device, and adds the commands that this one must wait for.
+  void before_command(Interval range, bool writes, const Queue& queue, std::vector<Mark>& after);
+  /// Gives true if the range is open on the host. The caller must then unlock and call refresh_open_spans().
+  [[nodiscard]] bool after_command(Interval range, bool writes, const Mark& mark);
+  const Buffer& sub_buffer(Interval range) { return detail::sub_buffer(block_, range); }
+
+  // The host's side. These lock the mutex, and let go of it while they wait.
+
+  void refresh_open_spans();
+  void read(Interval range, void* to);
+  void write(Interval range, const void* from);
+  /// As read() and write(), but they keep the surrounding part of `view` at hand for the next call.
+  void read_element(Interval view, Interval element, void* to);
+  void write_element(Interval view, Interval element, const void* from);
+  static std::shared_ptr<void> open(const View& view, Access access);
+
+  /// From here on, foreign commands may use the buffer unseen. `foreign_work` gives the mark that follows them.
+  void expose(Mark (*foreign_work)(DeviceState&));
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  struct OpenSpan {
+    Interval range;
+    bool writes;
+  };
+
+  void wait_for_commands(Lock& lock, Interval range, bool writes);
+  std::byte* acquire(Lock& lock, Interval range, Access access);
+  void send_owned(Interval range);
+  void stop_mirroring(Interval range);
+  [[nodiscard]] bool is_open(Interval range, bool writes) const;
+  [[nodiscard]] Interval window(Interval view, Interval element) const;
+  void release();
+
+  DeviceState& device_;
+  Block block_;
+  std::int64_t bytes_;
+  Origin origin_;
+
+  std::mutex mutex_;
+  std::byte* mirror_;
+  std::shared_ptr<std::byte> own_mirror_;
+  IntervalSet readable_;
+  IntervalSet owned_;
+  std::list<OpenSpan> open_spans_;
+  Mark (*foreign_work_)(DeviceState&) = nullptr;
+};
+
+}  // namespace gridloom::detail

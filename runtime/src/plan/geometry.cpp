@@ -1,0 +1,161 @@
+#include "plan/geometry.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+using Extents = std::array<std::int64_t, 3>;
+
+// CUDA hardware's limits, which are the lowest known.
+constexpr Extents max_groups{INT32_MAX, 65535, 65535};
+
+Extents padded(const Shape& shape) {
+  Extents extents{1, 1, 1};
+  for (int axis = 0; axis < shape.rank(); ++axis) extents[to_size(axis)] = shape[axis];
+  return extents;
+}
+
+Shape shape_of(const Extents& e, int rank) {
+  return rank == 1 ? Shape{e[0]} : rank == 2 ? Shape{e[0], e[1]} : Shape{e[0], e[1], e[2]};
+}
+
+void check_group(const Shape& group, const Capabilities& device, const GroupLimits& limits) {
+  const Extents extents = padded(group);
+  if (limits.required.rank() != 0 && extents != padded(limits.required)) {
+    throw ArgumentError(
+        fmt::format("the group size is {}, but the kernel requires {}", to_string(group), to_string(limits.required)));
+  }
+  for (std::size_t d = 0; d < 3; ++d) {
+    if (extents[d] < 1 || extents[d] > device.max_group_shape[d]) {
+      throw ArgumentError(fmt::format("the group size is {}; along dimension {} the device allows 1 to {}",
+                                      to_string(group), d, device.max_group_shape[d]));
+    }
+  }
+  if (group.size() > limits.max_size) {
+    throw ArgumentError(fmt::format("the group size is {}; this kernel allows at most {} work-items on this device",
+                                    to_string(group), limits.max_size));
+  }
+}
+
+/// As wide as the innermost loop allows, so that loads coalesce, with outer loops filling the rest.
+Extents strided_group(const DeviceSpace& space, int rank, const Capabilities& device, std::int64_t size) {
+  Extents group{1, 1, 1};
+  for (std::size_t d = 0; d < to_size(rank); ++d) {
+    group[d] = std::min(size, floor_power_of_two(device.max_group_shape[d]));
+    if (rank > 1) group[d] = std::min(group[d], ceil_power_of_two(space.count[d]));
+    size /= group[d];
+  }
+  return group;
+}
+
+Extents strided_groups(const DeviceSpace& space, const Extents& group, const Capabilities& device,
+                       std::int64_t indices_per_item) {
+  Extents groups{};
+  for (std::size_t d = 0; d < 3; ++d) groups[d] = ceil_div(space.count[d], group[d]);
+  // Starting a group costs time, so give each several indices, but only while the device stays full several times over.
+  constexpr std::int64_t items_per_unit = 8192;
+  const std::int64_t full = ceil_div(device.compute_units * items_per_unit, group[0] * group[1] * group[2]);
+  std::int64_t spare = std::clamp<std::int64_t>(groups[0] * groups[1] * groups[2] / full, 1, indices_per_item);
+  for (std::size_t d = 3; d-- > 0;) {
+    const std::int64_t share = std::clamp<std::int64_t>(groups[d], 1, spare);
+    spare /= share;
+    // Some drivers count work-items in 32 bits.
+    groups[d] = std::min({ceil_div(groups[d], share), max_groups[d], INT32_MAX / group[d]});
+  }
+  return groups;
+}
+
+std::int64_t contiguous_run(std::int64_t points, const Capabilities& device, const LoopTuning& tuning) {
+  // Runs of whole cache lines and vectors, unless that would leave a compute unit idle.
+  constexpr std::int64_t grain = 64;
+  const std::int64_t share = ceil_div(points, device.compute_units);
+  return std::max<std::int64_t>(1, std::min(share, round_up(ceil_div(share, tuning.runs_per_unit), grain)));
+}
+
+}  // namespace
+
+Traversal resolve(Traversal traversal, const Capabilities& device) {
+  if (traversal != Traversal::automatic) return traversal;
+  return device.kind == DeviceKind::cpu ? Traversal::contiguous : Traversal::strided;
+}
+
+DeviceSpace to_device_space(const Space& space) {
+  DeviceSpace result;
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    const std::size_t d = to_size(space.rank() - 1 - axis);
+    result.begin[d] = space[axis].begin;
+    result.step[d] = space[axis].step;
+    result.count[d] = space.shape()[axis];
+  }
+  return result;
+}
+
+LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& device, const GroupLimits& limits,
+                   const LoopTuning& tuning) {
+  LoopPlan plan{.grid = {}, .space = to_device_space(space)};
+  if (space.size() == 0) plan.space.count = {0, 0, 0};
+  const Shape fixed = space.group_size() != 0 ? Shape{space.group_size()} : limits.required;
+  if (fixed.rank() != 0) check_group(fixed, device, limits);
+
+  Extents group = padded(fixed);
+  Extents groups{space.group_count(), 1, 1};
+  int rank = group[2] > 1 ? 3 : group[1] > 1 ? 2 : 1;
+  if (traversal == Traversal::contiguous) {
+    const std::int64_t size = group[0] * group[1] * group[2];
+    if (groups[0] == 0) {
+      const std::int64_t run = std::min(contiguous_run(space.size(), device, tuning), limits.points_per_item);
+      groups[0] = ceil_div(ceil_div(space.size(), run), size);
+      plan.space.run = run;
+    } else {
+      plan.space.run = ceil_div(space.size(), groups[0] * size);
+    }
+  } else {
+    const std::int64_t size = floor_power_of_two(std::min(tuning.group_size, limits.dependable_size));
+    // A user who fixes anything counts groups and work-items along dimension 0, and expects no others.
+    const bool flat = space.group_count() != 0;
+    if (fixed.rank() == 0) group = strided_group(plan.space, flat ? 1 : space.rank(), device, size);
+    if (!flat) {
+      groups = strided_groups(plan.space, group, device, tuning.indices_per_item);
+      rank = std::max(rank, space.rank());
+    }
+  }
+  plan.grid.local = shape_of(group, rank);
+  plan.grid.global = shape_of({groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]}, rank);
+  return plan;
+}
+
+Grid checked_grid(const Grid& grid, const Capabilities& device, const GroupLimits& limits) {
+  const int rank = grid.global.rank();
+  if (rank == 0) throw ArgumentError("the Grid has no global size");
+  for (const Shape* part : {&grid.local, &grid.offset}) {
+    if (part->rank() != 0 && part->rank() != rank) {
+      throw ArgumentError(fmt::format("the Grid's global size is {}, but its {} is {}", to_string(grid.global),
+                                      part == &grid.local ? "local size" : "offset", to_string(*part)));
+    }
+  }
+  Grid result = grid;
+  if (grid.local.rank() == 0 && limits.required.rank() != 0) result.local = shape_of(padded(limits.required), rank);
+  if (result.local.rank() != 0) check_group(result.local, device, limits);
+  const std::int64_t addressable = device.address_bits < 64 ? UINT32_MAX : INT64_MAX;
+  for (int d = 0; d < rank; ++d) {
+    if (grid.global[d] < 0 || grid.offset[d] < 0 || grid.global[d] > addressable - grid.offset[d]) {
+      throw ArgumentError(fmt::format("along dimension {}, {} work-items from {} on do not lie within [0, {}]", d,
+                                      grid.global[d], grid.offset[d], addressable));
+    }
+    if (result.local.rank() != 0 && grid.global[d] % result.local[d] != 0) {
+      throw ArgumentError(
+          fmt::format("the local size {} does not divide the global size {}; round it up, or use a Space",
+                      to_string(result.local), to_string(grid.global)));
+    }
+  }
+  return result;
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,47 @@
+/// \file
+/// From an index space and a device's limits to work-items.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include <gridloom/device.hpp>
+#include <gridloom/space.hpp>
+#include <gridloom/tuning.hpp>
+
+namespace gridloom::detail {
+
+/// grid.cl's loom_space. Index 0 is the innermost loop, and missing loops have one index.
+struct DeviceSpace {
+  std::array<std::int64_t, 3> begin{};
+  std::array<std::int64_t, 3> step{1, 1, 1};
+  std::array<std::int64_t, 3> count{1, 1, 1};
+  std::int64_t run = 0;  ///< Contiguous traversal: consecutive points for each work-item.
+};
+
+/// What a kernel can be launched with on a device.
+struct GroupLimits {
+  std::int64_t max_size = 0;                 ///< A larger group is refused.
+  std::int64_t dependable_size = 0;          ///< The largest that the runtime chooses by itself.
+  Shape required{};                          ///< From reqd_work_group_size; rank 0 if there is none.
+  std::int64_t points_per_item = INT64_MAX;  ///< The most that a work-item can loop over.
+};
+
+struct LoopPlan {
+  Grid grid;
+  DeviceSpace space;
+};
+
+/// The traversal that `automatic` stands for.
+Traversal resolve(Traversal traversal, const Capabilities& device);
+
+DeviceSpace to_device_space(const Space& space);
+
+/// Throws ArgumentError if the space fixes a group size that the kernel cannot have.
+LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& device, const GroupLimits& limits,
+                   const LoopTuning& tuning);
+
+/// `grid` with the kernel's required group size filled in. Throws ArgumentError if it cannot be launched.
+Grid checked_grid(const Grid& grid, const Capabilities& device, const GroupLimits& limits);
+
+}  // namespace gridloom::detail

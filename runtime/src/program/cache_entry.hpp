@@ -1,0 +1,31 @@
+/// \file
+/// The bytes of a file in the disk cache. docs/kernels.md gives the format.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "program/signature.hpp"
+
+namespace gridloom::detail {
+
+/// Part of every key too, so that releases with different formats share a folder without disturbing each other.
+inline constexpr std::int64_t cache_format_version = 1;
+
+struct CacheEntry {
+  std::string binary;
+  std::string log;
+  std::vector<Signature> signatures;  ///< Some drivers cannot tell them from a binary.
+};
+
+/// A 128-bit hash, as 32 hexadecimal digits.
+std::string digest(std::string_view bytes);
+
+std::string encode(const CacheEntry& entry, std::string_view key);
+
+/// Nothing unless the bytes are exactly what encode() gave for this key. A damaged binary can crash a driver.
+std::optional<CacheEntry> decode(std::string_view bytes, std::string_view key);
+
+}  // namespace gridloom::detail

@@ -1,0 +1,141 @@
+#include "program/compiler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <gridloom/cache.hpp>
+#include <gridloom/error.hpp>
+
+#include "base/text.hpp"
+#include "plan/geometry.hpp"
+#include "program/disk_cache.hpp"
+
+namespace gridloom {
+namespace detail {
+namespace {
+
+std::atomic<std::int64_t> compiled_count;
+std::atomic<std::int64_t> cached_count;
+
+/// What gridloom's headers need to know of the device.
+std::string prelude(const DeviceState& device, const BuildOptions& options) {
+  const Capabilities& has = device.capabilities;
+  std::string text;
+  const auto define = [&](std::string_view name, bool value) { text += fmt::format("#define {} {:d}\n", name, value); };
+  define("LOOM_CONTIGUOUS", resolve(options.traversal, has) == Traversal::contiguous);
+  define("LOOM_FAST_MATH", options.fast_math);
+  define("LOOM_FP64", has.fp64);
+  define("LOOM_ATOMICS64", has.atomics64);
+  define("LOOM_SUB_GROUPS", has.sub_groups);
+  define("LOOM_PTX", device.quirks.inline_ptx);
+  define("LOOM_BUILTIN_PREFETCH", device.quirks.builtin_prefetch);
+  if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+  return text;
+}
+
+std::string compiler_options(const DeviceState& device, const BuildOptions& options) {
+  std::string text = "-cl-kernel-arg-info";
+  if (options.fast_math) {
+    text += " -cl-fast-relaxed-math";
+  } else if (device.capabilities.exact_division) {
+    text += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+  for (const std::string& flag : options.compiler_flags) {
+    if (!flag.starts_with('-') || flag.starts_with("-I") || flag.starts_with("-D") || flag.starts_with("-include") ||
+        std::any_of(flag.begin(), flag.end(), [](char c) { return c <= ' ' || c == '"' || c == '\''; })) {
+      throw ArgumentError(
+          fmt::format("The compiler flag \"{}\" is not allowed: give one option in each, and use BuildOptions' defines "
+                      "and include_dirs for -D and -I",
+                      flag));
+    }
+    text += ' ' + flag;
+  }
+  return text;
+}
+
+struct Attempt {
+  cl::Program program;
+  cl_int status = CL_SUCCESS;
+};
+
+Attempt build_source(DeviceState& device, const std::string& text, const std::string& flags) {
+  Attempt attempt;
+  attempt.program = cl::Program(device.context(), text, false, &attempt.status);
+  check(attempt.status, "hand source to the compiler");
+  cl_device_id id = device.handle();
+  attempt.status = clBuildProgram(attempt.program(), 1, &id, flags.c_str(), nullptr, nullptr);
+  return attempt;
+}
+
+/// Null if the driver will not take it.
+cl::Program build_binary(DeviceState& device, const std::string& binary, const std::string& flags) {
+  cl_device_id id = device.handle();
+  const std::size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  cl::Program program(clCreateProgramWithBinary(device.context()(), 1, &id, &size, &bytes, nullptr, nullptr));
+  if (program() == nullptr || clBuildProgram(program(), 1, &id, flags.c_str(), nullptr, nullptr) != CL_SUCCESS)
+    return {};
+  return program;
+}
+
+std::string fetch_binary(const DeviceState& device, const cl::Program& program) {
+  // An adopted context may have other devices, which have no binary.
+  std::vector<cl::Device> devices;
+  cl::Program::Binaries binaries;
+  check(program.getInfo(CL_PROGRAM_DEVICES, &devices), "fetch a binary");
+  check(program.getInfo(CL_PROGRAM_BINARIES, &binaries), "fetch a binary");
+  for (std::size_t k = 0; k < std::min(devices.size(), binaries.size()); ++k) {
+    if (devices[k]() == device.handle() && !binaries[k].empty()) return {binaries[k].begin(), binaries[k].end()};
+  }
+  throw_status(CL_INVALID_BINARY, "fetch a binary");
+}
+
+}  // namespace
+
+Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author) {
+  const std::string flags = compiler_options(device, options);
+  const std::string before = prelude(device, options);
+  const std::string text = before + source.text;
+  const auto readable = [&](const std::string& log) {
+    return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
+  };
+  const std::string key =
+      digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", cache_format_version, device.platform_name,
+                         device.platform_version, device.name, device.driver_version, device.opencl_version,
+                         device.extensions, device.quirks.compiler_environment, author == Author::user, flags, text));
+
+  if (std::optional<CacheEntry> entry = load_cached(key)) {
+    if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
+      ++cached_count;
+      return {std::move(program), std::move(entry->signatures), readable(entry->log)};
+    }
+  }
+
+  const Attempt attempt = build_source(device, text, flags);
+  const std::string log = attempt.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.handle);
+  if (means_out_of_memory(attempt.status)) throw_status(attempt.status, "build " + source.name);
+  if (attempt.status != CL_SUCCESS) {
+    const std::string cause = attempt.status == CL_BUILD_PROGRAM_FAILURE
+                                  ? ""
+                                  : fmt::format(" ({}, with the options {})", status_name(attempt.status), flags);
+    throw BuildError(fmt::format("{} did not build for {}{}:\n{}", source.name, device.name, cause, readable(log)));
+  }
+  ++compiled_count;
+  std::vector<Signature> signatures = query_signatures(attempt.program);
+  if (const std::string probe = author == Author::user ? type_probe(signatures) : ""; !probe.empty()) {
+    // This fails for a type with no size, such as a struct that is only declared. Those types then go unchecked.
+    const Attempt probing = build_source(device, text + probe, flags);
+    if (probing.status == CL_SUCCESS) run_type_probe(device, probing.program, signatures);
+  }
+  if (!signatures.empty()) {
+    store_cached(key, [&] { return CacheEntry{fetch_binary(device, attempt.program), log, signatures}; });
+  }
+  return {attempt.program, std::move(signatures), readable(log)};
+}
+
+}  // namespace detail
+
+BuildCounts build_counts() { return {detail::compiled_count, detail::cached_count}; }
+
+}  // namespace gridloom

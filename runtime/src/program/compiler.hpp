@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <gridloom/build_options.hpp>
+
+#include "program/signature.hpp"
+#include "program/source.hpp"
+
+namespace gridloom::detail {
+
+enum class Author {
+  user,     ///< Parameter types are measured, so that arguments can be checked.
+  library,  ///< The host code was written for these kernels, and needs no such check.
+};
+
+struct Compiled {
+  cl::Program program;
+  std::vector<Signature> signatures;
+  std::string log;
+};
+
+/// Builds from the disk cache, or else from source. Throws BuildError.
+Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author);
+
+}  // namespace gridloom::detail

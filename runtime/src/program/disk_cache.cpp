@@ -1,0 +1,131 @@
+#include "program/disk_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <random>
+
+#include <gridloom/cache.hpp>
+#include <gridloom/error.hpp>
+
+#include "base/text.hpp"
+
+namespace gridloom {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view entry_suffix = ".program";
+
+std::int64_t limit_bytes() {
+  const std::int64_t megabytes = parse_integer(environment("GRIDLOOM_CACHE_MB")).value_or(-1);
+  return (megabytes < 0 ? 512 : std::min<std::int64_t>(megabytes, INT32_MAX)) << 20;
+}
+
+fs::path folder() {
+  if (limit_bytes() == 0) return {};
+  if (const std::string chosen = environment("GRIDLOOM_CACHE_DIR"); !chosen.empty()) return chosen;
+  for (const char* name : {"XDG_CACHE_HOME", "LOCALAPPDATA"}) {
+    if (const fs::path base = environment(name); base.is_absolute()) return base / "gridloom";
+  }
+  const fs::path home = environment("HOME");
+  return home.is_absolute() ? home / ".cache" / "gridloom" : fs::path();
+}
+
+struct Stored {
+  fs::path path;
+  std::int64_t bytes;
+  fs::file_time_type used;
+  bool finished;  ///< False while it is being written, or if its writer died.
+};
+
+/// The cache's own files. The user may have chosen a folder that holds others.
+std::vector<Stored> list(const fs::path& where) {
+  std::vector<Stored> files;
+  std::error_code error;
+  for (fs::directory_iterator it(where, error); !error && it != fs::directory_iterator(); it.increment(error)) {
+    const std::string name = it->path().filename().string();
+    if (name.find_first_not_of("0123456789abcdef") != 32 || !name.substr(32).starts_with(entry_suffix)) continue;
+    std::error_code gone;
+    const auto bytes = static_cast<std::int64_t>(it->file_size(gone));
+    if (!gone) files.push_back({it->path(), bytes, it->last_write_time(gone), name.ends_with(entry_suffix)});
+  }
+  return files;
+}
+
+void evict(const fs::path& where) {
+  std::vector<Stored> files = list(where);
+  std::sort(files.begin(), files.end(), [](const Stored& a, const Stored& b) { return a.used > b.used; });
+  const auto abandoned = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  std::int64_t room = limit_bytes();
+  for (const Stored& file : files) {
+    if (file.finished) room -= file.bytes;
+    std::error_code ignored;
+    if (file.finished ? room < 0 : file.used < abandoned) fs::remove(file.path, ignored);
+  }
+}
+
+}  // namespace
+
+std::optional<CacheEntry> load_cached(const std::string& key) {
+  const fs::path where = folder();
+  if (where.empty()) return std::nullopt;
+  const fs::path path = where / (key + std::string(entry_suffix));
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
+  const std::optional<std::string> bytes = read_file(path, limit_bytes());
+  if (!bytes) return std::nullopt;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  return decode(*bytes, key);
+}
+
+void store_cached(const std::string& key, FunctionRef<CacheEntry()> make) {
+  const fs::path where = folder();
+  if (where.empty()) return;
+  std::error_code error;
+  // Whoever can write an entry can run code in this user's programs.
+  if (fs::create_directories(where, error)) fs::permissions(where, fs::perms::owner_all, error);
+  const fs::path path = where / (key + std::string(entry_suffix));
+  std::random_device random;
+  const fs::path partial = fmt::format("{}.{:08x}{:08x}", path.string(), random(), random());
+  std::ofstream out(partial, std::ios::binary);
+  if (!out) return;
+  try {
+    const std::string bytes = encode(make(), key);
+    if (std::ssize(bytes) > limit_bytes()) out.setstate(std::ios::failbit);
+    out << bytes;
+  } catch (const Error&) {
+    out.setstate(std::ios::failbit);
+  }
+  out.close();
+  // Renaming is atomic: a reader sees the whole entry or none.
+  if (out) fs::rename(partial, path, error);
+  fs::remove(partial, error);
+  evict(where);
+}
+
+}  // namespace detail
+
+CacheInfo cache_info() {
+  CacheInfo info{.folder = detail::folder(), .limit_bytes = detail::limit_bytes()};
+  for (const detail::Stored& file : detail::list(info.folder)) {
+    info.entries += file.finished ? 1 : 0;
+    info.bytes += file.bytes;
+  }
+  return info;
+}
+
+std::int64_t clear_cache() {
+  std::int64_t removed = 0;
+  for (const detail::Stored& file : detail::list(detail::folder())) {
+    std::error_code error;
+    if (std::filesystem::remove(file.path, error) && file.finished) ++removed;
+    if (error) throw Error(fmt::format("Could not remove {}: {}", file.path.string(), error.message()));
+  }
+  return removed;
+}
+
+}  // namespace gridloom

@@ -1,0 +1,158 @@
+#include "program/lexer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+
+#include "base/text.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// The length of a backslash and the line end that it escapes, or 0.
+std::size_t continuation_length(std::string_view rest) {
+  if (!rest.starts_with('\\')) return 0;
+  const std::size_t end = rest.find_first_not_of(" \t", 1);
+  return end != npos && rest[end] == '\n' ? end + 1 : 0;
+}
+
+/// The length of the comment that starts here: 0 if there is none, npos if it never ends.
+std::size_t comment_length(std::string_view rest) {
+  if (rest.starts_with("/*")) {
+    const std::size_t end = rest.find("*/", 2);
+    return end == npos ? npos : end + 2;
+  }
+  if (!rest.starts_with("//")) return 0;
+  std::size_t at = 2;
+  while (at < rest.size() && rest[at] != '\n') at += std::max<std::size_t>(1, continuation_length(rest.substr(at)));
+  return at;
+}
+
+/// The length of the string or character literal that starts here. A quote that is never closed stands alone.
+std::size_t literal_length(std::string_view rest) {
+  if (rest[0] != '"' && rest[0] != '\'') return 1;
+  for (std::size_t at = 1; at < rest.size() && rest[at] != '\n'; ++at) {
+    if (rest[at] == rest[0]) return at + 1;
+    if (rest[at] == '\\') ++at;
+  }
+  return 1;
+}
+
+/// The length of the directive that starts here. Its text goes to `clean`, if that is given.
+std::size_t scan_directive(std::string_view rest, std::string* clean) {
+  std::size_t at = 0;
+  while (at < rest.size() && rest[at] != '\n') {
+    const std::string_view here = rest.substr(at);
+    std::string_view kept;
+    if (const std::size_t comment = comment_length(here); comment != 0) {
+      if (comment == npos) break;
+      at += comment;
+      kept = " ";
+    } else if (const std::size_t continuation = continuation_length(here); continuation != 0) {
+      at += continuation;
+    } else {
+      kept = here.substr(0, literal_length(here));
+      at += kept.size();
+    }
+    if (clean != nullptr) *clean += kept;
+  }
+  return at;
+}
+
+std::size_t word_length(std::string_view rest) {
+  return static_cast<std::size_t>(std::find_if_not(rest.begin(), rest.end(), is_word_character) - rest.begin());
+}
+
+bool is_utf8(std::string_view text) {
+  int pending = 0;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (((byte & 0xC0U) == 0x80U) != (pending > 0) || byte == 0xC0U || byte == 0xC1U || byte > 0xF4U) return false;
+    pending = pending > 0 ? pending - 1 : byte >= 0xF0U ? 3 : byte >= 0xE0U ? 2 : byte >= 0xC0U ? 1 : 0;
+  }
+  return pending == 0;
+}
+
+}  // namespace
+
+std::vector<Token> tokenize(std::string_view text) {
+  std::vector<Token> tokens;
+  int line = 1;
+  bool line_start = true;
+  while (!text.empty()) {
+    std::size_t length = std::max(comment_length(text), continuation_length(text));
+    if (length == npos) {
+      tokens.push_back({Token::Kind::open_comment, text, line});
+      break;
+    }
+    if (length == 0 && is_space(text[0])) {
+      length = 1;
+      line_start = line_start || text[0] == '\n';
+    } else if (length == 0) {
+      Token::Kind kind = Token::Kind::word;
+      if (text[0] == '#' && line_start) {
+        kind = Token::Kind::directive;
+        length = scan_directive(text, nullptr);
+      } else if (is_word_character(text[0])) {
+        length = word_length(text);
+      } else {
+        length = literal_length(text);
+        kind = length == 1 ? Token::Kind::symbol : Token::Kind::literal;
+      }
+      tokens.push_back({kind, text.substr(0, length), line});
+      line_start = false;
+    }
+    line += static_cast<int>(std::count(text.begin(), text.begin() + length, '\n'));
+    text.remove_prefix(length);
+  }
+  return tokens;
+}
+
+std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open) {
+  int depth = 0;
+  for (std::size_t at = open; at < tokens.size(); ++at) {
+    if (tokens[at].kind != Token::Kind::symbol) continue;
+    if (contains("([{", tokens[at].text)) ++depth;
+    if (contains(")]}", tokens[at].text) && --depth == 0) return at;
+  }
+  return tokens.size();
+}
+
+Directive parse_directive(std::string_view text) {
+  std::string clean;
+  scan_directive(text.substr(1), &clean);
+  const std::string_view body = trim(clean);
+  const std::size_t length = word_length(body);
+  return {std::string(body.substr(0, length)), std::string(trim(body.substr(length)))};
+}
+
+std::string normalize(std::string_view bytes, std::string_view name) {
+  // Some tools end a file with a NUL or with Ctrl-Z.
+  while (!bytes.empty() && (bytes.back() == '\0' || bytes.back() == '\x1A')) bytes.remove_suffix(1);
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") || bytes.find('\0') != npos) {
+    throw BuildError(fmt::format("{}: this is UTF-16 or binary data, not source text; save it as UTF-8", name));
+  }
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  const bool latin1 = !is_utf8(bytes);
+  std::string text;
+  text.reserve(bytes.size() + 1);
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(bytes[at]);
+    if (byte == '\r') {
+      if (!bytes.substr(at + 1).starts_with('\n')) text += '\n';
+    } else if (latin1 && byte >= 0x80U) {
+      text += static_cast<char>(0xC0U | (byte >> 6U));
+      text += static_cast<char>(0x80U | (byte & 0x3FU));
+    } else {
+      text += bytes[at];
+    }
+  }
+  if (!text.ends_with('\n')) text += '\n';
+  return text;
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,43 @@
+/// \file
+/// Just enough of OpenCL C's lexical rules to find directives and kernels.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gridloom::detail {
+
+struct Token {
+  enum class Kind {
+    word,  ///< An identifier or a number.
+    literal,
+    symbol,        ///< One character.
+    directive,     ///< From its # to the end of its last line.
+    open_comment,  ///< A comment that never ends.
+  };
+
+  Kind kind;
+  std::string_view text;
+  int line;  ///< From 1.
+};
+
+/// The tokens of text whose lines end in \n, without comments. They point into `text`.
+std::vector<Token> tokenize(std::string_view text);
+
+/// The index of the bracket that closes tokens[open], or tokens.size().
+std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);
+
+/// A directive's name and what follows it, without comments or continuations.
+struct Directive {
+  std::string name;
+  std::string rest;
+};
+Directive parse_directive(std::string_view text);
+
+/// A file's bytes as UTF-8 with \n line ends, a final one included. Throws BuildError for UTF-16 or binary data.
+std::string normalize(std::string_view bytes, std::string_view name);
+
+}  // namespace gridloom::detail

@@ -1,0 +1,56 @@
+#include "program/library_program.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <unordered_map>
+
+#include <gridloom/error.hpp>
+
+namespace gridloom::detail {
+namespace {
+
+struct KeyHash {
+  using is_transparent = void;
+  std::size_t operator()(std::string_view key) const { return XXH3_64bits(key.data(), key.size()); }
+};
+
+struct Slot {
+  std::mutex building;
+  std::unique_ptr<ProgramState> program;
+};
+
+struct LibraryPrograms {
+  explicit LibraryPrograms(DeviceState& /*device*/) {}
+
+  Slot& slot(std::string_view key) {
+    const std::scoped_lock lock(mutex);
+    const auto found = slots.find(key);
+    return found != slots.end() ? found->second : slots[std::string(key)];
+  }
+
+  std::mutex mutex;
+  std::unordered_map<std::string, Slot, KeyHash, std::equal_to<>> slots;
+};
+
+}  // namespace
+
+ProgramState& library_program(DeviceState& device, std::string_view key, FunctionRef<Recipe()> recipe) {
+  Slot& slot = device.part<LibraryPrograms>().slot(key);
+  const std::scoped_lock lock(slot.building);
+  if (!slot.program) {
+    const Recipe made = recipe();
+    slot.program = std::make_unique<ProgramState>(source_from_text(made.text, made.name, made.options), made.options,
+                                                  Author::library, device);
+  }
+  return *slot.program;
+}
+
+void require_fp64(const DeviceState& device, std::string_view what) {
+  if (!device.capabilities.fp64) {
+    throw DeviceError(
+        fmt::format("{} uses double, which {} does not have; use float, or another device", what, device.name));
+  }
+}
+
+}  // namespace gridloom::detail

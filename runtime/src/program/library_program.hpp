@@ -1,0 +1,30 @@
+/// \file
+/// The programs behind algorithms and lambdas, each built once for a device and then kept.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/function_ref.hpp"
+#include "program/program_state.hpp"
+
+namespace gridloom::detail {
+
+struct Recipe {
+  std::string name;  ///< For messages.
+  std::string text;
+  BuildOptions options{};
+};
+
+/// `key` holds any bytes that determine the recipe, which is asked for only the first time.
+ProgramState& library_program(DeviceState& device, std::string_view key, FunctionRef<Recipe()> recipe);
+
+/// Appends a value's bytes to a key.
+template <class T>
+requires std::has_unique_object_representations_v<T>
+void append_to_key(std::string& key, const T& value) { key.append(reinterpret_cast<const char*>(&value), sizeof(T)); }
+
+/// Throws a DeviceError, which starts with `what`, if the device has no double.
+void require_fp64(const DeviceState& device, std::string_view what);
+
+}  // namespace gridloom::detail

@@ -1,0 +1,105 @@
+#include "program/program_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+
+#include "program/rewrite.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+const Signature& find_signature(const Compiled& compiled, std::string_view name, const Source& source) {
+  std::string names;
+  for (const Signature& signature : compiled.signatures) {
+    if (signature.name == name) return signature;
+    names += (names.empty() ? "" : ", ") + signature.name;
+  }
+  throw ArgumentError(
+      fmt::format("{} has no kernel called {}. It has: {}", source.name, name, names.empty() ? "none" : names));
+}
+
+}  // namespace
+
+KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signature declared,
+                         std::string_view source_name)
+    : device(target),
+      signature(std::move(declared)),
+      where(fmt::format("{}: kernel {}", source_name, signature.name)),
+      held(signature.parameters.size()) {
+  const std::string action = "load " + where;
+  cl_int status = CL_SUCCESS;
+  handle = cl::Kernel(compiled.program, signature.name.c_str(), &status);
+  check(status, action);
+  std::size_t most = 0;
+  std::array<std::size_t, 3> required{};
+  cl_ulong local_bytes = 0;
+  check(handle.getWorkGroupInfo(device.handle, CL_KERNEL_WORK_GROUP_SIZE, &most), action);
+  check(handle.getWorkGroupInfo(device.handle, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, &required), action);
+  check(handle.getWorkGroupInfo(device.handle, CL_KERNEL_LOCAL_MEM_SIZE, &local_bytes), action);
+  own_local_bytes = static_cast<std::int64_t>(local_bytes);
+  limits.dependable_size = std::min(static_cast<std::int64_t>(most), device.capabilities.max_group_size);
+  limits.max_size =
+      device.quirks.understates_kernel_group_size ? device.capabilities.max_group_size : limits.dependable_size;
+  if (required[0] != 0) limits.required = {required[0], required[1], required[2]};
+  // Leaves most of the allowance to the loop's body.
+  if (device.quirks.loop_limit != 0)
+    limits.points_per_item = std::max<std::int64_t>(1, device.quirks.loop_limit / 4096);
+}
+
+ProgramState::ProgramState(Source source, BuildOptions options, Author author, DeviceState& home)
+    : source_(std::move(source)), options_(std::move(options)), author_(author), home_device_(home) {
+  if (author == Author::user) source_.text = refuse_unportable_loops(source_.text);
+  home_ = &build_for(home).compiled;
+}
+
+ProgramState::Build& ProgramState::build_for(DeviceState& device) {
+  const auto found = builds_.find(&device);
+  if (found != builds_.end()) return found->second;
+  return builds_.emplace(&device, Build{compile(device, source_, options_, author_)}).first->second;
+}
+
+KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  Build& build = build_for(device);
+  if (const auto found = build.kernels.find(name); found != build.kernels.end()) return found->second;
+  const Signature& signature = find_signature(build.compiled, name, source_);
+  KernelState& kernel =
+      build.kernels.try_emplace(signature.name, device, build.compiled, signature, source_.name).first->second;
+  kernel.traversal = resolve(options_.traversal, device.capabilities);
+  if (author_ == Author::user && signature.takes_space()) kernel.loop_ranks = loop_ranks(source_.text, name);
+  return kernel;
+}
+
+KernelState& ProgramState::with_offsets(KernelState& kernel) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = with_offsets_.find(&kernel); found != with_offsets_.end()) return found->second;
+  const auto build = [&](std::string text, std::string_view name) -> KernelState& {
+    Source source = source_;
+    source.text = std::move(text);
+    const Compiled compiled = compile(kernel.device, source, options_, Author::library);
+    return with_offsets_
+        .try_emplace(&kernel, kernel.device, compiled, find_signature(compiled, name, source), source.name)
+        .first->second;
+  };
+  if (std::optional<std::string> edited = add_offsets(source_.text, kernel.signature)) {
+    try {
+      return build(std::move(*edited), kernel.signature.name);
+    } catch (const BuildError&) {
+      // The kernel has a prototype, or another kernel calls it.
+    }
+  }
+  // Calling a kernel that declares local memory is undefined. Some drivers count a few bytes for every kernel.
+  if (kernel.own_local_bytes > 1 && !kernel.device.quirks.inline_ptx) {
+    throw ArgumentError(fmt::format(
+        "{}: a slice must start at a multiple of {} bytes, because the kernel declares local memory, and is made by a "
+        "macro or declared twice. Write its parameters out once, or pass the whole array and an offset",
+        kernel.where, kernel.device.base_alignment));
+  }
+  const std::string name = "loom_offset_" + kernel.signature.name;
+  return build(source_.text + offset_entry_point(kernel.signature, name), name);
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plan/geometry.hpp"
+#include "program/compiler.hpp"
+
+namespace gridloom::detail {
+
+/// A kernel built for one device.
+struct KernelState {
+  /// What the driver holds for a parameter, to skip setting it again.
+  struct Held {
+    std::uint64_t buffer_id = 0;
+    std::string bytes;
+  };
+
+  KernelState(DeviceState& target, const Compiled& compiled, Signature declared, std::string_view source_name);
+
+  DeviceState& device;
+  Signature signature;
+  std::string where;  ///< For example "saxpy.cl: kernel saxpy".
+  cl::Kernel handle;
+  GroupLimits limits;
+  std::int64_t own_local_bytes = 0;
+  Traversal traversal = Traversal::strided;
+  unsigned loop_ranks = 0;  ///< As loop_ranks() gives them.
+
+  std::mutex mutex;  ///< From setting the first argument until the launch is in its queue.
+  std::vector<Held> held;
+};
+
+/// A source, and its builds for the devices that have needed it.
+class ProgramState {
+ public:
+  ProgramState(Source source, BuildOptions options, Author author, DeviceState& home);
+
+  /// The build for the device that the program was made for.
+  [[nodiscard]] const Compiled& home() const { return *home_; }
+  [[nodiscard]] DeviceState& home_device() const { return home_device_; }
+  [[nodiscard]] const Source& source() const { return source_; }
+
+  /// Throws an ArgumentError that lists the kernels if there is none of this name.
+  KernelState& kernel(DeviceState& device, std::string_view name);
+
+  /// The same kernel with one more parameter for each array, after its own: an offset in bytes.
+  KernelState& with_offsets(KernelState& kernel);
+
+ private:
+  struct Build {
+    Compiled compiled;
+    std::map<std::string, KernelState, std::less<>> kernels{};
+  };
+
+  Build& build_for(DeviceState& device);
+
+  Source source_;
+  BuildOptions options_;
+  Author author_;
+  DeviceState& home_device_;
+  const Compiled* home_ = nullptr;
+
+  std::mutex mutex_;
+  std::map<DeviceState*, Build> builds_;
+  std::map<const KernelState*, KernelState> with_offsets_;
+};
+
+}  // namespace gridloom::detail

@@ -1,0 +1,157 @@
+#include "program/rewrite.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "program/lexer.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+using Tokens = std::span<const Token>;
+
+/// Text to insert, by the place in the source that it goes before.
+using Insertions = std::map<const char*, std::string>;
+
+std::string apply(std::string_view text, const Insertions& insertions) {
+  std::string result;
+  const char* copied = text.data();
+  for (const auto& [at, inserted] : insertions) {
+    result.append(copied, at).append(inserted);
+    copied = at;
+  }
+  return result.append(copied, text.data() + text.size());
+}
+
+bool is(Tokens tokens, std::size_t at, std::string_view text) { return at < tokens.size() && tokens[at].text == text; }
+
+unsigned loop_rank(const Token& token) {
+  return token.text == "LOOM_FOR" ? 1 : token.text == "LOOM_FOR_2D" ? 2 : token.text == "LOOM_FOR_3D" ? 3 : 0;
+}
+
+/// The index after the statement that starts at `at`.
+std::size_t statement_end(Tokens tokens, std::size_t at) {
+  int open_ifs = 0;
+  while (at < tokens.size()) {
+    const std::string_view word = tokens[at].text;
+    if (tokens[at].kind == Token::Kind::directive) {
+      ++at;
+    } else if (word == "if" || word == "for" || word == "while" || word == "switch" || loop_rank(tokens[at]) != 0) {
+      if (word == "if") ++open_ifs;
+      at = closing_bracket(tokens, at + 1) + 1;
+    } else {
+      if (word == "do" && is(tokens, at + 1, "{")) at = closing_bracket(tokens, at + 1) + 1;
+      while (at < tokens.size() && !contains(";{}", tokens[at].text)) {
+        at = is(tokens, at, "(") ? closing_bracket(tokens, at) + 1 : at + 1;
+      }
+      at = (is(tokens, at, "{") ? closing_bracket(tokens, at) : at) + 1;
+      if (open_ifs-- == 0 || !is(tokens, at, "else")) break;
+      ++at;
+    }
+  }
+  return std::min(at, tokens.size());
+}
+
+bool synchronizes(std::string_view word) {
+  return word == "barrier" || word == "wait_group_events" || word.starts_with("async_work_group_") ||
+         word == "work_group_barrier" || word.starts_with("loom_group_");
+}
+
+/// A function's definition: the indices of the brackets around its parameters and its body.
+struct Definition {
+  std::size_t open;
+  std::size_t close;
+  std::size_t body;
+};
+
+std::vector<Definition> definitions_of(Tokens tokens, std::string_view name) {
+  std::vector<Definition> found;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (!is(tokens, at, name) || !is(tokens, at + 1, "(")) continue;
+    const std::size_t close = closing_bracket(tokens, at + 1);
+    std::size_t body = close + 1;
+    while (is(tokens, body, "__attribute__")) body = closing_bracket(tokens, body + 1) + 1;
+    if (is(tokens, body, "{")) found.push_back({at + 1, close, body});
+  }
+  return found;
+}
+
+std::string shifted(const Parameter& parameter, std::string_view pointer, std::size_t index) {
+  const char* space = parameter.kind == Parameter::Kind::global ? "global" : "constant";
+  return fmt::format("({0} void*)(({0} char*){1} + loom_offset_{2})", space, pointer, index);
+}
+
+}  // namespace
+
+std::string refuse_unportable_loops(std::string_view text) {
+  const std::vector<Token> tokens = tokenize(text);
+  Insertions insertions;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (loop_rank(tokens[at]) == 0) continue;
+    for (const std::size_t end = statement_end(tokens, at); at + 1 < end; ++at) {
+      const std::string_view word = tokens[at + 1].text;
+      if (word == "return") insertions[word.data()] = "LOOM_REFUSE_RETURN ";
+      if (synchronizes(word) && is(tokens, at + 2, "(")) insertions[word.data()] = "LOOM_REFUSE_BARRIER ";
+    }
+  }
+  return apply(text, insertions);
+}
+
+unsigned loop_ranks(std::string_view text, std::string_view kernel) {
+  const std::vector<Token> tokens = tokenize(text);
+  unsigned ranks = 0;
+  for (const Definition& definition : definitions_of(tokens, kernel)) {
+    for (std::size_t at = definition.body, end = closing_bracket(tokens, at); at < end; ++at)
+      ranks |= 1U << loop_rank(tokens[at]);
+  }
+  return ranks & ~1U;
+}
+
+std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel) {
+  const std::vector<Token> tokens = tokenize(text);
+  Insertions insertions;
+  for (const Definition& definition : definitions_of(tokens, kernel.name)) {
+    std::string more_parameters;
+    std::string locals;
+    for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+      const Parameter& parameter = kernel.parameters[index];
+      if (!parameter.takes_array()) continue;
+      more_parameters += fmt::format(", long loom_offset_{}", index);
+      bool found = false;
+      for (std::size_t at = definition.open + 1; at < definition.close; ++at) {
+        if (!is(tokens, at, parameter.name) || is(tokens, at + 1, "*") || tokens[at + 1].kind == Token::Kind::word)
+          continue;
+        insertions[tokens[at].text.data()] = "loom_whole_";
+        found = true;
+      }
+      if (!found) return std::nullopt;
+      // The parameter keeps its qualifiers, such as volatile and restrict, under its new name.
+      locals += fmt::format(" __typeof__(loom_whole_{0}) {0} = {1};", parameter.name,
+                            shifted(parameter, "loom_whole_" + parameter.name, index));
+    }
+    insertions[tokens[definition.close].text.data()] = more_parameters;
+    insertions[tokens[definition.body].text.data() + 1].insert(0, locals);
+  }
+  if (insertions.empty()) return std::nullopt;
+  return apply(text, insertions);
+}
+
+std::string offset_entry_point(const Signature& kernel, std::string_view name) {
+  std::string parameters;
+  std::string offsets;
+  std::string arguments;
+  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+    Parameter parameter = kernel.parameters[index];
+    parameter.name = fmt::format("loom_argument_{}", index);
+    const char* comma = index == 0 ? "" : ", ";
+    parameters += comma + to_string(parameter);
+    arguments += comma + (parameter.takes_array() ? shifted(parameter, parameter.name, index) : parameter.name);
+    if (parameter.takes_array()) offsets += fmt::format(", long loom_offset_{}", index);
+  }
+  return fmt::format("kernel void {}({}{}) {{ {}({}); }}\n", name, parameters, offsets, kernel.name, arguments);
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,28 @@
+/// \file
+/// What the library reads in, and changes in, the text of users' kernels. Line numbers stay as they are.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "program/signature.hpp"
+
+namespace gridloom::detail {
+
+/// Makes the compiler refuse a `return` or a barrier that is written inside LOOM_FOR. Either would mean one thing on a
+/// CPU and another on a GPU.
+std::string refuse_unportable_loops(std::string_view text);
+
+/// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r.
+unsigned loop_ranks(std::string_view text, std::string_view kernel);
+
+// Both of these give a kernel one more parameter for each array, after its own: an offset in bytes.
+
+/// Edits the kernel itself. Nothing, if macros hide its parameters.
+std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel);
+
+/// A kernel to append, called `name`, that calls the original. That must declare no local memory.
+std::string offset_entry_point(const Signature& kernel, std::string_view name);
+
+}  // namespace gridloom::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <gridloom/detail/type.hpp>
+#include <gridloom/space.hpp>
+
+#include "driver/device_state.hpp"
+
+namespace gridloom::detail {
+
+/// An OpenCL C type with its typedefs seen through.
+struct DeviceType {
+  Scalar scalar = Scalar::none;  ///< `none` for a struct or void.
+  std::int64_t lanes = 1;
+  std::int64_t size = 0;  ///< 0 where it is unknown.
+  std::int64_t alignment = 1;
+};
+
+struct Parameter {
+  enum class Kind : std::uint8_t { value, global, constant, local, opaque };
+
+  std::string name;
+  std::string type_name;  ///< As written. For a pointer, of what it points to.
+  Kind kind = Kind::value;
+  bool is_const = false;
+  DeviceType type;
+
+  [[nodiscard]] bool takes_array() const { return kind == Kind::global || kind == Kind::constant; }
+};
+
+struct Signature {
+  std::string name;
+  std::vector<Parameter> parameters;
+
+  [[nodiscard]] bool takes_space() const {
+    return !parameters.empty() && parameters[0].kind == Parameter::Kind::value &&
+           parameters[0].type_name == "loom_space";
+  }
+};
+
+/// For example "global const float* x".
+std::string to_string(const Parameter& parameter);
+std::string to_string(const Signature& signature);
+
+/// The kernels of a program built from source, by name. Types other than OpenCL's own are left unknown.
+std::vector<Signature> query_signatures(const cl::Program& program);
+
+/// A kernel to append to the source, which finds out the unknown types. Empty if there are none.
+std::string type_probe(const std::vector<Signature>& signatures);
+/// Runs that kernel, and fills the types in.
+void run_type_probe(DeviceState& device, const cl::Program& program, std::vector<Signature>& signatures);
+
+}  // namespace gridloom::detail

@@ -1,0 +1,115 @@
+/// \file
+/// The gridloom command.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include <gridloom/gridloom.hpp>
+
+namespace {
+
+using namespace gridloom;
+
+double mebibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+
+void print_device(const Device& device, int index, bool is_default) {
+  const Capabilities& has = device.capabilities();
+  std::string features;
+  const auto feature = [&](bool present, const char* name) {
+    if (present) features += fmt::format("{}{}", features.empty() ? "" : ", ", name);
+  };
+  feature(has.fp64, "double");
+  feature(has.atomics64, "64-bit atomics");
+  feature(has.denormals, "denormals");
+  feature(has.exact_division, "exact division");
+  feature(has.sub_groups, "sub-groups");
+  feature(has.shares_host_memory, "shares host memory");
+  fmt::print("  {}: {} ({}){}\n", index, device.name(), to_string(device.kind()), is_default ? " [default]" : "");
+  fmt::print("     {}, driver {}\n", device.opencl_version(), device.driver_version());
+  fmt::print("     {} compute units, groups of up to {}, {} KiB of local memory\n", has.compute_units,
+             has.max_group_size, has.local_memory_bytes / 1024);
+  fmt::print("     {:.0f} MiB of memory, {:.0f} MiB in one array\n", mebibytes(has.memory_bytes),
+             mebibytes(has.max_allocation_bytes));
+  fmt::print("     {}\n", features.empty() ? "no optional features" : features);
+}
+
+void list_devices() {
+  const Device chosen = default_device();
+  int index = 0;
+  for (const Platform& platform : platforms()) {
+    fmt::print("{} ({})\n", platform.name, platform.version);
+    for (const Device& device : platform.devices) print_device(device, index++, device == chosen);
+    if (platform.devices.empty()) fmt::print("  no devices\n");
+    if (!platform.problem.empty()) fmt::print("  {}\n", platform.problem);
+  }
+}
+
+struct BuildRequest {
+  std::string file;
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> defines;
+  std::string device;
+  bool fast_math = false;
+};
+
+void build(const BuildRequest& request) {
+  BuildOptions options{.fast_math = request.fast_math};
+  options.include_dirs.assign(request.include_dirs.begin(), request.include_dirs.end());
+  for (const std::string& define : request.defines) {
+    const std::size_t equals = define.find('=');
+    options.defines.emplace_back(define.substr(0, equals),
+                                 equals == std::string::npos ? "1" : define.substr(equals + 1));
+  }
+  const Program program =
+      Program::load(request.file, options, request.device.empty() ? default_device() : select_device(request.device));
+  if (!program.log().empty()) fmt::print(stderr, "{}\n", program.log());
+  if (program.kernels().empty()) fmt::print("{} has no kernels\n", request.file);
+  for (const Kernel& kernel : program.kernels()) fmt::print("{}\n", kernel.signature());
+}
+
+void show_cache() {
+  const CacheInfo cache = cache_info();
+  if (cache.folder.empty())
+    return fmt::print("The cache is off: GRIDLOOM_CACHE_MB is 0, or neither GRIDLOOM_CACHE_DIR nor HOME is set.\n");
+  fmt::print("folder: {}\nentries: {}\nsize: {:.1f} MiB of {:.0f} MiB\n", cache.folder.string(), cache.entries,
+             mebibytes(cache.bytes), mebibytes(cache.limit_bytes));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  CLI::App app("Looks at OpenCL devices, kernel files and gridloom's kernel cache.", "gridloom");
+  app.set_version_flag("--version", "gridloom " GRIDLOOM_VERSION);
+  app.require_subcommand(0, 1);
+  app.add_subcommand("devices", "List the platforms and devices")->callback(list_devices);
+
+  BuildRequest request;
+  CLI::App* builder =
+      app.add_subcommand("build", "Compile a .cl file, and print its kernels' signatures or its errors");
+  builder->add_option("file", request.file, "The OpenCL C file")->required();
+  builder->add_option("-I", request.include_dirs, "A folder to look for includes in")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+  builder->add_option("-D", request.defines, "A macro")->type_name("NAME[=VALUE]")->allow_extra_args(false);
+  builder->add_option("--device", request.device, "An index, gpu, cpu or part of a name");
+  builder->add_flag("--fast-math", request.fast_math, "Allow inexact floating-point arithmetic");
+  builder->callback([&] { build(request); });
+
+  CLI::App* cache = app.add_subcommand("cache", "Show or clear the kernel cache")->require_subcommand(0, 1);
+  cache->add_subcommand("show", "Print its folder and size (the default)");
+  const CLI::App* clear = cache->add_subcommand("clear", "Remove its entries");
+  cache->callback([&] {
+    if (clear->parsed()) return fmt::print("removed: {}\n", clear_cache());
+    show_cache();
+  });
+
+  CLI11_PARSE(app, argc, argv);
+  if (app.get_subcommands().empty()) fmt::print("{}", app.help());
+  return 0;
+} catch (const std::exception& error) {
+  static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+  return 1;
+}
