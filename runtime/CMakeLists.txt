@@ -11,8 +11,9 @@ target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOU
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> PRIVATE src)
 target_include_directories(gridloom SYSTEM PRIVATE ${GRIDLOOM_CLHPP_DIR} ${GRIDLOOM_XXHASH_DIR}
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_definitions(gridloom PRIVATE XXH_INLINE_ALL FMT_HEADER_ONLY)
+target_compile_definitions(gridloom PRIVATE XXH_INLINE_ALL)
 target_link_libraries(gridloom PUBLIC OpenCL::OpenCL Threads::Threads)
 set_target_properties(gridloom PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION}
                                           SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                                           WINDOWS_EXPORT_ALL_SYMBOLS ON)
+target_precompile_headers(gridloom PRIVATE <filesystem> <mutex> src/driver/opencl.hpp)

@@ -76,13 +76,13 @@ struct Range {
 class Space {
  public:
   template <std::integral I>
-  Space(I count) : Space({Range(count)}, 1) {}
-  Space(Range only) : Space({only}, 1) {}
-  Space(Range outer, Range inner) : Space({outer, inner}, 2) {}
-  Space(Range outer, Range middle, Range inner) : Space({outer, middle, inner}, 3) {}
+  Space(I count) : Space(Ranges{Range(count)}, 1) {}
+  Space(Range only) : Space(Ranges{only}, 1) {}
+  Space(Range outer, Range inner) : Space(Ranges{outer, inner}, 2) {}
+  Space(Range outer, Range middle, Range inner) : Space(Ranges{outer, middle, inner}, 3) {}
 
   /// Every index of an array of this shape.
-  Space(const Shape& shape) : Space({Range(shape[0]), Range(shape[1]), Range(shape[2])}, shape.rank()) {}
+  Space(const Shape& shape) : Space(Ranges{Range(shape[0]), Range(shape[1]), Range(shape[2])}, shape.rank()) {}
 
   /// This space, run by work-groups of exactly `size` work-items along dimension 0.
   [[nodiscard]] Space with_group_size(std::int64_t size) const;
@@ -101,9 +101,11 @@ class Space {
   [[nodiscard]] std::int64_t group_count() const { return group_count_; }
 
  private:
-  Space(const std::array<Range, 3>& ranges, int rank);
+  using Ranges = std::array<Range, 3>;
 
-  std::array<Range, 3> ranges_;
+  Space(const Ranges& ranges, int rank);
+
+  Ranges ranges_;
   Shape shape_;
   std::int64_t size_ = 0;
   std::int64_t group_size_ = 0;

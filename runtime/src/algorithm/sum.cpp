@@ -1,9 +1,8 @@
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
 #include <gridloom/reduce.hpp>
 
 #include "algorithm/reduction.hpp"
+#include "base/format.hpp"
 #include "base/scalar.hpp"
 
 namespace gridloom::detail {
@@ -40,8 +39,8 @@ void sum_to_host(const Type& type, const View& x, void* result) { add_up(type, s
 
 void dot_to_host(const Type& type, const View& x, const View& y, void* result) {
   if (x.bytes != y.bytes) {
-    throw ArgumentError(fmt::format("dot: the arrays have {} and {} elements; they must have as many",
-                                    x.bytes / type.size, y.bytes / type.size));
+    throw ArgumentError(formatted("dot: the arrays have {} and {} elements; they must have as many",
+                                  x.bytes / type.size, y.bytes / type.size));
   }
   add_up(type, std::array{array_argument(x), array_argument(y)}, result);
 }

@@ -1,7 +1,5 @@
 #include "base/scalar.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <bit>
 #include <cmath>
@@ -9,6 +7,8 @@
 #include <utility>
 
 #include <gridloom/build_options.hpp>
+
+#include "base/format.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -39,13 +39,13 @@ const Facts& facts(Scalar scalar) {
 template <std::floating_point T>
 std::string float_literal(T value) {
   constexpr bool single = sizeof(T) == 4;
-  if (std::isinf(value)) return fmt::format("({}{}INFINITY)", value < 0 ? "-" : "", single ? "" : "(double)");
+  if (std::isinf(value)) return formatted("({}{}INFINITY)", value < 0 ? "-" : "", single ? "" : "(double)");
   if (std::isnan(value)) {
     using Bits = std::conditional_t<single, std::uint32_t, std::uint64_t>;
-    return fmt::format("as_{}({:#x}{})", single ? "float" : "double", std::bit_cast<Bits>(value), single ? "u" : "ul");
+    return formatted("as_{}({:#x}{})", single ? "float" : "double", std::bit_cast<Bits>(value), single ? "u" : "ul");
   }
   // The shortest decimal that reads back as the same bits.
-  std::string text = fmt::format("{}", value);
+  std::string text = formatted("{}", value);
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
   if (single) text += 'f';
   return std::signbit(value) ? "(" + text + ")" : text;
@@ -61,10 +61,10 @@ std::string integer_literal(T value) {
                          : std::same_as<T, std::uint32_t> ? "u"
                                                           : "";
     if constexpr (std::is_signed_v<T>) {
-      if (sizeof(T) >= 4 && value == std::numeric_limits<T>::min()) return fmt::format("({}{} - 1)", value + 1, suffix);
-      if (value < 0) return fmt::format("({}{})", +value, suffix);
+      if (sizeof(T) >= 4 && value == std::numeric_limits<T>::min()) return formatted("({}{} - 1)", value + 1, suffix);
+      if (value < 0) return formatted("({}{})", +value, suffix);
     }
-    return fmt::format("{}{}", +value, suffix);
+    return formatted("{}{}", +value, suffix);
   }
 }
 

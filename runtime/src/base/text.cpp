@@ -1,13 +1,13 @@
 #include "base/text.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
 #include <cstdlib>
 #include <fstream>
+
+#include "base/format.hpp"
 
 namespace gridloom::detail {
 
@@ -45,12 +45,12 @@ std::string environment(const char* name) {
 }
 
 std::string byte_count(std::int64_t bytes) {
-  if (bytes < 1024) return fmt::format("{} bytes", bytes);
+  if (bytes < 1024) return formatted("{} bytes", bytes);
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   double value = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
   for (; value >= 1024; value /= 1024) ++unit;
-  return fmt::format("{:.4g} {}", value, units.at(unit));
+  return formatted("{:.4g} {}", value, units.at(unit));
 }
 
 std::optional<std::string> read_file(const std::filesystem::path& file, std::int64_t limit) {

@@ -1,12 +1,11 @@
 #include "driver/device_state.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <vector>
 
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "driver/queue.hpp"
 
@@ -31,7 +30,7 @@ std::int64_t limit_info(const cl::Device& device, cl_device_info name) {
 }
 
 bool lists(const std::string& extensions, std::string_view extension) {
-  return contains(extensions, fmt::format(" {} ", extension));
+  return contains(extensions, formatted(" {} ", extension));
 }
 
 Capabilities query_capabilities(const DeviceFacts& facts) {
@@ -82,11 +81,11 @@ DeviceFacts query_device(const cl::Device& handle) {
   facts.opencl_version = text_info(handle, CL_DEVICE_VERSION);
   facts.extensions = " " + text_info(handle, CL_DEVICE_EXTENSIONS) + " ";
   if (facts.opencl_version.starts_with("OpenCL 1.0") || facts.opencl_version.starts_with("OpenCL 1.1")) {
-    throw DeviceError(fmt::format("{} has {}; gridloom needs OpenCL 1.2", facts.name, facts.opencl_version));
+    throw DeviceError(formatted("{} has {}; gridloom needs OpenCL 1.2", facts.name, facts.opencl_version));
   }
   if (device_info<cl_bool>(handle, CL_DEVICE_AVAILABLE) == CL_FALSE ||
       device_info<cl_bool>(handle, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
-    throw DeviceError(fmt::format("{} is unavailable or has no compiler", facts.name));
+    throw DeviceError(formatted("{} is unavailable or has no compiler", facts.name));
   }
   facts.quirks = quirks_of(handle, facts.platform_name, facts.name);
   facts.capabilities = query_capabilities(facts);
@@ -137,7 +136,7 @@ Device emulate(const Device& hardware, const Capabilities& capabilities) {
   const auto require = [&](std::string_view field, std::int64_t claimed, std::int64_t least, std::int64_t most) {
     if (claimed < least || claimed > most) {
       throw ArgumentError(
-          fmt::format("emulate: {} is {}; {} allows {} to {}", field, claimed, hardware.name(), least, most));
+          formatted("emulate: {} is {}; {} allows {} to {}", field, claimed, hardware.name(), least, most));
     }
   };
 #define GRIDLOOM_AT_MOST(field, least) \
@@ -161,7 +160,7 @@ Device emulate(const Device& hardware, const Capabilities& capabilities) {
   require("compute_units", capabilities.compute_units, 1, 1 << 20);
 
   detail::DeviceFacts facts = hardware.state();
-  facts.name = fmt::format("emulated {} on {}", to_string(capabilities.kind), facts.name);
+  facts.name = formatted("emulated {} on {}", to_string(capabilities.kind), facts.name);
   facts.capabilities = capabilities;
   return Device(detail::DeviceState::create(std::move(facts)));
 }

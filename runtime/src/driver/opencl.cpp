@@ -1,8 +1,8 @@
 #include "driver/opencl.hpp"
 
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
+
+#include "base/format.hpp"
 
 namespace gridloom::detail {
 
@@ -45,7 +45,7 @@ std::string status_name(cl_int status) {
 #undef GRIDLOOM_NAME
     default: break;
   }
-  return fmt::format("{} ({})", name, status);
+  return formatted("{} ({})", name, status);
 }
 
 bool means_out_of_memory(cl_int status) {
@@ -53,7 +53,7 @@ bool means_out_of_memory(cl_int status) {
 }
 
 void throw_status(cl_int status, std::string_view action) {
-  const std::string message = fmt::format("Could not {}: the OpenCL driver gave {}", action, status_name(status));
+  const std::string message = formatted("Could not {}: the OpenCL driver gave {}", action, status_name(status));
   if (means_out_of_memory(status)) throw OutOfMemory(message);
   throw DeviceError(message, status);
 }

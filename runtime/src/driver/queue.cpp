@@ -1,11 +1,11 @@
 #include "driver/queue.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
 
 #include <gridloom/error.hpp>
+
+#include "base/format.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -166,7 +166,7 @@ void Queue::throw_failure(std::uint64_t position) {
     }
   }
   if (status != CL_SUCCESS) {
-    throw DeviceError(fmt::format("A command failed on {} with {}", device_.name, status_name(status)), status);
+    throw DeviceError(formatted("A command failed on {} with {}", device_.name, status_name(status)), status);
   }
 }
 

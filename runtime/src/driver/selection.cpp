@@ -1,13 +1,12 @@
 /// \file
 /// Finding the installed devices, and choosing among them.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include <gridloom/device.hpp>
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "driver/device_state.hpp"
 
@@ -59,10 +58,10 @@ std::string inventory() {
   int index = 0;
   for (const Platform& platform : platforms()) {
     for (const Device& device : platform.devices) {
-      text += fmt::format("\n  {}: {} ({}, {})", index++, device.name(), to_string(device.kind()), platform.name);
+      text += formatted("\n  {}: {} ({}, {})", index++, device.name(), to_string(device.kind()), platform.name);
     }
     if (platform.devices.empty() || !platform.problem.empty()) {
-      text += fmt::format("\n  {}: {}", platform.name, platform.problem.empty() ? "no devices" : platform.problem);
+      text += formatted("\n  {}: {}", platform.name, platform.problem.empty() ? "no devices" : platform.problem);
     }
   }
   return text;
@@ -77,7 +76,7 @@ auto merit(const Device& device) {
 Device choose(std::string_view selector, std::string_view origin) {
   const std::vector<Device>& all = devices();
   if (all.empty())
-    throw DeviceError(fmt::format("No OpenCL device found. {}\n{}{}", cpu_advice, gpu_advice, inventory()));
+    throw DeviceError(formatted("No OpenCL device found. {}\n{}{}", cpu_advice, gpu_advice, inventory()));
 
   const std::string wanted = lowercase(trim(selector));
   const auto index = parse_integer(wanted);
@@ -93,12 +92,12 @@ Device choose(std::string_view selector, std::string_view origin) {
     collect([&](const Device& device) { return contains(lowercase(device.name()), wanted); });
     collect([&](const Device& device) {
       const DeviceState& state = device.state();
-      return contains(lowercase(fmt::format("{}\n{}\n{}", state.vendor, state.platform_name, state.platform_version)),
+      return contains(lowercase(formatted("{}\n{}\n{}", state.vendor, state.platform_name, state.platform_version)),
                       wanted);
     });
   }
   if (matches.empty()) {
-    throw DeviceError(fmt::format(
+    throw DeviceError(formatted(
         "No OpenCL device matches {}\"{}\". Give an index, \"gpu\", \"cpu\" or part of a name from this list:{}\n{}",
         origin, selector, inventory(), wanted == "cpu" ? cpu_advice : gpu_advice));
   }

@@ -1,9 +1,8 @@
 #include "exec/arguments.hpp"
 
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "base/scalar.hpp"
 #include "base/text.hpp"
 #include "exec/launch.hpp"
@@ -17,17 +16,17 @@ struct Mismatch {
 };
 
 std::string describe(const Type& type) {
-  return type.scalar == Scalar::none ? fmt::format("a struct of {} bytes", type.size)
+  return type.scalar == Scalar::none ? formatted("a struct of {} bytes", type.size)
                                      : std::string(cpp_name(type.scalar));
 }
 
 std::string describe(const Argument& argument) {
   const std::string type = describe(*argument.type);
-  if (argument.kind == Argument::Kind::local) return fmt::format("Local<{}>", type);
-  if (argument.view != nullptr) return fmt::format("Array<{}{}>", argument.read_only ? "const " : "", type);
+  if (argument.kind == Argument::Kind::local) return formatted("Local<{}>", type);
+  if (argument.view != nullptr) return formatted("Array<{}{}>", argument.read_only ? "const " : "", type);
   if (argument.type->scalar == Scalar::none) return type;
   return visit_scalar(argument.type->scalar, argument.value,
-                      [&](auto value) { return fmt::format("the {} {}", type, value); });
+                      [&](auto value) { return formatted("the {} {}", type, value); });
 }
 
 std::string wanted_element(const DeviceType& type) {
@@ -49,21 +48,21 @@ bool elements_fit(const DeviceType& wanted, const Type& given) {
 void check_array(const Parameter& parameter, const Argument& argument, const Capabilities& device) {
   const DeviceType& type = parameter.type;
   if (argument.view == nullptr || !elements_fit(type, *argument.type)) {
-    throw Mismatch{fmt::format("pass Array<{}>{}", wanted_element(type),
-                               type.lanes == 3 ? ", as a 3-vector takes the room of 4" : "")};
+    throw Mismatch{formatted("pass Array<{}>{}", wanted_element(type),
+                             type.lanes == 3 ? ", as a 3-vector takes the room of 4" : "")};
   }
   if (argument.read_only && !parameter.is_const)
     throw Mismatch{"declare the parameter const, or pass an array that may be written"};
   const View& view = *argument.view;
   if (type.size > argument.type->size && view.bytes % type.size != 0) {
-    throw Mismatch{fmt::format("its size must be a multiple of {} elements", type.lanes)};
+    throw Mismatch{formatted("its size must be a multiple of {} elements", type.lanes)};
   }
   if (view.bytes != 0 && (address_of(view) & (type.alignment - 1)) != 0) {
-    throw Mismatch{fmt::format("it must start at a multiple of {} bytes", type.alignment)};
+    throw Mismatch{formatted("it must start at a multiple of {} bytes", type.alignment)};
   }
   if (parameter.kind == Parameter::Kind::constant && view.bytes > device.constant_memory_bytes) {
-    throw Mismatch{fmt::format("it holds {}, but constant memory holds {}; declare it global const",
-                               byte_count(view.bytes), byte_count(device.constant_memory_bytes))};
+    throw Mismatch{formatted("it holds {}, but constant memory holds {}; declare it global const",
+                             byte_count(view.bytes), byte_count(device.constant_memory_bytes))};
   }
 }
 
@@ -71,12 +70,12 @@ void check_array(const Parameter& parameter, const Argument& argument, const Cap
 std::int64_t check_local(const Parameter& parameter, const Argument& argument, std::int64_t used,
                          const Capabilities& device) {
   if (argument.kind != Argument::Kind::local || !elements_fit(parameter.type, *argument.type)) {
-    throw Mismatch{fmt::format("pass Local<{}>{{count}}", wanted_element(parameter.type))};
+    throw Mismatch{formatted("pass Local<{}>{{count}}", wanted_element(parameter.type))};
   }
   if (argument.local_count < 0 || argument.local_count > (device.local_memory_bytes - used) / argument.type->size) {
-    throw Mismatch{fmt::format("its count is {}, but the device's {} of local memory leave room for 0 to {}",
-                               argument.local_count, byte_count(device.local_memory_bytes),
-                               (device.local_memory_bytes - used) / argument.type->size)};
+    throw Mismatch{formatted("its count is {}, but the device's {} of local memory leave room for 0 to {}",
+                             argument.local_count, byte_count(device.local_memory_bytes),
+                             (device.local_memory_bytes - used) / argument.type->size)};
   }
   return used + argument.local_count * argument.type->size;
 }
@@ -84,21 +83,21 @@ std::int64_t check_local(const Parameter& parameter, const Argument& argument, s
 void check_count(const KernelState& kernel, bool has_space, std::size_t given) {
   const Signature& signature = kernel.signature;
   if (has_space != signature.takes_space()) {
-    throw ArgumentError(fmt::format("{}: {}", kernel.where,
-                                    has_space
-                                        ? "its first parameter is not a loom_space; add one, or launch it with a Grid"
-                                        : "its first parameter is a loom_space; launch it with a Space, not a Grid"));
+    throw ArgumentError(formatted("{}: {}", kernel.where,
+                                  has_space
+                                      ? "its first parameter is not a loom_space; add one, or launch it with a Grid"
+                                      : "its first parameter is a loom_space; launch it with a Space, not a Grid"));
   }
   const std::size_t wanted = signature.parameters.size() - (has_space ? 1 : 0);
   if (given != wanted) {
-    throw ArgumentError(fmt::format("{}: takes {} argument{}{}, but got {}. It is {}", kernel.where, wanted,
-                                    wanted == 1 ? "" : "s", has_space ? " after the space" : "", given,
-                                    to_string(signature)));
+    throw ArgumentError(formatted("{}: takes {} argument{}{}, but got {}. It is {}", kernel.where, wanted,
+                                  wanted == 1 ? "" : "s", has_space ? " after the space" : "", given,
+                                  to_string(signature)));
   }
   if (kernel.own_local_bytes > kernel.device.capabilities.local_memory_bytes) {
-    throw ArgumentError(fmt::format("{}: it declares {} of local memory, but {} has {}", kernel.where,
-                                    byte_count(kernel.own_local_bytes), kernel.device.name,
-                                    byte_count(kernel.device.capabilities.local_memory_bytes)));
+    throw ArgumentError(formatted("{}: it declares {} of local memory, but {} has {}", kernel.where,
+                                  byte_count(kernel.own_local_bytes), kernel.device.name,
+                                  byte_count(kernel.device.capabilities.local_memory_bytes)));
   }
 }
 
@@ -128,8 +127,8 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
       }
       list_.push_back(argument);
     } catch (const Mismatch& mismatch) {
-      throw ArgumentError(fmt::format("{}, argument {} ({}): got {}; {}", kernel.where, &argument - given.data() + 1,
-                                      to_string(parameter), describe(argument), mismatch.advice));
+      throw ArgumentError(formatted("{}, argument {} ({}): got {}; {}", kernel.where, &argument - given.data() + 1,
+                                    to_string(parameter), describe(argument), mismatch.advice));
     }
   }
   if (with_offsets_) append_offsets();
@@ -142,7 +141,7 @@ void CheckedArguments::add_value(const Parameter& parameter, const Argument& arg
   if (argument.kind != Argument::Kind::value ||
       (numeric ? given.scalar == Scalar::none
                : wanted.size != 0 && (given.size != wanted.size || !elements_fit(wanted, given)))) {
-    throw Mismatch{fmt::format("pass {}{}", numeric ? "one " : "", wanted_element(wanted))};
+    throw Mismatch{formatted("pass {}{}", numeric ? "one " : "", wanted_element(wanted))};
   }
   if (!numeric || given.scalar == wanted.scalar) return list_.push_back(argument);
 
@@ -151,7 +150,7 @@ void CheckedArguments::add_value(const Parameter& parameter, const Argument& arg
   if (!convert_keeping_value(given.scalar, argument.value, wanted.scalar, &converted.bits)) {
     throw Mismatch{is_float(given.scalar) && !is_float(wanted.scalar)
                        ? "pass an integer"
-                       : fmt::format("{} cannot hold that value", cpp_name(wanted.scalar))};
+                       : formatted("{} cannot hold that value", cpp_name(wanted.scalar))};
   }
   list_.push_back({.type = &converted.type, .value = &converted.bits});
 }

@@ -1,9 +1,8 @@
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
 #include <gridloom/interop.hpp>
 
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 #include "exec/submit.hpp"
 #include "memory/storage.hpp"
 
@@ -33,7 +32,7 @@ void remember(DeviceState& device) {
 Mark foreign_work(DeviceState& device) { return current_queue(device).record().mark(); }
 
 void require_handle(const void* handle, std::string_view what) {
-  if (handle == nullptr) throw ArgumentError(fmt::format("adopt: the {} is null", what));
+  if (handle == nullptr) throw ArgumentError(formatted("adopt: the {} is null", what));
 }
 
 }  // namespace
@@ -43,11 +42,11 @@ View adopt_buffer(const Device& device, cl_mem buffer, std::int64_t bytes) {
   const cl::Buffer handle(buffer, true);
   if (handle.getInfo<CL_MEM_CONTEXT>()() != device.state().context()()) {
     throw ArgumentError(
-        fmt::format("adopt: the buffer is of another context than {}; adopt that context first", device.name()));
+        formatted("adopt: the buffer is of another context than {}; adopt that context first", device.name()));
   }
   const std::int64_t size = to_index(handle.getInfo<CL_MEM_SIZE>());
   if (bytes > size)
-    throw ArgumentError(fmt::format("adopt: the shape needs {} bytes, but the buffer has {}", bytes, size));
+    throw ArgumentError(formatted("adopt: the shape needs {} bytes, but the buffer has {}", bytes, size));
 
   auto& shared = immortal<Shared>();
   const std::scoped_lock lock(shared.mutex);
@@ -56,7 +55,7 @@ View adopt_buffer(const Device& device, cl_mem buffer, std::int64_t bytes) {
     if (!storage || storage->buffer().handle() != buffer) continue;
     if (bytes > storage->size())
       throw ArgumentError(
-          fmt::format("adopt: the shape needs {} bytes, but the buffer's array has {}", bytes, storage->size()));
+          formatted("adopt: the shape needs {} bytes, but the buffer's array has {}", bytes, storage->size()));
     return {storage, 0, bytes};
   }
   Block block;
@@ -134,7 +133,7 @@ Event enqueue(const std::vector<Use>& uses,
   std::vector<cl_mem> buffers;
   for (const Use& use : uses) {
     if (use.read_only && use.access != Access::read) {
-      throw ArgumentError(fmt::format("enqueue: array {} is read-only, but is to be written", tracked.size() + 1));
+      throw ArgumentError(formatted("enqueue: array {} is read-only, but is to be written", tracked.size() + 1));
     }
     tracked.push_back({&use.view, use.access != Access::read});
     buffers.push_back(use.view.storage ? use.view.storage->buffer().handle() : nullptr);

@@ -1,10 +1,9 @@
-#include <fmt/core.h>
-
 #include <bit>
 
 #include <gridloom/error.hpp>
 #include <gridloom/kernel.hpp>
 
+#include "base/format.hpp"
 #include "exec/arguments.hpp"
 #include "exec/launch.hpp"
 
@@ -19,14 +18,14 @@ auto naming(const KernelState& kernel, const F& plan) {
   try {
     return plan();
   } catch (const ArgumentError& error) {
-    throw ArgumentError(fmt::format("{}: {}", kernel.where, error.what()));
+    throw ArgumentError(formatted("{}: {}", kernel.where, error.what()));
   }
 }
 
 detail::LoopPlan plan_for(const KernelState& kernel, const Space& space) {
   if (kernel.loop_ranks != 0 && (kernel.loop_ranks >> static_cast<unsigned>(space.rank()) & 1U) == 0) {
-    throw ArgumentError(fmt::format("{}: it loops over a space of rank {}, but got one of rank {}", kernel.where,
-                                    std::countr_zero(kernel.loop_ranks), space.rank()));
+    throw ArgumentError(formatted("{}: it loops over a space of rank {}, but got one of rank {}", kernel.where,
+                                  std::countr_zero(kernel.loop_ranks), space.rank()));
   }
   return naming(kernel, [&] { return plan_launch(kernel, space); });
 }

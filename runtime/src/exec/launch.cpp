@@ -1,10 +1,9 @@
 #include "exec/launch.hpp"
 
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 #include "memory/storage.hpp"
 
 namespace gridloom::detail {
@@ -47,7 +46,7 @@ class Binder {
   void set(std::size_t size, const void* value) const {
     const cl_int status = clSetKernelArg(kernel_.handle(), next_, size, value);
     if (status != CL_SUCCESS) {
-      throw_status(status, fmt::format("pass {} to {}", to_string(kernel_.signature.parameters[next_]), kernel_.where));
+      throw_status(status, formatted("pass {} to {}", to_string(kernel_.signature.parameters[next_]), kernel_.where));
     }
   }
 
@@ -114,8 +113,8 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
                                grid.offset.rank() != 0 ? sizes(grid.offset).data() : nullptr, sizes(grid.global).data(),
                                grid.local.rank() != 0 ? sizes(grid.local).data() : nullptr, 0, nullptr, event);
     if (status != CL_SUCCESS) {
-      throw_status(status, fmt::format("launch {} with {} work-items in groups of {}", kernel.where,
-                                       to_string(grid.global), to_string(grid.local)));
+      throw_status(status, formatted("launch {} with {} work-items in groups of {}", kernel.where,
+                                     to_string(grid.global), to_string(grid.local)));
     }
   });
 }

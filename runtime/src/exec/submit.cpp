@@ -1,11 +1,10 @@
 #include "exec/submit.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "memory/storage.hpp"
 
 namespace gridloom::detail {
@@ -50,8 +49,8 @@ DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
     if (!use.view->storage) continue;
     DeviceState& here = use.view->storage->device();
     if (device != nullptr && device != &here) {
-      throw ArgumentError(fmt::format("{}: its arrays are on two devices, {} and {}; move one with clone(device)",
-                                      where, device->name, here.name));
+      throw ArgumentError(formatted("{}: its arrays are on two devices, {} and {}; move one with clone(device)", where,
+                                    device->name, here.name));
     }
     device = &here;
   }

@@ -1,8 +1,7 @@
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
 #include <gridloom/tuning.hpp>
 
+#include "base/format.hpp"
 #include "driver/device_state.hpp"
 
 namespace gridloom {
@@ -31,7 +30,7 @@ Tuning tuning(const Device& device) {
 void set_tuning(const Tuning& values, const Device& device) {
   const auto require = [](std::string_view name, std::int64_t value) {
     if (value < 1 || value > 1 << 20)
-      throw ArgumentError(fmt::format("set_tuning: {} is {}; it must be from 1 to 2^20", name, value));
+      throw ArgumentError(formatted("set_tuning: {} is {}; it must be from 1 to 2^20", name, value));
   };
   require("loop.group_size", values.loop.group_size);
   require("loop.indices_per_item", values.loop.indices_per_item);

@@ -1,9 +1,8 @@
 /// \file
 /// Users' own memory as arrays. Each byte has one Storage that may write it, so that uses of it are ordered.
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "memory/pool.hpp"
 #include "memory/storage.hpp"
 

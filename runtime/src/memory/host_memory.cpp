@@ -1,7 +1,5 @@
 #include "memory/host_memory.hpp"
 
-#include <fmt/core.h>
-
 #include <atomic>
 #include <cstdlib>
 
@@ -12,6 +10,7 @@
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace gridloom::detail {
@@ -27,7 +26,7 @@ std::shared_ptr<std::byte> allocate_host(std::int64_t bytes, bool dense) {
 
   // calloc leaves fresh pages untouched.
   void* start = std::calloc(room, 1);
-  if (start == nullptr) throw OutOfMemory(fmt::format("Could not allocate {} of host memory", byte_count(bytes)));
+  if (start == nullptr) throw OutOfMemory(formatted("Could not allocate {} of host memory", byte_count(bytes)));
   const std::shared_ptr<void> owner(start, std::free);
   std::align(alignment, to_size(bytes) + stagger, start, room);
 #ifdef MADV_HUGEPAGE

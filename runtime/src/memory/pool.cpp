@@ -1,10 +1,9 @@
 #include "memory/pool.hpp"
 
-#include <fmt/core.h>
-
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace gridloom {
@@ -52,8 +51,8 @@ Block Pool::take(std::int64_t bytes, const Queue* queue) {
   if (bytes == 0) return {};
   const Capabilities& limits = device_.capabilities;
   if (bytes > limits.max_allocation_bytes) {
-    throw OutOfMemory(fmt::format("Could not allocate {} on {}: its largest allocation is {}", byte_count(bytes),
-                                  device_.name, byte_count(limits.max_allocation_bytes)));
+    throw OutOfMemory(formatted("Could not allocate {} on {}: its largest allocation is {}", byte_count(bytes),
+                                device_.name, byte_count(limits.max_allocation_bytes)));
   }
   std::optional<Block> block = reuse(size_class(bytes), queue);
   if (!block) block = try_create(size_class(bytes));
@@ -62,8 +61,8 @@ Block Pool::take(std::int64_t bytes, const Queue* queue) {
     block = try_create(bytes);
   }
   if (!block) {
-    throw OutOfMemory(fmt::format("Could not allocate {} on {}: arrays already hold {} of its {}", byte_count(bytes),
-                                  device_.name, byte_count(usage().used_bytes), byte_count(limits.memory_bytes)));
+    throw OutOfMemory(formatted("Could not allocate {} on {}: arrays already hold {} of its {}", byte_count(bytes),
+                                device_.name, byte_count(usage().used_bytes), byte_count(limits.memory_bytes)));
   }
   return std::move(*block);
 }

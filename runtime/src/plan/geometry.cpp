@@ -1,12 +1,11 @@
 #include "plan/geometry.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -30,17 +29,17 @@ void check_group(const Shape& group, const Capabilities& device, const GroupLimi
   const Extents extents = padded(group);
   if (limits.required.rank() != 0 && extents != padded(limits.required)) {
     throw ArgumentError(
-        fmt::format("the group size is {}, but the kernel requires {}", to_string(group), to_string(limits.required)));
+        formatted("the group size is {}, but the kernel requires {}", to_string(group), to_string(limits.required)));
   }
   for (std::size_t d = 0; d < 3; ++d) {
     if (extents[d] < 1 || extents[d] > device.max_group_shape[d]) {
-      throw ArgumentError(fmt::format("the group size is {}; along dimension {} the device allows 1 to {}",
-                                      to_string(group), d, device.max_group_shape[d]));
+      throw ArgumentError(formatted("the group size is {}; along dimension {} the device allows 1 to {}",
+                                    to_string(group), d, device.max_group_shape[d]));
     }
   }
   if (group.size() > limits.max_size) {
-    throw ArgumentError(fmt::format("the group size is {}; this kernel allows at most {} work-items on this device",
-                                    to_string(group), limits.max_size));
+    throw ArgumentError(formatted("the group size is {}; this kernel allows at most {} work-items on this device",
+                                  to_string(group), limits.max_size));
   }
 }
 
@@ -136,8 +135,8 @@ Grid checked_grid(const Grid& grid, const Capabilities& device, const GroupLimit
   if (rank == 0) throw ArgumentError("the Grid has no global size");
   for (const Shape* part : {&grid.local, &grid.offset}) {
     if (part->rank() != 0 && part->rank() != rank) {
-      throw ArgumentError(fmt::format("the Grid's global size is {}, but its {} is {}", to_string(grid.global),
-                                      part == &grid.local ? "local size" : "offset", to_string(*part)));
+      throw ArgumentError(formatted("the Grid's global size is {}, but its {} is {}", to_string(grid.global),
+                                    part == &grid.local ? "local size" : "offset", to_string(*part)));
     }
   }
   Grid result = grid;
@@ -146,13 +145,12 @@ Grid checked_grid(const Grid& grid, const Capabilities& device, const GroupLimit
   const std::int64_t addressable = device.address_bits < 64 ? UINT32_MAX : INT64_MAX;
   for (int d = 0; d < rank; ++d) {
     if (grid.global[d] < 0 || grid.offset[d] < 0 || grid.global[d] > addressable - grid.offset[d]) {
-      throw ArgumentError(fmt::format("along dimension {}, {} work-items from {} on do not lie within [0, {}]", d,
-                                      grid.global[d], grid.offset[d], addressable));
+      throw ArgumentError(formatted("along dimension {}, {} work-items from {} on do not lie within [0, {}]", d,
+                                    grid.global[d], grid.offset[d], addressable));
     }
     if (result.local.rank() != 0 && grid.global[d] % result.local[d] != 0) {
-      throw ArgumentError(
-          fmt::format("the local size {} does not divide the global size {}; round it up, or use a Space",
-                      to_string(result.local), to_string(grid.global)));
+      throw ArgumentError(formatted("the local size {} does not divide the global size {}; round it up, or use a Space",
+                                    to_string(result.local), to_string(grid.global)));
     }
   }
   return result;

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
-
 #include <gridloom/detail/view.hpp>
 #include <gridloom/error.hpp>
 #include <gridloom/space.hpp>
+
+#include "base/format.hpp"
 
 namespace gridloom {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::int64_t max_points = std::int64_t{1} << 62;
 
 std::int64_t require_positive(std::string_view what, std::int64_t value) {
   if (value < 1 || value > INT32_MAX) {
-    throw ArgumentError(fmt::format("A {} of {} is not valid: it must be from 1 to {}", what, value, INT32_MAX));
+    throw ArgumentError(formatted("A {} of {} is not valid: it must be from 1 to {}", what, value, INT32_MAX));
   }
   return value;
 }
@@ -22,14 +22,14 @@ std::int64_t require_positive(std::string_view what, std::int64_t value) {
 std::int64_t Shape::size() const {
   bool empty = false;
   for (int axis = 0; axis < rank_; ++axis) {
-    if ((*this)[axis] < 0) throw ArgumentError(fmt::format("The shape {} has a negative extent", to_string(*this)));
+    if ((*this)[axis] < 0) throw ArgumentError(formatted("The shape {} has a negative extent", to_string(*this)));
     empty = empty || (*this)[axis] == 0;
   }
   if (empty) return 0;
   std::int64_t product = 1;
   for (int axis = 0; axis < rank_; ++axis) {
     if ((*this)[axis] > max_points / product) {
-      throw ArgumentError(fmt::format("The shape {} is too large: it overflows 2^62 elements", to_string(*this)));
+      throw ArgumentError(formatted("The shape {} is too large: it overflows 2^62 elements", to_string(*this)));
     }
     product *= (*this)[axis];
   }
@@ -39,23 +39,23 @@ std::int64_t Shape::size() const {
 std::string to_string(const Shape& shape) {
   if (shape.rank() == 0) return "()";
   std::string text;
-  for (int axis = 0; axis < shape.rank(); ++axis) text += fmt::format("{}{}", axis == 0 ? "" : " x ", shape[axis]);
+  for (int axis = 0; axis < shape.rank(); ++axis) text += formatted("{}{}", axis == 0 ? "" : " x ", shape[axis]);
   return text;
 }
 
 std::int64_t Range::size() const {
-  if (step == 0) throw ArgumentError(fmt::format("The range from {} to {} has a step of 0", begin, end));
+  if (step == 0) throw ArgumentError(formatted("The range from {} to {} has a step of 0", begin, end));
   if (step > 0 ? end <= begin : end >= begin) return 0;
   const auto bits = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
   const std::uint64_t distance = step > 0 ? bits(end) - bits(begin) : bits(begin) - bits(end);
   const std::uint64_t count = step == 1 ? distance : (distance - 1) / (step > 0 ? bits(step) : 0 - bits(step)) + 1;
   if (count > max_points || distance > INT64_MAX) {
-    throw ArgumentError(fmt::format("The range from {} to {} is too large: the limit is 2^62 indices", begin, end));
+    throw ArgumentError(formatted("The range from {} to {} is too large: the limit is 2^62 indices", begin, end));
   }
   return static_cast<std::int64_t>(count);
 }
 
-Space::Space(const std::array<Range, 3>& ranges, int rank) : ranges_(ranges) {
+Space::Space(const Ranges& ranges, int rank) : ranges_(ranges) {
   if (rank == 0) throw ArgumentError("A Space needs at least one extent");
   shape_ = rank == 1   ? Shape{ranges[0].size()}
            : rank == 2 ? Shape{ranges[0].size(), ranges[1].size()}
@@ -78,36 +78,35 @@ Space Space::with_group_count(std::int64_t count) const {
 namespace detail {
 
 void throw_index_too_large(std::uint64_t value) {
-  throw ArgumentError(fmt::format("The size or index {} is too large; was {} converted to an unsigned type?", value,
-                                  static_cast<std::int64_t>(value)));
+  throw ArgumentError(formatted("The size or index {} is too large; was {} converted to an unsigned type?", value,
+                                static_cast<std::int64_t>(value)));
 }
 
 std::int64_t checked_bytes(const Shape& shape, int rank, std::int64_t element_size) {
   if (shape.rank() != rank) {
-    throw ArgumentError(fmt::format("An array of rank {} cannot have the shape {}", rank, to_string(shape)));
+    throw ArgumentError(formatted("An array of rank {} cannot have the shape {}", rank, to_string(shape)));
   }
   const std::int64_t elements = shape.size();
   if (elements > max_points / element_size) {
-    throw ArgumentError(fmt::format("The shape {} is too large: it overflows 2^62 bytes", to_string(shape)));
+    throw ArgumentError(formatted("The shape {} is too large: it overflows 2^62 bytes", to_string(shape)));
   }
   return elements * element_size;
 }
 
 void check_same_size(const Shape& shape, std::int64_t elements) {
   if (shape.size() != elements) {
-    throw ArgumentError(
-        fmt::format("The sizes differ: {} elements do not fit the shape {}", elements, to_string(shape)));
+    throw ArgumentError(formatted("The sizes differ: {} elements do not fit the shape {}", elements, to_string(shape)));
   }
 }
 
 void check_slice(std::int64_t begin, std::int64_t end, std::int64_t extent) {
   if (begin < 0 || end < begin || end > extent) {
-    throw ArgumentError(fmt::format("The slice [{}, {}) does not lie within an extent of {}", begin, end, extent));
+    throw ArgumentError(formatted("The slice [{}, {}) does not lie within an extent of {}", begin, end, extent));
   }
 }
 
 void throw_out_of_range(std::int64_t index, std::int64_t extent) {
-  throw ArgumentError(fmt::format("The index {} is out of range for an extent of {}", index, extent));
+  throw ArgumentError(formatted("The index {} is out of range for an extent of {}", index, extent));
 }
 
 }  // namespace detail

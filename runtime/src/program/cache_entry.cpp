@@ -1,16 +1,17 @@
 #include "program/cache_entry.hpp"
 
-#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <algorithm>
+
+#include "base/format.hpp"
 
 namespace gridloom::detail {
 namespace {
 
 constexpr std::size_t digest_length = 32;
 
-std::string header(std::string_view key) { return fmt::format("gridloom program {}\n{}\n", cache_format_version, key); }
+std::string header(std::string_view key) { return formatted("gridloom program {}\n{}\n", cache_format_version, key); }
 
 struct Writer {
   std::string bytes;
@@ -84,7 +85,7 @@ void transfer(Archive& archive, Entry& entry) {
 
 std::string digest(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 std::string encode(const CacheEntry& entry, std::string_view key) {

@@ -1,12 +1,11 @@
 #include "program/compiler.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include <gridloom/cache.hpp>
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "plan/geometry.hpp"
 #include "program/disk_cache.hpp"
@@ -22,7 +21,7 @@ std::atomic<std::int64_t> cached_count;
 std::string prelude(const DeviceState& device, const BuildOptions& options) {
   const Capabilities& has = device.capabilities;
   std::string text;
-  const auto define = [&](std::string_view name, bool value) { text += fmt::format("#define {} {:d}\n", name, value); };
+  const auto define = [&](std::string_view name, bool value) { text += formatted("#define {} {:d}\n", name, value); };
   define("LOOM_CONTIGUOUS", resolve(options.traversal, has) == Traversal::contiguous);
   define("LOOM_FAST_MATH", options.fast_math);
   define("LOOM_FP64", has.fp64);
@@ -45,9 +44,9 @@ std::string compiler_options(const DeviceState& device, const BuildOptions& opti
     if (!flag.starts_with('-') || flag.starts_with("-I") || flag.starts_with("-D") || flag.starts_with("-include") ||
         std::any_of(flag.begin(), flag.end(), [](char c) { return c <= ' ' || c == '"' || c == '\''; })) {
       throw ArgumentError(
-          fmt::format("The compiler flag \"{}\" is not allowed: give one option in each, and use BuildOptions' defines "
-                      "and include_dirs for -D and -I",
-                      flag));
+          formatted("The compiler flag \"{}\" is not allowed: give one option in each, and use BuildOptions' defines "
+                    "and include_dirs for -D and -I",
+                    flag));
     }
     text += ' ' + flag;
   }
@@ -101,9 +100,9 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
     return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
   };
   const std::string key =
-      digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", cache_format_version, device.platform_name,
-                         device.platform_version, device.name, device.driver_version, device.opencl_version,
-                         device.extensions, device.quirks.compiler_environment, author == Author::user, flags, text));
+      digest(formatted("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", cache_format_version, device.platform_name,
+                       device.platform_version, device.name, device.driver_version, device.opencl_version,
+                       device.extensions, device.quirks.compiler_environment, author == Author::user, flags, text));
 
   if (std::optional<CacheEntry> entry = load_cached(key)) {
     if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
@@ -118,8 +117,8 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   if (attempt.status != CL_SUCCESS) {
     const std::string cause = attempt.status == CL_BUILD_PROGRAM_FAILURE
                                   ? ""
-                                  : fmt::format(" ({}, with the options {})", status_name(attempt.status), flags);
-    throw BuildError(fmt::format("{} did not build for {}{}:\n{}", source.name, device.name, cause, readable(log)));
+                                  : formatted(" ({}, with the options {})", status_name(attempt.status), flags);
+    throw BuildError(formatted("{} did not build for {}{}:\n{}", source.name, device.name, cause, readable(log)));
   }
   ++compiled_count;
   std::vector<Signature> signatures = query_signatures(attempt.program);

@@ -1,7 +1,5 @@
 #include "program/disk_cache.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <fstream>
@@ -10,6 +8,7 @@
 #include <gridloom/cache.hpp>
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace gridloom {
@@ -90,7 +89,7 @@ void store_cached(const std::string& key, FunctionRef<CacheEntry()> make) {
   if (fs::create_directories(where, error)) fs::permissions(where, fs::perms::owner_all, error);
   const fs::path path = where / (key + std::string(entry_suffix));
   std::random_device random;
-  const fs::path partial = fmt::format("{}.{:08x}{:08x}", path.string(), random(), random());
+  const fs::path partial = formatted("{}.{:08x}{:08x}", path.string(), random(), random());
   std::ofstream out(partial, std::ios::binary);
   if (!out) return;
   try {
@@ -123,7 +122,7 @@ std::int64_t clear_cache() {
   for (const detail::Stored& file : detail::list(detail::folder())) {
     std::error_code error;
     if (std::filesystem::remove(file.path, error) && file.finished) ++removed;
-    if (error) throw Error(fmt::format("Could not remove {}: {}", file.path.string(), error.message()));
+    if (error) throw Error(formatted("Could not remove {}: {}", file.path.string(), error.message()));
   }
   return removed;
 }

@@ -1,11 +1,10 @@
 #include "program/lexer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace gridloom::detail {
@@ -134,7 +133,7 @@ std::string normalize(std::string_view bytes, std::string_view name) {
   // Some tools end a file with a NUL or with Ctrl-Z.
   while (!bytes.empty() && (bytes.back() == '\0' || bytes.back() == '\x1A')) bytes.remove_suffix(1);
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") || bytes.find('\0') != npos) {
-    throw BuildError(fmt::format("{}: this is UTF-16 or binary data, not source text; save it as UTF-8", name));
+    throw BuildError(formatted("{}: this is UTF-16 or binary data, not source text; save it as UTF-8", name));
   }
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
   const bool latin1 = !is_utf8(bytes);

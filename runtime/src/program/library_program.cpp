@@ -1,11 +1,12 @@
 #include "program/library_program.hpp"
 
-#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <unordered_map>
 
 #include <gridloom/error.hpp>
+
+#include "base/format.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -49,7 +50,7 @@ ProgramState& library_program(DeviceState& device, std::string_view key, Functio
 void require_fp64(const DeviceState& device, std::string_view what) {
   if (!device.capabilities.fp64) {
     throw DeviceError(
-        fmt::format("{} uses double, which {} does not have; use float, or another device", what, device.name));
+        formatted("{} uses double, which {} does not have; use float, or another device", what, device.name));
   }
 }
 

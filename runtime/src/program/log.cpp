@@ -1,9 +1,8 @@
 /// \file
 /// Drivers' build logs, in the user's own files and lines.
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "driver/quirks.hpp"
 #include "program/source.hpp"
@@ -36,7 +35,7 @@ std::string translate_line(const Source& source, std::string_view line, int prel
     if (after != source.origins.begin() && !drivers_header) {
       const Source::Origin& origin = *std::prev(after);
       result +=
-          fmt::format("{}{}:{}", line.substr(copied, begin - copied), origin.file, origin.line + number - origin.first);
+          formatted("{}{}:{}", line.substr(copied, begin - copied), origin.file, origin.line + number - origin.first);
     } else {
       result += line.substr(copied, end - copied);
     }

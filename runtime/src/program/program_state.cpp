@@ -1,11 +1,10 @@
 #include "program/program_state.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "program/rewrite.hpp"
 
 namespace gridloom::detail {
@@ -18,7 +17,7 @@ const Signature& find_signature(const Compiled& compiled, std::string_view name,
     names += (names.empty() ? "" : ", ") + signature.name;
   }
   throw ArgumentError(
-      fmt::format("{} has no kernel called {}. It has: {}", source.name, name, names.empty() ? "none" : names));
+      formatted("{} has no kernel called {}. It has: {}", source.name, name, names.empty() ? "none" : names));
 }
 
 }  // namespace
@@ -27,7 +26,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
                          std::string_view source_name)
     : device(target),
       signature(std::move(declared)),
-      where(fmt::format("{}: kernel {}", source_name, signature.name)),
+      where(formatted("{}: kernel {}", source_name, signature.name)),
       held(signature.parameters.size()) {
   const std::string action = "load " + where;
   cl_int status = CL_SUCCESS;
@@ -93,7 +92,7 @@ KernelState& ProgramState::with_offsets(KernelState& kernel) {
   }
   // Calling a kernel that declares local memory is undefined. Some drivers count a few bytes for every kernel.
   if (kernel.own_local_bytes > 1 && !kernel.device.quirks.inline_ptx) {
-    throw ArgumentError(fmt::format(
+    throw ArgumentError(formatted(
         "{}: a slice must start at a multiple of {} bytes, because the kernel declares local memory, and is made by a "
         "macro or declared twice. Write its parameters out once, or pass the whole array and an offset",
         kernel.where, kernel.device.base_alignment));

@@ -1,10 +1,9 @@
 #include "program/rewrite.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "program/lexer.hpp"
 
@@ -16,7 +15,7 @@ using Tokens = std::span<const Token>;
 /// Text to insert, by the place in the source that it goes before.
 using Insertions = std::map<const char*, std::string>;
 
-std::string apply(std::string_view text, const Insertions& insertions) {
+std::string with_insertions(std::string_view text, const Insertions& insertions) {
   std::string result;
   const char* copied = text.data();
   for (const auto& [at, inserted] : insertions) {
@@ -81,7 +80,7 @@ std::vector<Definition> definitions_of(Tokens tokens, std::string_view name) {
 
 std::string shifted(const Parameter& parameter, std::string_view pointer, std::size_t index) {
   const char* space = parameter.kind == Parameter::Kind::global ? "global" : "constant";
-  return fmt::format("({0} void*)(({0} char*){1} + loom_offset_{2})", space, pointer, index);
+  return formatted("({0} void*)(({0} char*){1} + loom_offset_{2})", space, pointer, index);
 }
 
 }  // namespace
@@ -97,7 +96,7 @@ std::string refuse_unportable_loops(std::string_view text) {
       if (synchronizes(word) && is(tokens, at + 2, "(")) insertions[word.data()] = "LOOM_REFUSE_BARRIER ";
     }
   }
-  return apply(text, insertions);
+  return with_insertions(text, insertions);
 }
 
 unsigned loop_ranks(std::string_view text, std::string_view kernel) {
@@ -119,7 +118,7 @@ std::optional<std::string> add_offsets(std::string_view text, const Signature& k
     for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
       const Parameter& parameter = kernel.parameters[index];
       if (!parameter.takes_array()) continue;
-      more_parameters += fmt::format(", long loom_offset_{}", index);
+      more_parameters += formatted(", long loom_offset_{}", index);
       bool found = false;
       for (std::size_t at = definition.open + 1; at < definition.close; ++at) {
         if (!is(tokens, at, parameter.name) || is(tokens, at + 1, "*") || tokens[at + 1].kind == Token::Kind::word)
@@ -129,14 +128,14 @@ std::optional<std::string> add_offsets(std::string_view text, const Signature& k
       }
       if (!found) return std::nullopt;
       // The parameter keeps its qualifiers, such as volatile and restrict, under its new name.
-      locals += fmt::format(" __typeof__(loom_whole_{0}) {0} = {1};", parameter.name,
-                            shifted(parameter, "loom_whole_" + parameter.name, index));
+      locals += formatted(" __typeof__(loom_whole_{0}) {0} = {1};", parameter.name,
+                          shifted(parameter, "loom_whole_" + parameter.name, index));
     }
     insertions[tokens[definition.close].text.data()] = more_parameters;
     insertions[tokens[definition.body].text.data() + 1].insert(0, locals);
   }
   if (insertions.empty()) return std::nullopt;
-  return apply(text, insertions);
+  return with_insertions(text, insertions);
 }
 
 std::string offset_entry_point(const Signature& kernel, std::string_view name) {
@@ -145,13 +144,13 @@ std::string offset_entry_point(const Signature& kernel, std::string_view name) {
   std::string arguments;
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
     Parameter parameter = kernel.parameters[index];
-    parameter.name = fmt::format("loom_argument_{}", index);
+    parameter.name = formatted("loom_argument_{}", index);
     const char* comma = index == 0 ? "" : ", ";
     parameters += comma + to_string(parameter);
     arguments += comma + (parameter.takes_array() ? shifted(parameter, parameter.name, index) : parameter.name);
-    if (parameter.takes_array()) offsets += fmt::format(", long loom_offset_{}", index);
+    if (parameter.takes_array()) offsets += formatted(", long loom_offset_{}", index);
   }
-  return fmt::format("kernel void {}({}{}) {{ {}({}); }}\n", name, parameters, offsets, kernel.name, arguments);
+  return formatted("kernel void {}({}{}) {{ {}({}); }}\n", name, parameters, offsets, kernel.name, arguments);
 }
 
 }  // namespace gridloom::detail

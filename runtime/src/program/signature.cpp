@@ -1,12 +1,11 @@
 #include "program/signature.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
 #include <gridloom/build_options.hpp>
 
+#include "base/format.hpp"
 #include "base/scalar.hpp"
 #include "base/text.hpp"
 
@@ -22,8 +21,8 @@ const TypeTable& builtin_types() {
       const auto scalar = static_cast<Scalar>(code);
       for (const std::int64_t lanes : {1, 2, 3, 4, 8, 16}) {
         const std::int64_t size = size_of(scalar) * (lanes == 3 ? 4 : lanes);
-        types[fmt::format("{}{}", opencl_name(scalar), lanes == 1 ? "" : std::to_string(lanes))] = {scalar, lanes, size,
-                                                                                                    size};
+        types[formatted("{}{}", opencl_name(scalar), lanes == 1 ? "" : std::to_string(lanes))] = {scalar, lanes, size,
+                                                                                                  size};
       }
     }
     types["bool"] = {Scalar::boolean, 1, 1, 1};
@@ -82,18 +81,18 @@ std::string to_string(const Parameter& parameter) {
   using Kind = Parameter::Kind;
   if (parameter.kind == Kind::value || parameter.kind == Kind::opaque)
     return parameter.type_name + " " + parameter.name;
-  return fmt::format("{} {}{}* {}",
-                     parameter.kind == Kind::global  ? "global"
-                     : parameter.kind == Kind::local ? "local"
-                                                     : "constant",
-                     parameter.is_const && parameter.kind != Kind::constant ? "const " : "", parameter.type_name,
-                     parameter.name);
+  return formatted("{} {}{}* {}",
+                   parameter.kind == Kind::global  ? "global"
+                   : parameter.kind == Kind::local ? "local"
+                                                   : "constant",
+                   parameter.is_const && parameter.kind != Kind::constant ? "const " : "", parameter.type_name,
+                   parameter.name);
 }
 
 std::string to_string(const Signature& signature) {
   std::string list;
   for (const Parameter& parameter : signature.parameters) list += (list.empty() ? "" : ", ") + to_string(parameter);
-  return fmt::format("kernel void {}({})", signature.name, list);
+  return formatted("kernel void {}({})", signature.name, list);
 }
 
 std::vector<Signature> query_signatures(const cl::Program& program) {
@@ -120,7 +119,7 @@ std::string type_probe(const std::vector<Signature>& signatures) {
   if (names.empty()) return {};
   std::string text = "kernel void loom_probe(global long* loom_facts) {\n";
   for (const std::string& name : names) {
-    text += fmt::format(
+    text += formatted(
         "  loom_facts[0] = sizeof({0});\n  loom_facts[1] = 1;\n  loom_facts[2] = -1;\n"
         "#ifdef __clang__\n  loom_facts[1] = __alignof__({0});\n",
         name);
@@ -128,8 +127,8 @@ std::string type_probe(const std::vector<Signature>& signatures) {
     for (const auto& [builtin, type] : builtin_types()) {
       const char* needs = type.scalar == Scalar::f64 ? "cl_khr_fp64" : "__clang__";
       if (type.scalar != Scalar::f16) {
-        text += fmt::format("#ifdef {}\n  if (__builtin_types_compatible_p({}, {})) loom_facts[2] = {};\n#endif\n",
-                            needs, name, builtin, index);
+        text += formatted("#ifdef {}\n  if (__builtin_types_compatible_p({}, {})) loom_facts[2] = {};\n#endif\n", needs,
+                          name, builtin, index);
       }
       ++index;
     }

@@ -1,7 +1,5 @@
 #include "program/source.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <map>
@@ -10,6 +8,7 @@
 
 #include <gridloom/error.hpp>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "library_kernels.hpp"
 #include "program/lexer.hpp"
@@ -33,9 +32,9 @@ File read_source_file(const fs::path& path) {
   const std::optional<std::string> bytes = read_file(path, max_source_bytes);
   if (!bytes) {
     const int cause = errno;
-    throw BuildError(fmt::format("Could not read {}: {}", path.string(),
-                                 cause == EFBIG ? "it is over the limit of " + byte_count(max_source_bytes)
-                                                : std::generic_category().message(cause)));
+    throw BuildError(formatted("Could not read {}: {}", path.string(),
+                               cause == EFBIG ? "it is over the limit of " + byte_count(max_source_bytes)
+                                              : std::generic_category().message(cause)));
   }
   std::error_code error;
   const fs::path canonical = fs::canonical(path, error);
@@ -96,7 +95,7 @@ class Flattener {
     source_.name = root.name;
     origin("<defines>", 1);
     for (const Define& define : options_.defines) {
-      emit(fmt::format("#define {} {}\n", define.name(), define.text()));
+      emit(formatted("#define {} {}\n", define.name(), define.text()));
       branches_.back()[define.name()] = define.text();
     }
     inline_file(root);
@@ -109,8 +108,8 @@ class Flattener {
 
   void emit(std::string_view text) {
     if (std::ssize(source_.text) + std::ssize(text) > max_source_bytes) {
-      throw BuildError(fmt::format("{}: with its includes, the source is over the limit of {}", source_.name,
-                                   byte_count(max_source_bytes)));
+      throw BuildError(formatted("{}: with its includes, the source is over the limit of {}", source_.name,
+                                 byte_count(max_source_bytes)));
     }
     source_.text += text;
     line_ += static_cast<int>(std::count(text.begin(), text.end(), '\n'));
@@ -155,7 +154,7 @@ class Flattener {
   void include(const File& from, std::string target) {
     const auto fail = [&](std::string message) {
       std::erase_if(message, [](char c) { return c == '"' || c == '\\' || c == '\n'; });
-      emit(fmt::format("#error \"{}\"\n", message));
+      emit(formatted("#error \"{}\"\n", message));
     };
     if (const std::string* text = macro(target)) target = *text;
     const bool quoted = target.starts_with('"');
@@ -166,30 +165,27 @@ class Flattener {
     std::string name = target.substr(1, end - 1);
     std::replace(name.begin(), name.end(), '\\', '/');
     const std::optional<File> file = find(from, name, quoted);
-    if (!file)
-      return fail(fmt::format("cannot find {}; add its folder to BuildOptions::include_dirs, or pass -I", name));
+    if (!file) return fail(formatted("cannot find {}; add its folder to BuildOptions::include_dirs, or pass -I", name));
     if (const auto guard = guards_.find(file->identity); guard != guards_.end() && macro(guard->second) != nullptr)
       return;
     if (std::find(stack_.begin(), stack_.end(), file->identity) != stack_.end()) {
-      return fail(fmt::format("{} includes itself; give it an include guard or #pragma once", name));
+      return fail(formatted("{} includes itself; give it an include guard or #pragma once", name));
     }
-    if (stack_.size() > max_include_depth)
-      return fail(fmt::format("includes nest more than {} deep", max_include_depth));
+    if (stack_.size() > max_include_depth) return fail(formatted("includes nest more than {} deep", max_include_depth));
     inline_file(*file);
   }
 
   void inline_file(const File& file) {
     const std::vector<Token> tokens = tokenize(file.text);
     if (!tokens.empty() && tokens.back().kind == Token::Kind::open_comment) {
-      throw BuildError(fmt::format("{}:{}: error: this comment is never closed", file.name, tokens.back().line));
+      throw BuildError(formatted("{}:{}: error: this comment is never closed", file.name, tokens.back().line));
     }
     const bool once = std::any_of(tokens.begin(), tokens.end(), is_pragma_once);
     const std::string own_guard = guard_of(tokens);
     const std::string guard =
-        guards_.try_emplace(file.identity, once ? fmt::format("LOOM_ONCE_{}", guards_.size()) : own_guard)
-            .first->second;
+        guards_.try_emplace(file.identity, once ? formatted("LOOM_ONCE_{}", guards_.size()) : own_guard).first->second;
     if (once) {
-      emit(fmt::format("#ifndef {0}\n#define {0}\n", guard));
+      emit(formatted("#ifndef {0}\n#define {0}\n", guard));
       branches_.back()[guard] = "";
     }
     stack_.push_back(file.identity);
@@ -229,8 +225,8 @@ Source source_from_file(const fs::path& file, const BuildOptions& options) {
 Source source_from_embedded(EmbeddedFiles files, std::string_view name, const BuildOptions& options) {
   if (const std::optional<File> file = find_embedded(files, name)) return Flattener(options).run(*file);
   std::string names;
-  for (const EmbeddedFile& file : files) names += fmt::format("{}{}", names.empty() ? "" : ", ", file.name);
-  throw BuildError(fmt::format("No embedded file is called {}. There are: {}", name, names));
+  for (const EmbeddedFile& file : files) names += formatted("{}{}", names.empty() ? "" : ", ", file.name);
+  throw BuildError(formatted("No embedded file is called {}. There are: {}", name, names));
 }
 
 Source source_from_text(std::string_view text, std::string name, const BuildOptions& options) {

@@ -1,0 +1,68 @@
+#include <gridloom/interop.hpp>
+//
+#include <clblast.h>
+
+#include <stdexcept>
+
+#include "peers/peers.hpp"
+
+namespace bench::clblast {
+namespace {
+
+using gridloom::Array;
+
+/// Calls a routine on gridloom's own stream, and waits for it.
+template <class F>
+void call(const F& routine) {
+  cl_command_queue queue = gridloom::interop::queue(gridloom::current_stream());
+  if (routine(&queue) != ::clblast::StatusCode::kSuccess || clFinish(queue) != CL_SUCCESS) throw std::runtime_error("CLBlast failed");
+}
+
+class Buffer {
+ public:
+  explicit Buffer(Floats values) : array_(values), handle_(gridloom::interop::buffer(array_)) {}
+
+  operator cl_mem() const { return handle_; }
+  std::vector<float> operator()() const { return array_.to_vector(); }
+
+ private:
+  Array<float> array_;
+  cl_mem handle_;
+};
+
+template <class F>
+Prepared reduction(const F& routine) {
+  return scalar_job([routine, out = Buffer(std::array{0.0f})] {
+    float value = 0;
+    call([&](cl_command_queue* queue) {
+      const auto status = routine(out, queue);
+      clEnqueueReadBuffer(*queue, out, CL_FALSE, 0, sizeof(value), &value, 0, nullptr, nullptr);
+      return status;
+    });
+    return value;
+  });
+}
+
+}  // namespace
+
+Prepared sum(Floats x) {
+  return reduction([n = x.size(), xs = Buffer(x)](cl_mem out, cl_command_queue* queue) {
+    return ::clblast::Sum<float>(n, out, 0, xs, 0, 1, queue);
+  });
+}
+
+Prepared dot(Floats x, Floats y) {
+  return reduction([n = x.size(), xs = Buffer(x), ys = Buffer(y)](cl_mem out, cl_command_queue* queue) {
+    return ::clblast::Dot<float>(n, out, 0, xs, 0, 1, ys, 0, 1, queue);
+  });
+}
+
+Prepared saxpy(float a, Floats x, Floats y) {
+  const Buffer ys(y);
+  return {[a, n = x.size(), xs = Buffer(x), ys] {
+            call([&](cl_command_queue* queue) { return ::clblast::Axpy(n, a, xs, 0, 1, ys, 0, 1, queue); });
+          },
+          ys};
+}
+
+}  // namespace bench::clblast

@@ -1,0 +1,109 @@
+/// \file
+/// CUB and cuBLAS. Scratch is allocated beforehand, and a result for the host goes through pinned memory.
+#include <cublas_v2.h>
+
+#include <cub/cub.cuh>
+#include <memory>
+#include <stdexcept>
+
+#include "peers/peers.hpp"
+
+namespace bench::cuda {
+namespace {
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+}
+
+template <class T>
+class Buffer {
+ public:
+  explicit Buffer(std::size_t count) : count_(count) {
+    T* memory = nullptr;
+    check(cudaMalloc(&memory, count * sizeof(T)));
+    memory_.reset(memory, cudaFree);
+  }
+  explicit Buffer(std::span<const T> values) : Buffer(values.size()) {
+    check(cudaMemcpy(data(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice));
+  }
+
+  T* data() const { return memory_.get(); }
+  int size() const { return static_cast<int>(count_); }
+  std::vector<T> operator()() const {
+    std::vector<T> values(count_);
+    check(cudaMemcpy(values.data(), data(), count_ * sizeof(T), cudaMemcpyDeviceToHost));
+    return values;
+  }
+
+ private:
+  std::shared_ptr<T> memory_;
+  std::size_t count_;
+};
+
+/// Memory that a kernel writes and the host reads, with no copy.
+float* pinned_result() {
+  static float* const result = [] {
+    float* memory = nullptr;
+    check(cudaMallocHost(&memory, 64));
+    return memory;
+  }();
+  return result;
+}
+
+cublasHandle_t blas() {
+  static const cublasHandle_t handle = [] {
+    cublasHandle_t made = nullptr;
+    check(cublasCreate(&made));
+    return made;
+  }();
+  return handle;
+}
+
+/// `algorithm(scratch, bytes)` is a call in CUB's two-step style.
+template <class F>
+std::function<void()> with_scratch(F algorithm) {
+  std::size_t bytes = 0;
+  check(algorithm(nullptr, bytes));
+  return [algorithm, bytes, scratch = Buffer<char>(bytes)]() mutable {
+    check(algorithm(scratch.data(), bytes));
+    check(cudaDeviceSynchronize());
+  };
+}
+
+std::vector<float> first_result() { return {*pinned_result()}; }
+
+}  // namespace
+
+bool same_device(const std::string& name) {
+  cudaDeviceProp properties{};
+  return cudaGetDeviceProperties(&properties, 0) == cudaSuccess && name == properties.name;
+}
+
+Prepared sum(Floats x) {
+  return {with_scratch([xs = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
+            return cub::DeviceReduce::Sum(scratch, bytes, xs.data(), pinned_result(), xs.size());
+          }),
+          first_result};
+}
+
+Prepared dot(Floats x, Floats y) {
+  return scalar_job([xs = Buffer<float>(x), ys = Buffer<float>(y)] {
+    float total = 0;
+    check(cublasSdot(blas(), xs.size(), xs.data(), 1, ys.data(), 1, &total));
+    return total;
+  });
+}
+
+Prepared saxpy(float a, Floats x, Floats y) {
+  const Buffer<float> ys(y);
+  return {[a, xs = Buffer<float>(x), ys] {
+            check(cublasSaxpy(blas(), xs.size(), &a, xs.data(), 1, ys.data(), 1));
+            check(cudaDeviceSynchronize());
+          },
+          ys};
+}
+
+}  // namespace bench::cuda

@@ -1,0 +1,71 @@
+/// \file
+/// Other libraries doing the benchmarks' jobs. Each function copies its inputs to memory of the peer's own.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "data.hpp"
+#include "harness.hpp"
+
+namespace bench {
+
+/// A job that is ready to run, and a way to fetch what it last computed.
+struct Prepared {
+  std::function<void()> run;
+  std::function<std::vector<float>()> result;
+};
+
+/// Gives the relative error of a result.
+using Judge = std::function<double(Floats)>;
+
+inline Contender contender(std::string name, const Prepared& job, const Judge& judge, double target = 0) {
+  return {std::move(name), job.run, [result = job.result, judge] { return judge(result()); }, target};
+}
+
+/// A job that brings one number to the host.
+inline Prepared scalar_job(const std::function<float()>& compute) {
+  const auto value = std::make_shared<float>();
+  return {[=] { *value = compute(); }, [=] { return std::vector{*value}; }};
+}
+
+namespace openmp {
+Prepared sum(Floats x);
+Prepared dot(Floats x, Floats y);
+Prepared saxpy(float a, Floats x, Floats y);
+}  // namespace openmp
+
+namespace boost_compute {
+Prepared sum(Floats x);
+Prepared dot(Floats x, Floats y);
+}  // namespace boost_compute
+
+namespace clblast {
+Prepared sum(Floats x);
+Prepared dot(Floats x, Floats y);
+Prepared saxpy(float a, Floats x, Floats y);
+}  // namespace clblast
+
+namespace cuda {
+/// Whether CUDA's first device is the one that gridloom uses.
+bool same_device(const std::string& name);
+Prepared sum(Floats x);
+Prepared dot(Floats x, Floats y);
+Prepared saxpy(float a, Floats x, Floats y);
+}  // namespace cuda
+
+}  // namespace bench
+
+// Each gives the call's Prepared, or an empty one where the peer is not built or does not run on this device.
+#define PEER_(built, applies, ...)         \
+  [&]() -> bench::Prepared {               \
+    if constexpr (built) {                 \
+      if (applies) return __VA_ARGS__;     \
+    }                                      \
+    return {};                             \
+  }()
+#define OPENMP(...) PEER_(HAVE_OPENMP, !bench::on_gpu(), bench::openmp::__VA_ARGS__)
+#define BOOST_COMPUTE(...) PEER_(HAVE_BOOST_COMPUTE, true, bench::boost_compute::__VA_ARGS__)
+#define CLBLAST(...) PEER_(HAVE_CLBLAST, true, bench::clblast::__VA_ARGS__)
+#define CUDA(...) PEER_(HAVE_CUDA, bench::cuda::same_device(gridloom::default_device().name()), bench::cuda::__VA_ARGS__)

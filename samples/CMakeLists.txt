@@ -1,0 +1,15 @@
+add_library(sample_support STATIC support/command_line.cpp support/npy.cpp)
+target_include_directories(sample_support PUBLIC .)
+target_link_libraries(sample_support PUBLIC gridloom::gridloom fmt::fmt PRIVATE CLI11::CLI11)
+
+# A sample is NAME.cpp, with NAME.cl built in if there is one.
+function(add_sample name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE sample_support)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl)
+    gridloom_embed_kernels(${name} FILES ${name}.cl NAME ${name}_kernels)
+  endif()
+endfunction()
+
+add_sample(dot)
+add_sample(nested_loops)

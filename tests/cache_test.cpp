@@ -1,0 +1,94 @@
+#include <future>
+
+#include "support/test.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An empty cache, and a kernel whose result comes from a header.
+struct Fixture {
+  test::Folder folder;
+  fs::path cache = folder.path() / "cache";
+  test::Variable place{"GRIDLOOM_CACHE_DIR", cache.c_str()};
+  test::Variable limit{"GRIDLOOM_CACHE_MB", nullptr};
+  fs::path header = folder.write("value.cl", "#define VALUE 1\n");
+  fs::path file = folder.write("k.cl", "#include \"value.cl\"\ntypedef int number;\nkernel void k(global number* x) { *x = VALUE; }\n");
+
+  /// The kernel's result, and whether it had to be compiled.
+  [[nodiscard]] std::pair<int, bool> run(const BuildOptions& options = {}) const {
+    const std::int64_t before = build_counts().compiled;
+    const Array<int> x(1);
+    Program::load(file, options).kernel("k")(Grid{.global = {1}}, x);
+    return {x[0], build_counts().compiled != before};
+  }
+
+  [[nodiscard]] fs::path entry() const { return fs::directory_iterator(cache)->path(); }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Fixture, "a warm cache builds nothing, and checks arguments as a cold one does") {
+  CHECK(run() == std::pair(1, true));
+  CHECK(run() == std::pair(1, false));
+  CHECK(test::read(entry()).starts_with("gridloom program 1\n"));
+  CHECK_REFUSED(Program::load(file).kernel("k")(Grid{.global = {1}}, Array<float>(1)), ArgumentError,
+                "argument 1 (global number* x): got Array<float>; pass Array<int>");
+}
+
+TEST_CASE_METHOD(Fixture, "a changed header, option or device rebuilds") {
+  CHECK(run() == std::pair(1, true));
+  folder.write("value.cl", "#define VALUE 2\n");
+  CHECK(run() == std::pair(2, true));
+  CHECK(run({.fast_math = true}) == std::pair(2, true));
+  const StreamScope scope(current_stream(test::counterpart()));
+  CHECK(run() == std::pair(2, true));
+}
+
+TEST_CASE_METHOD(Fixture, "a damaged entry is rebuilt") {
+  CHECK(run() == std::pair(1, true));
+  const std::string whole = test::read(entry());
+  std::string flipped = whole;
+  flipped[whole.size() / 2] ^= 1;
+  for (const std::string& bytes : {whole.substr(0, whole.size() / 2), flipped, std::string()}) {
+    folder.write(entry(), bytes);
+    CHECK(run() == std::pair(1, true));
+  }
+  CHECK(run() == std::pair(1, false));
+}
+
+TEST_CASE_METHOD(Fixture, "a cache that cannot be written is no failure") {
+  const test::Variable blocked("GRIDLOOM_CACHE_DIR", GENERATE(true, false) ? (file / "cache").c_str() : nullptr);
+  const test::Variable home("HOME", nullptr);
+  const test::Variable xdg("XDG_CACHE_HOME", nullptr);
+  CHECK(run() == std::pair(1, true));
+  CHECK(cache_info().entries == 0);
+}
+
+TEST_CASE_METHOD(Fixture, "the oldest entries go when the cache is over its limit, and no other file") {
+  const test::Variable small("GRIDLOOM_CACHE_MB", "1");
+  const fs::path old = folder.write("cache/" + std::string(32, 'a') + ".program", std::string(1 << 20, 'x'));
+  const fs::path foreign = folder.write("cache/notes.txt", std::string(2 << 20, 'x'));
+  CHECK(run() == std::pair(1, true));
+  CHECK_FALSE(fs::exists(old));
+  CHECK(clear_cache() == 1);
+  CHECK(fs::exists(foreign));
+}
+
+TEST_CASE("child: one kernel", "[.]") {
+  const Array<int> x(1);
+  Program::from_source("kernel void k(global int* x) { *x = 5; }").kernel("k")(Grid{.global = {1}}, x);
+  CHECK(x[0] == 5);
+}
+
+TEST_CASE_METHOD(Fixture, "sixteen processes fill an empty cache at once") {
+  std::array<std::future<test::Outcome>, 16> children;
+  for (auto& child : children) child = std::async(std::launch::async, test::run_child, "child: one kernel");
+  for (auto& child : children) {
+    const test::Outcome outcome = child.get();
+    INFO(outcome.output);
+    CHECK(outcome.status == 0);
+  }
+  CHECK(cache_info().entries == 1);
+  CHECK(test::run_child("child: one kernel").status == 0);
+}

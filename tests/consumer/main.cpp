@@ -1,0 +1,30 @@
+// The standard headers come first, as they do where windows.h defines these macros.
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <functional>
+#include <iostream>
+#include <limits>
+#include <optional>
+#include <span>
+
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+
+#include <gridloom/gridloom.hpp>
+
+#if __has_include("embedded_kernels.hpp")
+#include "embedded_kernels.hpp"
+#define KERNELS embedded_kernels(), "twice.cl"
+#else
+#define KERNELS "twice.cl"
+#endif
+
+int main() try {
+  const gridloom::Array<float> x{1, 2, 3};
+  gridloom::Program::load(KERNELS).kernel("twice")(x.size(), x);
+  std::cout << "dot: " << dot(x, x) << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Includes point one way between the library's folders, and dependencies stay out of its public headers.
+source "$(dirname "$0")/common.sh"
+
+declare -A may_use=(
+  [base]=''
+  [plan]='base'
+  [lambda]='base'
+  [driver]='base'
+  [memory]='base driver'
+  [program]='base driver plan'
+  [exec]='base driver plan memory program lambda'
+  [algorithm]='base driver plan memory program lambda exec'
+)
+cd "$source_dir/runtime"
+for folder in src/*/; do
+  layer=$(basename "$folder")
+  [[ -v may_use[$layer] ]] || fail "$folder is not a known layer"
+  for used in $(sed -n 's,^#include "\([^"]*\)/.*,\1,p' "$folder"* | sort -u); do
+    [[ " $layer ${may_use[$layer]} " == *" $used "* ]] || fail "$layer includes $used"
+  done
+done
+if grep -rE '^#include ("|<.*[./])' include --exclude=interop.hpp | grep -v '<gridloom/'; then
+  fail 'a public header includes a dependency'
+fi

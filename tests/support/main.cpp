@@ -1,0 +1,13 @@
+#if GRIDLOOM_CATCH_VERSION >= 3
+#include <catch2/catch_session.hpp>
+#else
+#define CATCH_CONFIG_RUNNER
+#include <catch2/catch.hpp>
+#endif
+
+#include "support/process.hpp"
+
+int main(int argc, char** argv) {
+  test::set_own_path(argv[0]);
+  return Catch::Session().run(argc, argv);
+}

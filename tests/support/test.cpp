@@ -1,0 +1,42 @@
+#include "support/test.hpp"
+
+namespace test {
+
+Device emulated(const std::function<void(Capabilities&)>& edit) {
+  Capabilities claimed = default_device().capabilities();
+  edit(claimed);
+  return emulate(default_device(), claimed);
+}
+
+Device counterpart() {
+  static const Device device = emulated([](Capabilities& claimed) {
+    claimed.kind = claimed.kind == DeviceKind::cpu ? DeviceKind::gpu : DeviceKind::cpu;
+    claimed.shares_host_memory = false;
+    claimed.compute_units = std::max<std::int64_t>(3, claimed.compute_units);
+  });
+  return device;
+}
+
+bool simulated() { return default_device().platform_name() == "Oclgrind"; }
+
+bool needs(bool present, const std::string& what) {
+  if (!present) WARN("skipped: the device lacks " << what);
+  return present;
+}
+
+Tuned::Tuned(const std::function<void(Tuning&)>& edit) : before_(tuning()) {
+  Tuning values = before_;
+  edit(values);
+  set_tuning(values);
+}
+
+Tuned::~Tuned() { set_tuning(before_); }
+
+std::vector<std::int64_t> sizes(const std::vector<std::int64_t>& edges) {
+  std::vector<std::int64_t> all{0, 1, 4099, (1 << 24) + 1};
+  for (const std::int64_t edge : edges) all.insert(all.end(), {edge - 1, edge, edge + 1});
+  if (simulated()) std::erase_if(all, [](std::int64_t size) { return size > 20000; });
+  return all;
+}
+
+}  // namespace test
