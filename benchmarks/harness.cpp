@@ -51,13 +51,14 @@ class Collector : public benchmark::BenchmarkReporter {
 };
 
 void enrol(const Contender& contender) {
-  auto* entry = benchmark::RegisterBenchmark(contender.name.c_str(), [&](benchmark::State& state) {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
-    contender.run();  // Takes the caches and the cores over from the contender before.
-    for ([[maybe_unused]] auto iteration : state) {
-      contender.run();
-      if (contender.own_clock) state.SetIterationTime(contender.own_clock());
-    }
-  });
+  auto* entry = benchmark::RegisterBenchmark(
+      contender.name.c_str(), [&](benchmark::State& state) {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+        contender.run();  // Takes the caches and the cores over from the contender before.
+        for ([[maybe_unused]] auto iteration : state) {
+          contender.run();
+          if (contender.own_clock) state.SetIterationTime(contender.own_clock());
+        }
+      });
   (contender.own_clock ? entry->UseManualTime() : entry->UseRealTime())->MinTime(seconds_a_round);
 }
 
@@ -84,7 +85,8 @@ std::string program_folder() { return session().folder; }
 
 bool wanted(const std::string& name) {
   const auto& filters = session().filters;
-  return filters.empty() || std::any_of(filters.begin(), filters.end(), [&](const auto& start) { return name.starts_with(start); });
+  return filters.empty() ||
+         std::any_of(filters.begin(), filters.end(), [&](const auto& start) { return name.starts_with(start); });
 }
 
 void compare(const Job& job, std::vector<Contender> contenders) {
@@ -106,10 +108,12 @@ void compare(const Job& job, std::vector<Contender> contenders) {
     const double seconds = collector.median(contender.name);
     const bool right = errors[k] <= (k == 0 ? job.tolerance : 0.5);
     session().wrong += right ? 0 : 1;
-    fmt::print("{:<22} {:<24} {:>10.2f} {:>7} {:>8.1e} {:>6} {}{}\n", k == 0 ? job.name : "", contender.name, seconds * 1e6 / job.operations,
-               job.bytes > 0 ? fmt::format("{:.1f}", job.bytes / seconds * 1e-9) : "", errors[k],
-               k == 0 ? "" : fmt::format("{:.3f}", seconds / ours),
-               contender.target == 0 ? "" : fmt::format("{:.3g} {}", contender.target, seconds / ours >= contender.target ? "met" : "MISSED"),
+    fmt::print("{:<22} {:<24} {:>10.2f} {:>7} {:>8.1e} {:>6} {}{}\n", k == 0 ? job.name : "", contender.name,
+               seconds * 1e6 / job.operations, job.bytes > 0 ? fmt::format("{:.1f}", job.bytes / seconds * 1e-9) : "",
+               errors[k], k == 0 ? "" : fmt::format("{:.3f}", seconds / ours),
+               contender.target == 0
+                   ? ""
+                   : fmt::format("{:.3g} {}", contender.target, seconds / ours >= contender.target ? "met" : "MISSED"),
                right ? "" : " WRONG RESULT");
   }
   static_cast<void>(std::fflush(stdout));
@@ -123,8 +127,9 @@ int main(int argc, char** argv) try {
   session.folder = std::filesystem::absolute(argv[0]).parent_path().string();
   for (const std::string& argument : std::vector<std::string>(argv + 1, argv + argc)) {
     if (argument.starts_with('-')) {
-      fmt::print("Usage: gridloom_bench [JOB...] [TUNING=VALUE...]\nRuns the jobs whose names start with a JOB, or all. "
-                 "A TUNING is a field such as reduce.group_size.\nGRIDLOOM_DEVICE chooses the device.\n");
+      fmt::print(
+          "Usage: gridloom_bench [JOB...] [TUNING=VALUE...]\nRuns the jobs whose names start with a JOB, or all. "
+          "A TUNING is a field such as reduce.group_size.\nGRIDLOOM_DEVICE chooses the device.\n");
       return argument == "--help" ? 0 : 2;
     }
     argument.find('=') == std::string::npos ? session.filters.push_back(argument) : bench::tune(argument);

@@ -21,7 +21,8 @@ constexpr int size = 64;
 
 /// `launch(a, x, y)` starts y += a * x. A run is `count` of them with changing values of a, and then `wait`.
 template <class Launch>
-Contender launches(const std::string& name, int count, const Array<float>& y, const Launch& launch, const std::function<void()>& wait) {
+Contender launches(const std::string& name, int count, const Array<float>& y, const Launch& launch,
+                   const std::function<void()>& wait) {
   const int total = count * (count + 1) / 2;
   return {name,
           [=] {
@@ -49,10 +50,12 @@ void launch_cost(const std::string& name, int count) {
   cl_kernel kernel = raw::saxpy(raw::build(interop::context(x.device()), interop::device_id(x.device())));
   stream.wait();
   const auto raw_launch = [&](float a) {
-    raw::launch(queue, kernel, static_cast<std::size_t>(grid.global[0]), static_cast<std::size_t>(grid.local[0]), size, a, x_buffer, y_buffer);
+    raw::launch(queue, kernel, static_cast<std::size_t>(grid.global[0]), static_cast<std::size_t>(grid.local[0]), size,
+                a, x_buffer, y_buffer);
   };
   compare({.name = name, .operations = count},
-          {launches("gridloom .cl", count, y, [&](float a) { saxpy(size, a, x, y); }, [&] { stream.wait(); }),
+          {launches(
+               "gridloom .cl", count, y, [&](float a) { saxpy(size, a, x, y); }, [&] { stream.wait(); }),
            launches("raw OpenCL", count, raw_y, raw_launch, [&] { raw::check(clFinish(queue)); })});
 }
 
@@ -78,7 +81,8 @@ void warm_start() {
   const std::filesystem::path binary = std::filesystem::path(program_folder()) / "warm_start.bin";
   std::filesystem::remove(binary);
   compare({"warm start"}, {process("gridloom", "", 0),
-                           process("raw OpenCL, saved binary", fmt::format("'{}' '{}'", default_device().name(), binary.string()), 1 / 1.2)});
+                           process("raw OpenCL, saved binary",
+                                   fmt::format("'{}' '{}'", default_device().name(), binary.string()), 1 / 1.2)});
   std::filesystem::remove(binary);
 }
 

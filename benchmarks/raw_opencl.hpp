@@ -24,7 +24,8 @@ inline cl_program build(cl_context context, cl_device_id device) {
 
 inline cl_kernel saxpy(cl_program program) { return clCreateKernel(program, "saxpy", nullptr); }
 
-inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t global, std::size_t local, int n, float a, cl_mem x, cl_mem y) {
+inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t global, std::size_t local, int n, float a,
+                   cl_mem x, cl_mem y) {
   check(clSetKernelArg(kernel, 0, sizeof(n), &n));
   check(clSetKernelArg(kernel, 1, sizeof(a), &a));
   check(clSetKernelArg(kernel, 2, sizeof(cl_mem), &x));

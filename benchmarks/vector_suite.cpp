@@ -36,8 +36,14 @@ void sum_or_dot(const std::string& name, std::int64_t n, bool products) {
            contender(products ? "cuBLAS" : "CUB", products ? CUDA(dot(x, y)) : CUDA(sum(x)), judge, large ? 0.98 : 1),
            contender("OpenMP", products ? OPENMP(dot(x, y)) : OPENMP(sum(x)), judge, large ? 1 : 0),
            contender("Boost.Compute", products ? BOOST_COMPUTE(dot(x, y)) : BOOST_COMPUTE(sum(x)), judge, boost_target),
-           contender("CLBlast", !on_gpu() && large ? Prepared{} : products ? CLBLAST(dot(x, y)) : CLBLAST(sum(x)), judge, on_gpu() && !large ? 3 : 0)});
-  if (large) fmt::print("{:<22} scratch: {} bytes; {} allocations in the next call\n", "", first.peak_used_bytes - before, later_allocations);
+           contender("CLBlast",
+                     !on_gpu() && large ? Prepared{}
+                     : products         ? CLBLAST(dot(x, y))
+                                        : CLBLAST(sum(x)),
+                     judge, on_gpu() && !large ? 3 : 0)});
+  if (large)
+    fmt::print("{:<22} scratch: {} bytes; {} allocations in the next call\n", "", first.peak_used_bytes - before,
+               later_allocations);
 }
 
 void saxpy() {
@@ -46,12 +52,15 @@ void saxpy() {
   const float a = 0.5f;
   const Floats x = uniform(0, n);
   const Floats y = uniform(1, n);
-  const Judge judge = [&](Floats result) { return relative_error(result, [&](std::size_t i) { return y[i] + double{a} * x[i]; }); };
+  const Judge judge = [&](Floats result) {
+    return relative_error(result, [&](std::size_t i) { return y[i] + double{a} * x[i]; });
+  };
   const Kernel kernel = Program::load(bench_kernels(), "saxpy.cl").kernel("saxpy");
   const Array<float> xs(x);
   const Array<float> ys(y);
   compare({"saxpy", 12.0 * static_cast<double>(n)},
-          {contender("gridloom LOOM_FOR", {[&] { kernel(Space{n}, a, xs, ys).wait(); }, [&] { return ys.to_vector(); }}, judge),
+          {contender("gridloom LOOM_FOR", {[&] { kernel(Space{n}, a, xs, ys).wait(); }, [&] { return ys.to_vector(); }},
+                     judge),
            contender("cuBLAS", CUDA(saxpy(a, x, y)), judge, 1), contender("OpenMP", OPENMP(saxpy(a, x, y)), judge, 0.9),
            contender("CLBlast", CLBLAST(saxpy(a, x, y)), judge)});
 }

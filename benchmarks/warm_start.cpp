@@ -72,7 +72,8 @@ float with_raw_opencl(const std::string& name, const std::string& file) {
   cl_mem y = filled(0);
   raw::launch(queue, raw::saxpy(load_or_build(context, device, file)), size, size, size, 2, filled(1), y);
   float last = 0;
-  raw::check(clEnqueueReadBuffer(queue, y, CL_TRUE, (size - 1) * sizeof(float), sizeof(float), &last, 0, nullptr, nullptr));
+  raw::check(
+      clEnqueueReadBuffer(queue, y, CL_TRUE, (size - 1) * sizeof(float), sizeof(float), &last, 0, nullptr, nullptr));
   return last;
 }
 

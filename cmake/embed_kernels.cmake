@@ -44,5 +44,6 @@ function(gridloom_embed_kernels target)
     COMMENT "Embedding ${arg_NAME} in ${target}"
     VERBATIM)
   target_sources(${target} PRIVATE "${folder}/${arg_NAME}.cpp")
+  set_source_files_properties("${folder}/${arg_NAME}.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${target} PRIVATE "${folder}")
 endfunction()

@@ -6,6 +6,7 @@ add_library(gridloom::gridloom ALIAS gridloom)
 gridloom_embed_kernels(gridloom FILES ${kernels} NAME library_kernels NAMESPACE gridloom::detail
                        BASE_DIR ${PROJECT_SOURCE_DIR}/kernels_cl)
 
+set_source_files_properties(src/base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_features(gridloom PUBLIC cxx_std_20)
 target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> PRIVATE src)

@@ -53,13 +53,15 @@ bool agrees_with_host(SumType<T> result, const std::vector<T>& a, const std::vec
     using Limits = std::numeric_limits<T>;
     if (!(magnitude <= Limits::max())) return true;  // Where a sum overflows, the order decides what comes out.
     const auto count = static_cast<Wide>(a.size());
-    return std::abs(result - total) <= magnitude * (32 * Limits::epsilon() + count * std::numeric_limits<Wide>::epsilon()) + count * Limits::min();
+    return std::abs(result - total) <=
+           magnitude * (32 * Limits::epsilon() + count * std::numeric_limits<Wide>::epsilon()) + count * Limits::min();
   }
 }
 
 template <Number T>
 void compare(const std::vector<T>& a, const std::vector<T>& b) {
-  sample::require(a.size() == b.size(), fmt::format("the arrays have {} and {} elements; they must have as many", a.size(), b.size()));
+  sample::require(a.size() == b.size(),
+                  fmt::format("the arrays have {} and {} elements; they must have as many", a.size(), b.size()));
   const Array<T> x(a);
   const Array<T> y(b);
 
@@ -67,11 +69,13 @@ void compare(const std::vector<T>& a, const std::vector<T>& b) {
   SumType<T> library = dot(x, y);
   const double library_ms = sample::milliseconds([&] { library = dot(x, y); });
 
-  const Program program = Program::load(dot_kernels(), "dot.cl", {.defines = {Define::type<T>("T"), Define::type<SumType<T>>("SUM")}});
+  const Program program =
+      Program::load(dot_kernels(), "dot.cl", {.defines = {Define::type<T>("T"), Define::type<SumType<T>>("SUM")}});
   SumType<T> tree = tree_dot(program, x, y);
   const double tree_ms = sample::milliseconds([&] { tree = tree_dot(program, x, y); });
 
-  fmt::print("device: {}\nelements: {}\ndot: {}\ntree: {}\nlibrary_ms: {:.3f}\ntree_ms: {:.3f}\n", x.device().name(), x.size(), library, tree, library_ms, tree_ms);
+  fmt::print("device: {}\nelements: {}\ndot: {}\ntree: {}\nlibrary_ms: {:.3f}\ntree_ms: {:.3f}\n", x.device().name(),
+             x.size(), library, tree, library_ms, tree_ms);
   sample::require(agrees_with_host(library, a, b) && agrees_with_host(tree, a, b), "the host gets another result");
 }
 
@@ -81,7 +85,8 @@ std::vector<T> convert(const sample::Numbers& numbers) {
 }
 
 bool fits_int64(const sample::Numbers& numbers) {
-  return std::visit([]<class T>(const std::vector<T>&) { return std::integral<T> && !std::same_as<T, std::uint64_t>; }, numbers);
+  return std::visit([]<class T>(const std::vector<T>&) { return std::integral<T> && !std::same_as<T, std::uint64_t>; },
+                    numbers);
 }
 
 void compare_files(const sample::Numbers& a, const sample::Numbers& b) {
@@ -100,7 +105,9 @@ int main(int argc, char** argv) {
   std::string first;
   std::string second;
   return sample::run(argc, argv, "The dot product of two .npy files, or of 2^20 ones and twos.",
-                     {{"[A.npy]", &first, "An array of any shape, which is flattened"}, {"[B.npy]", &second, "As many elements; A again if left out"}}, [&] {
+                     {{"[A.npy]", &first, "An array of any shape, which is flattened"},
+                      {"[B.npy]", &second, "As many elements; A again if left out"}},
+                     [&] {
                        if (first.empty()) return compare(std::vector(1 << 20, 1.0f), std::vector(1 << 20, 2.0f));
                        const sample::Numbers a = sample::read_npy(first);
                        compare_files(a, second.empty() ? a : sample::read_npy(second));

@@ -13,7 +13,8 @@ using namespace gridloom;
 
 void report(const Kernel& kernel, const Space& space, bool right) {
   const Grid grid = kernel.grid_for(space);
-  fmt::print("{}: {} points, by {} work-items in groups of {}: {}\n", kernel.name(), to_string(space.shape()), to_string(grid.global), to_string(grid.local), right ? "ok" : "wrong");
+  fmt::print("{}: {} points, by {} work-items in groups of {}: {}\n", kernel.name(), to_string(space.shape()),
+             to_string(grid.global), to_string(grid.local), right ? "ok" : "wrong");
   sample::require(right, "the host's loops give another result");
 }
 

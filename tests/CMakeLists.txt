@@ -10,7 +10,7 @@ target_include_directories(gridloom_tests PRIVATE .)
 target_link_libraries(gridloom_tests PRIVATE gridloom::gridloom Catch2::Catch2 fmt::fmt)
 target_compile_definitions(gridloom_tests PRIVATE GRIDLOOM_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 target_precompile_headers(gridloom_tests PRIVATE support/test.hpp)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Tests spend their time in the compiler and on the device. Host references must not fuse a multiply and an add.
   target_compile_options(gridloom_tests PRIVATE -O0 -ffp-contract=off)

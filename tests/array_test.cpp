@@ -54,6 +54,15 @@ TEST_CASE("fill takes elements of any size") {
   CHECK_SAME(x.to_vector(), expected);
 }
 
+TEST_CASE("a long fill keeps to its slice") {
+  ON_BOTH_KINDS();
+  const Array<short> x(100'000);
+  x.slice(3, 99'991).fill(0x0102);
+  std::vector<short> expected(100'000);
+  std::fill(expected.begin() + 3, expected.begin() + 99'991, 0x0102);
+  CHECK_SAME(x.to_vector(), expected);
+}
+
 TEST_CASE("an overlapping copy behaves as memmove") {
   ON_BOTH_KINDS();
   const auto [n, shift] = GENERATE(table<int, int>({{100, 1}, {100, 0}, {100, 49}, {9'000'001, 3}}));
@@ -144,7 +153,8 @@ TEST_CASE("pinned memory waits for its copies") {
 
 TEST_CASE("the pool reuses memory, and gives it back before an allocation fails") {
   constexpr std::int64_t mebibyte = 1 << 20;
-  const Device device = test::emulated([](Capabilities& c) { c.memory_bytes = c.max_allocation_bytes = 64 * mebibyte; });
+  const Device device =
+      test::emulated([](Capabilities& c) { c.memory_bytes = c.max_allocation_bytes = 64 * mebibyte; });
   for (int k = 0; k < 5; ++k) Array<char>(device, 4 * mebibyte).fill(1).wait();
   CHECK(memory_usage(device).driver_allocations == 1);
   CHECK(memory_usage(device).pooled_bytes == 4 * mebibyte);

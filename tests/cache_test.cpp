@@ -13,7 +13,8 @@ struct Fixture {
   test::Variable place{"GRIDLOOM_CACHE_DIR", cache.c_str()};
   test::Variable limit{"GRIDLOOM_CACHE_MB", nullptr};
   fs::path header = folder.write("value.cl", "#define VALUE 1\n");
-  fs::path file = folder.write("k.cl", "#include \"value.cl\"\ntypedef int number;\nkernel void k(global number* x) { *x = VALUE; }\n");
+  fs::path file = folder.write(
+      "k.cl", "#include \"value.cl\"\ntypedef int number;\nkernel void k(global number* x) { *x = VALUE; }\n");
 
   /// The kernel's result, and whether it had to be compiled.
   [[nodiscard]] std::pair<int, bool> run(const BuildOptions& options = {}) const {

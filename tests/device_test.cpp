@@ -22,7 +22,8 @@ TEST_CASE("a selector that matches nothing lists the devices") {
 }
 
 TEST_CASE("an emulated device cannot claim more than its hardware has") {
-  CHECK_REFUSED(test::emulated([](Capabilities& c) { c.local_memory_bytes *= 2; }), ArgumentError, "local_memory_bytes");
+  CHECK_REFUSED(test::emulated([](Capabilities& c) { c.local_memory_bytes *= 2; }), ArgumentError,
+                "local_memory_bytes");
   CHECK(test::counterpart().kind() != default_device().kind());
 }
 

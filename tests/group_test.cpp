@@ -47,7 +47,8 @@ TEST_CASE("reduce, scan and broadcast work in a group of any shape", "[kernels]"
   for (const Shape& shape : {Shape{1}, Shape{33}, Shape{7, 3, 5}, Shape{256}}) {
     const auto values = test::random_values<float>(shape.size());
     const Array<float> out(4 * shape.size());
-    program().kernel("collect")({.global = shape, .local = shape}, Array<float>(values), out, Local<float>{shape.size()});
+    program().kernel("collect")({.global = shape, .local = shape}, Array<float>(values), out,
+                                Local<float>{shape.size()});
     const float total = test::adjacent_pairs(values, 0.0f, std::plus());
     std::vector<float> expected;
     float highest = -INFINITY;

@@ -23,7 +23,8 @@ struct FrenchDigits : std::numpunct<char> {
 TEST_CASE("files build as editors save them, from awkward paths") {
   const test::Folder folder;
   folder.write("my kernels/données/a b.cl", "\xEF\xBB\xBF#pragma once\r\n// caf\xE9\r\nconstant int a = \\\r\n 40;");
-  folder.write("other/guarded.cl", "#ifndef G\r#define G\r#include <guarded.cl>\rconstant int b = 2;\r#endif // no newline");
+  folder.write("other/guarded.cl",
+               "#ifndef G\r#define G\r#include <guarded.cl>\rconstant int b = 2;\r#endif // no newline");
   const auto file = folder.write("my kernels/données/k.cl",
                                  "\xEF\xBB\xBF#include \"a b.cl\"\r\n # include \"../données/a b.cl\" // again\r\n"
                                  "#include <guarded.cl>\r\n/*\r\n#include \"absent.cl\"\r\n*/\r\n#if 0\r\n"
@@ -34,8 +35,10 @@ TEST_CASE("files build as editors save them, from awkward paths") {
 TEST_CASE("an error names the user's own file and line") {
   const test::Folder folder;
   folder.write("inner.cl", "#pragma once\n\nint f(void) { return first_mistake; }\n");
-  const auto file = folder.write("outer.cl", "#include <gridloom/grid.cl>\n#include \"inner.cl\"\n\n\nint g(void) { return second_mistake; }\n");
-  CHECK_REFUSED(Program::load(file, {.defines = {{"A", 1}}}), BuildError, "inner.cl:3:", "first_mistake", "outer.cl:5:");
+  const auto file = folder.write(
+      "outer.cl", "#include <gridloom/grid.cl>\n#include \"inner.cl\"\n\n\nint g(void) { return second_mistake; }\n");
+  CHECK_REFUSED(Program::load(file, {.defines = {{"A", 1}}}), BuildError, "inner.cl:3:", "first_mistake",
+                "outer.cl:5:");
 }
 
 TEST_CASE("a source that cannot be used gets its cause") {
@@ -43,7 +46,8 @@ TEST_CASE("a source that cannot be used gets its cause") {
   CHECK_REFUSED(Program::load(folder.path() / "absent.cl"), BuildError, "absent.cl", "No such file");
   CHECK_REFUSED(Program::load(folder.path()), BuildError, "directory");
   CHECK_REFUSED(Program::load(folder.write("wide.cl", std::string("\xFF\xFEk\0", 4))), BuildError, "UTF-16");
-  CHECK_REFUSED(Program::load(folder.write("self.cl", "#include \"self.cl\"\n")), BuildError, "self.cl:1", "includes itself");
+  CHECK_REFUSED(Program::load(folder.write("self.cl", "#include \"self.cl\"\n")), BuildError, "self.cl:1",
+                "includes itself");
   CHECK_REFUSED(Program::from_source("\n#include \"absent.cl\""), BuildError, "<source>:2", "absent.cl");
   CHECK_REFUSED(Program::from_source("\n/* open"), BuildError, "<source>:2", "comment");
   CHECK_REFUSED(Program::from_source("", {.compiler_flags = {"-I/usr"}}), ArgumentError, "include_dirs");
@@ -59,8 +63,15 @@ TEST_CASE("defines keep their types and bits in any locale") {
       "kernel void k(global float* f, global long* l) {\n"
       "  f[0] = HALF; f[1] = ABOVE; f[2] = ZERO; f[3] = 1-NEGATIVE; f[4] = INFINITE;\n"
       "  l[0] = MANY; l[1] = LOWEST; l[2] = sizeof(ZERO); l[3] = sizeof(T); l[4] = UNSIGNED - 8 > 0;\n}",
-      {.defines = {{"HALF", 0.5f}, {"ABOVE", above_one}, {"ZERO", -0.0f}, {"NEGATIVE", -2}, {"INFINITE", -INFINITY},
-                   {"MANY", 1234567}, {"LOWEST", INT64_MIN}, {"UNSIGNED", 7U}, Define::type<std::uint16_t>("T")}});
+      {.defines = {{"HALF", 0.5f},
+                   {"ABOVE", above_one},
+                   {"ZERO", -0.0f},
+                   {"NEGATIVE", -2},
+                   {"INFINITE", -INFINITY},
+                   {"MANY", 1234567},
+                   {"LOWEST", INT64_MIN},
+                   {"UNSIGNED", 7U},
+                   Define::type<std::uint16_t>("T")}});
   std::locale::global(before);
   const Array<float> floats(5);
   const Array<std::int64_t> longs(5);

@@ -23,7 +23,8 @@ kernel void geometry(loom_space space, global int* sizes) { sizes[get_global_id(
 
 Kernel kernel(const std::string& name, Traversal traversal) {
   static std::map<Traversal, Program> programs;
-  if (!programs.contains(traversal)) programs.emplace(traversal, Program::from_source(source, {.traversal = traversal}));
+  if (!programs.contains(traversal))
+    programs.emplace(traversal, Program::from_source(source, {.traversal = traversal}));
   return programs.at(traversal).kernel(name);
 }
 
@@ -39,17 +40,29 @@ std::vector<std::int64_t> indices(const Space& space, int from_innermost) {
 
 TEST_CASE("LOOM_FOR visits each point of its loops once", "[kernels]") {
   const Traversal traversal = GENERATE(Traversal::contiguous, Traversal::strided);
-  const std::vector<Space> spaces{0, 1, -4, Range{-3, 2}, Range{5, 2}, Range{30, -31, -7}, Range{-31, 31, 2},
-                                  Space(9).with_group_size(4), Space(31).with_group_size(4).with_group_count(2),
-                                  {Range{-2, 2}, Range{-2, 2}}, {Range{31, -30, -1}, 3}, {7, 0},
+  const std::vector<Space> spaces{0,
+                                  1,
+                                  -4,
+                                  Range{-3, 2},
+                                  Range{5, 2},
+                                  Range{30, -31, -7},
+                                  Range{-31, 31, 2},
+                                  Space(9).with_group_size(4),
+                                  Space(31).with_group_size(4).with_group_count(2),
+                                  {Range{-2, 2}, Range{-2, 2}},
+                                  {Range{31, -30, -1}, 3},
+                                  {7, 0},
                                   Space(13, 3).with_group_size(4).with_group_count(3),
-                                  {Range{-5, 6, 2}, 7, Range{9, -20, -1}}, {0, 5, 5}, Space(3, 5, 7).with_group_size(4)};
+                                  {Range{-5, 6, 2}, 7, Range{9, -20, -1}},
+                                  {0, 5, 5},
+                                  Space(3, 5, 7).with_group_size(4)};
   for (const Space& space : spaces) {
     CAPTURE(traversal, to_string(space.shape()));
     std::vector<int> expected(1 << 18);
     for (const std::int64_t z : indices(space, 2)) {
       for (const std::int64_t y : indices(space, 1)) {
-        for (const std::int64_t x : indices(space, 0)) ++expected[static_cast<std::size_t>(((z + 32) * 64 + y + 32) * 64 + x + 32)];
+        for (const std::int64_t x : indices(space, 0))
+          ++expected[static_cast<std::size_t>(((z + 32) * 64 + y + 32) * 64 + x + 32)];
       }
     }
     const Array<int> hits(1 << 18);
@@ -80,7 +93,8 @@ TEST_CASE("break and continue end one point under every traversal", "[kernels]")
 
 TEST_CASE("return and barrier are refused inside LOOM_FOR") {
   const auto build = [](const std::string& body) {
-    return Program::from_source("#include <gridloom/grid.cl>\nkernel void k(loom_space s, global int* x) {\n" + body + "\n}");
+    return Program::from_source("#include <gridloom/grid.cl>\nkernel void k(loom_space s, global int* x) {\n" + body +
+                                "\n}");
   };
   CHECK_REFUSED(build("LOOM_FOR(s, i) { if (x[i]) return; }"), BuildError, "<source>:3", "use continue");
   CHECK_REFUSED(build("LOOM_FOR(s, i) if (x[i]) x[i] = 0; else barrier(CLK_LOCAL_MEM_FENCE);"), BuildError, "barrier");
@@ -89,7 +103,8 @@ TEST_CASE("return and barrier are refused inside LOOM_FOR") {
 
 TEST_CASE("a fixed group size and count are obeyed", "[kernels]") {
   const Array<int> sizes(16);
-  kernel("geometry", GENERATE(Traversal::contiguous, Traversal::strided))(Space(1000).with_group_size(5).with_group_count(3), sizes);
+  kernel("geometry", GENERATE(Traversal::contiguous, Traversal::strided))(
+      Space(1000).with_group_size(5).with_group_count(3), sizes);
   std::vector<int> expected(16, 5);
   expected.back() = 0;
   CHECK(sizes.to_vector() == expected);

@@ -12,7 +12,8 @@ Event slow_increment(const Array<const int>& in, const Array<int>& out) {
         for (volatile int spin = 0; spin < 2000; ++spin) {}
         out[i] = in[i] + 1;
       }
-    })").kernel("k");
+    })")
+                                   .kernel("k");
   return kernel(in.size(), in, out);
 }
 
@@ -111,7 +112,8 @@ TEST_CASE("foreign commands on an exposed buffer are ordered with gridloom's") {
   const int value = 7;
   CHECK(x[99] == 99);
   REQUIRE(clEnqueueFillBuffer(interop::queue(current_stream()), interop::buffer(tail), &value, sizeof(int),
-                              sizeof(int) * static_cast<std::size_t>(interop::offset(tail)), 10 * sizeof(int), 0, nullptr, nullptr) == CL_SUCCESS);
+                              sizeof(int) * static_cast<std::size_t>(interop::offset(tail)), 10 * sizeof(int), 0,
+                              nullptr, nullptr) == CL_SUCCESS);
   CHECK(x[99] == 7);
   CHECK(x[89] == 89);
   cl_event event = interop::retained_event(slow_increment(x, x));

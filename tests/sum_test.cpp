@@ -26,7 +26,8 @@ TEST_CASE("the bits do not change with the tuning or a slice's offset", "[kernel
   const Array<float> room(n + 5);
   for (const int group : {1, 32, 100, 1024}) {
     for (const int offset : {0, 1, 4}) {
-      const test::Tuned tuned([&](Tuning& tuning) { tuning.reduce = {.group_size = group, .runs_per_unit = 1 + 7 * offset}; });
+      const test::Tuned tuned(
+          [&](Tuning& tuning) { tuning.reduce = {.group_size = group, .runs_per_unit = 1 + 7 * offset}; });
       copy(values, room.slice(offset, offset + n));
       CAPTURE(group, offset);
       CHECK(test::bits(sum(room.slice(offset, offset + n))) == test::bits(expected));
@@ -98,8 +99,9 @@ TEST_CASE("sums neither stall at 2^24 nor count in 32 bits") {
     CHECK(sum(ones) == 1e9f);
   }
   const auto bytes = Array<std::uint8_t>::uninitialized(n);
-  bytes.fill(1);
+  REQUIRE_NOTHROW(bytes.fill(1).wait());
   CHECK(sum(bytes) == 4294967299);
   bytes[n - 1] = 9;
-  CHECK(sum(bytes.slice(n - 2, n)) == 10);
+  copy(bytes.slice(n - 1, n), bytes.slice(n - 2, n - 1));
+  CHECK(sum(bytes.slice(n - 3, n)) == 19);
 }

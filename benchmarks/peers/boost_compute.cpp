@@ -1,8 +1,10 @@
 #include <gridloom/interop.hpp>
 //
 #include <boost/compute/algorithm/reduce.hpp>
-#include <boost/compute/algorithm/transform_reduce.hpp>
 #include <boost/compute/iterator/buffer_iterator.hpp>
+#include <boost/compute/iterator/transform_iterator.hpp>
+#include <boost/compute/iterator/zip_iterator.hpp>
+#include <boost/compute/lambda.hpp>
 
 #include "peers/peers.hpp"
 
@@ -42,8 +44,11 @@ Prepared sum(Floats x) {
 Prepared dot(Floats x, Floats y) {
   // inner_product() would take one work-item's serial path for floats.
   return scalar_job([xs = Input(x), ys = Input(y)] {
+    const auto products =
+        compute::make_transform_iterator(compute::make_zip_iterator(boost::make_tuple(xs.begin(), ys.begin())),
+                                         compute::lambda::get<0>(compute::_1) * compute::lambda::get<1>(compute::_1));
     float total = 0;
-    compute::transform_reduce(xs.begin(), xs.end(), ys.begin(), &total, compute::multiplies<float>(), compute::plus<float>(), queue());
+    compute::reduce(products, products + (xs.end() - xs.begin()), &total, queue());
     return total;
   });
 }

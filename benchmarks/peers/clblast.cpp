@@ -15,7 +15,8 @@ using gridloom::Array;
 template <class F>
 void call(const F& routine) {
   cl_command_queue queue = gridloom::interop::queue(gridloom::current_stream());
-  if (routine(&queue) != ::clblast::StatusCode::kSuccess || clFinish(queue) != CL_SUCCESS) throw std::runtime_error("CLBlast failed");
+  if (routine(&queue) != ::clblast::StatusCode::kSuccess || clFinish(queue) != CL_SUCCESS)
+    throw std::runtime_error("CLBlast failed");
 }
 
 class Buffer {

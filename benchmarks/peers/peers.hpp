@@ -58,14 +58,15 @@ Prepared saxpy(float a, Floats x, Floats y);
 }  // namespace bench
 
 // Each gives the call's Prepared, or an empty one where the peer is not built or does not run on this device.
-#define PEER_(built, applies, ...)         \
-  [&]() -> bench::Prepared {               \
-    if constexpr (built) {                 \
-      if (applies) return __VA_ARGS__;     \
-    }                                      \
-    return {};                             \
+#define PEER_(built, applies, ...)     \
+  [&]() -> bench::Prepared {           \
+    if constexpr (built) {             \
+      if (applies) return __VA_ARGS__; \
+    }                                  \
+    return {};                         \
   }()
 #define OPENMP(...) PEER_(HAVE_OPENMP, !bench::on_gpu(), bench::openmp::__VA_ARGS__)
 #define BOOST_COMPUTE(...) PEER_(HAVE_BOOST_COMPUTE, true, bench::boost_compute::__VA_ARGS__)
 #define CLBLAST(...) PEER_(HAVE_CLBLAST, true, bench::clblast::__VA_ARGS__)
-#define CUDA(...) PEER_(HAVE_CUDA, bench::cuda::same_device(gridloom::default_device().name()), bench::cuda::__VA_ARGS__)
+#define CUDA(...) \
+  PEER_(HAVE_CUDA, bench::cuda::same_device(gridloom::default_device().name()), bench::cuda::__VA_ARGS__)

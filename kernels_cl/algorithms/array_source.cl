@@ -2,6 +2,8 @@
 // With LOOM_PRODUCTS, the products of two arrays' elements.
 #include <algorithms/base.cl>
 
+#define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
+
 typedef LOOM_ELEMENT loom_element;
 typedef LOOM_PASTE(LOOM_T, 4) loom_four;
 
@@ -35,11 +37,4 @@ LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) 
   four[1] = LOOM_COMBINE(x.s1, y.s1);
   four[2] = LOOM_COMBINE(x.s2, y.s2);
   four[3] = LOOM_COMBINE(x.s3, y.s3);
-}
-
-LOOM_INLINE void loom_prefetch(const loom_context* c, long at, int count) {
-  LOOM_PREFETCH(c->x + at, count);
-#ifdef LOOM_PRODUCTS
-  LOOM_PREFETCH(c->y + at, count);
-#endif
 }

@@ -22,12 +22,6 @@
 
 #define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
 
-// Asks a CPU for the cache lines of `count` elements. Its own prefetcher stops at each page's end.
-#if LOOM_BUILTIN_PREFETCH
-#define LOOM_PREFETCH(pointer, count) \
-  for (int line = 0; line < (count) * (int)sizeof(*(pointer)); line += 64) __builtin_prefetch((const void*)((size_t)(pointer) + line), 0, 2)
-#else
-#define LOOM_PREFETCH(pointer, count)
-#endif
+#define LOOM_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); ++index)
 
 #endif

@@ -21,7 +21,8 @@ void declare(CLI::App& app, const Option& option, T& value) {
     } else if constexpr (!std::same_as<T, std::string>) {
       added->check(CLI::Range(option.least, std::int64_t{1} << 40).description(""));
     }
-    if constexpr (std::same_as<T, std::vector<std::int64_t>>) added->delimiter(',')->expected(static_cast<int>(value.size()));
+    if constexpr (std::same_as<T, std::vector<std::int64_t>>)
+      added->delimiter(',')->expected(static_cast<int>(value.size()));
   }
 }
 

@@ -12,7 +12,8 @@
 namespace sample {
 
 struct Option {
-  std::string name;  ///< "--steps" for an option, "FILE" for a positional argument, "[FILE]" for one that may be left out.
+  std::string
+      name;  ///< "--steps" for an option, "FILE" for a positional argument, "[FILE]" for one that may be left out.
   std::variant<bool*, std::int64_t*, double*, std::string*, std::vector<std::int64_t>*> value;
   std::string help;
   std::int64_t least = 0;  ///< The smallest number allowed.

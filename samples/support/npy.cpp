@@ -29,10 +29,12 @@ std::vector<T> read_values(std::istream& in, std::size_t count, std::string_view
   while (values.size() < count) {
     const std::size_t have = values.size();
     values.resize(std::min(count, 2 * have + 65536));
-    if (!in.read(reinterpret_cast<char*>(&values[have]), static_cast<std::streamsize>((values.size() - have) * sizeof(T)))) {
+    if (!in.read(reinterpret_cast<char*>(&values[have]),
+                 static_cast<std::streamsize>((values.size() - have) * sizeof(T)))) {
       if (in.bad()) throw std::runtime_error(std::generic_category().message(errno));
       throw std::runtime_error(fmt::format("the file is truncated: its {} has {} of {} bytes", part,
-                                           have * sizeof(T) + static_cast<std::size_t>(in.gcount()), count * sizeof(T)));
+                                           have * sizeof(T) + static_cast<std::size_t>(in.gcount()),
+                                           count * sizeof(T)));
     }
   }
   return values;
@@ -52,7 +54,8 @@ void parse_shape(std::string_view text, Header& header) {
     std::size_t extent = 0;
     const auto parsed = std::from_chars(at, end, extent);
     at = parsed.ptr + (*parsed.ptr == 'L' ? 1 : 0);  // As Python 2 wrote it.
-    if (parsed.ec != std::errc() || (at != end && *at != ',') || (extent != 0 && header.count > (SIZE_MAX >> 4) / extent)) {
+    if (parsed.ec != std::errc() || (at != end && *at != ',') ||
+        (extent != 0 && header.count > (SIZE_MAX >> 4) / extent)) {
       throw std::runtime_error(fmt::format("the shape {} is not valid", text.substr(0, close + 1)));
     }
     header.shape.push_back(extent);
@@ -65,7 +68,8 @@ Header read_header(std::istream& in) {
   in.read(start.data(), 8);
   if (in.bad()) throw std::runtime_error(std::generic_category().message(errno));
   if (!start.starts_with("\x93NUMPY")) {
-    throw std::runtime_error(start.starts_with("PK") ? "this is a zip archive, such as .npz; unpack it first" : "this is not a .npy file");
+    throw std::runtime_error(start.starts_with("PK") ? "this is a zip archive, such as .npz; unpack it first"
+                                                     : "this is not a .npy file");
   }
   if (!in) throw std::runtime_error("the file is truncated in its header");
   const int version = static_cast<unsigned char>(start[6]);
@@ -86,7 +90,8 @@ Header read_header(std::istream& in) {
   header.type = type.substr(std::min(type.size(), type.find_first_not_of("<>|=")));
   const std::string_view order = entry(text, "fortran_order");
   header.column_major = order.starts_with("True");
-  if (!header.column_major && !order.starts_with("False")) throw std::runtime_error("fortran_order is neither True nor False");
+  if (!header.column_major && !order.starts_with("False"))
+    throw std::runtime_error("fortran_order is neither True nor False");
   parse_shape(entry(text, "shape"), header);
   return header;
 }

@@ -1,13 +1,6 @@
-// The standard headers come first, as they do where windows.h defines these macros.
-#include <algorithm>
-#include <cmath>
-#include <filesystem>
-#include <functional>
 #include <iostream>
-#include <limits>
-#include <optional>
-#include <span>
 
+// As windows.h defines them.
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
 

@@ -15,7 +15,8 @@ void assign(const char* name, const char* value) { value != nullptr ? setenv(nam
 
 }  // namespace
 
-Folder::Folder() : path_(std::filesystem::temp_directory_path() / ("gridloom_test_" + std::to_string(std::random_device()()))) {
+Folder::Folder()
+    : path_(std::filesystem::temp_directory_path() / ("gridloom_test_" + std::to_string(std::random_device()()))) {
   std::filesystem::create_directory(path_);
 }
 
@@ -44,7 +45,8 @@ Variable::Variable(const char* name, const char* value) : name_(name) {
 Variable::~Variable() { assign(name_, before_ ? before_->c_str() : nullptr); }
 
 Outcome run_child(const std::string& test_case) {
-  std::FILE* pipe = popen(("'" + std::string(own_path) + "' '" + test_case + "' 2>&1").c_str(), "r");  // NOLINT(cert-env33-c)
+  std::FILE* pipe =
+      popen(("'" + std::string(own_path) + "' '" + test_case + "' 2>&1").c_str(), "r");  // NOLINT(cert-env33-c)
   if (pipe == nullptr) return {-1, ""};
   Outcome outcome;
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;) outcome.output += static_cast<char>(c);

@@ -113,7 +113,7 @@ std::string refusal(const std::function<void()>& action, const std::vector<std::
 }  // namespace test
 
 /// Runs the rest of the test on the default device and on its counterpart.
-#define ON_BOTH_KINDS()                                                                                   \
+#define ON_BOTH_KINDS()                                                                                        \
   const StreamScope on_device(current_stream(GENERATE(false, true) ? test::counterpart() : default_device())); \
   INFO(current_device().name())
 

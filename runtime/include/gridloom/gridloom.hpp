@@ -2,6 +2,14 @@
 /// All of gridloom but interop.hpp, which brings in the OpenCL headers.
 #pragma once
 
+#include <version>
+
+// Some standard headers do not survive these macros, which windows.h defines.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <gridloom/array.hpp>
 #include <gridloom/cache.hpp>
 #include <gridloom/device.hpp>
@@ -14,3 +22,6 @@
 #include <gridloom/space.hpp>
 #include <gridloom/stream.hpp>
 #include <gridloom/tuning.hpp>
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

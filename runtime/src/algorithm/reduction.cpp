@@ -52,6 +52,18 @@ std::int64_t serial_run(const DeviceState& device, std::int64_t units, std::int6
                                        : run;
 }
 
+/// Counters by which a kernel's last group knows itself. Streams that share one are ordered by it.
+struct Arrivals {
+  static constexpr std::int64_t count = 61;
+
+  explicit Arrivals(DeviceState& device) : counters(allocate(Device(device), count * 4, Contents::zeroed)) {}
+  [[nodiscard]] View of(const Queue& queue) const {
+    return counters.part(static_cast<std::int64_t>(std::hash<const Queue*>()(&queue) % count) * 4, 4);
+  }
+
+  View counters;
+};
+
 }  // namespace
 
 Event reduce_all(const Reduction& reduction, std::int64_t count, const View& result) {
@@ -61,7 +73,7 @@ Event reduce_all(const Reduction& reduction, std::int64_t count, const View& res
   const bool serial = schedule.group_size == 1;
   const std::int64_t zero = 0;
   std::vector<Argument> arguments;
-  arguments.reserve(reduction.arguments.size() + 6);
+  arguments.reserve(reduction.arguments.size() + 9);
 
   View in;
   std::int64_t units = ceil_div(count, tile_size);
@@ -73,15 +85,22 @@ Event reduce_all(const Reduction& reduction, std::int64_t count, const View& res
     const View out =
         groups == 1 ? result : allocate(Device(device), groups * reduction.value_bytes, Contents::uninitialized);
     arguments.assign(reduction.arguments.begin(), reduction.arguments.end());
+    // For a small input, a second launch would take as long as the work.
+    const bool one_pass =
+        !in.storage && !serial && device.quirks.inline_ptx && groups > 1 && groups <= team_size * values_per_item;
+    const View arrivals = one_pass ? device.part<Arrivals>().of(current_queue(device)) : View{};
+    const int finish_result = 1;
     if (in.storage) {
       arguments.insert(arguments.end(), {array_argument(in), value_argument(units)});
     } else {
-      arguments.insert(arguments.end(), {value_argument(zero), value_argument(zero), value_argument(count)});
+      arguments.insert(arguments.end(),
+                       {value_argument(zero), value_argument(zero), value_argument(count), array_argument(arrivals),
+                        array_argument(one_pass ? result : arrivals), value_argument(finish_result)});
     }
     arguments.insert(arguments.end(), {value_argument(run), array_argument(out), value_argument(finish)});
     Event event = launch(in.storage ? schedule.values : schedule.tiles,
                          {.global = groups * schedule.group_size, .local = schedule.group_size}, arguments);
-    if (groups == 1) return event;
+    if (groups == 1 || one_pass) return event;
     in = out;
     units = groups;
     run = serial ? serial_run(device, units, 4096, 1) : schedule.group_size * values_per_item;

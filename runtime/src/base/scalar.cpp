@@ -48,7 +48,7 @@ std::string float_literal(T value) {
   std::string text = formatted("{}", value);
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
   if (single) text += 'f';
-  return std::signbit(value) ? "(" + text + ")" : text;
+  return std::signbit(value) ? formatted("({})", text) : text;
 }
 
 template <std::integral T>

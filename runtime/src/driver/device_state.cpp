@@ -79,7 +79,7 @@ DeviceFacts query_device(const cl::Device& handle) {
   facts.vendor = text_info(handle, CL_DEVICE_VENDOR);
   facts.driver_version = text_info(handle, CL_DRIVER_VERSION);
   facts.opencl_version = text_info(handle, CL_DEVICE_VERSION);
-  facts.extensions = " " + text_info(handle, CL_DEVICE_EXTENSIONS) + " ";
+  facts.extensions = formatted(" {} ", text_info(handle, CL_DEVICE_EXTENSIONS));
   if (facts.opencl_version.starts_with("OpenCL 1.0") || facts.opencl_version.starts_with("OpenCL 1.1")) {
     throw DeviceError(formatted("{} has {}; gridloom needs OpenCL 1.2", facts.name, facts.opencl_version));
   }

@@ -1,8 +1,20 @@
 #include "driver/quirks.hpp"
 
+#include <cstdlib>
+
 #include "base/text.hpp"
 
 namespace gridloom::detail {
+
+std::vector<cl::Platform> installed_platforms() {
+  // Khronos's loader splits this list in place, so that child processes would see only its first driver.
+  char* const list = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = list != nullptr ? list : "";
+  std::vector<cl::Platform> handles;
+  if (cl::Platform::get(&handles) != CL_SUCCESS) handles.clear();
+  if (list != nullptr && list != whole) whole.copy(list, whole.size());
+  return handles;
+}
 
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name) {
   const bool cpu = device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU;
@@ -13,7 +25,6 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
   if (contains(platform_name, "Portable Computing Language")) {
     quirks.in_place_alignment = cpu ? 1 : 0;
     quirks.starts_without_flush = true;
-    quirks.builtin_prefetch = cpu;
     note({"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_LLVM_CPU_NAME", "POCL_KERNELLIB_NAME"});
   } else if (contains(platform_name, "NVIDIA")) {
     quirks.starts_without_flush = true;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "driver/opencl.hpp"
 
@@ -25,13 +26,14 @@ struct Quirks {
   bool checks_bounds = false;
   /// OpenCL C takes inline PTX, and work-items run in warps of 32.
   bool inline_ptx = false;
-  /// Kernels may call __builtin_prefetch on global memory.
-  bool builtin_prefetch = false;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.
   std::int64_t loop_limit = 0;
   /// Settings outside the build options that change what the compiler makes.
   std::string compiler_environment;
 };
+
+/// Empty on a machine with no driver.
+std::vector<cl::Platform> installed_platforms();
 
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name);
 

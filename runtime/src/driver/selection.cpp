@@ -40,10 +40,7 @@ Platform query_platform(const cl::Platform& handle) {
 
 struct Installed {
   Installed() {
-    std::vector<cl::Platform> handles;
-    // The loader reports a machine with no driver as an error.
-    if (cl::Platform::get(&handles) != CL_SUCCESS) return;
-    for (const cl::Platform& handle : handles) {
+    for (const cl::Platform& handle : installed_platforms()) {
       const Platform& platform = platforms.emplace_back(query_platform(handle));
       devices.insert(devices.end(), platform.devices.begin(), platform.devices.end());
     }

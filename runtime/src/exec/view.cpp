@@ -13,7 +13,7 @@
 namespace gridloom::detail {
 namespace {
 
-// Some drivers count a fill's patterns in 32 bits.
+// Some drivers hold a fill's size and offset in 32 bits.
 constexpr std::int64_t max_piece = std::int64_t{1} << 30;
 constexpr std::int64_t staging_bytes = std::int64_t{32} << 20;
 
@@ -30,6 +30,34 @@ std::int64_t fill_period(const View& view, const std::byte* element, std::int64_
     period *= 2;
   const auto address = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(view.storage->host_address()));
   return period <= 128 && size % period == 0 && view.offset % period == 0 && address % period == 0 ? period : 0;
+}
+
+Event fill_with_pattern(const View& view, const void* pattern, std::int64_t period) {
+  Event event;
+  for (std::int64_t done = 0; done < view.bytes; done += max_piece) {
+    const View piece = view.part(done, std::min(max_piece, view.bytes - done));
+    event = submit(view.storage->device(), std::array{Use{&piece, true}}, [&](cl_command_queue queue, cl_event* out) {
+      const std::int64_t origin = piece.offset / max_piece * max_piece;
+      cl_mem buffer =
+          origin == 0 ? buffer_of(piece) : piece.storage->sub_buffer({origin, range_of(piece).end}).handle();
+      check(clEnqueueFillBuffer(queue, buffer, pattern, to_size(period), to_size(piece.offset - origin),
+                                to_size(piece.bytes), 0, nullptr, out),
+            "fill an array");
+    });
+  }
+  return event;
+}
+
+/// A CPU's driver stores one pattern at a time, so the middle of a long fill gets the longest that OpenCL allows.
+Event fill_with_long_pattern(const View& view, const std::byte* element, std::int64_t period) {
+  constexpr std::int64_t longest = 128;
+  std::array<std::byte, longest> pattern{};
+  for (std::size_t k = 0; k < pattern.size(); ++k) pattern[k] = element[k % to_size(period)];
+  const std::int64_t head = round_up(view.offset, longest) - view.offset;
+  const std::int64_t middle = (view.bytes - head) / longest * longest;
+  fill_with_pattern(view.part(0, head), element, period);
+  fill_with_pattern(view.part(head + middle, view.bytes - head - middle), element, period);
+  return fill_with_pattern(view.part(head, middle), pattern.data(), longest);
 }
 
 /// Between disjoint ranges on one device.
@@ -122,15 +150,11 @@ Event fill(const View& view, const void* element, std::int64_t element_size) {
     }
     return event;
   }
-  for (std::int64_t done = 0; done < view.bytes; done += max_piece) {
-    const View piece = view.part(done, std::min(max_piece, view.bytes - done));
-    event = submit(view.storage->device(), std::array{Use{&piece, true}}, [&](cl_command_queue queue, cl_event* out) {
-      check(clEnqueueFillBuffer(queue, buffer_of(piece), element, to_size(period), to_size(piece.offset),
-                                to_size(piece.bytes), 0, nullptr, out),
-            "fill an array");
-    });
+  const auto address = reinterpret_cast<std::uintptr_t>(view.storage->host_address());
+  if (address != 0 && address % 128 == 0 && view.bytes >= 65536) {
+    return fill_with_long_pattern(view, static_cast<const std::byte*>(element), period);
   }
-  return event;
+  return fill_with_pattern(view, element, period);
 }
 
 Event copy(const View& from, const View& to) {

@@ -28,7 +28,6 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
   define("LOOM_PTX", device.quirks.inline_ptx);
-  define("LOOM_BUILTIN_PREFETCH", device.quirks.builtin_prefetch);
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   return text;
 }

@@ -145,7 +145,7 @@ std::string offset_entry_point(const Signature& kernel, std::string_view name) {
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
     Parameter parameter = kernel.parameters[index];
     parameter.name = formatted("loom_argument_{}", index);
-    const char* comma = index == 0 ? "" : ", ";
+    const std::string comma = index == 0 ? "" : ", ";
     parameters += comma + to_string(parameter);
     arguments += comma + (parameter.takes_array() ? shifted(parameter, parameter.name, index) : parameter.name);
     if (parameter.takes_array()) offsets += formatted(", long loom_offset_{}", index);

@@ -1,0 +1,89 @@
+// A GPU's schedule: a team of work-items shares the tile, with four lanes each.
+#define LOOM_TEAM (LOOM_LANES / 4)
+#define LOOM_TEAMS (LOOM_GROUP / LOOM_TEAM)
+
+typedef struct {
+#if !LOOM_PTX
+  loom_part parts[LOOM_GROUP];
+  loom_value values[LOOM_GROUP];
+#endif
+  loom_value teams[LOOM_TEAMS];
+} loom_scratch;
+
+// Defines NAME, which joins each aligned run of `width` work-items' values, at most a team's, into the first of them.
+// The whole group must call it, unless LOOM_PTX is set: then the whole team.
+#if LOOM_PTX
+#define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                                      \
+  LOOM_DEFINE_SHUFFLE_(NAME##_shuffle, T)                                                                \
+  LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) {          \
+    _Pragma("unroll") for (uint d = 1; d < LOOM_TEAM; d *= 2) {                                          \
+      if (d < width) value = JOIN(c, value, NAME##_shuffle(value, (uint)get_local_id(0) ^ d));           \
+    }                                                                                                    \
+    return value;                                                                                        \
+  }
+#else
+#define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                                      \
+  LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) {          \
+    const uint id = get_local_id(0);                                                                     \
+    for (uint d = 1; d < width; d *= 2) {                                                                \
+      if ((id & (2 * d - 1)) == d) scratch->field[id] = value;                                           \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                                      \
+      if ((id & (2 * d - 1)) == 0) value = JOIN(c, value, scratch->field[id + d]);                       \
+    }                                                                                                    \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                        \
+    return value;                                                                                        \
+  }
+#endif
+LOOM_DEFINE_TEAM_JOIN(loom_team_parts, loom_part, loom_join_parts, parts)
+LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
+
+// The four lanes from 4 * member on, joined.
+LOOM_INLINE loom_part loom_four_lanes(const loom_context* c, loom_tile tile, loom_element pivot, int member) {
+  loom_part lanes[4];
+#pragma unroll
+  for (int k = 0; k < 4; ++k) lanes[k] = loom_no_part(c);
+
+#ifdef LOOM_IN_ORDER
+#define LOOM_START(load) (member * 4 * LOOM_ROWS + (load)*4)
+#define LOOM_LANE(load, k) ((load)*4 / LOOM_ROWS)
+#else
+#define LOOM_START(load) ((load)*LOOM_LANES + member * 4)
+#define LOOM_LANE(load, k) (k)
+#endif
+#define LOOM_TAKE(load, k, element) \
+  lanes[LOOM_LANE(load, k)] = loom_add(c, lanes[LOOM_LANE(load, k)], element, pivot, LOOM_START(load) + k)
+
+  if (tile.count == LOOM_TILE && loom_aligned(c, tile.at)) {
+    LOOM_EACH(load, LOOM_ROWS) {
+      loom_element four[4];
+      loom_load4(c, tile.at + LOOM_START(load), four);
+      LOOM_EACH(k, 4) LOOM_TAKE(load, k, four[k]);
+    }
+  } else {
+    LOOM_EACH(load, LOOM_ROWS) {
+      LOOM_EACH(k, 4) {
+        if (LOOM_START(load) + k < tile.count) LOOM_TAKE(load, k, loom_load(c, tile.at + LOOM_START(load) + k));
+      }
+    }
+  }
+  return loom_join_parts(c, loom_join_parts(c, lanes[0], lanes[1]), loom_join_parts(c, lanes[2], lanes[3]));
+}
+
+// The tile's value, in the first work-item of its team.
+LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile, local loom_scratch* scratch) {
+  const loom_element pivot = loom_pivot_of(c, tile.at, 1, tile.count);
+  const loom_part mine = loom_four_lanes(c, tile, pivot, get_local_id(0) % LOOM_TEAM);
+  return loom_close(c, loom_team_parts(c, mine, LOOM_TEAM, scratch), pivot, tile.first, tile.count);
+}
+
+// Joins the values of the teams' first work-items into the group's first.
+LOOM_INLINE loom_value loom_join_teams(const loom_context* c, loom_value value, local loom_scratch* scratch) {
+  const uint id = get_local_id(0);
+  if (id % LOOM_TEAM == 0) scratch->teams[id / LOOM_TEAM] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < LOOM_TEAMS) value = scratch->teams[id];
+#if LOOM_PTX
+  if (id >= LOOM_TEAM) return value;
+#endif
+  return loom_team_values(c, value, LOOM_TEAMS, scratch);
+}
