@@ -2,6 +2,9 @@ add_library(sample_support STATIC support/command_line.cpp support/npy.cpp)
 target_include_directories(sample_support PUBLIC .)
 target_link_libraries(sample_support PUBLIC gridloom::gridloom fmt::fmt PRIVATE CLI11::CLI11)
 
+# Samples compare the device's bits with the host's, so the host must not fuse a multiply and an add.
+target_compile_options(sample_support INTERFACE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=off>)
+
 # A sample is NAME.cpp, with NAME.cl built in if there is one.
 function(add_sample name)
   add_executable(${name} ${name}.cpp)
@@ -11,5 +14,7 @@ function(add_sample name)
   endif()
 endfunction()
 
+add_sample(closure_reduce)
 add_sample(dot)
+add_sample(particles)
 add_sample(nested_loops)

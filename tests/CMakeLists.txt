@@ -38,6 +38,7 @@ function(add_script_test name)
 endfunction()
 
 add_script_test(layers)
+add_script_test(mistakes)
 if(GRIDLOOM_INSTALL)
   add_script_test(install)
 endif()

@@ -1,6 +1,6 @@
 # Sourced by a test script whose arguments are the source and build folders. It moves to an empty folder.
 set -euo pipefail
-source_dir=$1
+export source_dir=$1
 build_dir=$2
 PATH=$build_dir/bin:$PATH
 work=$(mktemp -d)

@@ -16,7 +16,7 @@ cd "$source_dir/runtime"
 for folder in src/*/; do
   layer=$(basename "$folder")
   [[ -v may_use[$layer] ]] || fail "$folder is not a known layer"
-  for used in $(sed -n 's,^#include "\([^"]*\)/.*,\1,p' "$folder"* | sort -u); do
+  sed -n 's,^#include "\([^"]*\)/.*,\1,p' "$folder"* | while read -r used; do
     [[ " $layer ${may_use[$layer]} " == *" $used "* ]] || fail "$layer includes $used"
   done
 done

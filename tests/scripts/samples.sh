@@ -5,6 +5,8 @@ export GRIDLOOM_CACHE_MB=0
 
 for sample in "$source_dir"/samples/*.cpp; do expect 0 'Usage' "$(basename "$sample" .cpp)" --help; done
 expect 0 'count_in_ball.*ok' nested_loops
+expect 0 '^kernels: 2$' closure_reduce
+expect 0 '^host_difference: 0$' particles --count 300 --steps 200
 expect 0 '^dot: 2097152$' dot
 
 # npy FILE TYPE FORTRAN_ORDER SHAPE BYTES

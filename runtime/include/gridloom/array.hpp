@@ -11,7 +11,7 @@
 
 #include <gridloom/detail/type.hpp>
 #include <gridloom/detail/view.hpp>
-#include <gridloom/element.hpp>
+#include <gridloom/operators.hpp>
 #include <gridloom/host_span.hpp>
 
 namespace gridloom {
@@ -80,7 +80,7 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   }
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] std::int64_t extent(int axis) const { return shape_[static_cast<int>(checked(axis, Rank))]; }
+  [[nodiscard]] std::int64_t extent(int axis) const { return shape_[static_cast<int>(detail::checked_index(axis, Rank))]; }
   [[nodiscard]] std::int64_t size() const { return view_.bytes / element_size; }
   [[nodiscard]] std::int64_t size_bytes() const { return view_.bytes; }
   [[nodiscard]] bool empty() const { return view_.bytes == 0; }
@@ -100,7 +100,7 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   /// A view of one index of the first axis: a matrix's row, or a volume's plane.
   template <std::integral I>
   requires(Rank > 1) [[nodiscard]] auto row(I index) const {
-    return Array<T, Rank - 1>(view_.part(checked(index, shape_[0]) * row_bytes(), row_bytes()),
+    return Array<T, Rank - 1>(view_.part(detail::checked_index(index, shape_[0]) * row_bytes(), row_bytes()),
                               Rank == 2 ? Shape{shape_[1]} : Shape{shape_[1], shape_[2]});
   }
 
@@ -130,20 +130,35 @@ requires(Rank >= 1 && Rank <= 3) class Array {
     return detail::fill(view_, &value, element_size);
   }
 
-  /// One element, on the host. It waits for whatever writes the array, and throws ArgumentError outside it.
-  template <std::integral I>
-  requires(Rank == 1) auto operator[](I index) const { return (*this)(index); }
-  template <std::integral... I>
-  requires(sizeof...(I) == Rank) auto operator()(I... indices) const {
-    std::int64_t flat = 0;
-    int axis = 0;
-    ((flat = flat * shape_[axis] + checked(indices, shape_[axis]), ++axis), ...);
-    if constexpr (std::is_const_v<T>) {
-      return Element<value_type>(view_, flat).get();
+  /// What indexing gives: an Element for host indices, and a Value otherwise.
+  template <class... I>
+  using At = std::conditional_t<std::is_const_v<T>, const Result<value_type, Element<int>, I...>, Result<value_type, Element<int>, I...>>;
+
+  /// One element's value at this moment. Assigning to the result, as in `a[i] = v`, stores.
+  /// On the host it waits for whatever writes the array, and throws ArgumentError outside it. In a lambda it is recorded.
+  template <IntegerOperand I>
+  requires(Rank == 1) At<I> operator[](const I& index) const { return (*this)(index); }
+  template <IntegerOperand... I>
+  requires(sizeof...(I) == Rank) At<I...> operator()(const I&... indices) const {
+    if constexpr (Recordable<T> || std::same_as<Result<int, I...>, Value<int>>) {
+      return open<std::remove_const_t<At<I...>>>(false, indices...);
     } else {
-      return Element<T>(view_, flat);
+      std::int64_t flat = 0;
+      int axis = 0;
+      ((flat = flat * shape_[axis] + detail::checked_index(host_value(indices), shape_[axis]), ++axis), ...);
+      return {view_, flat};
     }
   }
+
+  /// A reference to one element: each use reads it, and each assignment stores. This handle must outlive it.
+  template <IntegerOperand... I>
+  requires(sizeof...(I) == Rank && !std::is_const_v<T>) [[nodiscard]] Var<value_type> ref(const I&... indices) const& {
+    return open<Var<value_type>>(true, indices...);
+  }
+  template <class... I>
+  void ref(const I&...) const&& = delete;
+
+  [[nodiscard]] detail::Indexed indexed() const { return {view_, shape_, detail::layout_of<T>, std::is_const_v<T>}; }
 
   /// All elements as host memory, for one synchronization. See HostSpan.
   [[nodiscard]] HostSpan<T> host() const {
@@ -174,11 +189,10 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   static constexpr Shape empty_shape() { return Rank == 1 ? Shape{0} : Rank == 2 ? Shape{0, 0} : Shape{0, 0, 0}; }
   static std::int64_t bytes_of(const Shape& shape) { return detail::checked_bytes(shape, Rank, element_size); }
 
-  template <std::integral I>
-  static std::int64_t checked(I index, std::int64_t extent) {
-    const std::int64_t at = detail::to_index(index);
-    if (at < 0 || at >= extent) detail::throw_out_of_range(at, extent);
-    return at;
+  template <class Proxy, class... I>
+  Proxy open(bool live, const I&... indices) const {
+    const std::array cells{detail::cell_of(indices)...};
+    return detail::StartedBy{[&](detail::Leaf* const* leaves) { detail::start_element(indexed(), cells.data(), leaves, live); }};
   }
 
   [[nodiscard]] std::int64_t row_bytes() const { return shape_[0] == 0 ? 0 : view_.bytes / shape_[0]; }

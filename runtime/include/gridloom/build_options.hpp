@@ -61,6 +61,9 @@ struct BuildOptions {
 
   /// Further options for the driver's compiler, one each, such as "-cl-std=CL3.0". -I and -D are refused.
   std::vector<std::string> compiler_flags{};
+
+  /// OpenCL C to put before the source, such as declaration<Body>().
+  std::vector<std::string> declarations{};
 };
 
 /// A file compiled into the program by CMake's gridloom_embed_kernels().

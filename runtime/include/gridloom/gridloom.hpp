@@ -16,7 +16,10 @@
 #include <gridloom/error.hpp>
 #include <gridloom/kernel.hpp>
 #include <gridloom/memory.hpp>
+#include <gridloom/parallel_for.hpp>
 #include <gridloom/pinned_array.hpp>
+#include <gridloom/print.hpp>
+#include <gridloom/random.hpp>
 #include <gridloom/program.hpp>
 #include <gridloom/reduce.hpp>
 #include <gridloom/space.hpp>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <gridloom/build_options.hpp>
+#include <gridloom/device_function.hpp>
 #include <gridloom/kernel.hpp>
 #include <gridloom/stream.hpp>
 
@@ -36,11 +37,21 @@ class Program {
   /// Every kernel, by name.
   [[nodiscard]] std::vector<Kernel> kernels() const;
 
+  /// A function, for lambdas to call: `program.function<float(float, int)>("name")`. Throws ArgumentError if the source
+  /// does not have the name.
+  template <class Signature>
+  requires std::is_function_v<Signature>
+  [[nodiscard]] DeviceFunction<Signature> function(std::string_view name) const {
+    return DeviceFunction<Signature>(external_function(name));
+  }
+
   /// The compiler's warnings, the same from a warm cache.
   [[nodiscard]] const std::string& log() const;
 
  private:
   explicit Program(std::shared_ptr<detail::ProgramState> state) : state_(std::move(state)) {}
+
+  [[nodiscard]] std::shared_ptr<const detail::ExternalFunction> external_function(std::string_view name) const;
 
   std::shared_ptr<detail::ProgramState> state_;
 };

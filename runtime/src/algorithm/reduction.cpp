@@ -24,7 +24,7 @@ Schedule choose_schedule(const Reduction& reduction, const ReduceTuning& tuning)
   DeviceState& device = reduction.device;
   const Capabilities& limits = device.capabilities;
   const std::int64_t by_memory =
-      limits.local_memory_bytes / (3 * reduction.value_bytes) * (device.quirks.inline_ptx ? team_size : 1);
+      limits.local_memory_bytes / (3 * reduction.value_bytes) * (device.quirks.ptx != 0 ? team_size : 1);
   std::int64_t group = floor_power_of_two(std::min(
       {tuning.group_size, limits.max_group_size, limits.max_group_shape[0], by_memory, team_size * team_size}));
   // A kernel's own limit is known only once it is built.
@@ -87,7 +87,7 @@ Event reduce_all(const Reduction& reduction, std::int64_t count, const View& res
     arguments.assign(reduction.arguments.begin(), reduction.arguments.end());
     // For a small input, a second launch would take as long as the work.
     const bool one_pass =
-        !in.storage && !serial && device.quirks.inline_ptx && groups > 1 && groups <= team_size * values_per_item;
+        !in.storage && !serial && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * values_per_item;
     const View arrivals = one_pass ? device.part<Arrivals>().of(current_queue(device)) : View{};
     const int finish_result = 1;
     if (in.storage) {

@@ -31,7 +31,11 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.understates_max_allocation = true;  // It reports a quarter of the memory.
     quirks.allocates_lazily = true;
     quirks.understates_kernel_group_size = true;
-    quirks.inline_ptx = true;
+    cl_uint major = 0;
+    cl_uint minor = 0;
+    device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major);
+    device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, &minor);
+    if (major >= 5) quirks.ptx = static_cast<int>(10 * major + minor);
   } else if (contains(platform_name, "Oclgrind")) {
     quirks.checks_bounds = true;
     note({"OCLGRIND_BUILD_OPTIONS"});

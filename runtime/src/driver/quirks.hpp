@@ -24,8 +24,8 @@ struct Quirks {
   bool understates_kernel_group_size = false;
   /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
   bool checks_bounds = false;
-  /// OpenCL C takes inline PTX, and work-items run in warps of 32.
-  bool inline_ptx = false;
+  /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
+  int ptx = 0;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.
   std::int64_t loop_limit = 0;
   /// Settings outside the build options that change what the compiler makes.

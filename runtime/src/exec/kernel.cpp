@@ -1,11 +1,14 @@
 #include <bit>
 
 #include <gridloom/error.hpp>
-#include <gridloom/kernel.hpp>
+#include <gridloom/program.hpp>
 
 #include "base/format.hpp"
 #include "exec/arguments.hpp"
 #include "exec/launch.hpp"
+#include "base/digest.hpp"
+#include "lambda/recording.hpp"
+#include "program/rewrite.hpp"
 
 namespace gridloom {
 namespace {
@@ -48,6 +51,12 @@ Event Kernel::launch(const Grid& grid, std::span<const detail::Argument> argumen
   const detail::CheckedArguments checked(kernel, nullptr, arguments);
   return run(*program_, kernel,
              naming(kernel, [&] { return checked_grid(grid, kernel.device.capabilities, kernel.limits); }), checked);
+}
+
+std::shared_ptr<const detail::ExternalFunction> Program::external_function(std::string_view name) const {
+  const detail::Source& source = state_->source();
+  if (!detail::mentions_function(source.text, name)) throw ArgumentError(formatted("{} has no function called {}", source.name, name));
+  return std::make_shared<detail::ExternalFunction>(detail::ExternalFunction{std::string(name), source.text, detail::digest(source.text)});
 }
 
 std::string Kernel::signature() const { return to_string(program_->kernel(program_->home_device(), name_).signature); }

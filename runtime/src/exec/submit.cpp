@@ -5,6 +5,7 @@
 #include <gridloom/error.hpp>
 
 #include "base/format.hpp"
+#include "lambda/recording.hpp"
 #include "memory/storage.hpp"
 
 namespace gridloom::detail {
@@ -58,6 +59,7 @@ DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
 }
 
 Event submit(DeviceState& device, std::span<const Use> uses, Enqueue enqueue) {
+  refuse_inside_lambda("launch, fill or copy; do that before it");
   Queue& queue = current_queue(device);
   Event event;
   bool open_on_host = false;

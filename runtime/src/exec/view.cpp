@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "exec/submit.hpp"
+#include "lambda/recording.hpp"
 #include "memory/pool.hpp"
 #include "memory/storage.hpp"
 
@@ -110,6 +111,7 @@ void copy_between_devices(const View& from, const View& to) {
 }  // namespace
 
 View allocate(const Device& device, std::int64_t bytes, Contents contents) {
+  refuse_inside_lambda("make an Array; make it before, or use Var<T[N]>");
   DeviceState& state = device.state();
   Block block = state.part<Pool>().take(bytes, &current_queue(state));
   const bool zeroed = block.zeroed;
@@ -176,6 +178,7 @@ void download(const View& from, void* to, std::int64_t bytes) {
 }
 
 void read_element(const View& view, std::int64_t at, void* to, std::size_t size) {
+  refuse_inside_lambda("use an element of a struct without GRIDLOOM_STRUCT, or a reference made outside it");
   view.storage->read_element(range_of(view), {view.offset + at, view.offset + at + to_index(size)}, to);
 }
 

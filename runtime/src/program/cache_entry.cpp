@@ -1,9 +1,9 @@
 #include "program/cache_entry.hpp"
 
-#include <xxhash.h>
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/format.hpp"
 
 namespace gridloom::detail {
@@ -83,10 +83,7 @@ void transfer(Archive& archive, Entry& entry) {
 
 }  // namespace
 
-std::string digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
-}
+
 
 std::string encode(const CacheEntry& entry, std::string_view key) {
   Writer writer{header(key)};

@@ -20,8 +20,7 @@ struct CacheEntry {
   std::vector<Signature> signatures;  ///< Some drivers cannot tell them from a binary.
 };
 
-/// A 128-bit hash, as 32 hexadecimal digits.
-std::string digest(std::string_view bytes);
+
 
 std::string encode(const CacheEntry& entry, std::string_view key);
 

@@ -5,6 +5,7 @@
 #include <gridloom/cache.hpp>
 #include <gridloom/error.hpp>
 
+#include "base/digest.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "plan/geometry.hpp"
@@ -27,7 +28,7 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_FP64", has.fp64);
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
-  define("LOOM_PTX", device.quirks.inline_ptx);
+  text += formatted("#define LOOM_PTX {}\n", device.quirks.ptx);
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   return text;
 }

@@ -1,11 +1,11 @@
 #include "program/library_program.hpp"
 
-#include <xxhash.h>
 
 #include <unordered_map>
 
 #include <gridloom/error.hpp>
 
+#include "base/digest.hpp"
 #include "base/format.hpp"
 
 namespace gridloom::detail {
@@ -13,7 +13,7 @@ namespace {
 
 struct KeyHash {
   using is_transparent = void;
-  std::size_t operator()(std::string_view key) const { return XXH3_64bits(key.data(), key.size()); }
+  std::size_t operator()(std::string_view key) const { return quick_hash(key); }
 };
 
 struct Slot {

@@ -91,7 +91,7 @@ KernelState& ProgramState::with_offsets(KernelState& kernel) {
     }
   }
   // Calling a kernel that declares local memory is undefined. Some drivers count a few bytes for every kernel.
-  if (kernel.own_local_bytes > 1 && !kernel.device.quirks.inline_ptx) {
+  if (kernel.own_local_bytes > 1 && kernel.device.quirks.ptx == 0) {
     throw ArgumentError(formatted(
         "{}: a slice must start at a multiple of {} bytes, because the kernel declares local memory, and is made by a "
         "macro or declared twice. Write its parameters out once, or pass the whole array and an offset",

@@ -109,6 +109,11 @@ unsigned loop_ranks(std::string_view text, std::string_view kernel) {
   return ranks & ~1U;
 }
 
+bool mentions_function(std::string_view text, std::string_view name) {
+  const std::vector<Token> tokens = tokenize(text);
+  return is_identifier(name) && std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.text == name; });
+}
+
 std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel) {
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;

@@ -17,6 +17,9 @@ std::string refuse_unportable_loops(std::string_view text);
 /// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r.
 unsigned loop_ranks(std::string_view text, std::string_view kernel);
 
+/// Whether the name stands in the text as a word. A macro may be what makes the function.
+bool mentions_function(std::string_view text, std::string_view name);
+
 // Both of these give a kernel one more parameter for each array, after its own: an offset in bytes.
 
 /// Edits the kernel itself. Nothing, if macros hide its parameters.

@@ -8,6 +8,7 @@
 
 #include <gridloom/error.hpp>
 
+#include "base/digest.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "library_kernels.hpp"
@@ -98,6 +99,10 @@ class Flattener {
       emit(formatted("#define {} {}\n", define.name(), define.text()));
       branches_.back()[define.name()] = define.text();
     }
+    for (const std::string& declaration : options_.declarations) {
+      origin("<declarations>", 1);
+      emit(normalize(declaration, "<declarations>"));
+    }
     inline_file(root);
     return std::move(source_);
   }
@@ -183,7 +188,7 @@ class Flattener {
     const bool once = std::any_of(tokens.begin(), tokens.end(), is_pragma_once);
     const std::string own_guard = guard_of(tokens);
     const std::string guard =
-        guards_.try_emplace(file.identity, once ? formatted("LOOM_ONCE_{}", guards_.size()) : own_guard).first->second;
+        guards_.try_emplace(file.identity, once ? formatted("LOOM_ONCE_{}", digest(file.text)) : own_guard).first->second;
     if (once) {
       emit(formatted("#ifndef {0}\n#define {0}\n", guard));
       branches_.back()[guard] = "";

@@ -40,6 +40,13 @@ void check_same_size(const Shape& shape, std::int64_t elements);
 void check_slice(std::int64_t begin, std::int64_t end, std::int64_t extent);
 [[noreturn]] void throw_out_of_range(std::int64_t index, std::int64_t extent);
 
+template <std::integral I>
+std::int64_t checked_index(I index, std::int64_t extent) {
+  const std::int64_t at = to_index(index);
+  if (at < 0 || at >= extent) throw_out_of_range(at, extent);
+  return at;
+}
+
 View allocate(const Device& device, std::int64_t bytes, Contents contents);
 View allocate_copy(const Device& device, const void* from, std::int64_t bytes);
 View allocate_pinned(const Device& device, std::int64_t bytes);

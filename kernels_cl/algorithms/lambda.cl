@@ -1,0 +1,35 @@
+// What the code that is generated from a lambda uses.
+#include <algorithms/base.cl>
+#include <gridloom/grid.cl>
+
+// In checked mode: whether an index is bad. The first one is left in `faults` for the host.
+LOOM_INLINE bool loom_out_of_range(long index, long extent, global long* faults) {
+  if (index >= 0 && index < extent) return false;
+  if (atomic_xchg((volatile global int*)faults, 1) == 0) {
+    faults[1] = index;
+    faults[2] = extent;
+  }
+  return true;
+}
+
+// A GPU reaches its memory's speed only with wide accesses, so a work-item takes four points in a row where it can.
+LOOM_INLINE bool loom_suits_fours(loom_space space) {
+  return space.step[0] == 1 && space.count[0] > 3 * (long)get_global_size(0);
+}
+
+#define LOOM_FOR_FOURS(space, first)                                                                              \
+  for (long first = (space).begin[0] + 4 * (long)get_global_id(0); first + 4 <= (space).begin[0] + (space).count[0]; \
+       first += 4 * (long)get_global_size(0))
+
+LOOM_INLINE loom_space loom_after_fours(loom_space space) {
+  space.begin[0] += space.count[0] & ~3l;
+  space.count[0] &= 3;
+  return space;
+}
+
+#define LOOM_LOAD_FOUR(T, four, pointer)                     \
+  do {                                                       \
+    const T##4 wide = *(global const T##4*)(pointer);        \
+    four[0] = wide.s0, four[1] = wide.s1, four[2] = wide.s2, four[3] = wide.s3; \
+  } while (0)
+#define LOOM_STORE_FOUR(T, four, pointer) *(global T##4*)(pointer) = (T##4)(four[0], four[1], four[2], four[3])

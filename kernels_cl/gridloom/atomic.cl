@@ -1,0 +1,97 @@
+// Atomic updates of global memory, under one spelling for every type. Each gives the old value.
+//
+//   T loom_atomic_OP_T(volatile global T* target, T value)
+//
+// OP is add, sub, min, max or exchange; for integers also and, or, xor, and compare_exchange(target, expected, desired).
+// T is int, uint or float, and on a device with 64-bit atomics long, ulong or double.
+#ifndef LOOM_ATOMIC_CL
+#define LOOM_ATOMIC_CL
+
+#define LOOM_ATOMIC_(OP, T) static inline T loom_atomic_##OP##_##T(volatile global T* target, T value)
+#define LOOM_ATOMIC_BUILT_IN_(OP, T, NAME) \
+  LOOM_ATOMIC_(OP, T) { return NAME(target, value); }
+
+// Retries until no other work-item has come between the read and the write. BITS is an integer of T's size.
+#define LOOM_ATOMIC_LOOP_(OP, T, BITS, UPDATE)                                                                      \
+  LOOM_ATOMIC_(OP, T) {                                                                                             \
+    for (BITS expected = 0;;) {                                                                                     \
+      const T old = as_##T(expected);                                                                               \
+      const BITS found = loom_atomic_compare_exchange_##BITS((volatile global BITS*)target, expected, as_##BITS((T)(UPDATE))); \
+      if (found == expected) return old;                                                                            \
+      expected = found;                                                                                             \
+    }                                                                                                               \
+  }
+
+#define LOOM_ATOMIC_BASE_(T, PREFIX)                                                                    \
+  static inline T loom_atomic_compare_exchange_##T(volatile global T* target, T expected, T desired) { \
+    return PREFIX##_cmpxchg(target, expected, desired);                                                 \
+  }                                                                                                     \
+  LOOM_ATOMIC_BUILT_IN_(add, T, PREFIX##_add)                                                           \
+  LOOM_ATOMIC_BUILT_IN_(sub, T, PREFIX##_sub)                                                           \
+  LOOM_ATOMIC_BUILT_IN_(exchange, T, PREFIX##_xchg)
+
+#define LOOM_ATOMIC_EXTENDED_(T, PREFIX)        \
+  LOOM_ATOMIC_BUILT_IN_(min, T, PREFIX##_min)   \
+  LOOM_ATOMIC_BUILT_IN_(max, T, PREFIX##_max)   \
+  LOOM_ATOMIC_BUILT_IN_(and, T, PREFIX##_and)   \
+  LOOM_ATOMIC_BUILT_IN_(or, T, PREFIX##_or)     \
+  LOOM_ATOMIC_BUILT_IN_(xor, T, PREFIX##_xor)
+
+#define LOOM_ATOMIC_ORDER_(T, BITS)                              \
+  LOOM_ATOMIC_LOOP_(min, T, BITS, value < old ? value : old)     \
+  LOOM_ATOMIC_LOOP_(max, T, BITS, old < value ? value : old)
+
+#define LOOM_ATOMIC_EMULATED_(T)              \
+  LOOM_ATOMIC_ORDER_(T, T)                    \
+  LOOM_ATOMIC_LOOP_(and, T, T, old & value)   \
+  LOOM_ATOMIC_LOOP_(or, T, T, old | value)    \
+  LOOM_ATOMIC_LOOP_(xor, T, T, old ^ value)
+
+#define LOOM_ATOMIC_FLOAT_(T, BITS)                                        \
+  LOOM_ATOMIC_(sub, T) { return loom_atomic_add_##T(target, -value); }     \
+  LOOM_ATOMIC_(exchange, T) { return as_##T(loom_atomic_exchange_##BITS((volatile global BITS*)target, as_##BITS(value))); } \
+  LOOM_ATOMIC_ORDER_(T, BITS)
+
+LOOM_ATOMIC_BASE_(int, atomic)
+LOOM_ATOMIC_BASE_(uint, atomic)
+LOOM_ATOMIC_EXTENDED_(int, atomic)
+LOOM_ATOMIC_EXTENDED_(uint, atomic)
+
+#if LOOM_PTX
+LOOM_ATOMIC_(add, float) {
+  asm volatile("atom.global.add.f32 %0, [%1], %0;" : "+f"(value) : "l"(target) : "memory");
+  return value;
+}
+#else
+LOOM_ATOMIC_LOOP_(add, float, uint, old + value)
+#endif
+LOOM_ATOMIC_FLOAT_(float, uint)
+
+#if LOOM_ATOMICS64
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+LOOM_ATOMIC_BASE_(long, atom)
+LOOM_ATOMIC_BASE_(ulong, atom)
+
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+LOOM_ATOMIC_EXTENDED_(long, atom)
+LOOM_ATOMIC_EXTENDED_(ulong, atom)
+#else
+LOOM_ATOMIC_EMULATED_(long)
+LOOM_ATOMIC_EMULATED_(ulong)
+#endif
+
+#if LOOM_FP64
+#if LOOM_PTX >= 60
+LOOM_ATOMIC_(add, double) {
+  asm volatile("atom.global.add.f64 %0, [%1], %0;" : "+d"(value) : "l"(target) : "memory");
+  return value;
+}
+#else
+LOOM_ATOMIC_LOOP_(add, double, ulong, old + value)
+#endif
+LOOM_ATOMIC_FLOAT_(double, ulong)
+#endif
+#endif
+
+#endif

@@ -1,0 +1,146 @@
+/// \file
+/// Branches and loops that a device decides. A body is recorded once, however often it runs. Outside a lambda they run
+/// as C++'s own would.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include <gridloom/operators.hpp>
+
+namespace gridloom {
+
+namespace detail {
+
+/// A scope of the recording, open while this lives.
+class RecordedScope {
+ public:
+  RecordedScope() = default;
+  ~RecordedScope();
+  RecordedScope(const RecordedScope&) = delete;
+  RecordedScope& operator=(const RecordedScope&) = delete;
+};
+
+void open_if(const Cell& condition, bool wanted);
+void open_loop();
+/// Gives the index. A `step` of no type stands for 1.
+Cell open_for(const Cell& begin, const Cell& end, const Cell& step);
+void check_step(const Cell& step);
+
+/// Runs one pass of a host loop. False after break_().
+bool run_pass(void (*pass)(void*), void* body);
+
+template <class Body>
+bool run_pass(Body body) {
+  return run_pass([](void* self) { (*static_cast<Body*>(self))(); }, &body);
+}
+
+template <class Body>
+void branch(const Value<bool>& condition, bool wanted, Body& body) {
+  if (is_recording()) {
+    open_if(cell_of(condition), wanted);
+    const RecordedScope scope;
+    body();
+  } else if (host_value(condition) == wanted) {
+    body();
+  }
+}
+
+template <class... Bounds>
+using LoopIndex = std::conditional_t<std::same_as<Promoted<Bounds...>, int>, int, std::int64_t>;
+
+template <class T, class Body>
+void count(const Value<T>& begin, const Value<T>& end, const Cell& step, Body& body) {
+  if (is_recording()) {
+    const Cell index = open_for(cell_of(begin), cell_of(end), step);
+    const RecordedScope scope;
+    body(Value<T>(FromCells{&index}));
+    return;
+  }
+  const T by = step.scalar == Scalar::none ? 1 : host_number<T>(step);
+  for (T k = host_value(begin), last = host_value(end); by > 0 ? k < last : k > last; k += by) {
+    if (!run_pass([&] { body(Value<T>(k)); })) break;
+  }
+}
+
+}  // namespace detail
+
+// NOLINTBEGIN(readability-identifier-naming)
+
+/// What may follow an if_.
+class Branches {
+ public:
+  explicit Branches(const Value<bool>& taken) : taken_(taken) {}
+
+  /// The condition is evaluated whether or not an earlier branch was taken.
+  template <Operand C, std::invocable Body>
+  Branches else_if_(const C& condition, Body&& body) && {
+    const Value<bool> holds = cast<bool>(condition);
+    detail::branch(!taken_ && holds, true, body);
+    return Branches(taken_ || holds);
+  }
+
+  template <std::invocable Body>
+  void else_(Body&& body) && {
+    detail::branch(taken_, false, body);
+  }
+
+ private:
+  Value<bool> taken_;
+};
+
+template <Operand C, std::invocable Body>
+Branches if_(const C& condition, Body&& body) {
+  const Value<bool> holds = cast<bool>(condition);
+  detail::branch(holds, true, body);
+  return Branches(holds);
+}
+
+/// `for (k = begin; k < end; ++k) body(k)`, with the bounds evaluated once. The index is a Value of int where every
+/// bound promotes to int, else of int64_t.
+template <IntegerOperand B, IntegerOperand E, class Body>
+void for_(const B& begin, const E& end, Body&& body) {
+  detail::count<detail::LoopIndex<B, E>>(begin, end, {}, body);
+}
+
+template <IntegerOperand E, class Body>
+void for_(const E& end, Body&& body) {
+  for_(constant(0), end, body);
+}
+
+/// A negative step counts down while `k > end`. A step of 0 throws ArgumentError, or on a device runs no pass.
+template <IntegerOperand B, IntegerOperand E, IntegerOperand S, class Body>
+void for_(const B& begin, const E& end, const S& step, Body&& body) {
+  using T = detail::LoopIndex<B, E, S>;
+  const detail::Cell by = detail::cell_of(cast<T>(step));
+  detail::check_step(by);
+  detail::count<T>(begin, end, by, body);
+}
+
+/// Leaves the innermost for_ or while_. Throws ArgumentError outside one.
+void break_();
+/// Goes on with the next pass of the innermost for_ or while_. Throws ArgumentError outside one.
+void continue_();
+
+/// `while (condition()) body()`.
+template <class Condition, std::invocable Body>
+void while_(Condition&& condition, Body&& body) {
+  static_assert(std::invocable<Condition>, "while_ tests its condition on every pass, so give it as a lambda: [&] { return k < n; }");
+  const auto pass = [&] {
+    if_(!cast<bool>(condition()), break_);
+    body();
+  };
+  if (detail::is_recording()) {
+    detail::open_loop();
+    const detail::RecordedScope scope;
+    pass();
+  } else {
+    while (host_value(cast<bool>(condition())) && detail::run_pass([&] { body(); })) {
+    }
+  }
+}
+
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace gridloom

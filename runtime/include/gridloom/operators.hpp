@@ -1,0 +1,156 @@
+/// \file
+/// C++'s operators on Value, Var and Element, with C++'s promotions and result types.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <type_traits>
+#include <utility>
+
+#include <gridloom/value.hpp>
+
+namespace gridloom {
+namespace detail {
+
+/// Converts the operands to In. Then `host` computes the result if the host knows them all, else `pattern` is recorded.
+template <class Out, class In, class Host, Operand... Operands>
+Result<Out, Operands...> compute(const char* pattern, const Host& host, const Operands&... operands) {
+  const auto on_cells = [&](const auto&... cells) {
+    if (!(cells.on_host() && ...)) return record_operation(pattern, scalar_of<Out>(), cells...);
+    Cell result = host_cell(static_cast<Out>(host(host_number<In>(cells)...)));
+    result.constant = (cells.constant && ...);
+    return result;
+  };
+  const Cell cell = on_cells(convert(cell_of(operands), scalar_of<In>())...);
+  return from_cells<Result<Out, Operands...>>(&cell);
+}
+
+/// The type in which a value takes part in arithmetic. A scoped enum's serves only for comparing.
+template <class T>
+auto promote() {
+  if constexpr (requires { +T{}; }) {
+    return +T{};
+  } else {
+    return +std::underlying_type_t<T>{};
+  }
+}
+template <class... Operands>
+using Promoted = decltype((promote<Plain<Operands>>() + ...));
+
+template <class... T>
+concept WrappedOperands = (Operand<T> && ...) && (Wrapped<T> || ...);
+
+template <class T>
+concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_reference_t<T>>;
+
+}  // namespace detail
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define GRIDLOOM_BINARY_(op, ...)                                                                               \
+  template <class A, class B>                                                                                   \
+  requires detail::WrappedOperands<A, B> && requires(Plain<A> x, Plain<B> y) { x op y; }                        \
+  [[nodiscard]] auto operator op(const A& a, const B& b) {                                                      \
+    using In = detail::Promoted<__VA_ARGS__>;                                                                   \
+    return detail::compute<decltype(In{} op In{1}), In>("{} " #op " {}", [](In x, In y) { return x op y; }, a, b); \
+  }
+#define GRIDLOOM_ARITHMETIC_(op, compound, ...)                                      \
+  GRIDLOOM_BINARY_(op, __VA_ARGS__)                                                  \
+  template <detail::Assignable A, Operand B>                                         \
+  decltype(auto) operator compound(A&& a, const B& b) {                              \
+    const auto result = a op b;                                                      \
+    return std::forward<A>(a) = result;                                              \
+  }
+#define GRIDLOOM_UNARY_(op, ...)                                                                    \
+  template <class A>                                                                                \
+  requires detail::WrappedOperands<A> && requires(Plain<A> x) { op x; }                             \
+  [[nodiscard]] auto operator op(const A& a) {                                                      \
+    using In = __VA_ARGS__;                                                                         \
+    return detail::compute<In, In>(#op "{}", [](In x) { return op x; }, a);                         \
+  }
+#define GRIDLOOM_STEP_BY_ONE_(op, compound)                                           \
+  template <detail::Assignable A>                                                     \
+  decltype(auto) operator op(A&& a) {                                                 \
+    return std::forward<A>(a) compound detail::one<A>();                              \
+  }                                                                                   \
+  template <detail::Assignable A>                                                     \
+  Result<Plain<A>, A> operator op(A&& a, int) {                                       \
+    const Result<Plain<A>, A> before(a);                                              \
+    op std::forward<A>(a);                                                            \
+    return before;                                                                    \
+  }
+// Both sides are always evaluated. Without a Value or Var among them, C++'s own operator applies, and short-circuits.
+#define GRIDLOOM_LOGICAL_(op, pattern)                                                                   \
+  template <Operand A, Operand B>                                                                        \
+  requires std::same_as<Result<bool, A, B>, Value<bool>>                                                 \
+  [[nodiscard]] Value<bool> operator op(const A& a, const B& b) {                                        \
+    return detail::compute<bool, bool>(pattern, [](bool x, bool y) { return x op y; }, a, b);            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace detail {
+template <class A>
+Result<int, A> one() {
+  return Result<int, A>(constant(1));
+}
+}  // namespace detail
+
+// clang-format off
+GRIDLOOM_ARITHMETIC_(+, +=, A, B)
+GRIDLOOM_ARITHMETIC_(-, -=, A, B)
+GRIDLOOM_ARITHMETIC_(*, *=, A, B)
+GRIDLOOM_ARITHMETIC_(/, /=, A, B)
+GRIDLOOM_ARITHMETIC_(%, %=, A, B)
+GRIDLOOM_ARITHMETIC_(&, &=, A, B)
+GRIDLOOM_ARITHMETIC_(|, |=, A, B)
+GRIDLOOM_ARITHMETIC_(^, ^=, A, B)
+GRIDLOOM_ARITHMETIC_(<<, <<=, A)
+GRIDLOOM_ARITHMETIC_(>>, >>=, A)
+GRIDLOOM_BINARY_(==, A, B)
+GRIDLOOM_BINARY_(!=, A, B)
+GRIDLOOM_BINARY_(<, A, B)
+GRIDLOOM_BINARY_(<=, A, B)
+GRIDLOOM_BINARY_(>, A, B)
+GRIDLOOM_BINARY_(>=, A, B)
+GRIDLOOM_UNARY_(+, detail::Promoted<A>)
+GRIDLOOM_UNARY_(-, detail::Promoted<A>)
+GRIDLOOM_UNARY_(~, detail::Promoted<A>)
+GRIDLOOM_UNARY_(!, bool)
+GRIDLOOM_STEP_BY_ONE_(++, +=)
+GRIDLOOM_STEP_BY_ONE_(--, -=)  // NOLINT(cert-dcl21-cpp)
+GRIDLOOM_LOGICAL_(&&, "{} & {}")
+GRIDLOOM_LOGICAL_(||, "{} | {}")
+// clang-format on
+
+#undef GRIDLOOM_BINARY_
+#undef GRIDLOOM_ARITHMETIC_
+#undef GRIDLOOM_UNARY_
+#undef GRIDLOOM_STEP_BY_ONE_
+#undef GRIDLOOM_LOGICAL_
+
+/// static_cast, for numbers and enums that are wrapped or not.
+template <detail::ScalarType T, Operand A>
+[[nodiscard]] Result<T, A> cast(const A& a) {
+  if constexpr (Wrapped<A>) {
+    return detail::FromCells{detail::cells_of(a).data()};
+  } else {
+    return static_cast<T>(a);
+  }
+}
+
+/// `condition ? a : b`, for numbers, structs and fixed arrays. Both are evaluated.
+template <Operand C, class A, class B>
+requires Recordable<std::common_type_t<Plain<A>, Plain<B>>>
+[[nodiscard]] auto select(const C& condition, const A& a, const B& b) {
+  using T = std::common_type_t<Plain<A>, Plain<B>>;
+  if constexpr (Wrapped<C> || Wrapped<A> || Wrapped<B>) {
+    const detail::Cell chooser = detail::cell_of(cast<bool>(condition));
+    auto cells = detail::cells_of(Value<T>(a));
+    const auto others = detail::cells_of(Value<T>(b));
+    for (std::size_t k = 0; k < cells.size(); ++k) cells[k] = detail::choose(chooser, cells[k], others[k]);
+    return detail::from_cells<Result<T, C, A, B>>(cells.data());
+  } else {
+    return static_cast<bool>(condition) ? static_cast<T>(a) : static_cast<T>(b);
+  }
+}
+
+}  // namespace gridloom

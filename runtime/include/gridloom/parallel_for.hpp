@@ -1,0 +1,42 @@
+/// \file
+/// Lambdas as kernels (docs/lambdas.md).
+#pragma once
+
+#include <string>
+
+#include <gridloom/array.hpp>
+#include <gridloom/atomic.hpp>
+#include <gridloom/control.hpp>
+#include <gridloom/detail/recorder.hpp>
+#include <gridloom/math.hpp>
+#include <gridloom/struct.hpp>
+
+namespace gridloom {
+
+namespace detail {
+Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options);
+std::string loop_source(Recording& recording, const Space& space);
+}  // namespace detail
+
+/// Runs `body` for every point of the space, in no set order, and returns without waiting.
+///
+/// The body is called once, here, to record what it does. The kernel runs on the device of the arrays that it indexes,
+/// after all work that conflicts with it. Host numbers become arguments, so the same body compiles once.
+template <LoopBody Body>
+Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options = {}, detail::CallSite site = {}) {
+  detail::Recorder recorder("parallel_for", site);
+  detail::call_with_indices(recorder, space, body);
+  recorder.end_function();
+  return detail::launch_loop(recorder.recording(), space, options);
+}
+
+/// The OpenCL C that parallel_for() would run. Nothing is compiled or launched.
+template <LoopBody Body>
+[[nodiscard]] std::string generated_source(const Space& space, Body&& body, detail::CallSite site = {}) {
+  detail::Recorder recorder("generated_source", site);
+  detail::call_with_indices(recorder, space, body);
+  recorder.end_function();
+  return detail::loop_source(recorder.recording(), space);
+}
+
+}  // namespace gridloom

@@ -1,0 +1,173 @@
+/// \file
+/// The types that stand for numbers, structs and fixed arrays while a lambda is recorded (docs/lambdas.md).
+/// Outside a lambda they compute at once, on the host.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <utility>
+
+#include <gridloom/detail/proxy.hpp>
+
+namespace gridloom {
+
+/// The plain value of something wrapped or not. Throws ArgumentError for a value that only a device knows.
+template <class S>
+requires Recordable<Plain<S>>
+[[nodiscard]] Plain<S> host_value(const S& source) {
+  if constexpr (Operand<S>) {
+    return detail::host_number<Plain<S>>(detail::cell_of(source));
+  } else {
+    std::array<std::byte, sizeof(Plain<S>)> bytes{};
+    detail::assemble(detail::layout_of<Plain<S>>, detail::cells_of(source).data(), bytes.data());
+    return std::bit_cast<Plain<S>>(bytes);
+  }
+}
+
+namespace detail {
+
+/// Being used is what makes it fail.
+template <class T>
+T no_host_value() {
+  if constexpr (std::same_as<T, bool>) {
+    static_assert(!Recordable<T>, "a device value cannot steer C++'s own if, while or ?: -- use if_, while_ or select");
+  } else if constexpr (std::integral<T>) {
+    static_assert(!Recordable<T>,
+                  "a device value is not a host integer -- to index a std::vector or a pointer, make it an Array with "
+                  "borrow(); otherwise use auto, Var<T>, cast<T>, if_ or for_");
+  } else {
+    static_assert(!Recordable<T>,
+                  "a device value is not a host value -- use auto, Var<T>, cast<T> or if_, and call math functions "
+                  "without std::");
+  }
+  return {};
+}
+
+}  // namespace detail
+
+// NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp)
+// The assignments that the compiler would write cannot tell a temporary from something with a name.
+#define GRIDLOOM_PROXY_(Name)                                                                               \
+  using detail::Proxy<Name, T>::Proxy;                                                                      \
+  using detail::Proxy<Name, T>::operator=;                                                                  \
+  Name() = default;                                                                                         \
+  Name(const Name&) = default;                                                                              \
+  ~Name() = default;                                                                                        \
+  Name& operator=(const Name& other)& { return detail::Proxy<Name, T>::template operator=<Name>(other); }   \
+  const Name& operator=(const Name& other)&& {                                                              \
+    return static_cast<detail::Proxy<Name, T>&&>(*this).template operator=<Name>(other);                    \
+  }
+
+/// A T that the device computes: a loop's index, an element at a device index, or an expression of those.
+///
+/// It holds the value of the moment at which it was made. Assigning to the temporary `a[i]` stores; assigning to a
+/// named copy, `auto t = a[i]; t = 0`, changes `t` alone. A struct's members and a fixed array's items are Values too.
+template <class T>
+class Value : public detail::Proxy<Value, T> {
+ public:
+  GRIDLOOM_PROXY_(Value)
+
+  /// Does not compile, and says what to write instead.
+  operator detail::Normal<T>() const { return detail::no_host_value<detail::Normal<T>>(); }
+};
+
+/// A local variable that if_, for_ and while_ may change. It starts at zero, and a copy is a new variable.
+template <class T>
+class Var : public detail::Proxy<Var, T> {
+ public:
+  GRIDLOOM_PROXY_(Var)
+
+  /// Does not compile, and says what to write instead.
+  operator detail::Normal<T>() const { return detail::no_host_value<detail::Normal<T>>(); }
+};
+
+/// An array's element at a host index, or an expression of those. It is a Value that also converts to T, which inside
+/// a lambda throws ArgumentError.
+template <class T>
+class Element : public detail::Proxy<Element, T> {
+ public:
+  GRIDLOOM_PROXY_(Element)
+
+  operator detail::Normal<T>() const { return host_value(*this); }
+};
+
+#undef GRIDLOOM_PROXY_
+
+/// An element of a type that lambdas know nothing of. It is for the host alone, and has no members.
+template <class T>
+requires(!Recordable<T>) class Element<T> {
+ public:
+  Element(const detail::View& view, std::int64_t index) : view_(&view), at_(index * std::int64_t{sizeof(T)}) {
+    detail::read_element(view, at_, bytes_.data(), sizeof(T));
+  }
+  Element(const Element&) = default;
+  ~Element() = default;
+
+  operator T() const { return std::bit_cast<T>(bytes_); }
+
+  void operator=(const T& value) & { bytes_ = std::bit_cast<decltype(bytes_)>(value); }
+  void operator=(const Element& other) & { bytes_ = other.bytes_; }
+  void operator=(const T& value) && { detail::write_element(*view_, at_, &value, sizeof(T)); }
+  void operator=(const Element& other) && { std::move(*this) = static_cast<T>(other); }
+
+ private:
+  const detail::View* view_;
+  std::int64_t at_;
+  std::array<std::byte, sizeof(T)> bytes_{};
+};
+// NOLINTEND(misc-unconventional-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp)
+
+template <class S>
+Value(const S&) -> Value<Plain<S>>;
+template <class S>
+Var(const S&) -> Var<Plain<S>>;
+
+namespace detail {
+
+template <std::size_t Count>
+constexpr bool are_parts_of(const Layout& whole, const std::array<const Layout*, Count>& parts) {
+  for (std::size_t k = 0; k < Count && k < whole.count; ++k) {
+    const Layout* wanted = whole.name == nullptr ? whole.item : whole.members[k].layout;
+    if ((wanted->count != 0 || parts[k]->count != 0) && wanted != parts[k]) return false;
+  }
+  return true;
+}
+
+/// A Result made of cells.
+template <class R>
+R from_cells(const Cell* cells) {
+  if constexpr (Wrapped<R>) {
+    return FromCells{cells};
+  } else {
+    return host_value(Element<R>(FromCells{cells}));
+  }
+}
+
+}  // namespace detail
+
+/// A host value that is written into the kernel's text, exactly, for the compiler to fold. Each new value compiles
+/// another kernel, whereas a plain host value is an argument.
+template <Recordable T>
+[[nodiscard]] Value<detail::Normal<T>> constant(const T& value) {
+  auto cells = detail::cells_of(value);
+  for (detail::Cell& cell : cells) cell.constant = true;
+  return detail::FromCells{cells.data()};
+}
+
+/// A struct from its members, or a fixed array from its items, in order. From plain values it gives a plain T.
+template <Recordable T, class... Parts>
+requires(!detail::ScalarType<T>) [[nodiscard]] Result<detail::Normal<T>, Parts...> make(const Parts&... parts) {
+  static_assert(sizeof...(Parts) == detail::layout_of<T>.count, "make<T> takes one value for each member of T");
+  static_assert(detail::are_parts_of(detail::layout_of<T>, std::array{&detail::layout_of<Plain<Parts>>...}),
+      "a value given to make<T> does not convert to its member");
+  detail::Cells<T> cells;
+  std::size_t next = 0;
+  const auto append = [&](const auto& some) {
+    for (const detail::Cell& cell : some) cells[next++] = cell;
+  };
+  (append(detail::cells_of(parts)), ...);
+  return detail::from_cells<Result<detail::Normal<T>, Parts...>>(cells.data());
+}
+
+}  // namespace gridloom

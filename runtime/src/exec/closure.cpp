@@ -1,0 +1,88 @@
+#include "exec/closure.hpp"
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// As loom_out_of_range in lambda.cl fills it.
+struct Fault {
+  std::int64_t happened;
+  std::int64_t index;
+  std::int64_t extent;
+};
+
+Argument buffer_argument(const View& view) { return {.kind = Argument::Kind::whole_array, .view = &view}; }
+
+}  // namespace
+
+Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others)
+    : recording_(recording), options_(options) {
+  arguments_.reserve(recording.arrays.size() + others.size() + 2);
+  arguments_.emplace_back();
+  for (const RecordedArray& array : recording.arrays) arguments_.push_back(buffer_argument(array.view));
+  arguments_.insert(arguments_.end(), others.begin(), others.end());
+  try {
+    device_ = &device_for(arguments_, "");
+  } catch (const ArgumentError& error) {
+    throw ArgumentError(recording.where() + error.what());
+  }
+  arguments_.resize(arguments_.size() - others.size());
+
+  const std::int64_t bytes = round_up(std::max<std::int64_t>(1, std::ssize(recording.arguments)), 8);
+  recording.arguments.resize(to_size(bytes));
+  // OpenCL promises 1024 bytes of parameters, and the algorithm needs some.
+  constexpr std::int64_t room = 800;
+  const std::string check = environment("GRIDLOOM_CHECK");
+  conditions_ = {.checked = !check.empty() && check != "0",
+                 .overlapping = arrays_overlap(recording),
+                 .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room};
+  if (conditions_.arguments_in_buffer) {
+    arguments_buffer_ = allocate_copy(Device(*device_), recording.arguments.data(), bytes);
+    arguments_[0] = buffer_argument(arguments_buffer_);
+  } else {
+    arguments_type_.size = bytes;
+    arguments_[0] = {.type = &arguments_type_, .value = recording.arguments.data()};
+  }
+  if (conditions_.checked) {
+    faults_ = allocate(Device(*device_), sizeof(Fault), Contents::zeroed);
+    arguments_.push_back(buffer_argument(faults_));
+  }
+  make_key();
+}
+
+void Closure::make_key() {
+  static_assert(std::has_unique_object_representations_v<Node>);
+  const auto nodes = std::as_bytes(std::span(recording_.nodes));
+  key_.reserve(nodes.size() + 16 * recording_.arrays.size() + 64);
+  key_.append(recording_.what()) += '\0';
+  append_to_key(key_, std::array{conditions_.checked, conditions_.overlapping, options_.fast_math});
+  append_to_key(key_, options_.traversal);
+  append_to_key(key_, nodes.size());
+  key_.append(reinterpret_cast<const char*>(nodes.data()), nodes.size());
+  for (const RecordedArray& array : recording_.arrays) append_to_key(key_, std::array{as_detail(array.layout), std::uint64_t{array.arguments * 4 + to_size(array.shape.rank())}});
+  for (const std::string& pattern : recording_.patterns) key_ += formatted("{}:{}", pattern.size(), pattern);
+  for (const auto& function : recording_.functions) key_.append(function->digest).append(function->name) += '\0';
+}
+
+Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
+  const Generator code = generator();
+  if (code.analysis().uses_double()) require_fp64(*device_, recording_.where());
+  if (code.analysis().uses_wide_atomics() && !device_->capabilities.atomics64) {
+    throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));
+  }
+  return {recording_.where(), write(code), {.fast_math = options_.fast_math, .traversal = options_.traversal}};
+}
+
+void Closure::check_indices() const {
+  if (!conditions_.checked) return;
+  Fault fault{};
+  download(faults_, &fault, sizeof(fault));
+  if (fault.happened != 0) recording_.fail(formatted("the index {} is out of range for an extent of {}", fault.index, fault.extent));
+}
+
+}  // namespace gridloom::detail

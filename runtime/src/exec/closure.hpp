@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/launch.hpp"
+#include "lambda/generator.hpp"
+#include "program/library_program.hpp"
+
+namespace gridloom::detail {
+
+/// A finished recording, bound to its device: the key to its code, and the arguments for that.
+class Closure {
+ public:
+  /// `others` are the algorithm's own arrays, which must be on the same device.
+  Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others = {});
+  Closure(const Closure&) = delete;
+  Closure& operator=(const Closure&) = delete;
+
+  [[nodiscard]] DeviceState& device() const { return *device_; }
+  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] std::span<const Argument> arguments() const { return arguments_; }
+
+  [[nodiscard]] Generator generator() const { return {recording_, conditions_}; }
+  /// Throws DeviceError if the device lacks something that the lambda uses.
+  [[nodiscard]] Recipe recipe(FunctionRef<std::string(const Generator&)> write) const;
+
+  /// In checked mode, waits for the launch, and throws ArgumentError if an index was out of range.
+  void check_indices() const;
+
+ private:
+  void make_key();
+
+  Recording& recording_;
+  LambdaOptions options_;
+  Conditions conditions_;
+  DeviceState* device_;
+  std::string key_;
+  Type arguments_type_;
+  View arguments_buffer_;
+  View faults_;
+  std::vector<Argument> arguments_;
+};
+
+}  // namespace gridloom::detail

@@ -1,0 +1,25 @@
+#include <gridloom/error.hpp>
+#include <gridloom/parallel_for.hpp>
+
+#include "exec/closure.hpp"
+
+namespace gridloom::detail {
+
+Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
+  const Closure closure(recording, options);
+  if (space.size() == 0) return {};
+  const auto recipe = [&] { return closure.recipe([&](const Generator& code) { return code.loop_program(space.rank()); }); };
+  KernelState& kernel = library_program(closure.device(), closure.key(), recipe).kernel(closure.device(), "loom_lambda");
+  const LoopPlan plan = plan_launch(kernel, space);
+  std::vector<Argument> arguments;
+  arguments.reserve(closure.arguments().size() + 1);
+  arguments.push_back(space_argument(plan.space));
+  arguments.insert(arguments.end(), closure.arguments().begin(), closure.arguments().end());
+  Event event = launch(kernel, plan.grid, arguments);
+  closure.check_indices();
+  return event;
+}
+
+std::string loop_source(Recording& recording, const Space& space) { return Closure(recording, {}).generator().loop_program(space.rank()); }
+
+}  // namespace gridloom::detail

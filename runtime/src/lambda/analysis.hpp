@@ -1,0 +1,57 @@
+/// \file
+/// What a recording needs, and what can be left out or rearranged without changing its meaning.
+#pragma once
+
+#include <vector>
+
+#include "lambda/recording.hpp"
+
+namespace gridloom::detail {
+
+/// The nodes [begin, end], from a function's first to its `end`.
+struct Function {
+  NodeId begin;
+  NodeId end;
+};
+
+/// An array that a function of one index touches at that index alone, so that four points can share wide accesses.
+struct PackedArray {
+  std::size_t number;
+  bool loaded = false;
+  bool stored = false;
+};
+
+class Analysis {
+ public:
+  /// With `checked`, every index is compared with its extent before it is used.
+  Analysis(const Recording& recording, bool checked);
+
+  [[nodiscard]] const std::vector<Function>& functions() const { return functions_; }
+  [[nodiscard]] bool is_live(NodeId id) const { return uses_[id] != 0 || is_statement(recording_.nodes[id].op); }
+  [[nodiscard]] bool is_used(NodeId id) const { return uses_[id] != 0; }
+  /// Whether its one use can hold its expression.
+  [[nodiscard]] bool is_inline(NodeId id) const { return inline_[id]; }
+
+  /// Every layout that the generated code names.
+  [[nodiscard]] std::vector<const Layout*> layouts() const;
+  [[nodiscard]] bool uses_double() const;
+  [[nodiscard]] bool uses_wide_atomics() const;
+
+  /// Nothing for a function with loops, whose time does not go to these accesses. The arrays must not overlap.
+  [[nodiscard]] std::vector<PackedArray> packed_arrays(Function function) const;
+
+ private:
+  void count_uses(bool checked);
+  void choose_inlines();
+
+  const Recording& recording_;
+  std::vector<Function> functions_;
+  std::vector<int> uses_;
+  std::vector<NodeId> user_;
+  std::vector<bool> inline_;
+};
+
+/// Whether an array that is written shares bytes with another.
+bool arrays_overlap(const Recording& recording);
+
+}  // namespace gridloom::detail

@@ -1,0 +1,123 @@
+#include "lambda/generator.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <gridloom/build_options.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "base/scalar.hpp"
+#include "lambda/layout.hpp"
+
+namespace gridloom::detail {
+
+Generator::Generator(const Recording& recording, Conditions conditions)
+    : recording_(recording), conditions_(conditions), analysis_(recording, conditions.checked) {}
+
+std::string Generator::arguments_struct() const {
+  std::map<std::size_t, std::string> members;
+  for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
+    const RecordedArray& array = recording_.arrays[number];
+    std::string& member = members[array.arguments] = formatted("long a{}_offset", number);
+    for (int axis = 0; axis < array.shape.rank(); ++axis) member += formatted(", a{}_extent{}", number, axis);
+  }
+  for (NodeId id = 1; id < recording_.nodes.size(); ++id) {
+    const Node& node = recording_.nodes[id];
+    if (node.op != Op::argument) continue;
+    // A double that nothing reads must not keep the kernel from a device without doubles.
+    const bool unread_double = node.scalar == Scalar::f64 && !analysis_.is_used(id);
+    members[node.detail] = formatted("{} s{}", stored_type({.scalar = unread_double ? Scalar::u64 : node.scalar}), node.detail);
+  }
+  std::string text = "typedef struct {\n";
+  for (const auto& [offset, member] : members) text += formatted("  {};\n", member);
+  if (members.empty()) text += "  long unused;\n";
+  return text + "} __attribute__((aligned(8))) loom_arguments;\n";
+}
+
+std::string Generator::external_functions() const {
+  std::string text;
+  std::set<std::string> seen;
+  for (const auto& function : recording_.functions) {
+    if (seen.insert(function->digest).second) text += function->source + '\n';
+  }
+  // A prototype makes a wrong signature an error, where a call would convert silently.
+  for (const Node& node : recording_.nodes) {
+    if (node.op != Op::call) continue;
+    std::string types;
+    for (const NodeId item : items_of(recording_.nodes, node.in[0])) types += formatted("{}{}", types.empty() ? "" : ", ", value_type(recording_, recording_.nodes[item]));
+    const std::string prototype = formatted("{} {}({});\n", value_type(recording_, node), recording_.functions[node.number]->name, types.empty() ? "void" : types);
+    if (seen.insert(prototype).second) text += prototype;
+  }
+  return text;
+}
+
+std::string Generator::preamble() const {
+  const auto any_node = [&](const auto& predicate) { return std::any_of(recording_.nodes.begin(), recording_.nodes.end(), predicate); };
+  std::string text = "#include <algorithms/lambda.cl>\n";
+  if (any_node([](const Node& node) { return node.op == Op::atomic; })) text += "#include <gridloom/atomic.cl>\n";
+  if (any_node([](const Node& node) { return node.op == Op::pure && std::string_view(node.pointer<char>()).starts_with("loom_random"); })) {
+    text += "#include <gridloom/random.cl>\n";
+  }
+  return formatted("{}\n{}{}{}\n", text, declare_types(analysis_.layouts()), external_functions(), arguments_struct());
+}
+
+std::string Generator::pointer_type(std::size_t array) const {
+  return formatted("global {}{}*", recording_.arrays[array].written ? "" : "const ", stored_type(*recording_.arrays[array].layout));
+}
+
+std::string Generator::parameters(std::string_view separator) const {
+  std::string text = conditions_.arguments_in_buffer ? "global const loom_arguments* restrict given" : "loom_arguments given";
+  for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
+    text += formatted(",{}global {}char* {}a{}_buffer", separator, recording_.arrays[number].written ? "" : "const ", conditions_.overlapping ? "" : "restrict ", number);
+  }
+  if (conditions_.checked) text += formatted(",{}global long* faults", separator);
+  return text;
+}
+
+std::vector<PackedArray> Generator::packed_arrays(Function function) const {
+  return conditions_.checked || conditions_.overlapping ? std::vector<PackedArray>() : analysis_.packed_arrays(function);
+}
+
+std::string Generator::packs_are_aligned(std::span<const PackedArray> packed, std::string_view context, std::string_view first) const {
+  std::string text;
+  for (const PackedArray& array : packed) {
+    text += formatted(" && LOOM_IS_ALIGNED({}a{} + {}, {})", context, array.number, first, 4 * recording_.arrays[array.number].layout->size);
+  }
+  return text;
+}
+
+std::string Generator::four_points(Function function, const BodyStyle& style) const {
+  const std::string margin(to_size(2 * (style.indent - 1)), ' ');
+  std::string before;
+  std::string after;
+  for (const PackedArray& array : style.packed) {
+    const std::string type = stored_type(*recording_.arrays[array.number].layout);
+    const std::string operands = formatted("({0}, a{2}_four, {1}a{2} + first);\n", type, style.context, array.number);
+    before += formatted("{}{} a{}_four[4];\n", margin, type, array.number);
+    if (array.loaded) before += formatted("{}LOOM_LOAD_FOUR{}", margin, operands);
+    if (array.stored) after += formatted("{}LOOM_STORE_FOUR{}", margin, operands);
+  }
+  return formatted("{1}{0}LOOM_EACH(lane, 4) {{\n{0}  const long i = first + lane;\n{2}{0}}}\n{3}", margin, before,
+                   write_statements(recording_, analysis_, function, style), after);
+}
+
+std::string Generator::loop_program(int rank) const {
+  const Function body = analysis_.functions()[0];
+  std::string text = formatted("{}kernel void loom_lambda(\n    loom_space space,\n    {}) {{\n  const loom_arguments args = {}given;\n",
+                               preamble(), parameters("\n    "), conditions_.arguments_in_buffer ? "*" : "");
+  for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
+    text += formatted("  {0} const a{1} = ({0})(a{1}_buffer + args.a{1}_offset);\n", pointer_type(number), number);
+  }
+  if (const std::vector<PackedArray> packed = rank == 1 ? packed_arrays(body) : std::vector<PackedArray>(); !packed.empty()) {
+    text += formatted("#if !LOOM_CONTIGUOUS\n  if (loom_suits_fours(space){}) {{\n    LOOM_FOR_FOURS(space, first) {{\n{}    }}\n"
+                      "    space = loom_after_fours(space);\n  }}\n#endif\n",
+                      packs_are_aligned(packed, "", "space.begin[0]"), four_points(body, {.indent = 4, .packed = packed}));
+  }
+  constexpr std::array loops{"LOOM_FOR(space, i)", "LOOM_FOR_2D(space, i, j)", "LOOM_FOR_3D(space, i, j, k)"};
+  return formatted("{}  {} {{\n{}  }}\n}}\n", text, loops.at(to_size(rank - 1)),
+                   write_statements(recording_, analysis_, body, {.indent = 2, .on_fault = conditions_.checked ? "return;" : ""}));
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,48 @@
+/// \file
+/// A recording as the parts of a program, which each algorithm puts together in its own way.
+#pragma once
+
+#include <string>
+
+#include "lambda/analysis.hpp"
+#include "lambda/statements.hpp"
+
+namespace gridloom::detail {
+
+/// What, beside its nodes, decides a recording's code.
+struct Conditions {
+  bool checked = false;      ///< Indices are checked, and the first bad one is reported through a last buffer.
+  bool overlapping = false;  ///< As arrays_overlap() says.
+  bool arguments_in_buffer = false;
+};
+
+/// A kernel's parameters for a recording are its arguments as one struct, a buffer for each array, and the faults.
+class Generator {
+ public:
+  Generator(const Recording& recording, Conditions conditions);
+
+  [[nodiscard]] const Analysis& analysis() const { return analysis_; }
+
+  /// Includes, the user's structs and functions, and `loom_arguments`.
+  [[nodiscard]] std::string preamble() const;
+
+  /// The program for parallel_for, whose kernel is `loom_lambda`.
+  [[nodiscard]] std::string loop_program(int rank) const;
+
+ private:
+  [[nodiscard]] std::string arguments_struct() const;
+  [[nodiscard]] std::string external_functions() const;
+  [[nodiscard]] std::string parameters(std::string_view separator) const;
+  [[nodiscard]] std::string pointer_type(std::size_t array) const;
+  [[nodiscard]] std::vector<PackedArray> packed_arrays(Function function) const;
+  /// Whether the packed arrays allow wide accesses from the index `first` on.
+  [[nodiscard]] std::string packs_are_aligned(std::span<const PackedArray> packed, std::string_view context, std::string_view first) const;
+  /// The function's body for the four indices from `first` on.
+  [[nodiscard]] std::string four_points(Function function, const BodyStyle& style) const;
+
+  const Recording& recording_;
+  Conditions conditions_;
+  Analysis analysis_;
+};
+
+}  // namespace gridloom::detail

@@ -1,0 +1,143 @@
+/// \file
+/// What a lambda did when it was run with symbolic values.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <gridloom/detail/recorder.hpp>
+
+namespace gridloom::detail {
+
+/// A node's place in its recording. 0 stands for none.
+using NodeId = std::uint32_t;
+
+/// Beside each: what the node's inputs, `number` and `detail` hold.
+enum class Op : std::uint8_t {
+  none,
+  // Values.
+  argument,  ///< detail: its offset among the arguments.
+  constant,  ///< detail: its bits.
+  input,     ///< detail: its name.
+  field,     ///< A whole struct or array; number: which leaf; detail: the whole's layout.
+  pure,      ///< The operands; detail: the pattern.
+  cast,      ///< The operand.
+  load,      ///< An address; number: which leaf.
+  pointer,   ///< number: an array; detail: 1 if it is read-only.
+  list,      ///< A value, and the list of those before it.
+  pack,      ///< A list of leaves; detail: the layout that they make up.
+  // Addresses.
+  element,    ///< The indices; number: an array.
+  subscript,  ///< An address and an index; number: the fixed array's first leaf; detail: its layout.
+  // From here on, statements.
+  variable,  ///< An address too. The first value, for a number; detail: its layout.
+  store,     ///< An address and a value; number: which leaf.
+  atomic,    ///< An address and one or two values; number: which leaf; detail: the operation's name.
+  call,      ///< A list; number: a function; detail: the result's layout.
+  print,     ///< A list; detail: a pattern.
+  break_loop,
+  continue_loop,
+  // These open a scope.
+  function,
+  branch,  ///< The condition; number: the value of it that enters.
+  loop,
+  counted_loop,  ///< A value too: the index. Its begin, end and step.
+  // This closes one.
+  end,  ///< A function's result.
+};
+
+constexpr bool is_statement(Op op) { return op >= Op::variable; }
+constexpr bool opens_scope(Op op) { return op >= Op::function && op < Op::end; }
+constexpr bool is_loop(Op op) { return op == Op::loop || op == Op::counted_loop; }
+
+/// Its bytes hold no host value, and serve as the key to the compiled kernel.
+struct Node {
+  Op op = Op::none;
+  Scalar scalar = Scalar::none;
+  std::uint16_t number = 0;
+  std::array<NodeId, 3> in{};
+  std::uint64_t detail = 0;
+
+  template <class T>
+  [[nodiscard]] const T* pointer() const {
+    return reinterpret_cast<const T*>(static_cast<std::uintptr_t>(detail));  // NOLINT(performance-no-int-to-ptr)
+  }
+};
+
+inline std::uint64_t as_detail(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+struct RecordedArray {
+  View view;
+  Shape shape;
+  const Layout* layout;
+  std::size_t arguments;  ///< Where its offset in bytes lies among the arguments, followed by its extents.
+  bool written = false;
+};
+
+/// A function of a user's program.
+struct ExternalFunction {
+  std::string name;
+  std::string source;
+  std::string digest;  ///< Of the source.
+};
+
+class Recording {
+ public:
+  Recording(const char* what, CallSite site);
+
+  /// The one that this thread is in the middle of, or null.
+  static Recording* active();
+  /// The one that a device's cell belongs to. Throws ArgumentError if that has ended.
+  static Recording& of(const Cell& cell);
+  static void activate(Recording* recording);
+
+  Cell add(const Node& node);
+  /// The node for a cell; a host number becomes an argument. Throws ArgumentError if the cell is out of its scope.
+  NodeId node_of(const Cell& cell);
+  /// A list of nodes, with one more.
+  NodeId append(NodeId list, NodeId value);
+  /// A whole value from its leaves, and the reverse.
+  NodeId pack(const Layout& layout, const Cell* cells);
+  void unpack(const Layout& layout, const Cell& whole, Cell* cells);
+  std::uint16_t array(const Indexed& indexed);
+  /// The array that an address lies in, or null for a variable.
+  RecordedArray* array_at(NodeId address);
+
+  [[nodiscard]] int depth() const { return static_cast<int>(open_.size()); }
+  /// The depth inside the innermost loop, or 0.
+  [[nodiscard]] int loop_depth() const;
+
+  /// Throws an ArgumentError that names the call.
+  [[noreturn]] void fail(std::string_view problem) const;
+  /// For example "parallel_for at heat.cpp:12".
+  [[nodiscard]] std::string where() const;
+  [[nodiscard]] const char* what() const { return what_; }
+
+  std::vector<Node> nodes;
+  std::vector<RecordedArray> arrays;
+  std::string arguments;  ///< The host numbers, laid out as a struct.
+  std::vector<std::string> patterns;
+  std::vector<std::shared_ptr<const ExternalFunction>> functions;
+
+ private:
+  std::size_t add_argument(const void* bytes, std::size_t size);
+
+  const char* what_;
+  CallSite site_;
+  std::uint32_t serial_;
+  std::vector<NodeId> open_;      ///< The nodes that opened the current scopes.
+  std::vector<NodeId> scope_of_;  ///< For each node, the one that opened its scope.
+};
+
+/// Throws an ArgumentError, which says that `action` cannot be done there, inside a lambda.
+void refuse_inside_lambda(std::string_view action);
+
+/// The values of a list, first to last.
+std::vector<NodeId> items_of(std::span<const Node> nodes, NodeId list);
+
+}  // namespace gridloom::detail
