@@ -32,7 +32,7 @@ Contender launches(const std::string& name, int count, const Array<float>& y, co
           [=] { return relative_error(y.to_vector(), [&](std::size_t) { return total; }); }};
 }
 
-void launch_cost(const std::string& name, int count) {
+void launch_cost(const std::string& name, int count, bool lambda) {
   if (!wanted(name)) return;
   const std::vector<float> ones(size, 1);
   const Array<float> x(ones);
@@ -53,9 +53,11 @@ void launch_cost(const std::string& name, int count) {
     raw::launch(queue, kernel, static_cast<std::size_t>(grid.global[0]), static_cast<std::size_t>(grid.local[0]), size,
                 a, x_buffer, y_buffer);
   };
+  const auto launch = [&](float a) {
+    lambda ? parallel_for(size, [&](auto i) { y[i] += a * x[i]; }) : saxpy(size, a, x, y);
+  };
   compare({.name = name, .operations = count},
-          {launches(
-               "gridloom .cl", count, y, [&](float a) { saxpy(size, a, x, y); }, [&] { stream.wait(); }),
+          {launches("gridloom", count, y, launch, [&] { stream.wait(); }),
            launches("raw OpenCL", count, raw_y, raw_launch, [&] { raw::check(clFinish(queue)); })});
 }
 
@@ -86,9 +88,11 @@ void warm_start() {
   std::filesystem::remove(binary);
 }
 
-const Suite suite([] {
-  launch_cost("launch, batched", 1000);
-  launch_cost("launch and wait", 1);
+const Suite overhead_suite([] {
+  launch_cost("launch .cl, batched", 1000, false);
+  launch_cost("launch .cl, waited", 1, false);
+  launch_cost("launch lambda, batched", 1000, true);
+  launch_cost("launch lambda, waited", 1, true);
   warm_start();
 });
 

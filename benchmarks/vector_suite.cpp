@@ -61,11 +61,11 @@ void saxpy() {
   compare({"saxpy", 12.0 * static_cast<double>(n)},
           {contender("gridloom LOOM_FOR", {[&] { kernel(Space{n}, a, xs, ys).wait(); }, [&] { return ys.to_vector(); }},
                      judge),
-           contender("cuBLAS", CUDA(saxpy(a, x, y)), judge, 1), contender("OpenMP", OPENMP(saxpy(a, x, y)), judge, 0.9),
+           contender("cuBLAS", CUDA(saxpy(a, x, y)), judge, 1), contender("OpenMP", OPENMP(fast_loops().saxpy(a, x, y)), judge, 0.9),
            contender("CLBlast", CLBLAST(saxpy(a, x, y)), judge)});
 }
 
-const Suite suite([] {
+const Suite vector_suite([] {
   sum_or_dot("sum large", large_size(), false);
   sum_or_dot("dot large", large_size(), true);
   sum_or_dot("sum 2^20", 1 << 20, false);

@@ -10,7 +10,7 @@ void operate(const A& a, const B& b, const Emit& emit) {
   emit(a + b), emit(a - b), emit(a * b), emit(a / b), emit(-a), emit(!a), emit(a && b), emit(a || b);
   emit(a < b), emit(a <= b), emit(a == b), emit(a != b), emit(min(a, b)), emit(max(a, b)), emit(select(a > b, a, b));
   if constexpr (IntegerOperand<A> && IntegerOperand<B>) {
-    emit(a % b), emit(a & b), emit(a | b), emit(a ^ b), emit(~a), emit(a >> (b & 7)), emit(b << (a & 7));
+    emit(a % b), emit(a & b), emit(a | b), emit(a ^ b), emit(~b), emit(a >> (b & 7)), emit(b << (a & 7));
   }
 }
 
@@ -31,9 +31,6 @@ auto wander(const auto& start) {
 }
 
 }  // namespace
-
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wsign-compare"
 
 TEST_CASE("operators give C++'s types and values", "[kernels]") {
   const Array<std::uint64_t> out(200);
@@ -65,7 +62,7 @@ TEST_CASE("operators give C++'s types and values", "[kernels]") {
   static_assert(std::same_as<decltype(Element<char>() + Element<char>()), Element<int>>);
 }
 
-#pragma GCC diagnostic pop
+
 
 TEST_CASE("math functions agree with the host's", "[kernels]") {
   const auto all = [](const auto& x) {
@@ -98,6 +95,36 @@ TEST_CASE("arithmetic, sqrt and fma give the host's bits") {
   parallel_for(x.size(), [&](auto i) { y[i] = formula(x[i], y[i]); });
   std::transform(a.begin(), a.end(), b.begin(), b.begin(), formula);
   CHECK_SAME(y.to_vector(), b);
+}
+
+TEST_CASE("a CPU's eight points at a time mean what one at a time does", "[kernels]") {
+  const auto keys = test::random_values<std::int8_t>(3 * 37);
+  const Array<std::int8_t, 2> in(Shape{3, 37}, keys);
+  const Array<float> table(test::random_values<float>(256));
+  const auto run = [&](const Space& space, Traversal traversal) {
+    const Array<std::array<float, 2>, 2> pairs(in.shape());
+    const Array<bool, 2> flags(in.shape());
+    const Array<int, 2> counts(in.shape());
+    const auto body = [&](auto r, auto c) {
+      Var<std::array<float, 2>> total;
+      Var<bool> seen;
+      for_(r + 2, [&](auto k) {
+        const auto value = table[in(r, c) + 128] * table[k];
+        if_(k != 1, [&] { total[0] += select(value < 0 || r == 0, -value, sqrt(abs(value))); });
+        total[1] = fma(total[1], 0.5f, cast<float>(in(2 - r, 1 + c - 1) >> 2));
+        seen = seen != (!signbit(value) && in(r, 36 - c));
+      });
+      pairs(r, 36 - c) = total;
+      flags(r, c) = seen;
+      counts(r, c) += flags(r, c) + popcount(bit_cast<unsigned>(total[0])) % (r + 5) + c;
+    };
+    CHECK(generated_source(space, body).find("LOOM_FOR_EIGHTS") != std::string::npos);
+    parallel_for(space, body, {.traversal = traversal});
+    return std::tuple(pairs.to_vector(), flags.to_vector(), counts.to_vector());
+  };
+  for (const Space& space : {Space(3, 37), Space(3, Range{35, 0, -2}), Space(1, 1)}) {
+    CHECK((run(space, Traversal::contiguous) == run(space, Traversal::strided)));
+  }
 }
 
 TEST_CASE("control flow runs on the device and on the host", "[kernels]") {

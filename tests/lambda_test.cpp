@@ -159,7 +159,7 @@ TEST_CASE("the generated source is tidy") {
     if_(x[i] > constant(0.5f), [&] { y[i] += constant(2.0f) * x[i]; }).else_([&] { y[i] = constant(0); });
   });
   INFO(source);
-  CHECK(source.find("    if (a0[i] > 0.5f) {\n      a1[i] = a1[i] + (2.0f * a0[i]);\n    } else {\n      a1[i] = 0.0f;\n    }\n") != std::string::npos);
+  CHECK(source.find("    const bool v0 = a0[i] > 0.5f;\n    if (v0) {\n      a1[i] = a1[i] + (2.0f * a0[i]);\n    } else {\n      a1[i] = 0.0f;\n    }\n") != std::string::npos);
   CHECK(source.find("global const float* const a0") != std::string::npos);
 }
 

@@ -1,6 +1,7 @@
 /// \file
 /// Built with -O3 -march=native -ffast-math.
 #include "peers/host_buffer.hpp"
+#include "peers/openmp_loops.hpp"
 #include "peers/peers.hpp"
 
 namespace bench::openmp {
@@ -26,15 +27,6 @@ Prepared dot(Floats x, Floats y) {
   });
 }
 
-Prepared saxpy(float a, Floats x, Floats y) {
-  const HostBuffer ys(y);
-  return {[a, xs = HostBuffer(x), ys] {
-            const float* in = xs.data();
-            float* out = ys.data();
-#pragma omp parallel for simd
-            for (std::int64_t i = 0; i < xs.size(); ++i) out[i] += a * in[i];
-          },
-          ys};
-}
+LoopPeers fast_loops() { return loops; }
 
 }  // namespace bench::openmp

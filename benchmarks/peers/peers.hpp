@@ -24,6 +24,12 @@ inline Contender contender(std::string name, const Prepared& job, const Judge& j
   return {std::move(name), job.run, [result = job.result, judge] { return judge(result()); }, target};
 }
 
+/// A job of gridloom's: `launch` gives the event after which `out` holds the result.
+template <class Out, class Launch>
+Prepared job(const Out& out, const Launch& launch) {
+  return {[launch] { launch().wait(); }, [out] { return out.to_vector(); }};
+}
+
 /// A job that brings one number to the host.
 inline Prepared scalar_job(const std::function<float()>& compute) {
   const auto value = std::make_shared<float>();
@@ -33,7 +39,19 @@ inline Prepared scalar_job(const std::function<float()>& compute) {
 namespace openmp {
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
-Prepared saxpy(float a, Floats x, Floats y);
+}  // namespace openmp
+
+/// The jobs of lambda_suite.cpp as OpenMP loops, built once with exact arithmetic and once with fast.
+struct LoopPeers {
+  Prepared (*saxpy)(float a, Floats x, Floats y);
+  Prepared (*five_point)(Floats image, std::int64_t side);
+  Prepared (*black_scholes)(Floats x, Floats y);
+  Prepared (*mandelbrot)(std::int64_t side, int limit);
+  Prepared (*n_body)(Floats bodies);
+};
+namespace openmp {
+LoopPeers exact_loops();
+LoopPeers fast_loops();
 }  // namespace openmp
 
 namespace boost_compute {

@@ -27,6 +27,25 @@ LOOM_INLINE loom_space loom_after_fours(loom_space space) {
   return space;
 }
 
+// A CPU's loop over eight points at a time. At a row's end its last
+// point is repeated, which is harmless as all lanes load before any stores, and keeps every point on the same code.
+#define LOOM_FOR_EIGHTS(space, rank) \
+  LOOM_ROWS_(space, rank) for (long loom_x = loom_at.x; loom_x < loom_at.x_end; loom_x += 8)
+#define LOOM_EIGHT_ARE_CONSECUTIVE(space) ((space).step[0] == 1 && loom_x + 8 <= loom_at.x_end)
+#define LOOM_EIGHT_FROM(first) ((first) + (long8)(0, 1, 2, 3, 4, 5, 6, 7))
+#define LOOM_EIGHT_INDICES(space) LOOM_INDEX_(space, 0, min(LOOM_EIGHT_FROM(loom_x), (long8)(loom_at.x_end - 1)))
+
+// The compiler may estimate this form, and not the library's.
+#if LOOM_FAST_MATH && defined(__AVX__)
+#define loom_sqrt8 __builtin_ia32_sqrtps256
+#else
+#define loom_sqrt8 sqrt
+#endif
+
+// Vectors wider than the processor's draw a warning about calling conventions, which one compiler's code cannot mix.
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"
+
 #define LOOM_LOAD_FOUR(T, four, pointer)                     \
   do {                                                       \
     const T##4 wide = *(global const T##4*)(pointer);        \

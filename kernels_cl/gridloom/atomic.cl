@@ -7,7 +7,8 @@
 #ifndef LOOM_ATOMIC_CL
 #define LOOM_ATOMIC_CL
 
-#define LOOM_ATOMIC_(OP, T) static inline T loom_atomic_##OP##_##T(volatile global T* target, T value)
+// OP ends in an underscore, as some drivers make min and max macros.
+#define LOOM_ATOMIC_(OP, T) static inline T loom_atomic_##OP##T(volatile global T* target, T value)
 #define LOOM_ATOMIC_BUILT_IN_(OP, T, NAME) \
   LOOM_ATOMIC_(OP, T) { return NAME(target, value); }
 
@@ -26,30 +27,30 @@
   static inline T loom_atomic_compare_exchange_##T(volatile global T* target, T expected, T desired) { \
     return PREFIX##_cmpxchg(target, expected, desired);                                                 \
   }                                                                                                     \
-  LOOM_ATOMIC_BUILT_IN_(add, T, PREFIX##_add)                                                           \
-  LOOM_ATOMIC_BUILT_IN_(sub, T, PREFIX##_sub)                                                           \
-  LOOM_ATOMIC_BUILT_IN_(exchange, T, PREFIX##_xchg)
+  LOOM_ATOMIC_BUILT_IN_(add_, T, PREFIX##_add)                                                           \
+  LOOM_ATOMIC_BUILT_IN_(sub_, T, PREFIX##_sub)                                                           \
+  LOOM_ATOMIC_BUILT_IN_(exchange_, T, PREFIX##_xchg)
 
 #define LOOM_ATOMIC_EXTENDED_(T, PREFIX)        \
-  LOOM_ATOMIC_BUILT_IN_(min, T, PREFIX##_min)   \
-  LOOM_ATOMIC_BUILT_IN_(max, T, PREFIX##_max)   \
-  LOOM_ATOMIC_BUILT_IN_(and, T, PREFIX##_and)   \
-  LOOM_ATOMIC_BUILT_IN_(or, T, PREFIX##_or)     \
-  LOOM_ATOMIC_BUILT_IN_(xor, T, PREFIX##_xor)
+  LOOM_ATOMIC_BUILT_IN_(min_, T, PREFIX##_min)   \
+  LOOM_ATOMIC_BUILT_IN_(max_, T, PREFIX##_max)   \
+  LOOM_ATOMIC_BUILT_IN_(and_, T, PREFIX##_and)   \
+  LOOM_ATOMIC_BUILT_IN_(or_, T, PREFIX##_or)     \
+  LOOM_ATOMIC_BUILT_IN_(xor_, T, PREFIX##_xor)
 
 #define LOOM_ATOMIC_ORDER_(T, BITS)                              \
-  LOOM_ATOMIC_LOOP_(min, T, BITS, value < old ? value : old)     \
-  LOOM_ATOMIC_LOOP_(max, T, BITS, old < value ? value : old)
+  LOOM_ATOMIC_LOOP_(min_, T, BITS, value < old ? value : old)     \
+  LOOM_ATOMIC_LOOP_(max_, T, BITS, old < value ? value : old)
 
 #define LOOM_ATOMIC_EMULATED_(T)              \
   LOOM_ATOMIC_ORDER_(T, T)                    \
-  LOOM_ATOMIC_LOOP_(and, T, T, old & value)   \
-  LOOM_ATOMIC_LOOP_(or, T, T, old | value)    \
-  LOOM_ATOMIC_LOOP_(xor, T, T, old ^ value)
+  LOOM_ATOMIC_LOOP_(and_, T, T, old & value)   \
+  LOOM_ATOMIC_LOOP_(or_, T, T, old | value)    \
+  LOOM_ATOMIC_LOOP_(xor_, T, T, old ^ value)
 
 #define LOOM_ATOMIC_FLOAT_(T, BITS)                                        \
-  LOOM_ATOMIC_(sub, T) { return loom_atomic_add_##T(target, -value); }     \
-  LOOM_ATOMIC_(exchange, T) { return as_##T(loom_atomic_exchange_##BITS((volatile global BITS*)target, as_##BITS(value))); } \
+  LOOM_ATOMIC_(sub_, T) { return loom_atomic_add_##T(target, -value); }     \
+  LOOM_ATOMIC_(exchange_, T) { return as_##T(loom_atomic_exchange_##BITS((volatile global BITS*)target, as_##BITS(value))); } \
   LOOM_ATOMIC_ORDER_(T, BITS)
 
 LOOM_ATOMIC_BASE_(int, atomic)
@@ -58,12 +59,12 @@ LOOM_ATOMIC_EXTENDED_(int, atomic)
 LOOM_ATOMIC_EXTENDED_(uint, atomic)
 
 #if LOOM_PTX
-LOOM_ATOMIC_(add, float) {
+LOOM_ATOMIC_(add_, float) {
   asm volatile("atom.global.add.f32 %0, [%1], %0;" : "+f"(value) : "l"(target) : "memory");
   return value;
 }
 #else
-LOOM_ATOMIC_LOOP_(add, float, uint, old + value)
+LOOM_ATOMIC_LOOP_(add_, float, uint, old + value)
 #endif
 LOOM_ATOMIC_FLOAT_(float, uint)
 
@@ -83,12 +84,12 @@ LOOM_ATOMIC_EMULATED_(ulong)
 
 #if LOOM_FP64
 #if LOOM_PTX >= 60
-LOOM_ATOMIC_(add, double) {
+LOOM_ATOMIC_(add_, double) {
   asm volatile("atom.global.add.f64 %0, [%1], %0;" : "+d"(value) : "l"(target) : "memory");
   return value;
 }
 #else
-LOOM_ATOMIC_LOOP_(add, double, ulong, old + value)
+LOOM_ATOMIC_LOOP_(add_, double, ulong, old + value)
 #endif
 LOOM_ATOMIC_FLOAT_(double, ulong)
 #endif

@@ -80,7 +80,8 @@ requires detail::WrappedOperands<A>
   if constexpr (detail::FloatOperand<A>) {
     return fabs(a);
   } else {
-    return select(a < Result<int, A>(constant(0)), -a, +a);
+    using T = detail::Promoted<A>;
+    return detail::compute<T, T>("abs({})", [](T x) { return x > 0 ? x : -x; }, a);
   }
 }
 

@@ -49,7 +49,7 @@ void Analysis::choose_inlines() {
     const Node& user = recording_.nodes[user_[id]];
     Site site = sites[user_[id]];
     site.nesting += node.op == Op::pure ? 1 : 0;
-    site.conditional = site.conditional || (user.op == Op::pure && contains(user.pointer<char>(), "?"));
+    site.conditional = site.conditional || contains(pattern_of(user), "?");
     if (node.op == Op::pure || node.op == Op::cast) {
       inline_[id] = uses_[id] == 1 && site.nesting <= max_nesting;
     } else if (node.op == Op::load) {

@@ -10,6 +10,7 @@
 #include "base/format.hpp"
 #include "base/scalar.hpp"
 #include "lambda/layout.hpp"
+#include "lambda/simd.hpp"
 
 namespace gridloom::detail {
 
@@ -57,7 +58,7 @@ std::string Generator::preamble() const {
   const auto any_node = [&](const auto& predicate) { return std::any_of(recording_.nodes.begin(), recording_.nodes.end(), predicate); };
   std::string text = "#include <algorithms/lambda.cl>\n";
   if (any_node([](const Node& node) { return node.op == Op::atomic; })) text += "#include <gridloom/atomic.cl>\n";
-  if (any_node([](const Node& node) { return node.op == Op::pure && std::string_view(node.pointer<char>()).starts_with("loom_random"); })) {
+  if (any_node(is_random)) {
     text += "#include <gridloom/random.cl>\n";
   }
   return formatted("{}\n{}{}{}\n", text, declare_types(analysis_.layouts()), external_functions(), arguments_struct());
@@ -105,7 +106,8 @@ std::string Generator::four_points(Function function, const BodyStyle& style) co
 
 std::string Generator::loop_program(int rank) const {
   const Function body = analysis_.functions()[0];
-  std::string text = formatted("{}kernel void loom_lambda(\n    loom_space space,\n    {}) {{\n  const loom_arguments args = {}given;\n",
+  // PoCL's work-items share one copy of a struct parameter, so a kernel must not change it.
+  std::string text = formatted("{}kernel void loom_lambda(\n    loom_space whole,\n    {}) {{\n  loom_space space = whole;\n  const loom_arguments args = {}given;\n",
                                preamble(), parameters("\n    "), conditions_.arguments_in_buffer ? "*" : "");
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
     text += formatted("  {0} const a{1} = ({0})(a{1}_buffer + args.a{1}_offset);\n", pointer_type(number), number);
@@ -116,8 +118,12 @@ std::string Generator::loop_program(int rank) const {
                       packs_are_aligned(packed, "", "space.begin[0]"), four_points(body, {.indent = 4, .packed = packed}));
   }
   constexpr std::array loops{"LOOM_FOR(space, i)", "LOOM_FOR_2D(space, i, j)", "LOOM_FOR_3D(space, i, j, k)"};
-  return formatted("{}  {} {{\n{}  }}\n}}\n", text, loops.at(to_size(rank - 1)),
-                   write_statements(recording_, analysis_, body, {.indent = 2, .on_fault = conditions_.checked ? "return;" : ""}));
+  std::string loop = formatted("  {} {{\n{}  }}\n", loops.at(to_size(rank - 1)),
+                               write_statements(recording_, analysis_, body, {.indent = 2, .on_fault = conditions_.checked ? "return;" : ""}));
+  if (const std::string wide = conditions_.checked ? "" : write_simd_loop(recording_, analysis_, body, rank); !wide.empty()) {
+    loop = formatted("#if !LOOM_CONTIGUOUS\n{}#else\n{}#endif\n", loop, wide);
+  }
+  return text + loop + "}\n";
 }
 
 }  // namespace gridloom::detail

@@ -15,6 +15,9 @@ namespace {
 
 thread_local Recording* active_recording = nullptr;
 
+/// Allocating a recording's lists would cost a small launch more than filling them does.
+std::atomic<Recording*> spare_recording;
+
 std::uint32_t next_serial() {
   static std::atomic<std::uint32_t> count;
   const std::uint32_t serial = ++count;
@@ -27,13 +30,15 @@ bool is_recording() { return active_recording != nullptr; }
 Recording* Recording::active() { return active_recording; }
 void Recording::activate(Recording* recording) { active_recording = recording; }
 
-Recording::Recording(const char* what, CallSite site) : what_(what), site_(site), serial_(next_serial()) {
-  constexpr std::size_t usual_nodes = 40;
-  nodes.reserve(usual_nodes);
-  scope_of_.reserve(usual_nodes);
-  arrays.reserve(4);
-  arguments.reserve(120);
-  open_.reserve(6);
+void Recording::start(const char* what, CallSite site) {
+  what_ = what;
+  site_ = site;
+  serial_ = next_serial();
+  nodes.clear();
+  arguments.clear();
+  patterns.clear();
+  open_.clear();
+  scope_of_.clear();
   add({});
 }
 
@@ -137,10 +142,17 @@ std::vector<NodeId> items_of(std::span<const Node> nodes, NodeId list) {
 
 Recorder::Recorder(const char* what, CallSite site) {
   refuse_inside_lambda("start another; use for_, or a Space of more dimensions");
-  recording_ = std::make_unique<Recording>(what, site);
+  recording_.reset(spare_recording.exchange(nullptr));
+  if (!recording_) recording_ = std::make_unique<Recording>();
+  recording_->start(what, site);
 }
 
-Recorder::~Recorder() { Recording::activate(nullptr); }
+Recorder::~Recorder() {
+  Recording::activate(nullptr);
+  recording_->arrays.clear();
+  recording_->functions.clear();
+  recording_.reset(spare_recording.exchange(recording_.release()));
+}
 
 void Recorder::begin_function() {
   Recording::activate(recording_.get());

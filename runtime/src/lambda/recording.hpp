@@ -69,6 +69,12 @@ struct Node {
   }
 };
 
+/// A `pure` node's pattern, else nothing.
+inline std::string_view pattern_of(const Node& node) { return node.op == Op::pure ? node.pointer<char>() : ""; }
+/// Whether it calls one of OpenCL C's functions, or one of random.cl's.
+inline bool is_call(const Node& node) { return pattern_of(node).ends_with(')'); }
+inline bool is_random(const Node& node) { return pattern_of(node).starts_with("loom_random"); }
+
 inline std::uint64_t as_detail(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 struct RecordedArray {
@@ -88,7 +94,8 @@ struct ExternalFunction {
 
 class Recording {
  public:
-  Recording(const char* what, CallSite site);
+  /// Starts afresh, in the memory of the last use.
+  void start(const char* what, CallSite site);
 
   /// The one that this thread is in the middle of, or null.
   static Recording* active();
@@ -127,9 +134,9 @@ class Recording {
  private:
   std::size_t add_argument(const void* bytes, std::size_t size);
 
-  const char* what_;
+  const char* what_ = nullptr;
   CallSite site_;
-  std::uint32_t serial_;
+  std::uint32_t serial_ = 0;
   std::vector<NodeId> open_;      ///< The nodes that opened the current scopes.
   std::vector<NodeId> scope_of_;  ///< For each node, the one that opened its scope.
 };

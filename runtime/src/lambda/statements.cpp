@@ -13,12 +13,6 @@
 namespace gridloom::detail {
 namespace {
 
-struct Expression {
-  std::string text;
-  bool compound = false;           ///< It needs parentheses beside an operator.
-  const Layout* layout = nullptr;  ///< For an address: of what lies there.
-};
-
 std::string printf_literal(std::string_view text) {
   std::string result;
   for (const char c : text) {
@@ -28,12 +22,9 @@ std::string printf_literal(std::string_view text) {
   return result;
 }
 
-class StatementWriter {
- public:
-  StatementWriter(const Recording& recording, const Analysis& analysis, const BodyStyle& style)
-      : recording_(recording), nodes_(recording.nodes), analysis_(analysis), style_(style), indent_(style.indent), values_(nodes_.size()) {}
+}  // namespace
 
-  std::string run(Function function) {
+std::string StatementWriter::run(Function function) {
     for (NodeId id = function.begin + 1; id < function.end; ++id) {
       if (!analysis_.is_live(id)) continue;
       is_statement(nodes_[id].op) ? statement(id) : value(id);
@@ -42,19 +33,18 @@ class StatementWriter {
     return std::move(code_);
   }
 
- private:
-  void line(std::string_view text) {
+void StatementWriter::line(std::string_view text) {
     code_.append(to_size(2 * indent_), ' ').append(text) += '\n';
     last_closed_ = 0;
   }
 
-  [[nodiscard]] const std::string& text(NodeId id) const { return values_[id].text; }
-  [[nodiscard]] std::string operand(NodeId id) const { return values_[id].compound ? formatted("({})", text(id)) : text(id); }
-  [[nodiscard]] std::string leaf(const Node& access) const { return text(access.in[0]) + path_to(*values_[access.in[0]].layout, access.number); }
+const std::string& StatementWriter::text(NodeId id) const { return values_[id].text; }
+std::string StatementWriter::operand(NodeId id) const { return values_[id].compound ? formatted("({})", text(id)) : text(id); }
+std::string StatementWriter::leaf(const Node& access) const { return text(access.in[0]) + path_to(*values_[access.in[0]].layout, access.number); }
 
-  std::string name(NodeId id, char prefix = 'v') { return values_[id].text = formatted("{}{}", prefix, names_++); }
+std::string StatementWriter::name(NodeId id, char prefix) { return values_[id].text = formatted("{}{}", prefix, names_++); }
 
-  void define(NodeId id, const std::string& text, bool compound) {
+void StatementWriter::define(NodeId id, const std::string& text, bool compound) {
     if (analysis_.is_inline(id)) {
       values_[id] = {text, compound};
     } else if (analysis_.is_used(id)) {
@@ -64,48 +54,46 @@ class StatementWriter {
     }
   }
 
-  [[nodiscard]] std::string joined(NodeId list) const {
+std::string StatementWriter::joined(NodeId list) const {
     std::string result;
     for (const NodeId item : items_of(nodes_, list)) result += formatted("{}{}", result.empty() ? "" : ", ", text(item));
     return result;
   }
 
-  void check(NodeId index, const std::string& extent) {
+void StatementWriter::check(NodeId index, const std::string& extent) {
     if (!style_.on_fault.empty()) line(formatted("if (loom_out_of_range({}, {}, {}faults)) {}", text(index), extent, style_.context, style_.on_fault));
   }
 
-  void operation(NodeId id) {
+void StatementWriter::operation(NodeId id) {
     const Node& node = nodes_[id];
-    std::string_view pattern = node.pointer<char>();
-    const bool call = pattern.ends_with(')');
-    std::string result;
-    for (const NodeId input : node.in) {
-      if (input == 0) break;
-      const std::size_t gap = pattern.find("{}");
-      result.append(pattern.substr(0, gap)).append(call ? text(input) : operand(input));
-      pattern.remove_prefix(gap + 2);
-    }
-    result += pattern;
+    const bool call = is_call(node);
+    const std::string result = fill_pattern(node, [&](NodeId input) { return call ? text(input) : operand(input); });
     // A built-in's own result type may differ from the node's, and overloads and operators would see that.
     const bool retype = call && !is_float(node.scalar) && analysis_.is_inline(id);
     define(id, retype ? formatted("({}){}", opencl_name(node.scalar), result) : result, !call);
   }
 
-  void element(NodeId id) {
+std::string StatementWriter::flat_index(const Node& element, FunctionRef<std::string(NodeId)> index) const {
+  std::string flat = index(element.in[0]);
+  for (std::size_t axis = 1; axis < 3 && element.in[axis] != 0; ++axis) {
+    flat = formatted("{} * {}args.a{}_extent{} + {}", axis == 1 ? flat : formatted("({})", flat), style_.context, element.number, axis, index(element.in[axis]));
+  }
+  return flat;
+}
+
+void StatementWriter::element(NodeId id) {
     const Node& node = nodes_[id];
     const RecordedArray& array = recording_.arrays[node.number];
-    const auto extent = [&](std::size_t axis) { return formatted("{}args.a{}_extent{}", style_.context, node.number, axis); };
-    std::string index = text(node.in[0]);
     for (std::size_t axis = 0; axis < to_size(array.shape.rank()); ++axis) {
-      check(node.in[axis], extent(axis));
-      if (axis > 0) index = formatted("{} * {} + {}", axis == 1 ? operand(node.in[0]) : formatted("({})", index), extent(axis), operand(node.in[axis]));
-    }
-    const bool packed = std::any_of(style_.packed.begin(), style_.packed.end(), [&](const PackedArray& each) { return each.number == node.number; });
+    check(node.in[axis], formatted("{}args.a{}_extent{}", style_.context, node.number, axis));
+  }
+  const std::string index = node.in[1] == 0 ? text(node.in[0]) : flat_index(node, [&](NodeId input) { return operand(input); });
+  const bool packed = std::any_of(style_.packed.begin(), style_.packed.end(), [&](const PackedArray& each) { return each.number == node.number; });
     values_[id] = {packed ? formatted("a{}_four[lane]", node.number) : formatted("{}a{}[{}]{}", style_.context, node.number, index, contents_of(*array.layout)),
                    false, array.layout};
   }
 
-  void pack(NodeId id) {
+void StatementWriter::pack(NodeId id) {
     const Layout& layout = *nodes_[id].pointer<Layout>();
     line(formatted("{} {};", stored_type(layout), name(id)));
     std::size_t leaf = 0;
@@ -114,7 +102,7 @@ class StatementWriter {
     }
   }
 
-  void value(NodeId id) {
+void StatementWriter::value(NodeId id) {
     const Node& node = nodes_[id];
     const auto* layout = node.pointer<Layout>();
     switch (node.op) {
@@ -139,7 +127,7 @@ class StatementWriter {
     }
   }
 
-  void print(const Node& node) {
+void StatementWriter::print(const Node& node) {
     std::string_view rest = recording_.patterns[node.detail];
     std::string pattern;
     std::string arguments;
@@ -154,13 +142,13 @@ class StatementWriter {
     line(formatted("printf(\"{}{}\\n\"{});", pattern, printf_literal(rest), arguments));
   }
 
-  void open(NodeId id, const std::string& head) {
+void StatementWriter::open(NodeId id, const std::string& head) {
     line(head + " {");
     ++indent_;
     scopes_.push_back(id);
   }
 
-  void branch(NodeId id) {
+void StatementWriter::branch(NodeId id) {
     const Node& node = nodes_[id];
     const Node& before = nodes_[last_closed_];
     if (before.op == Op::branch && before.in == node.in && before.number != node.number) {
@@ -170,7 +158,7 @@ class StatementWriter {
     open(id, node.number != 0 ? formatted("if ({})", text(node.in[0])) : formatted("if (!{})", operand(node.in[0])));
   }
 
-  void counted_loop(NodeId id) {
+void StatementWriter::counted_loop(NodeId id) {
     const auto [begin, end, step] = nodes_[id].in;
     const std::string index = name(id, 'n');
     const std::string rest = step == 0 ? formatted("{0} < {1}; ++{0}", index, text(end))
@@ -178,7 +166,7 @@ class StatementWriter {
     open(id, formatted("for ({} {} = {}; {})", opencl_name(nodes_[id].scalar), index, text(begin), rest));
   }
 
-  void statement(NodeId id) {
+void StatementWriter::statement(NodeId id) {
     const Node& node = nodes_[id];
     switch (node.op) {
       case Op::variable: {
@@ -207,19 +195,16 @@ class StatementWriter {
     }
   }
 
-  const Recording& recording_;
-  const std::vector<Node>& nodes_;
-  const Analysis& analysis_;
-  const BodyStyle& style_;
-  int indent_;
-  int names_ = 0;
-  std::vector<Expression> values_;
-  std::vector<NodeId> scopes_;
-  NodeId last_closed_ = 0;  ///< The scope that the last line closed, if it closed one.
-  std::string code_;
-};
-
-}  // namespace
+std::string fill_pattern(const Node& node, FunctionRef<std::string(NodeId)> operand) {
+  std::string_view pattern = node.pointer<char>();
+  std::string result;
+  for (std::size_t k = 0; k < 3 && node.in[k] != 0; ++k) {
+    const std::size_t gap = pattern.find("{}");
+    result.append(pattern.substr(0, gap)).append(operand(node.in[k]));
+    pattern.remove_prefix(gap + 2);
+  }
+  return result.append(pattern);
+}
 
 std::string write_statements(const Recording& recording, const Analysis& analysis, Function function, const BodyStyle& style) {
   return StatementWriter(recording, analysis, style).run(function);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/function_ref.hpp"
 #include "lambda/analysis.hpp"
 
 namespace gridloom::detail {
@@ -17,6 +18,62 @@ struct BodyStyle {
   std::string_view on_fault{};  ///< The statement that gives a point up after a bad index. Empty for no checks.
   std::span<const PackedArray> packed{};  ///< Element `lane` of aN_four stands for the element of each of these.
 };
+
+class StatementWriter {
+ public:
+  StatementWriter(const Recording& recording, const Analysis& analysis, const BodyStyle& style)
+      : recording_(recording), nodes_(recording.nodes), analysis_(analysis), style_(style), indent_(style.indent), values_(nodes_.size()) {}
+  virtual ~StatementWriter() = default;
+
+  std::string run(Function function);
+
+ protected:
+  struct Expression {
+    std::string text;
+    bool compound = false;           ///< It needs parentheses beside an operator.
+    const Layout* layout = nullptr;  ///< For an address: of what lies there.
+  };
+
+  virtual void value(NodeId id);
+  virtual void statement(NodeId id);
+
+  void line(std::string_view text);
+  /// Gives the node a new name.
+  std::string name(NodeId id, char prefix = 'v');
+  [[nodiscard]] const std::string& text(NodeId id) const;
+  /// The same, fit to stand beside an operator.
+  [[nodiscard]] std::string operand(NodeId id) const;
+  /// An element's place in its array, from the text of each index.
+  [[nodiscard]] std::string flat_index(const Node& element, FunctionRef<std::string(NodeId)> index) const;
+
+  const Recording& recording_;
+  const std::vector<Node>& nodes_;
+
+ private:
+  [[nodiscard]] std::string leaf(const Node& access) const;
+  [[nodiscard]] std::string joined(NodeId list) const;
+  void define(NodeId id, const std::string& text, bool compound);
+  void check(NodeId index, const std::string& extent);
+  void operation(NodeId id);
+  void element(NodeId id);
+  void pack(NodeId id);
+  void print(const Node& node);
+  void open(NodeId id, const std::string& head);
+  void branch(NodeId id);
+  void counted_loop(NodeId id);
+
+  const Analysis& analysis_;
+  const BodyStyle& style_;
+  int indent_;
+  int names_ = 0;
+  std::vector<Expression> values_;
+  std::vector<NodeId> scopes_;
+  NodeId last_closed_ = 0;  ///< The scope that the last line closed, if it closed one.
+  std::string code_;
+};
+
+/// A `pure` node's pattern with its operands in place.
+std::string fill_pattern(const Node& node, FunctionRef<std::string(NodeId)> operand);
 
 std::string write_statements(const Recording& recording, const Analysis& analysis, Function function, const BodyStyle& style);
 

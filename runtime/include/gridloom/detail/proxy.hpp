@@ -98,7 +98,9 @@ template <class T>
 using Cells = std::array<Cell, layout_of<T>.leaves>;
 
 template <template <class> class W, class T>
-class Parts;
+class Parts {
+  static_assert(Recordable<T>, "a lambda cannot use this type; declare a struct with GRIDLOOM_STRUCT(Type, members...)");
+};
 
 template <template <class> class W, ScalarType T>
 class Parts<W, T> {

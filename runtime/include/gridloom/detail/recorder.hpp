@@ -68,9 +68,9 @@ using IndexValue = Value<std::int64_t>;
 /// How many indices a loop's body takes; 0 if it cannot be one.
 template <class Body>
 constexpr int rank_of_body() {
-  if constexpr (std::invocable<Body&, IndexValue&>) return 1;
-  else if constexpr (std::invocable<Body&, IndexValue&, IndexValue&>) return 2;
-  else if constexpr (std::invocable<Body&, IndexValue&, IndexValue&, IndexValue&>) return 3;
+  if constexpr (requires(Body body, IndexValue i) { body(i); }) return 1;
+  else if constexpr (requires(Body body, IndexValue i) { body(i, i); }) return 2;
+  else if constexpr (requires(Body body, IndexValue i) { body(i, i, i); }) return 3;
   else return 0;
 }
 

@@ -1,0 +1,31 @@
+/// \file
+/// One point of each job. They serve the lambdas, the OpenMP loops, and in double the reference.
+#pragma once
+
+#include <cmath>
+
+namespace bench {
+
+/// The price of a one-year call, for a spot and a strike that are scaled from [0, 1).
+[[gnu::always_inline]] inline auto call_price(const auto& x, const auto& y) {
+  using std::exp, std::fabs, std::log, std::copysign;
+  // The normal distribution, by formula 26.2.17 of Abramowitz and Stegun.
+  const auto below = [](const auto& d) {
+    const auto k = 1.0f / (1.0f + 0.2316419f * fabs(d));
+    const auto tail = 0.39894228f * exp(-0.5f * d * d) * k * (0.31938153f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f))));
+    return 0.5f + copysign(0.5f - tail, d);
+  };
+  const auto spot = 50.0f + 100.0f * x;
+  const auto strike = 50.0f + 100.0f * y;
+  const auto d = (log(spot / strike) + 0.065f) / 0.3f;
+  return spot * below(d) - 0.98019867f * strike * below(d - 0.3f);
+}
+
+/// The factor by which the offset to a body gives its pull.
+[[gnu::always_inline]] inline auto pull(const auto& dx, const auto& dy, const auto& dz, const auto& mass) {
+  using std::sqrt;
+  const auto inverse = 1.0f / sqrt(dx * dx + dy * dy + dz * dz + 0.01f);
+  return mass * inverse * inverse * inverse;
+}
+
+}  // namespace bench
