@@ -1,5 +1,6 @@
 /// \file
 /// One point of each job. They serve the lambdas, the OpenMP loops, and in double the reference.
+/// A lambda passes constant(1.0f) as `one`, so that its compiler sees a reciprocal, as the others do.
 #pragma once
 
 #include <cmath>
@@ -7,11 +8,12 @@
 namespace bench {
 
 /// The price of a one-year call, for a spot and a strike that are scaled from [0, 1).
-[[gnu::always_inline]] inline auto call_price(const auto& x, const auto& y) {
+template <class One = float>
+[[gnu::always_inline]] inline auto call_price(const auto& x, const auto& y, const One& one = 1) {
   using std::exp, std::fabs, std::log, std::copysign;
   // The normal distribution, by formula 26.2.17 of Abramowitz and Stegun.
-  const auto below = [](const auto& d) {
-    const auto k = 1.0f / (1.0f + 0.2316419f * fabs(d));
+  const auto below = [&](const auto& d) {
+    const auto k = one / (1.0f + 0.2316419f * fabs(d));
     const auto tail = 0.39894228f * exp(-0.5f * d * d) * k * (0.31938153f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f))));
     return 0.5f + copysign(0.5f - tail, d);
   };
@@ -22,9 +24,10 @@ namespace bench {
 }
 
 /// The factor by which the offset to a body gives its pull.
-[[gnu::always_inline]] inline auto pull(const auto& dx, const auto& dy, const auto& dz, const auto& mass) {
+template <class One = float>
+[[gnu::always_inline]] inline auto pull(const auto& dx, const auto& dy, const auto& dz, const auto& mass, const One& one = 1) {
   using std::sqrt;
-  const auto inverse = 1.0f / sqrt(dx * dx + dy * dy + dz * dz + 0.01f);
+  const auto inverse = one / sqrt(dx * dx + dy * dy + dz * dz + 0.01f);
   return mass * inverse * inverse * inverse;
 }
 

@@ -89,6 +89,11 @@ bool wanted(const std::string& name) {
          std::any_of(filters.begin(), filters.end(), [&](const auto& start) { return name.starts_with(start); });
 }
 
+bool wanted_any(const std::string& start) {
+  const auto& filters = session().filters;
+  return wanted(start) || std::any_of(filters.begin(), filters.end(), [&](const auto& filter) { return filter.starts_with(start); });
+}
+
 void compare(const Job& job, std::vector<Contender> contenders) {
   std::erase_if(contenders, [](const Contender& contender) { return !contender.run; });
   std::vector<double> errors;

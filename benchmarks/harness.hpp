@@ -31,6 +31,9 @@ struct Job {
 /// Whether the command line asks for this job, so that its data is worth making.
 bool wanted(const std::string& name);
 
+/// Whether it may ask for a job whose name starts so.
+bool wanted_any(const std::string& start);
+
 /// The first contender is gridloom's. One without `run` is left out.
 void compare(const Job& job, std::vector<Contender> contenders);
 

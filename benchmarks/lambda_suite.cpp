@@ -60,7 +60,7 @@ class LambdaJobs {
     const Array<float> x(xs);
     const Array<float> y(ys);
     const Array<float> out(n);
-    three_ways({title("options"), 12.0 * static_cast<double>(n), 1e-5}, n, [&](auto i) { out[i] = call_price(x[i], y[i]); }, out,
+    three_ways({title("options"), 12.0 * static_cast<double>(n), 1e-5}, n, [&](auto i) { out[i] = call_price(x[i], y[i], constant(1.0f)); }, out,
                [&, kernel = by_hand("black_scholes")](const auto& to) { return kernel(n, x, y, to); }, openmp(&LoopPeers::black_scholes, xs, ys),
                [&](Floats result) { return relative_error(result, [&](std::size_t i) { return call_price(double{xs[i]}, double{ys[i]}); }); });
   }
@@ -113,7 +113,7 @@ class LambdaJobs {
       Var<std::array<float, 3>> total;
       for_(n, [&](auto j) {
         const std::array offset{bodies(0, j) - here[0], bodies(1, j) - here[1], bodies(2, j) - here[2]};
-        const auto factor = pull(offset[0], offset[1], offset[2], bodies(3, j));
+        const auto factor = pull(offset[0], offset[1], offset[2], bodies(3, j), constant(1.0f));
         for (std::size_t axis = 0; axis < 3; ++axis) total[axis] += factor * offset[axis];
       });
       for (int axis = 0; axis < 3; ++axis) out(axis, i) = total[axis];

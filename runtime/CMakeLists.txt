@@ -9,7 +9,7 @@ gridloom_embed_kernels(gridloom FILES ${kernels} NAME library_kernels NAMESPACE 
 set_source_files_properties(src/base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # These misread std::string's own code (GCC bug 105329).
-  target_compile_options(gridloom PRIVATE -Wno-stringop-overflow -Wno-restrict)
+  target_compile_options(gridloom PRIVATE -Wno-stringop-overflow -Wno-restrict -Wno-array-bounds)
 endif()
 target_compile_features(gridloom PUBLIC cxx_std_20)
 target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -1,4 +1,4 @@
-add_library(sample_support STATIC support/command_line.cpp support/npy.cpp)
+add_library(sample_support STATIC support/command_line.cpp support/matrix_market.cpp support/npy.cpp)
 target_include_directories(sample_support PUBLIC .)
 target_link_libraries(sample_support PUBLIC gridloom::gridloom fmt::fmt PRIVATE CLI11::CLI11)
 
@@ -14,6 +14,7 @@ function(add_sample name)
   endif()
 endfunction()
 
+add_sample(cg)
 add_sample(closure_reduce)
 add_sample(dot)
 add_sample(particles)

@@ -1,5 +1,6 @@
 #include <gridloom/interop.hpp>
 //
+#include <boost/compute/algorithm/min_element.hpp>
 #include <boost/compute/algorithm/reduce.hpp>
 #include <boost/compute/iterator/buffer_iterator.hpp>
 #include <boost/compute/iterator/transform_iterator.hpp>
@@ -39,6 +40,18 @@ Prepared sum(Floats x) {
     compute::reduce(xs.begin(), xs.end(), &total, queue());
     return total;
   });
+}
+
+Prepared min(Floats x) {
+  return scalar_job([xs = Input(x)] {
+    float least = 0;
+    compute::reduce(xs.begin(), xs.end(), &least, compute::min<float>(), queue());
+    return least;
+  });
+}
+
+Prepared argmin(Floats x) {
+  return scalar_job([xs = Input(x)] { return static_cast<float>(compute::min_element(xs.begin(), xs.end(), queue()) - xs.begin()); });
 }
 
 Prepared dot(Floats x, Floats y) {

@@ -89,6 +89,29 @@ Prepared sum(Floats x) {
           first_result};
 }
 
+Prepared min(Floats x) {
+  return {with_scratch([xs = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
+            return cub::DeviceReduce::Min(scratch, bytes, xs.data(), pinned_result(), xs.size());
+          }),
+          first_result};
+}
+
+Prepared argmin(Floats x) {
+  auto* index = reinterpret_cast<std::int64_t*>(pinned_result() + 2);
+  return {with_scratch([index, xs = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
+            return cub::DeviceReduce::ArgMin(scratch, bytes, xs.data(), pinned_result(), index, xs.size());
+          }),
+          [index] { return std::vector{static_cast<float>(*index)}; }};
+}
+
+Prepared segment_sums(Floats x, const std::vector<int>& offsets) {
+  const Buffer<float> out(offsets.size() - 1);
+  return {with_scratch([out, xs = Buffer<float>(x), starts = Buffer<int>(std::span(offsets))](void* scratch, std::size_t& bytes) {
+            return cub::DeviceSegmentedReduce::Sum(scratch, bytes, xs.data(), out.data(), out.size(), starts.data(), starts.data() + 1);
+          }),
+          out};
+}
+
 Prepared dot(Floats x, Floats y) {
   return scalar_job([xs = Buffer<float>(x), ys = Buffer<float>(y)] {
     float total = 0;

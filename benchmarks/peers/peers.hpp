@@ -36,7 +36,16 @@ inline Prepared scalar_job(const std::function<float()>& compute) {
   return {[=] { *value = compute(); }, [=] { return std::vector{*value}; }};
 }
 
+// argmin gives the index, and hash the polynomial hash of the bits with the factor 31, as floats.
+
 namespace openmp {
+Prepared min(Floats x);
+Prepared argmin(Floats x);
+Prepared variance(Floats x);
+Prepared hash(Floats x);
+Prepared row_sums(Floats x, std::int64_t columns);
+Prepared column_sums(Floats x, std::int64_t columns);
+Prepared segment_sums(Floats x, const std::vector<int>& offsets);
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
 }  // namespace openmp
@@ -55,6 +64,8 @@ LoopPeers fast_loops();
 }  // namespace openmp
 
 namespace boost_compute {
+Prepared min(Floats x);
+Prepared argmin(Floats x);
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
 }  // namespace boost_compute
@@ -68,6 +79,9 @@ Prepared saxpy(float a, Floats x, Floats y);
 namespace cuda {
 /// Whether CUDA's first device is the one that gridloom uses.
 bool same_device(const std::string& name);
+Prepared min(Floats x);
+Prepared argmin(Floats x);
+Prepared segment_sums(Floats x, const std::vector<int>& offsets);
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
 Prepared saxpy(float a, Floats x, Floats y);

@@ -4,6 +4,9 @@
 
 #define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
 
+#ifndef LOOM_ELEMENT
+#define LOOM_ELEMENT LOOM_T
+#endif
 typedef LOOM_ELEMENT loom_element;
 typedef LOOM_PASTE(LOOM_T, 4) loom_four;
 

@@ -18,7 +18,8 @@
 #define LOOM_ARRAY(T, name) ((global T*)(name##_buffer + name##_offset))
 
 // Devices differ in which NaN they make.
-#define LOOM_CANONICAL(value) ((value) != (value) ? (__typeof__(value))as_float(0x7fc00000) : (value))
+#define LOOM_NAN as_float(0x7fc00000)
+#define LOOM_CANONICAL(value) ((value) != (value) ? (__typeof__(value))LOOM_NAN : (value))
 
 #define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
 

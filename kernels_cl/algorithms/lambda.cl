@@ -2,6 +2,13 @@
 #include <algorithms/base.cl>
 #include <gridloom/grid.cl>
 
+// An element's place in a row-major array. A GPU multiplies 32 bits in one step, and 64 in several.
+#if LOOM_NARROW_INDICES && !LOOM_CONTIGUOUS
+#define LOOM_AT(row, extent, column) ((uint)(row) * (uint)(extent) + (uint)(column))
+#else
+#define LOOM_AT(row, extent, column) ((row) * (extent) + (column))
+#endif
+
 // In checked mode: whether an index is bad. The first one is left in `faults` for the host.
 LOOM_INLINE bool loom_out_of_range(long index, long extent, global long* faults) {
   if (index >= 0 && index < extent) return false;
@@ -42,9 +49,7 @@ LOOM_INLINE loom_space loom_after_fours(loom_space space) {
 #define loom_sqrt8 sqrt
 #endif
 
-// Vectors wider than the processor's draw a warning about calling conventions, which one compiler's code cannot mix.
-#pragma clang diagnostic ignored "-Wunknown-warning-option"
-#pragma clang diagnostic ignored "-Wpsabi"
+
 
 #define LOOM_LOAD_FOUR(T, four, pointer)                     \
   do {                                                       \

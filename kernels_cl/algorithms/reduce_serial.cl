@@ -1,109 +1,136 @@
 // A CPU's schedule: one work-item takes whole tiles, in loops that vectorize across lanes.
 
-// A core fetches faster from several places at once, a cache line from each in turn, than from one.
-#ifdef LOOM_IN_ORDER
-#define LOOM_STREAMS 1
-#else
-#define LOOM_STREAMS 4
-#endif
-#define LOOM_LINE 16
+// A part for each lane, as an array for each of its numbers.
+#define LOOM_FIELD_ARRAY_(T, name, path) T name[LOOM_LANES];
+#define LOOM_FIELD_GET_(T, name, path) part path = lanes->name[lane];
+#define LOOM_FIELD_PUT_(T, name, path) lanes->name[lane] = part path;
+typedef struct {
+  LOOM_FIELDS(LOOM_FIELD_ARRAY_)
+} loom_lanes;
+LOOM_INLINE loom_part loom_get(const loom_lanes* lanes, long lane) {
+  loom_part part;
+  LOOM_FIELDS(LOOM_FIELD_GET_)
+  return part;
+}
+LOOM_INLINE void loom_put(loom_lanes* lanes, long lane, loom_part part) { LOOM_FIELDS(LOOM_FIELD_PUT_) }
 
-// Joins the first `count` lanes.
-LOOM_INLINE loom_part loom_join_lanes(const loom_context* c, loom_part* lanes, int count) {
-  loom_part above[LOOM_LANES / 2];  // A level that is joined in place does not vectorize.
+// One level of the tree, from `count` parts. A level that is joined in place does not vectorize.
+LOOM_INLINE void loom_join_level(const loom_context* c, const loom_lanes* below, int count, loom_lanes* above) {
+  for (long k = 0; k < count / 2; ++k) loom_put(above, k, loom_join_parts(c, loom_get(below, 2 * k), loom_get(below, 2 * k + 1)));
+  if (count % 2 != 0) loom_put(above, count / 2, loom_get(below, count - 1));
+}
+
+LOOM_INLINE loom_part loom_join_lanes(const loom_context* c, loom_lanes* lanes, int count) {
+  loom_lanes above;
+  if (count == LOOM_LANES) {
+    LOOM_EACH(pass, 3) {
+      loom_join_level(c, lanes, LOOM_LANES >> 2 * pass, &above);
+      loom_join_level(c, &above, LOOM_LANES / 2 >> 2 * pass, lanes);
+    }
+    return loom_join_parts(c, loom_get(lanes, 0), loom_get(lanes, 1));
+  }
   for (; count > 1; count = (count + 3) / 4) {
-    const int pairs = count / 2, fours = (count + 1) / 4;
-    for (int k = 0; k < pairs; ++k) above[k] = loom_join_parts(c, lanes[2 * k], lanes[2 * k + 1]);
-    if (count % 2 != 0) above[pairs] = lanes[count - 1];
-    for (int k = 0; k < fours; ++k) lanes[k] = loom_join_parts(c, above[2 * k], above[2 * k + 1]);
-    if ((count + 1) / 2 % 2 != 0) lanes[fours] = above[2 * fours];
+    loom_join_level(c, lanes, count, &above);
+    loom_join_level(c, &above, (count + 1) / 2, lanes);
   }
-  return lanes[0];
+  return loom_get(lanes, 0);
 }
 
-LOOM_INLINE loom_part loom_join_all_lanes(const loom_context* c, loom_part* lanes) {
-  loom_part above[LOOM_LANES / 2];
-#pragma unroll
-  for (int width = LOOM_LANES / 2; width > 1; width /= 4) {
-    for (int k = 0; k < width; ++k) above[k] = loom_join_parts(c, lanes[2 * k], lanes[2 * k + 1]);
-    for (int k = 0; k < width / 2; ++k) lanes[k] = loom_join_parts(c, above[2 * k], above[2 * k + 1]);
-  }
-  return loom_join_parts(c, lanes[0], lanes[1]);
-}
-
-// A tile of at least one element.
+// A dense tile of at least one element.
 LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
-  const loom_element pivot = loom_pivot_of(c, tile.at, 1, tile.count);
-#ifdef LOOM_ANY_ORDER
-  loom_part total = loom_no_part(c);
-  for (long k = 0; k < tile.count; ++k) total = loom_add(c, total, loom_load(c, tile.at + k), pivot, k);
+  const loom_element pivot = loom_pivot_of(c, tile);
+#ifdef LOOM_STAGED
+  loom_element staged[LOOM_TILE];
+  loom_stage(c, tile.at, tile.count, staged);
+#define LOOM_ADD(part, position) loom_add(c, part, staged[position], pivot, position)
 #else
-  loom_part lanes[LOOM_LANES];
-#ifdef LOOM_IN_ORDER
-  const int used = (tile.count + LOOM_ROWS - 1) / LOOM_ROWS;
-  for (int lane = 0; lane < used; ++lane) lanes[lane] = loom_no_part(c);
-  for (int row = 0; row < LOOM_ROWS; ++row) {
-    for (long lane = 0, end = (tile.count - row + LOOM_ROWS - 1) / LOOM_ROWS; lane < end; ++lane) {
-#else
-  const int used = min(tile.count, LOOM_LANES);
-  for (long lane = 0; lane < used; ++lane) lanes[lane] = loom_add(c, loom_no_part(c), loom_load(c, tile.at + lane), pivot, lane);
-  for (int row = 1; row * LOOM_LANES < tile.count; ++row) {
-    for (long lane = 0, end = min(tile.count - row * LOOM_LANES, LOOM_LANES); lane < end; ++lane) {
+#define LOOM_ADD(part, position) loom_add(c, part, loom_load(c, tile.at + (position)), pivot, position)
 #endif
-      lanes[lane] = loom_add(c, lanes[lane], loom_load(c, tile.at + LOOM_POSITION(lane, row)), pivot, LOOM_POSITION(lane, row));
+  loom_part total = loom_no_part(c);
+#ifdef LOOM_ANY_ORDER
+  for (long k = 0; k < tile.count; ++k) total = LOOM_ADD(total, k);
+#else
+  loom_lanes lanes;
+  const int used = loom_lanes_used(tile.count);
+#ifdef LOOM_IN_ORDER
+  const long whole = tile.count / LOOM_ROWS;
+  for (long lane = 0; lane < whole; ++lane) {
+    loom_part part = loom_no_part(c);
+    LOOM_EACH(row, LOOM_ROWS) part = LOOM_ADD(part, lane * LOOM_ROWS + row);
+    loom_put(&lanes, lane, part);
+  }
+  for (long k = whole * LOOM_ROWS; k < tile.count; ++k) total = LOOM_ADD(total, k);
+  if (whole < used) loom_put(&lanes, whole, total);
+#else
+  for (long lane = 0; lane < used; ++lane) loom_put(&lanes, lane, LOOM_ADD(total, lane));
+  for (long row = LOOM_LANES; row < tile.count; row += LOOM_LANES) {
+    for (long lane = 0, end = min(tile.count - row, (long)LOOM_LANES); lane < end; ++lane) {
+      loom_put(&lanes, lane, LOOM_ADD(loom_get(&lanes, lane), row + lane));
     }
   }
-  const loom_part total = used == LOOM_LANES ? loom_join_all_lanes(c, lanes) : loom_join_lanes(c, lanes, used);
+#endif
+  total = loom_join_lanes(c, &lanes, used);
 #endif
   return loom_close(c, total, pivot, tile.first, tile.count);
 }
+
+// A core fetches faster from several places at once, a cache line from each in turn, than from one.
+#if !defined(LOOM_IN_ORDER) && !defined(LOOM_STAGED)
+#define LOOM_STREAMS 4
+#define LOOM_LINE 16
 
 // A whole tile, and those at every `stride` elements after it: one for each stream.
 LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long stride, loom_value* values) {
   loom_element pivots[LOOM_STREAMS];
   loom_part totals[LOOM_STREAMS];
-  LOOM_EACH(s, LOOM_STREAMS) pivots[s] = loom_pivot_of(c, tile.at + s * stride, 1, LOOM_TILE);
+  LOOM_EACH(s, LOOM_STREAMS) pivots[s] = loom_pivot_of(c, loom_tile_of(tile.at + s * stride, 1, 0, LOOM_TILE, 0));
 #ifdef LOOM_ANY_ORDER
   LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_no_part(c);
   for (long k = 0; k < LOOM_TILE; ++k) {
     LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_add(c, totals[s], loom_load(c, tile.at + s * stride + k), pivots[s], k);
   }
 #else
-  loom_part lanes[LOOM_STREAMS][LOOM_LANES];
+  loom_lanes lanes[LOOM_STREAMS];
   for (long lane = 0; lane < LOOM_LANES; ++lane) {
-    LOOM_EACH(s, LOOM_STREAMS) lanes[s][lane] = loom_no_part(c);
+    LOOM_EACH(s, LOOM_STREAMS) loom_put(&lanes[s], lane, loom_no_part(c));
   }
   for (long line = 0; line < LOOM_TILE; line += LOOM_LINE) {
     LOOM_EACH(s, LOOM_STREAMS) {
-      loom_part* some = lanes[s] + (line & (LOOM_LANES - 1));
-      LOOM_VECTORIZE for (long k = 0; k < LOOM_LINE; ++k) some[k] = loom_add(c, some[k], loom_load(c, tile.at + s * stride + line + k), pivots[s], line + k);
+      LOOM_VECTORIZE for (long k = 0; k < LOOM_LINE; ++k) {
+        const long lane = (line & (LOOM_LANES - 1)) + k;
+        loom_put(&lanes[s], lane, loom_add(c, loom_get(&lanes[s], lane), loom_load(c, tile.at + s * stride + line + k), pivots[s], line + k));
+      }
     }
   }
-  for (int s = 0; s < LOOM_STREAMS; ++s) totals[s] = loom_join_all_lanes(c, lanes[s]);
+  for (int s = 0; s < LOOM_STREAMS; ++s) totals[s] = loom_join_lanes(c, &lanes[s], LOOM_LANES);
 #endif
   LOOM_EACH(s, LOOM_STREAMS) values[s] = loom_close(c, totals[s], pivots[s], tile.first + s * stride, LOOM_TILE);
 }
+#endif
 
-// The subtree of `run` tiles from `start` on, of the `length` elements from `at` on. `run` is a power of two.
-LOOM_INLINE loom_value loom_reduce_run(const loom_context* c, long at, long first, long length, long start, int run) {
-  loom_value pending[LOOM_STREAMS][32];
-#if LOOM_STREAMS > 1
-  if (run >= LOOM_STREAMS && (start + run) * LOOM_TILE <= length) {
-    const int each = run / LOOM_STREAMS;
-    loom_value values[LOOM_STREAMS];
+// The subtree of `length` elements from `at` on, the first of which starts a tile and is element `first` of its line.
+LOOM_INLINE loom_value loom_reduce_run(const loom_context* c, long at, long first, long length) {
+  loom_value pending[32];
+  int done = 0;
+#ifdef LOOM_STREAMS
+  // Each set bit of the number of whole tiles is a subtree, whose quarters are the streams.
+  for (int left = length / LOOM_TILE; left >= LOOM_STREAMS;) {
+    const int top = 31 - clz(left), each = (1 << top) / LOOM_STREAMS;
+    loom_value quarters[LOOM_STREAMS][32];
     for (int k = 0; k < each; ++k) {
-      loom_reduce_abreast(c, loom_tile_of(at, first, length, start + k), (long)each * LOOM_TILE, values);
-      for (int s = 0; s < LOOM_STREAMS; ++s) LOOM_PUSH(c, loom_value, loom_join, pending[s], k, values[s]);
+      loom_value values[LOOM_STREAMS];
+      loom_reduce_abreast(c, loom_tile_of(at, 1, first, length, done + k), (long)each * LOOM_TILE, values);
+      for (int s = 0; s < LOOM_STREAMS; ++s) LOOM_PUSH(c, loom_value, loom_join, quarters[s], k, values[s]);
     }
-    const int top = 31 - clz(each);
-    return loom_join(c, loom_join(c, pending[0][top], pending[1][top]), loom_join(c, pending[2][top], pending[3][top]));
+    pending[top] = loom_join(c, loom_join(c, quarters[0][top - 2], quarters[1][top - 2]), loom_join(c, quarters[2][top - 2], quarters[3][top - 2]));
+    done += 1 << top;
+    left -= 1 << top;
   }
 #endif
-  const int tiles = min((long)run, (length + LOOM_TILE - 1) / LOOM_TILE - start);
-  for (int k = 0; k < tiles; ++k) {
-    LOOM_PUSH(c, loom_value, loom_join, pending[0], k, loom_reduce_tile(c, loom_tile_of(at, first, length, start + k)));
+  for (; (long)done * LOOM_TILE < length; ++done) {
+    LOOM_PUSH(c, loom_value, loom_join, pending, done, loom_reduce_tile(c, loom_tile_of(at, 1, first, length, done)));
   }
   loom_value value = loom_identity(c);
-  LOOM_DRAIN(c, loom_join, pending[0], tiles, value)
+  LOOM_DRAIN(c, loom_join, pending, done, value)
   return value;
 }

@@ -37,32 +37,38 @@ typedef struct {
 LOOM_DEFINE_TEAM_JOIN(loom_team_parts, loom_part, loom_join_parts, parts)
 LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
 
-// The four lanes from 4 * member on, joined.
-LOOM_INLINE loom_part loom_four_lanes(const loom_context* c, loom_tile tile, loom_element pivot, int member) {
-  loom_part lanes[4];
-#pragma unroll
-  for (int k = 0; k < 4; ++k) lanes[k] = loom_no_part(c);
-
+// A quad is four lanes in a row. Its elements are eight loads of four consecutive ones.
 #ifdef LOOM_IN_ORDER
-#define LOOM_START(load) (member * 4 * LOOM_ROWS + (load)*4)
-#define LOOM_LANE(load, k) ((load)*4 / LOOM_ROWS)
+#define LOOM_START(quad, load) ((quad) * 4 * LOOM_ROWS + (load) * 4)
+#define LOOM_LANE(load, k) ((load) * 4 / LOOM_ROWS)
 #else
-#define LOOM_START(load) ((load)*LOOM_LANES + member * 4)
+#define LOOM_START(quad, load) ((load) * LOOM_LANES + (quad) * 4)
 #define LOOM_LANE(load, k) (k)
 #endif
 #define LOOM_TAKE(load, k, element) \
-  lanes[LOOM_LANE(load, k)] = loom_add(c, lanes[LOOM_LANE(load, k)], element, pivot, LOOM_START(load) + k)
+  lanes[LOOM_LANE(load, k)] = loom_add(c, lanes[LOOM_LANE(load, k)], element, pivot, LOOM_START(quad, load) + k)
+#define LOOM_TAKE_FOUR(load)                               \
+  {                                                        \
+    loom_element four[4];                                  \
+    loom_load4(c, tile.at + LOOM_START(quad, load), four); \
+    LOOM_EACH(k, 4) LOOM_TAKE(load, k, four[k]);           \
+  }
 
-  if (tile.count == LOOM_TILE && loom_aligned(c, tile.at)) {
-    LOOM_EACH(load, LOOM_ROWS) {
-      loom_element four[4];
-      loom_load4(c, tile.at + LOOM_START(load), four);
-      LOOM_EACH(k, 4) LOOM_TAKE(load, k, four[k]);
+// A quad's lanes, joined, from its first `loads` loads. That is a constant, as is whether the tile is `dense`.
+LOOM_INLINE loom_part loom_quad(const loom_context* c, loom_tile tile, bool dense, int loads, loom_element pivot, int quad) {
+  loom_part lanes[4];
+  LOOM_EACH(k, 4) lanes[k] = loom_no_part(c);
+  const bool wide = dense && loom_aligned(c, tile.at);
+  if (wide && LOOM_START(quad, loads - 1) + 4 <= tile.count) {
+    LOOM_EACH(load, loads) LOOM_TAKE_FOUR(load)
+  } else if (LOOM_START(quad, loads - 1) + 4 <= tile.count) {
+    LOOM_EACH(load, loads) {
+      LOOM_EACH(k, 4) LOOM_TAKE(load, k, loom_element_of(c, tile, LOOM_START(quad, load) + k));
     }
   } else {
-    LOOM_EACH(load, LOOM_ROWS) {
+    LOOM_EACH(load, loads) {
       LOOM_EACH(k, 4) {
-        if (LOOM_START(load) + k < tile.count) LOOM_TAKE(load, k, loom_load(c, tile.at + LOOM_START(load) + k));
+        if (LOOM_START(quad, load) + k < tile.count) LOOM_TAKE(load, k, loom_element_of(c, tile, LOOM_START(quad, load) + k));
       }
     }
   }
@@ -71,8 +77,8 @@ LOOM_INLINE loom_part loom_four_lanes(const loom_context* c, loom_tile tile, loo
 
 // The tile's value, in the first work-item of its team.
 LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile, local loom_scratch* scratch) {
-  const loom_element pivot = loom_pivot_of(c, tile.at, 1, tile.count);
-  const loom_part mine = loom_four_lanes(c, tile, pivot, get_local_id(0) % LOOM_TEAM);
+  const loom_element pivot = loom_pivot_of(c, tile);
+  const loom_part mine = loom_quad(c, tile, true, LOOM_ROWS, pivot, get_local_id(0) % LOOM_TEAM);
   return loom_close(c, loom_team_parts(c, mine, LOOM_TEAM, scratch), pivot, tile.first, tile.count);
 }
 

@@ -5,8 +5,12 @@
 //   loom_load                      the loom_element at an index
 //   loom_load4, loom_aligned       four in a row at once, where that is allowed
 //
+//   LOOM_STAGED                    if defined, a CPU should load a tile with loom_stage rather than one at a time
+//   LOOM_VECTORIZE                 what goes before a short loop of loads
+//
 // So does an operator. Within a tile it works on a loom_part, which can be cheaper than the loom_value above tiles:
 //   loom_no_part, loom_add, loom_join_parts
+//   LOOM_FIELDS(X)                 X(type, name, path) for each number in a part, which a CPU keeps in separate arrays
 //   loom_close                     a tile's part as a value
 //   loom_identity, loom_join
 //   loom_finish                    the whole value as a loom_result
@@ -26,26 +30,66 @@
 #define LOOM_POSITION(lane, row) ((row)*LOOM_LANES + (lane))
 #endif
 
-// A tile of `count` elements from the source's index `at` on. The first is element `first` of the whole input.
+// `count` elements, at every `stride` of the source's indices from `at` on. The first is element `first` of its line.
 typedef struct {
   long at;
+  long stride;
   long first;
   int count;
 } loom_tile;
 
-// Tile `index` of the `length` elements from `at` on.
-LOOM_INLINE loom_tile loom_tile_of(long at, long first, long length, long index) {
-  const loom_tile tile = {at + index * LOOM_TILE, first + index * LOOM_TILE,
+// Tile `index` of a line of `length` elements.
+LOOM_INLINE loom_tile loom_tile_of(long at, long stride, long first, long length, long index) {
+  const loom_tile tile = {at + index * LOOM_TILE * stride, stride, first + index * LOOM_TILE,
                           (int)clamp(length - index * LOOM_TILE, 0l, (long)LOOM_TILE)};
   return tile;
 }
 
-LOOM_INLINE loom_element loom_pivot_of(const loom_context* c, long at, long stride, int count) {
+LOOM_INLINE loom_element loom_element_of(const loom_context* c, loom_tile tile, long position) {
+  return loom_load(c, tile.at + position * tile.stride);
+}
+
+LOOM_INLINE loom_element loom_pivot_of(const loom_context* c, loom_tile tile) {
   loom_element pivot = {0};
 #ifdef LOOM_PIVOT
-  if (count > 0) pivot = loom_pivot(loom_load(c, at), loom_load(c, at + count / 2 * stride), loom_load(c, at + (count - 1) * stride));
+  if (tile.count > 0) {
+    pivot = loom_pivot(loom_element_of(c, tile, 0), loom_element_of(c, tile, tile.count / 2), loom_element_of(c, tile, tile.count - 1));
+  }
 #endif
   return pivot;
+}
+
+// How many of a tile's lanes hold an element.
+LOOM_INLINE int loom_lanes_used(int count) {
+#ifdef LOOM_IN_ORDER
+  return (count + LOOM_ROWS - 1) / LOOM_ROWS;
+#else
+  return min(count, LOOM_LANES);
+#endif
+}
+
+// A pass writes values for another to join, or the results.
+LOOM_INLINE void loom_store(const loom_context* c, loom_value value, global char* out, long index, int finish) {
+  if (finish) {
+    ((global loom_result*)out)[index] = loom_finish(c, value);
+  } else {
+    ((global loom_value*)out)[index] = value;
+  }
+}
+
+// The subtree of the first eight of `count` values that lie `stride` apart.
+#define LOOM_FEW 8
+LOOM_INLINE loom_value loom_join_few(const loom_context* c, global const loom_value* in, long stride, long count) {
+  loom_value few[LOOM_FEW];
+  LOOM_EACH(k, LOOM_FEW) {
+    few[k] = loom_identity(c);
+    if (k < count) few[k] = in[k * stride];
+  }
+#pragma unroll
+  for (int width = LOOM_FEW / 2; width > 0; width /= 2) {
+    LOOM_EACH(k, width) few[k] = loom_join(c, few[2 * k], few[2 * k + 1]);
+  }
+  return few[0];
 }
 
 // Joins values as they arrive into the tree of adjacent pairs. `pending[k]` is a finished subtree of 2^k values
@@ -58,11 +102,26 @@ LOOM_INLINE loom_element loom_pivot_of(const loom_context* c, long at, long stri
     pending[level] = subtree;                                                            \
   } while (0)
 
+
+
 // Joins what is pending into `total`, which holds the identity.
 #define LOOM_DRAIN(c, JOIN, pending, count, total)                                       \
   for (int level = 0; (count) >> level != 0; ++level) {                                  \
     if (((count) >> level & 1) != 0) total = JOIN(c, pending[level], total);             \
   }
+
+// The subtree of at least one value, and at most 2^16.
+LOOM_INLINE loom_value loom_join_many(const loom_context* c, global const loom_value* in, long stride, int count) {
+  if (count <= LOOM_FEW) return loom_join_few(c, in, stride, count);
+  loom_value pending[14];
+  const int groups = (count + LOOM_FEW - 1) / LOOM_FEW;
+  for (int k = 0; k < groups; ++k) {
+    LOOM_PUSH(c, loom_value, loom_join, pending, k, loom_join_few(c, in + k * LOOM_FEW * stride, stride, count - k * LOOM_FEW));
+  }
+  loom_value value = loom_identity(c);
+  LOOM_DRAIN(c, loom_join, pending, groups, value)
+  return value;
+}
 
 #if LOOM_GROUP == 1
 #include <algorithms/reduce_serial.cl>

@@ -28,3 +28,20 @@ expect 1 'short.npy: the file is truncated' dot short.npy
 expect 1 "type 'c8'" dot complex.npy
 expect 1 'not a .npy file' dot "$source_dir/LICENSE"
 expect 1 'missing.npy: No such file' dot missing.npy
+
+# mtx FILE KIND LINE...
+mtx() { printf '%s\r\n' "%%MatrixMarket MATRIX Coordinate $2" '% a comment' '' "${@:3}" >"$1"; }
+mapfile -t chain < <(for ((i = 1; i <= 40; ++i)); do echo "$i $i 2" && ((i > 1)) && echo " $i $((i - 1)) -1"; done)
+mtx chain.mtx 'Integer SYMMETRIC' '40 40 79' "${chain[@]}"
+mtx skewed.mtx 'real general' '2 2 4' '1 1 1' '1 2 +5.0D0' '2 1 -7e0' '2 2 1'
+mtx word.mtx 'real general' '1 1 1' '1 1 one'
+mtx outside.mtx 'real general' '1 1 1' '1 2 1'
+mtx short.mtx 'real general' '2 2 2' '1 1 1'
+mtx complex.mtx 'complex general' '1 1 1' '1 1 1 0'
+expect 0 '^iterations: 20$' cg chain.mtx
+grep -qE '^error: (0\.000e\+00|.*e-1[0-9])$' output || fail 'cg is not accurate' "$(cat output)"
+expect 1 'did not converge' cg skewed.mtx
+expect 1 'word.mtx: line 5: "one"' cg word.mtx
+expect 1 'line 5: \(1, 2\) lies outside' cg outside.mtx
+expect 1 'ends after 1 of 2' cg short.mtx
+expect 1 'line 1: the values are complex' cg complex.mtx

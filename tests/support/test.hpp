@@ -114,7 +114,7 @@ std::string refusal(const std::function<void()>& action, const std::vector<std::
 
 /// Runs the rest of the test on the default device and on its counterpart.
 #define ON_BOTH_KINDS()                                                                                        \
-  const StreamScope on_device(current_stream(GENERATE(false, true) ? test::counterpart() : default_device())); \
+  const StreamScope scope_of_kind(current_stream(GENERATE(false, true) ? test::counterpart() : default_device())); \
   INFO(current_device().name())
 
 #define CHECK_SAME(a, ...) CHECK(test::first_difference(a, __VA_ARGS__) == -1)

@@ -22,6 +22,7 @@
 #include <gridloom/random.hpp>
 #include <gridloom/program.hpp>
 #include <gridloom/reduce.hpp>
+#include <gridloom/running_reduction.hpp>
 #include <gridloom/space.hpp>
 #include <gridloom/stream.hpp>
 #include <gridloom/tuning.hpp>

@@ -1,40 +1,228 @@
 /// \file
 /// Reductions. Their order of operations depends on the element count alone (docs/reductions.md), so a result has the
-/// same bits on every device with IEEE arithmetic, under every tuning.
+/// same bits on every device with IEEE arithmetic, under every tuning. reduction_forms.hpp describes the `form`.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
-#include <gridloom/array.hpp>
+#include <gridloom/detail/recorder.hpp>
+#include <gridloom/reduction_forms.hpp>
+#include <gridloom/struct.hpp>
 
 namespace gridloom {
 
-/// What sums of T accumulate in: T for float and double, else 64 bits that wrap around, signed for bool.
+/// What sums and products of T accumulate in: T for float and double, else 64 bits that wrap around, signed for bool.
 template <Number T>
-using SumType =
-    std::conditional_t<std::is_floating_point_v<T>, std::remove_const_t<T>,
-                       std::conditional_t<std::is_signed_v<T> || SameElement<T, bool>, std::int64_t, std::uint64_t>>;
+using SumType = std::conditional_t<
+    std::is_floating_point_v<T>, std::remove_const_t<T>,
+    std::conditional_t<std::is_signed_v<T> || SameElement<T, bool>, std::int64_t, std::uint64_t>>;
+
+/// The type of a mean or a norm of T: float for float, else double.
+template <Number T>
+using MeanType = std::conditional_t<SameElement<T, float>, float, double>;
+
+template <Number T>
+struct MinMax {
+  T min;
+  T max;
+};
+GRIDLOOM_STRUCT_TEMPLATE_(MinMax<T>, min, max);
+
+/// An element, and its index in row-major order within its line. In an Array, the index for an empty line is -1.
+template <Number T>
+struct Extremum {
+  std::int64_t index;
+  T value;
+};
+GRIDLOOM_STRUCT_TEMPLATE_(Extremum<T>, index, value);
+
+template <Number T>
+struct Statistics {
+  std::int64_t count;
+  MeanType<T> mean;      ///< NaN for no elements.
+  MeanType<T> variance;  ///< Of the population: the mean squared distance from the mean.
+  T min;
+  T max;
+};
+GRIDLOOM_STRUCT_TEMPLATE_(Statistics<T>, count, mean, variance, min, max);
 
 namespace detail {
-void sum_to_host(const Type& type, const View& x, void* result);
-void dot_to_host(const Type& type, const View& x, const View& y, void* result);
-}  // namespace detail
 
-/// The sum of all elements: 0 if there are none.
-template <Number T, int Rank>
-[[nodiscard]] SumType<T> sum(const Array<T, Rank>& x) {
-  SumType<T> result{};
-  detail::sum_to_host(detail::type_of<T>, x.view(), &result);
-  return result;
+enum class ArrayReduction : std::uint8_t { sum, dot, product, min, max, min_max, argmin, argmax, norm, statistics };
+
+void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y, Target& target);
+void reduce_recorded(Recording& recording, const Space& space, const Shape& shape, bool in_order, const LambdaOptions& options, Target& target);
+
+template <class R, class T, int Rank, class Form>
+auto reduce_array(ArrayReduction which, const Array<T, Rank>& x, const Form& form, const View& y = {}) {
+  return deliver<R, Rank>(form, [&](Target& target) { reduce_array(which, scalar_of<T>(), x.shape(), x.view(), y, target); });
 }
 
-/// The sum of products of two arrays of one size, in row-major order whatever their shapes.
-template <Number T, int RankX, SameElement<T> U, int RankY>
-[[nodiscard]] SumType<T> dot(const Array<T, RankX>& x, const Array<U, RankY>& y) {
-  SumType<T> result{};
-  detail::dot_to_host(detail::type_of<T>, x.view(), y.view(), &result);
-  return result;
+template <class T>
+std::optional<Extremum<T>> if_found(const Extremum<T>& found) {
+  return found.index >= 0 ? std::optional(found) : std::nullopt;
+}
+template <class T, int Rank>
+Array<T, Rank> if_found(const Array<T, Rank>& found) {
+  return found;
+}
+
+/// Whether a T holds what a map gives without losing its fraction or its upper bits.
+template <class T, class Mapped>
+concept Accumulates = std::same_as<T, Mapped> ||
+    (Number<T> && Number<Mapped> && !std::same_as<T, bool> &&
+     (std::floating_point<T> == std::floating_point<Mapped> ? sizeof(T) >= sizeof(Mapped) : std::floating_point<T>));
+
+/// `shape` is what the form's axes refer to.
+template <int Rank, class Identity, class Map, class Join, class Form>
+auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape, bool in_order, const Identity& identity, Map& map,
+                    Join& join, const Form& form, const LambdaOptions& options) {
+  using T = Plain<Identity>;
+  const Value<T> neutral = host_value(identity);
+  recorder.begin_function();
+  recorder.end_function<T>(neutral);
+  const auto mapped = call_with_indices(recorder, space, map);
+  static_assert(Accumulates<T, Plain<decltype(mapped)>>,
+                "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or std::int64_t{0} for 0");
+  recorder.end_function<T>(mapped);
+  recorder.begin_function();
+  auto a = recorder.input<T>("a");
+  auto b = recorder.input<T>("b");
+  recorder.end_function<T>(join(a, b));
+  return deliver<T, Rank>(form, [&](Target& target) { reduce_recorded(recorder.recording(), space, shape, in_order, options, target); });
+}
+
+}  // namespace detail
+
+/// The sum: 0 for no elements.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto sum(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::reduce_array<SumType<T>>(detail::ArrayReduction::sum, x, form);
+}
+
+/// The sum of products of two arrays of one size, in row-major order whatever their shapes. An Axis is one of `x`.
+template <Number T, int RankX, SameElement<T> U, int RankY, ReductionForm Form = ToHost>
+auto dot(const Array<T, RankX>& x, const Array<U, RankY>& y, const Form& form = {}) {
+  return detail::reduce_array<SumType<T>>(detail::ArrayReduction::dot, x, form, y.view());
+}
+
+/// The product: 1 for no elements.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto product(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::reduce_array<SumType<T>>(detail::ArrayReduction::product, x, form);
+}
+
+/// The smallest element, with -0 below 0: NaN if there is one, and for no elements +inf or the type's largest.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto min_value(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::reduce_array<std::remove_const_t<T>>(detail::ArrayReduction::min, x, form);
+}
+
+/// The largest element: NaN if there is one, and for no elements -inf or the type's lowest.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto max_value(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::reduce_array<std::remove_const_t<T>>(detail::ArrayReduction::max, x, form);
+}
+
+/// Both, as a MinMax, in one pass.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto min_max(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::reduce_array<MinMax<std::remove_const_t<T>>>(detail::ArrayReduction::min_max, x, form);
+}
+
+/// The Extremum that is the first NaN, else the first of the smallest elements. The host gets a std::optional, which is
+/// empty for no elements.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto argmin(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::if_found(detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmin, x, form));
+}
+
+/// As argmin(), for the largest.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto argmax(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::if_found(detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmax, x, form));
+}
+
+/// The Euclidean norm, as a MeanType. It overflows or underflows only where the result itself does.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto norm(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::reduce_array<MeanType<T>>(detail::ArrayReduction::norm, x, form);
+}
+
+/// The Statistics, in one pass that stays accurate for values far from 0.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto statistics(const Array<T, Rank>& x, const Form& form = {}) {
+  return detail::reduce_array<Statistics<std::remove_const_t<T>>>(detail::ArrayReduction::statistics, x, form);
+}
+
+/// Joins `map(indices...)` over the space. `map` runs once for each point, and may store as a parallel_for's body does.
+///
+/// `join` must be associative and commutative, and joining with `identity` must change nothing. The result has the
+/// identity's type, which may be a struct of up to 256 bytes.
+template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHost>
+requires Recordable<Plain<Identity>>
+auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {}, const LambdaOptions& options = {},
+            detail::CallSite site = {}) {
+  return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"reduce", site}, space, space.shape(), false, identity, map, join, form, options);
+}
+
+/// As reduce(), but operands keep their row-major order, so that `join` need not commute.
+template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHost>
+requires Recordable<Plain<Identity>>
+auto fold(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {}, const LambdaOptions& options = {},
+          detail::CallSite site = {}) {
+  return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"fold", site}, space, space.shape(), true, identity, map, join, form, options);
+}
+
+/// A function that takes an element's Value and gives a truth value.
+template <class F, class T>
+concept PredicateOf = requires(F predicate, Value<std::remove_const_t<T>> value) {
+  { predicate(value) } -> Operand;
+};
+
+namespace detail {
+
+template <class Identity, class T, int Rank, class Predicate, class Join, class Form>
+auto reduce_truths(Recorder&& recorder, const Identity& identity, const Array<T, Rank>& x, Predicate& predicate, Join join, const Form& form) {
+  auto map = [&](const IndexValue& i) {
+    Value<std::remove_const_t<T>> value = x.flatten()[i];
+    return cast<bool>(predicate(value));
+  };
+  return reduce_lambdas<Rank>(std::move(recorder), x.size(), x.shape(), false, identity, map, join, form, {});
+}
+
+}  // namespace detail
+
+/// How many elements satisfy the predicate, as a std::int64_t.
+template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHost>
+auto count_if(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
+  return detail::reduce_truths({"count_if", site}, std::int64_t{0}, x, predicate, [](const auto& a, const auto& b) { return a + b; }, form);
+}
+
+/// Whether any element satisfies the predicate. All are looked at.
+template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHost>
+auto any(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
+  return detail::reduce_truths({"any", site}, false, x, predicate, [](const auto& a, const auto& b) { return a || b; }, form);
+}
+
+/// Whether every element satisfies the predicate: true for no elements.
+template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHost>
+auto all(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
+  return detail::reduce_truths({"all", site}, true, x, predicate, [](const auto& a, const auto& b) { return a && b; }, form);
+}
+
+/// Whether any element is other than 0.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto any(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
+  return gridloom::any(x, [](const auto& value) { return value; }, form, site);
+}
+
+/// Whether every element is other than 0.
+template <Number T, int Rank, ReductionForm Form = ToHost>
+auto all(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
+  return gridloom::all(x, [](const auto& value) { return value; }, form, site);
 }
 
 }  // namespace gridloom

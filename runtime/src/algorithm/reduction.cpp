@@ -2,55 +2,18 @@
 
 #include <algorithm>
 
+#include <gridloom/error.hpp>
+#include <gridloom/running_reduction.hpp>
 #include <gridloom/tuning.hpp>
 
+#include "algorithm/segment_plan.hpp"
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 #include "memory/pool.hpp"
 #include "memory/storage.hpp"
 
 namespace gridloom::detail {
 namespace {
-
-constexpr std::int64_t team_size = 32;
-constexpr std::int64_t values_per_item = 8;
-
-struct Schedule {
-  std::int64_t group_size;
-  KernelState& tiles;
-  KernelState& values;
-};
-
-Schedule choose_schedule(const Reduction& reduction, const ReduceTuning& tuning) {
-  DeviceState& device = reduction.device;
-  const Capabilities& limits = device.capabilities;
-  const std::int64_t by_memory =
-      limits.local_memory_bytes / (3 * reduction.value_bytes) * (device.quirks.ptx != 0 ? team_size : 1);
-  std::int64_t group = floor_power_of_two(std::min(
-      {tuning.group_size, limits.max_group_size, limits.max_group_shape[0], by_memory, team_size * team_size}));
-  // A kernel's own limit is known only once it is built.
-  for (;; group /= 2) {
-    if (group < team_size) group = 1;
-    std::string key = reduction.key;
-    append_to_key(key, group);
-    ProgramState& program = library_program(device, key, [&] {
-      Recipe recipe = reduction.recipe();
-      recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group));
-      recipe.text += "#include <algorithms/reduce.cl>\n";
-      return recipe;
-    });
-    const Schedule schedule{group, program.kernel(device, "loom_reduce_tiles"),
-                            program.kernel(device, "loom_reduce_values")};
-    if (group == 1 || std::min(schedule.tiles.limits.max_size, schedule.values.limits.max_size) >= group)
-      return schedule;
-  }
-}
-
-/// How many of `units` tiles or values one work-item takes on a CPU's schedule.
-std::int64_t serial_run(const DeviceState& device, std::int64_t units, std::int64_t least, std::int64_t runs) {
-  const std::int64_t run = std::max(least, ceil_power_of_two(ceil_div(units, runs)));
-  return device.quirks.loop_limit != 0 ? std::min(run, floor_power_of_two(device.quirks.loop_limit / (2 * tile_size)))
-                                       : run;
-}
 
 /// Counters by which a kernel's last group knows itself. Streams that share one are ordered by it.
 struct Arrivals {
@@ -64,53 +27,131 @@ struct Arrivals {
   View counters;
 };
 
-}  // namespace
+/// How many of `units` tiles or values one work-item takes on a CPU's schedule.
+std::int64_t serial_run(const DeviceState& device, std::int64_t units, std::int64_t least, std::int64_t runs) {
+  const std::int64_t run = std::clamp<std::int64_t>(ceil_power_of_two(ceil_div(units, runs)), least, 65536);
+  return device.quirks.loop_limit != 0 ? std::min(run, floor_power_of_two(device.quirks.loop_limit / (2 * tile_size))) : run;
+}
 
-Event reduce_all(const Reduction& reduction, std::int64_t count, const View& result) {
+[[noreturn]] void refuse(const Reduction& reduction, std::string_view problem) { throw ArgumentError(formatted("{}: {}", reduction.name, problem)); }
+
+int checked_axis(const Reduction& reduction, const Shape& shape, int axis) {
+  if (axis < -shape.rank() || axis >= shape.rank()) refuse(reduction, formatted("there is no axis {} in the shape {}", axis, to_string(shape)));
+  return axis < 0 ? axis + shape.rank() : axis;
+}
+
+Shape result_shape(const Reduction& reduction, const Shape& shape, const Target& target) {
+  if (target.lines == Target::Lines::all) return 1;
+  if (target.running != nullptr) refuse(reduction, "a running reduction has one result, and no axis or segments");
+  if (target.lines == Target::Lines::segments) {
+    if (target.segments->end() > shape.size()) refuse(reduction, formatted("the segments end at {}, beyond the {} elements", target.segments->end(), shape.size()));
+    return target.segments->count();
+  }
+  const int axis = checked_axis(reduction, shape, target.axis);
+  const std::int64_t first = shape[axis == 0 ? 1 : 0];
+  return shape.rank() == 1 ? Shape{1} : shape.rank() == 2 ? Shape{first} : Shape{first, shape[axis == 2 ? 1 : 2]};
+}
+
+void prepare_output(const Reduction& reduction, Target& target) {
   DeviceState& device = reduction.device;
-  const ReduceTuning tuning = gridloom::tuning(Device(device)).reduce;
-  const Schedule schedule = choose_schedule(reduction, tuning);
-  const bool serial = schedule.group_size == 1;
-  const std::int64_t zero = 0;
-  std::vector<Argument> arguments;
-  arguments.reserve(reduction.arguments.size() + 9);
-
-  View in;
-  std::int64_t units = ceil_div(count, tile_size);
-  std::int64_t run = serial ? serial_run(device, units, 32, device.capabilities.compute_units * tuning.runs_per_unit)
-                            : schedule.group_size / team_size;
-  for (;;) {
-    const std::int64_t groups = std::max<std::int64_t>(1, ceil_div(units, run));
-    const int finish = groups == 1 ? 1 : 0;
-    const View out =
-        groups == 1 ? result : allocate(Device(device), groups * reduction.value_bytes, Contents::uninitialized);
-    arguments.assign(reduction.arguments.begin(), reduction.arguments.end());
-    // For a small input, a second launch would take as long as the work.
-    const bool one_pass =
-        !in.storage && !serial && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * values_per_item;
-    const View arrivals = one_pass ? device.part<Arrivals>().of(current_queue(device)) : View{};
-    const int finish_result = 1;
-    if (in.storage) {
-      arguments.insert(arguments.end(), {array_argument(in), value_argument(units)});
-    } else {
-      arguments.insert(arguments.end(),
-                       {value_argument(zero), value_argument(zero), value_argument(count), array_argument(arrivals),
-                        array_argument(one_pass ? result : arrivals), value_argument(finish_result)});
+  const std::int64_t bytes = checked_bytes(target.shape, target.shape.rank(), target.result_bytes);
+  if (!target.given) {
+    const bool direct = target.host != nullptr && bytes <= Pool::result_bytes;
+    target.out = direct ? View{std::make_shared<Storage>(device, device.part<Pool>().take_result(), bytes, Storage::Origin::result), 0, bytes}
+                        : allocate(Device(device), bytes, Contents::uninitialized);
+    return;
+  }
+  const View& out = target.out;
+  if (out.bytes != bytes) refuse(reduction, formatted("there are {} results, but the array for them holds {}", target.shape.size(), out.bytes / target.result_bytes));
+  for (const Argument& argument : reduction.arguments) {
+    if (target.lines != Target::Lines::all && argument.view != nullptr && argument.view->storage == out.storage && range_of(*argument.view).overlaps(range_of(out))) {
+      refuse(reduction, "the array for the results overlaps the input");
     }
-    arguments.insert(arguments.end(), {value_argument(run), array_argument(out), value_argument(finish)});
-    Event event = launch(in.storage ? schedule.values : schedule.tiles,
-                         {.global = groups * schedule.group_size, .local = schedule.group_size}, arguments);
-    if (groups == 1 || one_pass) return event;
-    in = out;
-    units = groups;
-    run = serial ? serial_run(device, units, 4096, 1) : schedule.group_size * values_per_item;
   }
 }
 
-View result_for_host(DeviceState& device, std::int64_t bytes) {
-  if (bytes > Pool::result_bytes) return allocate(Device(device), bytes, Contents::uninitialized);
-  return {std::make_shared<Storage>(device, device.part<Pool>().take_result(), bytes, Storage::Origin::result), 0,
-          bytes};
+}  // namespace
+
+Passes::Passes(const Reduction& reduction, std::string_view file, std::int64_t most, std::string_view preface) : reduction_(reduction) {
+  DeviceState& device = reduction.device;
+  const Capabilities& limits = device.capabilities;
+  const ReduceTuning tuned = tuning(Device(device)).reduce;
+  runs_ = limits.compute_units * tuned.runs_per_unit;
+  // With shuffles, only a value for each team goes through local memory. The kernels for lines keep one for each item.
+  const bool by_team = device.quirks.ptx != 0 && most == team_size * team_size;
+  const std::int64_t by_memory = limits.local_memory_bytes / (3 * reduction.value_bytes) * (by_team ? team_size : 1);
+  group_size_ = floor_power_of_two(std::min({tuned.group_size, limits.max_group_size, limits.max_group_shape[0], by_memory, most}));
+  // A kernel's own limit is known only once it is built.
+  for (;; group_size_ /= 2) {
+    if (group_size_ < team_size) group_size_ = 1;
+    std::string key = reduction.key;
+    append_to_key(key, group_size_);
+    program_ = &library_program(device, key.append(file).append(preface), [&] {
+      Recipe recipe = reduction.recipe();
+      recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group_size_));
+      if (reduction.in_order) recipe.options.defines.emplace_back("LOOM_IN_ORDER");
+      recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);
+      return recipe;
+    });
+    const auto fits = [&](const Signature& kernel) { return program_->kernel(device, kernel.name).limits.max_size >= group_size_; };
+    if (serial() || std::all_of(program_->home().signatures.begin(), program_->home().signatures.end(), fits)) return;
+  }
+}
+
+void Passes::launch(std::string_view kernel, std::int64_t items, std::initializer_list<Argument> more) const {
+  std::vector<Argument> arguments;
+  arguments.reserve(reduction_.arguments.size() + more.size());
+  arguments.assign(reduction_.arguments.begin(), reduction_.arguments.end());
+  arguments.insert(arguments.end(), more);
+  detail::launch(program_->kernel(reduction_.device, kernel), {.global = round_up(items, group_size_), .local = group_size_}, arguments);
+}
+
+View Passes::scratch(std::int64_t count) const { return allocate(Device(reduction_.device), count * reduction_.value_bytes, Contents::uninitialized); }
+
+void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t count, const View& out, bool finish) {
+  DeviceState& device = reduction.device;
+  const Passes passes(reduction, "reduce.cl", team_size * team_size);
+  const std::int64_t size = passes.group_size();
+  const std::int64_t tiles = ceil_div(count, tile_size);
+  std::int64_t run = passes.serial() ? serial_run(device, tiles, 32, passes.runs()) : size / team_size;
+  std::int64_t groups = std::max<std::int64_t>(1, ceil_div(tiles, run));
+  // For a small input, a second launch would take as long as the work.
+  const bool one_pass = !passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values;
+  const View arrivals = one_pass ? device.part<Arrivals>().of(current_queue(device)) : View{};
+  View values = groups == 1 ? out : passes.scratch(groups);
+  passes.launch("loom_reduce_tiles", groups * size,
+                {value_argument(first), value_argument(count), array_argument(arrivals), array_argument(one_pass ? out : arrivals),
+                 value_argument(run), array_argument(values), value_argument(static_cast<int>(finish && (one_pass || groups == 1)))});
+  while (groups > 1 && !one_pass) {
+    const View in = values;
+    const std::int64_t units = groups;
+    run = passes.serial() ? serial_run(device, units, 4096, 1) : size * few_values;
+    groups = ceil_div(units, run);
+    values = groups == 1 ? out : passes.scratch(groups);
+    passes.launch("loom_reduce_values", groups * size,
+                  {array_argument(in), value_argument(units), value_argument(run), array_argument(values), value_argument(static_cast<int>(finish && groups == 1))});
+  }
+}
+
+Argument target_argument(const Target& target) { return array_argument(target.running != nullptr && !target.given ? target.running->carry : target.out); }
+
+void run_reduction(const Reduction& reduction, const Shape& shape, Target& target) {
+  target.shape = result_shape(reduction, shape, target);
+  prepare_output(reduction, target);
+  if (target.out.bytes == 0) return;
+  if (target.running != nullptr) {
+    reduce_resumed(reduction, shape.size(), target);
+  } else if (target.lines == Target::Lines::segments) {
+    reduce_segments(reduction, *target.segments, target.out);
+  } else if (target.shape.size() == 1) {
+    reduce_all(reduction, 0, shape.size(), target.out, true);
+  } else {
+    const int axis = checked_axis(reduction, shape, target.axis);
+    std::int64_t inner = 1;
+    for (int after = axis + 1; after < shape.rank(); ++after) inner *= shape[after];
+    reduce_axis(reduction, target.shape.size() / inner, shape[axis], inner, target.out);
+  }
+  if (target.host != nullptr) download(target.out, target.host, target.out.bytes);
 }
 
 }  // namespace gridloom::detail

@@ -1,5 +1,7 @@
 #include "exec/closure.hpp"
 
+#include <algorithm>
+
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
@@ -36,11 +38,14 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
   const std::int64_t bytes = round_up(std::max<std::int64_t>(1, std::ssize(recording.arguments)), 8);
   recording.arguments.resize(to_size(bytes));
   // OpenCL promises 1024 bytes of parameters, and the algorithm needs some.
-  constexpr std::int64_t room = 800;
+  constexpr std::int64_t room = 760;
   const std::string check = environment("GRIDLOOM_CHECK");
   conditions_ = {.checked = !check.empty() && check != "0",
                  .overlapping = arrays_overlap(recording),
-                 .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room};
+                 .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room,
+                 .huge_arrays = std::any_of(recording.arrays.begin(), recording.arrays.end(), [](const RecordedArray& array) {
+                   return array.shape.rank() > 1 && to_size(array.view.bytes) > UINT32_MAX * array.layout->size;
+                 })};
   if (conditions_.arguments_in_buffer) {
     arguments_buffer_ = allocate_copy(Device(*device_), recording.arguments.data(), bytes);
     arguments_[0] = buffer_argument(arguments_buffer_);
@@ -60,7 +65,7 @@ void Closure::make_key() {
   const auto nodes = std::as_bytes(std::span(recording_.nodes));
   key_.reserve(nodes.size() + 16 * recording_.arrays.size() + 64);
   key_.append(recording_.what()) += '\0';
-  append_to_key(key_, std::array{conditions_.checked, conditions_.overlapping, options_.fast_math});
+  append_to_key(key_, std::array{conditions_.checked, conditions_.overlapping, conditions_.huge_arrays, options_.fast_math});
   append_to_key(key_, options_.traversal);
   append_to_key(key_, nodes.size());
   key_.append(reinterpret_cast<const char*>(nodes.data()), nodes.size());

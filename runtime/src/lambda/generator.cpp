@@ -56,7 +56,9 @@ std::string Generator::external_functions() const {
 
 std::string Generator::preamble() const {
   const auto any_node = [&](const auto& predicate) { return std::any_of(recording_.nodes.begin(), recording_.nodes.end(), predicate); };
-  std::string text = "#include <algorithms/lambda.cl>\n";
+  // Inside a loop, wide indices become pointers that step along.
+  const bool narrow = !conditions_.huge_arrays && !any_node([](const Node& node) { return is_loop(node.op); });
+  std::string text = formatted("#define LOOM_NARROW_INDICES {:d}\n#include <algorithms/lambda.cl>\n", narrow);
   if (any_node([](const Node& node) { return node.op == Op::atomic; })) text += "#include <gridloom/atomic.cl>\n";
   if (any_node(is_random)) {
     text += "#include <gridloom/random.cl>\n";
@@ -66,6 +68,10 @@ std::string Generator::preamble() const {
 
 std::string Generator::pointer_type(std::size_t array) const {
   return formatted("global {}{}*", recording_.arrays[array].written ? "" : "const ", stored_type(*recording_.arrays[array].layout));
+}
+
+std::string Generator::array_pointer(std::size_t array, std::string_view arguments) const {
+  return formatted("({0})(a{1}_buffer + {2}a{1}_offset)", pointer_type(array), array, arguments);
 }
 
 std::string Generator::parameters(std::string_view separator) const {
@@ -110,7 +116,7 @@ std::string Generator::loop_program(int rank) const {
   std::string text = formatted("{}kernel void loom_lambda(\n    loom_space whole,\n    {}) {{\n  loom_space space = whole;\n  const loom_arguments args = {}given;\n",
                                preamble(), parameters("\n    "), conditions_.arguments_in_buffer ? "*" : "");
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
-    text += formatted("  {0} const a{1} = ({0})(a{1}_buffer + args.a{1}_offset);\n", pointer_type(number), number);
+    text += formatted("  {} const a{} = {};\n", pointer_type(number), number, array_pointer(number, "args."));
   }
   if (const std::vector<PackedArray> packed = rank == 1 ? packed_arrays(body) : std::vector<PackedArray>(); !packed.empty()) {
     text += formatted("#if !LOOM_CONTIGUOUS\n  if (loom_suits_fours(space){}) {{\n    LOOM_FOR_FOURS(space, first) {{\n{}    }}\n"
@@ -124,6 +130,51 @@ std::string Generator::loop_program(int rank) const {
     loop = formatted("#if !LOOM_CONTIGUOUS\n{}#else\n{}#endif\n", loop, wide);
   }
   return text + loop + "}\n";
+}
+
+std::string Generator::context_struct() const {
+  const bool indirect = conditions_.arguments_in_buffer;
+  std::string members = "  loom_space space;\n  loom_arguments args;\n";
+  std::string values = indirect ? "space, *given" : "space, given";
+  for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
+    members += formatted("  {} a{};\n", pointer_type(number), number);
+    values += formatted(", {}", array_pointer(number, indirect ? "given->" : "given."));
+  }
+  if (conditions_.checked) {
+    members += "  global long* faults;\n";
+    values += ", faults";
+  }
+  return formatted("typedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS loom_space space, {}\n#define LOOM_CONTEXT {{{}}}\n\n",
+                   members, parameters(" "), values);
+}
+
+std::string Generator::reduction_program(int rank, bool unit_step) const {
+  const std::vector<Function>& functions = analysis_.functions();
+  const Layout& layout = *recording_.nodes[functions[0].end].pointer<Layout>();
+  std::string fields;
+  std::string finish;
+  std::size_t leaf = 0;
+  for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
+    const std::string path = contents_of(layout) + path_to(layout, leaf);
+    fields += formatted(" X({}, leaf{}, {})", stored_type({.scalar = scalar}), leaf++, path);
+    if (is_float(scalar)) finish += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
+  });
+  std::string text = formatted("{}{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
+                               preamble(), context_struct(), stored_type(layout), fields, rank, unit_step);
+  const auto define = [&](std::string_view name, std::string_view more_parameters, const std::string& body) {
+    text += formatted("LOOM_INLINE loom_value {}(const loom_context* c{}) {{\n{}}}\n\n", name, more_parameters, body);
+  };
+  const BodyStyle style{.context = "c->", .result = "return ", .on_fault = conditions_.checked ? "return loom_identity(c);" : ""};
+  define("loom_identity", "", write_statements(recording_, analysis_, functions[0], style));
+  define("loom_map", ", long i, long j, long k", write_statements(recording_, analysis_, functions[1], style));
+  define("loom_join", ", loom_value a, loom_value b", write_statements(recording_, analysis_, functions[2], style));
+  define("loom_finish", ", loom_value value", finish + "  return value;\n");
+  if (const std::vector<PackedArray> packed = rank == 1 && unit_step ? packed_arrays(functions[1]) : std::vector<PackedArray>(); !packed.empty()) {
+    text += formatted("#define LOOM_FOURS_ARE_ALIGNED(c, first) (true{})\nLOOM_INLINE void loom_map_four(const loom_context* c, long first, loom_value* four) {{\n{}}}\n\n",
+                      packs_are_aligned(packed, "c->", "(first)"),
+                      four_points(functions[1], {.indent = 2, .context = "c->", .result = "four[lane] = ", .packed = packed}));
+  }
+  return text + "#include <algorithms/lambda_reduction.cl>\n";
 }
 
 }  // namespace gridloom::detail

@@ -14,6 +14,7 @@ struct Conditions {
   bool checked = false;      ///< Indices are checked, and the first bad one is reported through a last buffer.
   bool overlapping = false;  ///< As arrays_overlap() says.
   bool arguments_in_buffer = false;
+  bool huge_arrays = false;  ///< One of rank 2 or 3 has too many elements to count in 32 bits.
 };
 
 /// A kernel's parameters for a recording are its arguments as one struct, a buffer for each array, and the faults.
@@ -29,8 +30,13 @@ class Generator {
   /// The program for parallel_for, whose kernel is `loom_lambda`.
   [[nodiscard]] std::string loop_program(int rank) const;
 
+  /// The source and operator of a reduction, from three functions: the identity, the map and the join.
+  [[nodiscard]] std::string reduction_program(int rank, bool unit_step) const;
+
  private:
   [[nodiscard]] std::string arguments_struct() const;
+  [[nodiscard]] std::string context_struct() const;
+  [[nodiscard]] std::string array_pointer(std::size_t array, std::string_view arguments) const;
   [[nodiscard]] std::string external_functions() const;
   [[nodiscard]] std::string parameters(std::string_view separator) const;
   [[nodiscard]] std::string pointer_type(std::size_t array) const;

@@ -76,7 +76,7 @@ void StatementWriter::operation(NodeId id) {
 std::string StatementWriter::flat_index(const Node& element, FunctionRef<std::string(NodeId)> index) const {
   std::string flat = index(element.in[0]);
   for (std::size_t axis = 1; axis < 3 && element.in[axis] != 0; ++axis) {
-    flat = formatted("{} * {}args.a{}_extent{} + {}", axis == 1 ? flat : formatted("({})", flat), style_.context, element.number, axis, index(element.in[axis]));
+    flat = formatted("LOOM_AT({}, {}args.a{}_extent{}, {})", flat, style_.context, element.number, axis, index(element.in[axis]));
   }
   return flat;
 }
@@ -87,7 +87,7 @@ void StatementWriter::element(NodeId id) {
     for (std::size_t axis = 0; axis < to_size(array.shape.rank()); ++axis) {
     check(node.in[axis], formatted("{}args.a{}_extent{}", style_.context, node.number, axis));
   }
-  const std::string index = node.in[1] == 0 ? text(node.in[0]) : flat_index(node, [&](NodeId input) { return operand(input); });
+  const std::string index = flat_index(node, [&](NodeId input) { return text(input); });
   const bool packed = std::any_of(style_.packed.begin(), style_.packed.end(), [&](const PackedArray& each) { return each.number == node.number; });
     values_[id] = {packed ? formatted("a{}_four[lane]", node.number) : formatted("{}a{}[{}]{}", style_.context, node.number, index, contents_of(*array.layout)),
                    false, array.layout};

@@ -93,7 +93,8 @@ std::string fetch_binary(const DeviceState& device, const cl::Program& program) 
 }  // namespace
 
 Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author) {
-  const std::string flags = compiler_options(device, options);
+  // Some drivers count warnings on standard error, and a user can do nothing about the library's.
+  const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   const std::string before = prelude(device, options);
   const std::string text = before + source.text;
   const auto readable = [&](const std::string& log) {

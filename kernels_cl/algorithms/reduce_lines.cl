@@ -1,0 +1,67 @@
+// Many reductions at once: of rows, segments or columns. Each has the bits that it would have alone.
+//
+// A line is cut into pieces that are subtrees: tiles on a GPU's schedule, and runs of them on a CPU's. A line of one
+// piece is finished at once, and further passes join the values of the others.
+#include <algorithms/reduce_tile.cl>
+
+// Part of a segment, as the host plans it. For a whole segment, `number` says which. For part of a longer one it counts
+// the pieces before, and the value goes to the piece's own place in the list.
+typedef struct {
+  long at;
+  int number;
+  int count;
+} loom_piece;
+
+// Piece `index` of the list, or with no list, of rows of `length` that are cut every `size` elements.
+// Where its value goes is left in `target`.
+LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long length, long size, int finish, long* target) {
+  loom_tile tile = {index * length, 1, 0, length};
+  *target = index;
+  if (list != 0) {
+    const loom_piece piece = list[index];
+    tile.at = piece.at;
+    tile.count = piece.count;
+    if (finish) {
+      *target = piece.number;
+    } else {
+      tile.first = piece.number * size;
+    }
+  } else if (!finish) {
+    const ulong pieces = (length + size - 1) / size, row = index / pieces;
+    tile.first = (index - row * pieces) * size;
+    tile.at = row * length + tile.first;
+    tile.count = min(size, length - tile.first);
+  }
+  return tile;
+}
+
+#if LOOM_GROUP == 1
+#include <algorithms/reduce_lines_serial.cl>
+#else
+#include <algorithms/reduce_lines_team.cl>
+#endif
+
+// Each work-item joins up to `radix` values. With no list, they form an array of [outer][length][inner], and each run
+// of `radix` along the middle is joined. In a list, a `number` of ~n sends the value on to place n of the next pass.
+LOOM_KERNEL void loom_join_pieces(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_INPUT(list), long joins, long length, long inner, long radix,
+                                  LOOM_OUTPUT(next), LOOM_OUTPUT(out)) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  const long index = get_global_id(0);
+  if (index >= joins) return;
+  long at, count, target = index;
+  bool finish = length <= radix;
+  if (list_buffer != 0) {
+    const loom_piece piece = LOOM_ARRAY(const loom_piece, list)[index];
+    at = piece.at;
+    count = piece.count;
+    finish = piece.number >= 0;
+    target = finish ? piece.number : ~piece.number;
+  } else {
+    const long runs = (length + radix - 1) / radix, run = index / inner, first = run % runs * radix;
+    at = (run / runs * length + first) * inner + index % inner;
+    count = min(radix, length - first);
+  }
+  loom_store(c, loom_join_many(c, LOOM_ARRAY(const loom_value, in) + at, inner, count),
+             finish ? LOOM_ARRAY(char, out) : LOOM_ARRAY(char, next), target, finish);
+}

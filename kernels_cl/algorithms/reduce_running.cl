@@ -1,0 +1,17 @@
+// The joins of a running reduction. `pending[k]` is a finished subtree of 2^k tiles wherever bit k of `tiles` is set.
+#include <algorithms/reduce_tile.cl>
+
+// Takes in the subtree of 2^level tiles at `in`. With a level of -1, that holds the last tile instead, and the result
+// so far goes to `out`.
+kernel void loom_reduce_resume(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(stack), long tiles, int subtree_level, LOOM_OUTPUT(out)) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  global loom_value* pending = LOOM_ARRAY(loom_value, stack);
+  loom_value value = *LOOM_ARRAY(const loom_value, in);
+  if (subtree_level >= 0) {
+    LOOM_PUSH(c, loom_value, loom_join, (pending + subtree_level), tiles >> subtree_level, value);
+  } else {
+    LOOM_DRAIN(c, loom_join, pending, tiles, value)
+    loom_store(c, value, LOOM_ARRAY(char, out), 0, true);
+  }
+}

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+#include <gridloom/reduction_forms.hpp>
+
+namespace gridloom::detail {
+
+/// How reduce_lines.cl cuts lines up.
+struct Cutting {
+  std::int64_t piece_size;
+  /// Whole segments go to separate launches by the first of these that their length does not exceed.
+  std::vector<std::int64_t> classes;
+
+  friend auto operator<=>(const Cutting&, const Cutting&) = default;
+};
+
+/// The values that one work-item joins in a later pass.
+inline constexpr std::int64_t join_radix = 64;
+
+/// Offsets, and the lists of `loom_piece` that they make on each device.
+class SegmentPlan {
+ public:
+  struct List {
+    View pieces{};
+    std::int64_t count = 0;
+  };
+  struct Lists {
+    std::vector<List> whole;  ///< One for each class.
+    List parts;               ///< Of segments longer than a piece.
+    std::vector<List> joins;  ///< One for each later pass.
+  };
+
+  explicit SegmentPlan(std::vector<std::int64_t> offsets);
+
+  [[nodiscard]] std::int64_t count() const { return std::ssize(offsets_) - 1; }
+  [[nodiscard]] std::int64_t end() const { return offsets_.back(); }
+  const Lists& lists(const Device& device, const Cutting& cutting);
+
+ private:
+  [[nodiscard]] Lists make_lists(const Device& device, const Cutting& cutting) const;
+
+  std::vector<std::int64_t> offsets_;
+  std::mutex mutex_;
+  std::map<std::tuple<const DeviceState*, Cutting>, Lists> lists_;
+};
+
+}  // namespace gridloom::detail

@@ -1,0 +1,122 @@
+/// \file
+/// Jacobi-preconditioned conjugate gradient. Its dot products stay on the device, and the host looks only now and then.
+#include <fmt/core.h>
+
+#include <gridloom/gridloom.hpp>
+
+#include "support/command_line.hpp"
+#include "support/matrix_market.hpp"
+
+namespace {
+
+using namespace gridloom;
+
+constexpr auto plus = [](const auto& a, const auto& b) { return a + b; };
+
+class Matrix {
+ public:
+  explicit Matrix(const sample::SparseMatrix& rows) : starts_(rows.starts), columns_(rows.columns), values_(rows.values) {}
+
+  [[nodiscard]] std::int64_t size() const { return starts_.size() - 1; }
+
+  /// In a lambda: row i times the vector whose elements `element(column)` gives.
+  auto row_times(const auto& i, const auto& element) const {
+    Var<double> total;
+    for_(starts_[i], starts_[i + 1], [&](auto k) { total += values_[k] * element(columns_[k]); });
+    return total;
+  }
+
+ private:
+  Array<const std::int64_t> starts_;
+  Array<const std::int32_t> columns_;
+  Array<const double> values_;
+};
+
+/// r . z and r . r, from one pass.
+struct Products {
+  double rz;
+  double rr;
+};
+GRIDLOOM_STRUCT(Products, rz, rr);
+
+/// Improves x until the residual's norm is down to `goal`, or `limit` iterations are done. Gives how many were.
+std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array<double>& x, const Array<double>& r, double goal, std::int64_t limit) {
+  const std::int64_t n = a.size();
+  const Array<double> p(n);
+  const Array<double> q(n);
+  const Array<double> pq(1);
+  const Array<std::int64_t> iterations(1);
+  Array<Products> before(1);
+  Array<Products> now(1);
+  const auto products = [&](const auto& i) { return make<Products>(r[i] * r[i] / diagonal[i], r[i] * r[i]); };
+  const auto add = [](const auto& u, const auto& v) { return make<Products>(u.rz + v.rz, u.rr + v.rr); };
+  // Once the goal is met, the steps until the host next looks change nothing.
+  const auto unfinished = [&](const Array<Products>& at) { return at[0].rr > goal * goal; };
+
+  constexpr std::int64_t between_checks = 25;
+  reduce(n, Products{}, products, add, into(now));
+  for (std::int64_t step = 0; step < limit && (step % between_checks != 0 || unfinished(now)); ++step) {
+    parallel_for(n, [&](auto i) {
+      p[i] = r[i] / diagonal[i] + select(before[0].rz != 0, now[0].rz / before[0].rz, 0) * p[i];
+      if_(i == 0 && unfinished(now), [&] { ++iterations[0]; });
+    });
+    reduce(n, 0.0, [&](auto i) {
+      q[i] = a.row_times(i, [&](const auto& column) { return p[column]; });
+      return p[i] * q[i];
+    }, plus, into(pq));
+    std::swap(before, now);
+    reduce(n, Products{}, [&](auto i) {
+      const auto alpha = select(unfinished(before), before[0].rz / pq[0], 0);
+      x[i] += alpha * p[i];
+      r[i] -= alpha * q[i];
+      return products(i);
+    }, add, into(now));
+  }
+  return iterations[0];
+}
+
+void solve(const std::string& file, double tolerance, std::int64_t limit) {
+  const Matrix a(sample::read_matrix_market(file));
+  const std::int64_t n = a.size();
+  if (limit == 0) limit = std::max<std::int64_t>(1000, 10 * n);
+  const Array<double> diagonal(n);
+  const Array<double> b(n);
+  parallel_for(n, [&](auto i) {
+    diagonal[i] = a.row_times(i, [&](const auto& column) { return column == i; });
+    b[i] = a.row_times(i, [](const auto&) { return 1.0; });
+  });
+  const Extremum<double> least = *argmin(diagonal);
+  sample::require(least.value > 0, fmt::format("the diagonal entry of row {} is {}, so the matrix is not positive definite, and conjugate gradient does not converge",
+                                               least.index + 1, least.value));
+  const double scale = norm(b);
+  sample::require(scale > 0, "every row sums to 0, so the matrix is singular");
+
+  // The residual that the iteration updates drifts from the true one. Where that matters, start again from the latter.
+  const Array<double> x(n);
+  const Array<double> r = b.clone();
+  std::int64_t iterations = 0;
+  double residual = 1;
+  for (bool improving = true; improving && residual > tolerance && iterations < limit;) {
+    iterations += iterate(a, diagonal, x, r, tolerance * scale, limit - iterations);
+    parallel_for(n, [&](auto i) { r[i] = b[i] - a.row_times(i, [&](const auto& column) { return x[column]; }); });
+    const double previous = std::exchange(residual, norm(r) / scale);
+    improving = residual < previous;
+  }
+
+  parallel_for(n, [&](auto i) { r[i] = abs(x[i] - 1); });
+  fmt::print("device: {}\nrows: {}\niterations: {}\nresidual: {:.3e}\nerror: {:.3e}\n", x.device().name(), n, iterations, residual, max_value(r));
+  sample::require(residual <= tolerance, fmt::format("did not converge to {} in {} iterations; the matrix must be symmetric and positive definite", tolerance, iterations));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::string file;
+  double tolerance = 1e-10;
+  std::int64_t limit = 0;
+  return sample::run(argc, argv, "Solves A x = A 1 by conjugate gradient, and compares x with 1.",
+                     {{"MATRIX.mtx", &file, "A symmetric positive definite matrix, in Matrix Market's coordinate format"},
+                      {"--tolerance", &tolerance, "The residual to reach, relative to the right-hand side"},
+                      {"--max-iterations", &limit, "0 stands for ten times the rows, and at least 1000"}},
+                     [&] { solve(file, tolerance, limit); });
+}
