@@ -10,7 +10,7 @@ template <class T>
 using Row = std::array<T, slots>;
 
 /// A point's variables and memory, with C++'s own control flow.
-struct OnHost {
+struct HostMachine {
   using Word = std::uint32_t;
   using Real = float;
   enum class Flow { on, next_pass, leave };
@@ -35,7 +35,7 @@ struct OnHost {
   }
 };
 
-struct OnDevice {
+struct RecordedMachine {
   using Word = Value<std::uint32_t>;
   using Real = Value<float>;
 
@@ -150,7 +150,7 @@ TEST_CASE("random programs give the host's bits") {
     const Array<Row<std::uint32_t>> memory(n);
     const Array<Row<float>> reals(n);
     parallel_for(n, [&](auto i) {
-      OnDevice machine{start(i), start_reals(i), memory, i};
+      RecordedMachine machine{start(i), start_reals(i), memory, i};
       Interpreter(machine).statements(seed, 3, false);
       words[i] = machine.words;
       reals[i] = machine.reals;
@@ -159,7 +159,7 @@ TEST_CASE("random programs give the host's bits") {
     std::vector<Row<std::uint32_t>> host_memory;
     std::vector<Row<float>> host_reals;
     for (int i = 0; i < n; ++i) {
-      OnHost machine{start(i), start_reals(i), {}};
+      HostMachine machine{start(i), start_reals(i), {}};
       Interpreter(machine).statements(seed, 3, false);
       host_words.push_back(machine.words);
       host_memory.push_back(machine.memory);

@@ -97,62 +97,62 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
 }  // namespace detail
 
 /// The sum: 0 for no elements.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto sum(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<SumType<T>>(detail::ArrayReduction::sum, x, form);
 }
 
 /// The sum of products of two arrays of one size, in row-major order whatever their shapes. An Axis is one of `x`.
-template <Number T, int RankX, SameElement<T> U, int RankY, ReductionForm Form = ToHost>
+template <Number T, int RankX, SameElement<T> U, int RankY, ReductionForm Form = ToHostForm>
 auto dot(const Array<T, RankX>& x, const Array<U, RankY>& y, const Form& form = {}) {
   return detail::reduce_array<SumType<T>>(detail::ArrayReduction::dot, x, form, y.view());
 }
 
 /// The product: 1 for no elements.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto product(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<SumType<T>>(detail::ArrayReduction::product, x, form);
 }
 
 /// The smallest element, with -0 below 0: NaN if there is one, and for no elements +inf or the type's largest.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto min_value(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<std::remove_const_t<T>>(detail::ArrayReduction::min, x, form);
 }
 
 /// The largest element: NaN if there is one, and for no elements -inf or the type's lowest.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto max_value(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<std::remove_const_t<T>>(detail::ArrayReduction::max, x, form);
 }
 
 /// Both, as a MinMax, in one pass.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto min_max(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<MinMax<std::remove_const_t<T>>>(detail::ArrayReduction::min_max, x, form);
 }
 
 /// The Extremum that is the first NaN, else the first of the smallest elements. The host gets a std::optional, which is
 /// empty for no elements.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto argmin(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::if_found(detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmin, x, form));
 }
 
 /// As argmin(), for the largest.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto argmax(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::if_found(detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmax, x, form));
 }
 
 /// The Euclidean norm, as a MeanType. It overflows or underflows only where the result itself does.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto norm(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<MeanType<T>>(detail::ArrayReduction::norm, x, form);
 }
 
 /// The Statistics, in one pass that stays accurate for values far from 0.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto statistics(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<Statistics<std::remove_const_t<T>>>(detail::ArrayReduction::statistics, x, form);
 }
@@ -161,7 +161,7 @@ auto statistics(const Array<T, Rank>& x, const Form& form = {}) {
 ///
 /// `join` must be associative and commutative, and joining with `identity` must change nothing. The result has the
 /// identity's type, which may be a struct of up to 256 bytes.
-template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHost>
+template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHostForm>
 requires Recordable<Plain<Identity>>
 auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {}, const LambdaOptions& options = {},
             detail::CallSite site = {}) {
@@ -169,7 +169,7 @@ auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join
 }
 
 /// As reduce(), but operands keep their row-major order, so that `join` need not commute.
-template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHost>
+template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHostForm>
 requires Recordable<Plain<Identity>>
 auto fold(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {}, const LambdaOptions& options = {},
           detail::CallSite site = {}) {
@@ -196,31 +196,31 @@ auto reduce_truths(Recorder&& recorder, const Identity& identity, const Array<T,
 }  // namespace detail
 
 /// How many elements satisfy the predicate, as a std::int64_t.
-template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHost>
+template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHostForm>
 auto count_if(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
   return detail::reduce_truths({"count_if", site}, std::int64_t{0}, x, predicate, [](const auto& a, const auto& b) { return a + b; }, form);
 }
 
 /// Whether any element satisfies the predicate. All are looked at.
-template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHost>
+template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHostForm>
 auto any(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
   return detail::reduce_truths({"any", site}, false, x, predicate, [](const auto& a, const auto& b) { return a || b; }, form);
 }
 
 /// Whether every element satisfies the predicate: true for no elements.
-template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHost>
+template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHostForm>
 auto all(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
   return detail::reduce_truths({"all", site}, true, x, predicate, [](const auto& a, const auto& b) { return a && b; }, form);
 }
 
 /// Whether any element is other than 0.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto any(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
   return gridloom::any(x, [](const auto& value) { return value; }, form, site);
 }
 
 /// Whether every element is other than 0.
-template <Number T, int Rank, ReductionForm Form = ToHost>
+template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto all(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
   return gridloom::all(x, [](const auto& value) { return value; }, form, site);
 }

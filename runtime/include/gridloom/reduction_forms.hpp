@@ -49,7 +49,7 @@ Array<R, Rank> deliver_array(Target& target, const Run& run) {
 }  // namespace detail
 
 /// The whole input, to the host.
-struct ToHost {
+struct ToHostForm {
   template <class R, int Rank, class Run>
   R deliver(detail::Target& target, const Run& run) const {
     std::array<std::byte, sizeof(R)> bytes{};
@@ -60,13 +60,13 @@ struct ToHost {
 };
 
 /// The whole input, to an Array of one element.
-struct OnDevice {
+struct OnDeviceForm {
   template <class R, int Rank, class Run>
   auto deliver(detail::Target& target, const Run& run) const {
     return detail::deliver_array<R, 1>(target, run);
   }
 };
-inline constexpr OnDevice on_device{};
+inline constexpr OnDeviceForm on_device{};
 
 /// Each line along one axis. Axes count from 0, or back from -1. An input of rank 1 gives one element.
 struct Axis {
@@ -117,7 +117,7 @@ concept ReductionForm = requires(const F& form, detail::Target& target, void (*r
 
 /// Made by into().
 template <class T, int OutRank, class Form>
-struct Into {
+struct IntoForm {
   static constexpr bool is_wrapping_form = true;
 
   Array<T, OutRank> out;
@@ -135,8 +135,8 @@ struct Into {
 
 /// Another form's results, in an array of their type and number. Results along an axis or over segments must not
 /// overlap the input.
-template <Storable T, int Rank, ReductionForm Form = OnDevice>
-requires(!std::same_as<Form, ToHost>) [[nodiscard]] Into<T, Rank, Form> into(const Array<T, Rank>& out, const Form& form = {}) {
+template <Storable T, int Rank, ReductionForm Form = OnDeviceForm>
+requires(!std::same_as<Form, ToHostForm>) [[nodiscard]] IntoForm<T, Rank, Form> into(const Array<T, Rank>& out, const Form& form = {}) {
   return {out, form};
 }
 

@@ -61,7 +61,7 @@ class RunningReduction {
   }
 
   /// The result so far: to the host, `on_device` or `into` an array. More may be added afterwards.
-  template <ReductionForm Form = ToHost>
+  template <ReductionForm Form = ToHostForm>
   auto result(const Form& form = {}) {
     return call(state_.tail(), false, form);
   }
