@@ -14,7 +14,8 @@ template <class One = float>
   // The normal distribution, by formula 26.2.17 of Abramowitz and Stegun.
   const auto below = [&](const auto& d) {
     const auto k = one / (1.0f + 0.2316419f * fabs(d));
-    const auto tail = 0.39894228f * exp(-0.5f * d * d) * k * (0.31938153f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f))));
+    const auto tail = 0.39894228f * exp(-0.5f * d * d) * k *
+                      (0.31938153f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f))));
     return 0.5f + copysign(0.5f - tail, d);
   };
   const auto spot = 50.0f + 100.0f * x;
@@ -25,7 +26,8 @@ template <class One = float>
 
 /// The factor by which the offset to a body gives its pull.
 template <class One = float>
-[[gnu::always_inline]] inline auto pull(const auto& dx, const auto& dy, const auto& dz, const auto& mass, const One& one = 1) {
+[[gnu::always_inline]] inline auto pull(const auto& dx, const auto& dy, const auto& dz, const auto& mass,
+                                        const One& one = 1) {
   using std::sqrt;
   const auto inverse = one / sqrt(dx * dx + dy * dy + dz * dz + 0.01f);
   return mass * inverse * inverse * inverse;

@@ -91,7 +91,8 @@ bool wanted(const std::string& name) {
 
 bool wanted_any(const std::string& start) {
   const auto& filters = session().filters;
-  return wanted(start) || std::any_of(filters.begin(), filters.end(), [&](const auto& filter) { return filter.starts_with(start); });
+  return wanted(start) ||
+         std::any_of(filters.begin(), filters.end(), [&](const auto& filter) { return filter.starts_with(start); });
 }
 
 void compare(const Job& job, std::vector<Contender> contenders) {

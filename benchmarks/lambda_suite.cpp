@@ -27,9 +27,17 @@ class LambdaJobs {
     const Array<float> y(ys);
     const Array<float> y_by_hand(ys);
     const Kernel kernel = by_hand("saxpy");
-    const Judge judge = [&](Floats result) { return relative_error(result, [&](std::size_t i) { return ys[i] + double{a} * xs[i]; }); };
+    const Judge judge = [&](Floats result) {
+      return relative_error(result, [&](std::size_t i) { return ys[i] + double{a} * xs[i]; });
+    };
     compare({title("saxpy"), 12.0 * static_cast<double>(n)},
-            {contender("lambda", job(y, [&] { return parallel_for(n, [&](auto i) { y[i] += a * x[i]; }, options_); }), judge),
+            {contender("lambda",
+                       job(y,
+                           [&] {
+                             return parallel_for(
+                                 n, [&](auto i) { y[i] += a * x[i]; }, options_);
+                           }),
+                       judge),
              contender("by hand", job(y_by_hand, [&] { return kernel(n, a, x, y_by_hand); }), judge, 0.97),
              contender("OpenMP", openmp(&LoopPeers::saxpy, a, xs, ys), judge, 0.9),
              contender("CLBlast", CLBLAST(saxpy(a, xs, ys)), judge, on_gpu() ? 0.97 : 0)});
@@ -42,14 +50,17 @@ class LambdaJobs {
     const Array<float, 2> in(Shape{side, side}, image);
     const Array<float, 2> out(in.shape());
     const Space interior{Range{1, side - 1}, Range{1, side - 1}};
-    const auto body = [&](auto r, auto c) { out(r, c) = 0.2f * (in(r, c) + in(r, c - 1) + in(r, c + 1) + in(r - 1, c) + in(r + 1, c)); };
+    const auto body = [&](auto r, auto c) {
+      out(r, c) = 0.2f * (in(r, c) + in(r, c - 1) + in(r, c + 1) + in(r - 1, c) + in(r + 1, c));
+    };
     const auto exact = [&, row = static_cast<std::size_t>(side)](std::size_t i) {
       if (i / row % (row - 1) == 0 || i % row % (row - 1) == 0) return 0.0;
       return 0.2 * (double{image[i]} + image[i - 1] + image[i + 1] + image[i - row] + image[i + row]);
     };
-    three_ways({title("stencil"), 8.0 * static_cast<double>(side * side)}, interior, body, out,
-               [&, kernel = by_hand("five_point")](const auto& to) { return kernel(interior, side, in, to); },
-               openmp(&LoopPeers::five_point, image, side), [&](Floats result) { return relative_error(result, exact); });
+    three_ways(
+        {title("stencil"), 8.0 * static_cast<double>(side * side)}, interior, body, out,
+        [&, kernel = by_hand("five_point")](const auto& to) { return kernel(interior, side, in, to); },
+        openmp(&LoopPeers::five_point, image, side), [&](Floats result) { return relative_error(result, exact); });
   }
 
   void black_scholes() const {
@@ -60,9 +71,14 @@ class LambdaJobs {
     const Array<float> x(xs);
     const Array<float> y(ys);
     const Array<float> out(n);
-    three_ways({title("options"), 12.0 * static_cast<double>(n), 1e-5}, n, [&](auto i) { out[i] = call_price(x[i], y[i], constant(1.0f)); }, out,
-               [&, kernel = by_hand("black_scholes")](const auto& to) { return kernel(n, x, y, to); }, openmp(&LoopPeers::black_scholes, xs, ys),
-               [&](Floats result) { return relative_error(result, [&](std::size_t i) { return call_price(double{xs[i]}, double{ys[i]}); }); });
+    three_ways(
+        {title("options"), 12.0 * static_cast<double>(n), 1e-5}, n,
+        [&](auto i) { out[i] = call_price(x[i], y[i], constant(1.0f)); }, out,
+        [&, kernel = by_hand("black_scholes")](const auto& to) { return kernel(n, x, y, to); },
+        openmp(&LoopPeers::black_scholes, xs, ys),
+        [&](Floats result) {
+          return relative_error(result, [&](std::size_t i) { return call_price(double{xs[i]}, double{ys[i]}); });
+        });
   }
 
   void mandelbrot() const {
@@ -96,10 +112,13 @@ class LambdaJobs {
     };
     const std::size_t stride = 61;
     const double total = exact_sum(side * side / 61, [&](std::size_t k) { return passes(k * stride); });
-    three_ways({title("mandelbrot"), 0, 2e-3}, out.shape(), body, out,
-               [&, kernel = by_hand("mandelbrot")](const auto& to) { return kernel(out.shape(), side, step, limit, to); },
-               openmp(&LoopPeers::mandelbrot, side, limit),
-               [&](Floats result) { return relative_error(exact_sum(side * side / 61, [&](std::size_t k) { return result[k * stride]; }), total); });
+    three_ways(
+        {title("mandelbrot"), 0, 2e-3}, out.shape(), body, out,
+        [&, kernel = by_hand("mandelbrot")](const auto& to) { return kernel(out.shape(), side, step, limit, to); },
+        openmp(&LoopPeers::mandelbrot, side, limit),
+        [&](Floats result) {
+          return relative_error(exact_sum(side * side / 61, [&](std::size_t k) { return result[k * stride]; }), total);
+        });
   }
 
   void n_body() const {
@@ -119,15 +138,23 @@ class LambdaJobs {
       for (int axis = 0; axis < 3; ++axis) out(axis, i) = total[axis];
     };
     const auto along_x = [&, count = static_cast<std::size_t>(n)](std::size_t i) {
-      const auto offset = [&](std::size_t axis, std::size_t j) { return double{values[axis * count + j]} - values[axis * count + i]; };
-      return exact_sum(n, [&](std::size_t j) { return pull(offset(0, j), offset(1, j), offset(2, j), values[3 * count + j]) * offset(0, j); });
+      const auto offset = [&](std::size_t axis, std::size_t j) {
+        return double{values[axis * count + j]} - values[axis * count + i];
+      };
+      return exact_sum(n, [&](std::size_t j) {
+        return pull(offset(0, j), offset(1, j), offset(2, j), values[3 * count + j]) * offset(0, j);
+      });
     };
-    three_ways({title("n-body"), 0, 1e-4}, n, body, out, [&, kernel = by_hand("n_body")](const auto& to) { return kernel(n, n, bodies, to); },
-               openmp(&LoopPeers::n_body, values), [&](Floats result) { return relative_error(result.first(64), along_x); });
+    three_ways(
+        {title("n-body"), 0, 1e-4}, n, body, out,
+        [&, kernel = by_hand("n_body")](const auto& to) { return kernel(n, n, bodies, to); },
+        openmp(&LoopPeers::n_body, values), [&](Floats result) { return relative_error(result.first(64), along_x); });
   }
 
  private:
-  [[nodiscard]] std::string title(const std::string& name) const { return (options_.fast_math ? "fast " : "lambda ") + name; }
+  [[nodiscard]] std::string title(const std::string& name) const {
+    return (options_.fast_math ? "fast " : "lambda ") + name;
+  }
   [[nodiscard]] Kernel by_hand(const std::string& name) const {
     return Program::load(bench_kernels(), "by_hand.cl", {.fast_math = options_.fast_math}).kernel(name);
   }
@@ -141,10 +168,12 @@ class LambdaJobs {
   }
 
   template <class Body, class Out, class Launch>
-  void three_ways(const Job& what, const Space& space, const Body& body, const Out& out, const Launch& launch, const Prepared& loop, const Judge& judge) const {
+  void three_ways(const Job& what, const Space& space, const Body& body, const Out& out, const Launch& launch,
+                  const Prepared& loop, const Judge& judge) const {
     const Out other(out.shape());
     compare(what, {contender("lambda", job(out, [&] { return parallel_for(space, body, options_); }), judge),
-                   contender("by hand", job(other, [&] { return launch(other); }), judge, 0.97), contender("OpenMP", loop, judge, 0.9)});
+                   contender("by hand", job(other, [&] { return launch(other); }), judge, 0.97),
+                   contender("OpenMP", loop, judge, 0.9)});
   }
 
   LambdaOptions options_;

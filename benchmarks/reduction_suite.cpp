@@ -21,22 +21,32 @@ class ReductionJobs {
  public:
   void whole() const {
     if (wanted("reduce lambda sum")) {
-      const auto compute = [&] { return reduce(n_, 0.0f, [&](auto i) { return x_[i]; }, [](auto a, auto b) { return a + b; }); };
-      against_peers("reduce lambda sum", compute, total_, CUDA(sum(values_)), OPENMP(sum(values_)), BOOST_COMPUTE(sum(values_)));
+      const auto compute = [&] {
+        return reduce(
+            n_, 0.0f, [&](auto i) { return x_[i]; }, [](auto a, auto b) { return a + b; });
+      };
+      against_peers("reduce lambda sum", compute, total_, CUDA(sum(values_)), OPENMP(sum(values_)),
+                    BOOST_COMPUTE(sum(values_)));
     }
     const auto least = std::min_element(values_.begin(), values_.end());
     if (wanted("reduce min")) {
-      against_peers("reduce min", [&] { return min_value(x_); }, *least, CUDA(min(values_)), OPENMP(min(values_)), BOOST_COMPUTE(min(values_)));
+      against_peers(
+          "reduce min", [&] { return min_value(x_); }, *least, CUDA(min(values_)), OPENMP(min(values_)),
+          BOOST_COMPUTE(min(values_)));
     }
     if (wanted("reduce argmin")) {
-      against_peers("reduce argmin", [&] { return static_cast<float>(argmin(x_)->index); }, static_cast<double>(least - values_.begin()),
-                    CUDA(argmin(values_)), OPENMP(argmin(values_)), BOOST_COMPUTE(argmin(values_)));
+      against_peers(
+          "reduce argmin", [&] { return static_cast<float>(argmin(x_)->index); },
+          static_cast<double>(least - values_.begin()), CUDA(argmin(values_)), OPENMP(argmin(values_)),
+          BOOST_COMPUTE(argmin(values_)));
     }
     if (wanted("reduce statistics")) {
       const double mean = total_ / static_cast<double>(n_);
-      const Judge judge = near(exact_sum(n_, [&](std::size_t i) { return (values_[i] - mean) * (values_[i] - mean); }) / static_cast<double>(n_));
-      compare({"reduce statistics", bytes_}, {contender("gridloom", scalar_job([&] { return statistics(x_).variance; }), judge), own_sum(1 / 1.15),
-                                              contender("OpenMP", OPENMP(variance(values_)), judge, 0.9)});
+      const Judge judge = near(exact_sum(n_, [&](std::size_t i) { return (values_[i] - mean) * (values_[i] - mean); }) /
+                               static_cast<double>(n_));
+      compare({"reduce statistics", bytes_},
+              {contender("gridloom", scalar_job([&] { return statistics(x_).variance; }), judge), own_sum(1 / 1.15),
+               contender("OpenMP", OPENMP(variance(values_)), judge, 0.9)});
     }
   }
 
@@ -45,8 +55,11 @@ class ReductionJobs {
     std::uint32_t expected = 0;
     for (const float value : values_) expected = expected * 31 + bit_cast<std::uint32_t>(value);
     const auto compute = [&] {
-      return static_cast<float>(fold(n_, Hash{0, 1}, [&](auto i) { return make<Hash>(bit_cast<std::uint32_t>(x_[i]), constant(31)); },
-                                     [](auto a, auto b) { return make<Hash>(a.value * b.power + b.value, a.power * b.power); }).value);
+      return static_cast<float>(
+          fold(
+              n_, Hash{0, 1}, [&](auto i) { return make<Hash>(bit_cast<std::uint32_t>(x_[i]), constant(31)); },
+              [](auto a, auto b) { return make<Hash>(a.value * b.power + b.value, a.power * b.power); })
+              .value);
     };
     compare({"reduce fold", bytes_}, {contender("gridloom", scalar_job(compute), near(expected)), own_sum(0.7),
                                       contender("OpenMP", OPENMP(hash(values_)), near(expected), 0.9)});
@@ -58,11 +71,15 @@ class ReductionJobs {
     const Array<float> out(matrix.extent(1 - along));
     const Judge judge = [&, width = static_cast<std::size_t>(columns)](Floats result) {
       return relative_error(result.first(std::min<std::size_t>(result.size(), 64)), [&](std::size_t line) {
-        return exact_sum(matrix.extent(along), [&](std::size_t k) { return values_[along == 0 ? k * width + line : line * width + k]; });
+        return exact_sum(matrix.extent(along),
+                         [&](std::size_t k) { return values_[along == 0 ? k * width + line : line * width + k]; });
       });
     };
-    compare({name, bytes_}, {contender("gridloom", lines(out, [&] { sum(matrix, into(out, Axis{along})); }), judge), own_sum(0.85),
-                             contender("OpenMP", along == 0 ? OPENMP(column_sums(values_, columns)) : OPENMP(row_sums(values_, columns)), judge, 0.9)});
+    compare(
+        {name, bytes_},
+        {contender("gridloom", lines(out, [&] { sum(matrix, into(out, Axis{along})); }), judge), own_sum(0.85),
+         contender("OpenMP", along == 0 ? OPENMP(column_sums(values_, columns)) : OPENMP(row_sums(values_, columns)),
+                   judge, 0.9)});
   }
 
   /// Lengths lie between the two, spread evenly over their logarithm.
@@ -71,18 +88,21 @@ class ReductionJobs {
     std::mt19937 random(1);
     std::uniform_real_distribution<double> exponent(std::log(shortest), std::log(longest));
     std::vector<int> offsets{0};
-    while (offsets.back() < n_) offsets.push_back(std::min(static_cast<int>(n_), offsets.back() + static_cast<int>(std::exp(exponent(random)))));
+    while (offsets.back() < n_)
+      offsets.push_back(std::min(static_cast<int>(n_), offsets.back() + static_cast<int>(std::exp(exponent(random)))));
     const Segments planned(offsets);
     const Array<float> out(offsets.size() - 1);
     const Judge judge = [&](Floats result) {
       return relative_error(result, [&](std::size_t k) {
-        return exact_sum(offsets[k + 1] - offsets[k], [&](std::size_t i) { return values_[static_cast<std::size_t>(offsets[k]) + i]; });
+        return exact_sum(offsets[k + 1] - offsets[k],
+                         [&](std::size_t i) { return values_[static_cast<std::size_t>(offsets[k]) + i]; });
       });
     };
-    compare({name, bytes_}, {contender("gridloom", lines(out, [&] { sum(x_, into(out, planned)); }), judge),
-                             contender("CUB", CUDA(segment_sums(values_, offsets)), judge, 0.9),
-                             contender("OpenMP", OPENMP(segment_sums(values_, offsets)), judge, 0.9),
-                             contender("gridloom, new Segments", lines(out, [&] { sum(x_, into(out, Segments(offsets))); }), judge)});
+    compare({name, bytes_},
+            {contender("gridloom", lines(out, [&] { sum(x_, into(out, planned)); }), judge),
+             contender("CUB", CUDA(segment_sums(values_, offsets)), judge, 0.9),
+             contender("OpenMP", OPENMP(segment_sums(values_, offsets)), judge, 0.9),
+             contender("gridloom, new Segments", lines(out, [&] { sum(x_, into(out, Segments(offsets))); }), judge)});
   }
 
  private:
@@ -98,9 +118,11 @@ class ReductionJobs {
     return contender("gridloom's sum", scalar_job([this] { return sum(x_); }), near(total_), on_gpu() ? gpu_target : 0);
   }
 
-  void against_peers(const std::string& name, const std::function<float()>& compute, double exact, const Prepared& cub, const Prepared& loop, const Prepared& boost) const {
-    compare({name, bytes_}, {contender("gridloom", scalar_job(compute), near(exact)), contender("CUB", cub, near(exact), 0.97),
-                             contender("OpenMP", loop, near(exact), 0.9), contender("Boost.Compute", boost, near(exact), on_gpu() ? 0 : 2.5)});
+  void against_peers(const std::string& name, const std::function<float()>& compute, double exact, const Prepared& cub,
+                     const Prepared& loop, const Prepared& boost) const {
+    compare({name, bytes_}, {contender("gridloom", scalar_job(compute), near(exact)),
+                             contender("CUB", cub, near(exact), 0.97), contender("OpenMP", loop, near(exact), 0.9),
+                             contender("Boost.Compute", boost, near(exact), on_gpu() ? 0 : 2.5)});
   }
 
   std::int64_t n_ = large_size();

@@ -61,7 +61,8 @@ void saxpy() {
   compare({"saxpy", 12.0 * static_cast<double>(n)},
           {contender("gridloom LOOM_FOR", {[&] { kernel(Space{n}, a, xs, ys).wait(); }, [&] { return ys.to_vector(); }},
                      judge),
-           contender("cuBLAS", CUDA(saxpy(a, x, y)), judge, 1), contender("OpenMP", OPENMP(fast_loops().saxpy(a, x, y)), judge, 0.9),
+           contender("cuBLAS", CUDA(saxpy(a, x, y)), judge, 1),
+           contender("OpenMP", OPENMP(fast_loops().saxpy(a, x, y)), judge, 0.9),
            contender("CLBlast", CLBLAST(saxpy(a, x, y)), judge)});
 }
 

@@ -15,7 +15,8 @@ constexpr auto plus = [](const auto& a, const auto& b) { return a + b; };
 
 class Matrix {
  public:
-  explicit Matrix(const sample::SparseMatrix& rows) : starts_(rows.starts), columns_(rows.columns), values_(rows.values) {}
+  explicit Matrix(const sample::SparseMatrix& rows)
+      : starts_(rows.starts), columns_(rows.columns), values_(rows.values) {}
 
   [[nodiscard]] std::int64_t size() const { return starts_.size() - 1; }
 
@@ -40,7 +41,8 @@ struct Products {
 GRIDLOOM_STRUCT(Products, rz, rr);
 
 /// Improves x until the residual's norm is down to `goal`, or `limit` iterations are done. Gives how many were.
-std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array<double>& x, const Array<double>& r, double goal, std::int64_t limit) {
+std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array<double>& x, const Array<double>& r,
+                     double goal, std::int64_t limit) {
   const std::int64_t n = a.size();
   const Array<double> p(n);
   const Array<double> q(n);
@@ -60,17 +62,23 @@ std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array
       p[i] = r[i] / diagonal[i] + select(before[0].rz != 0, now[0].rz / before[0].rz, 0) * p[i];
       if_(i == 0 && unfinished(now), [&] { ++iterations[0]; });
     });
-    reduce(n, 0.0, [&](auto i) {
-      q[i] = a.row_times(i, [&](const auto& column) { return p[column]; });
-      return p[i] * q[i];
-    }, plus, into(pq));
+    reduce(
+        n, 0.0,
+        [&](auto i) {
+          q[i] = a.row_times(i, [&](const auto& column) { return p[column]; });
+          return p[i] * q[i];
+        },
+        plus, into(pq));
     std::swap(before, now);
-    reduce(n, Products{}, [&](auto i) {
-      const auto alpha = select(unfinished(before), before[0].rz / pq[0], 0);
-      x[i] += alpha * p[i];
-      r[i] -= alpha * q[i];
-      return products(i);
-    }, add, into(now));
+    reduce(
+        n, Products{},
+        [&](auto i) {
+          const auto alpha = select(unfinished(before), before[0].rz / pq[0], 0);
+          x[i] += alpha * p[i];
+          r[i] -= alpha * q[i];
+          return products(i);
+        },
+        add, into(now));
   }
   return iterations[0];
 }
@@ -86,7 +94,8 @@ void solve(const std::string& file, double tolerance, std::int64_t limit) {
     b[i] = a.row_times(i, [](const auto&) { return 1.0; });
   });
   const Extremum<double> least = *argmin(diagonal);
-  sample::require(least.value > 0, fmt::format("the diagonal entry of row {} is {}, so the matrix is not positive definite, and conjugate gradient does not converge",
+  sample::require(least.value > 0, fmt::format("the diagonal entry of row {} is {}, so the matrix is not positive "
+                                               "definite, and conjugate gradient does not converge",
                                                least.index + 1, least.value));
   const double scale = norm(b);
   sample::require(scale > 0, "every row sums to 0, so the matrix is singular");
@@ -104,8 +113,12 @@ void solve(const std::string& file, double tolerance, std::int64_t limit) {
   }
 
   parallel_for(n, [&](auto i) { r[i] = abs(x[i] - 1); });
-  fmt::print("device: {}\nrows: {}\niterations: {}\nresidual: {:.3e}\nerror: {:.3e}\n", x.device().name(), n, iterations, residual, max_value(r));
-  sample::require(residual <= tolerance, fmt::format("did not converge to {} in {} iterations; the matrix must be symmetric and positive definite", tolerance, iterations));
+  fmt::print("device: {}\nrows: {}\niterations: {}\nresidual: {:.3e}\nerror: {:.3e}\n", x.device().name(), n,
+             iterations, residual, max_value(r));
+  sample::require(
+      residual <= tolerance,
+      fmt::format("did not converge to {} in {} iterations; the matrix must be symmetric and positive definite",
+                  tolerance, iterations));
 }
 
 }  // namespace
@@ -114,9 +127,10 @@ int main(int argc, char** argv) {
   std::string file;
   double tolerance = 1e-10;
   std::int64_t limit = 0;
-  return sample::run(argc, argv, "Solves A x = A 1 by conjugate gradient, and compares x with 1.",
-                     {{"MATRIX.mtx", &file, "A symmetric positive definite matrix, in Matrix Market's coordinate format"},
-                      {"--tolerance", &tolerance, "The residual to reach, relative to the right-hand side"},
-                      {"--max-iterations", &limit, "0 stands for ten times the rows, and at least 1000"}},
-                     [&] { solve(file, tolerance, limit); });
+  return sample::run(
+      argc, argv, "Solves A x = A 1 by conjugate gradient, and compares x with 1.",
+      {{"MATRIX.mtx", &file, "A symmetric positive definite matrix, in Matrix Market's coordinate format"},
+       {"--tolerance", &tolerance, "The residual to reach, relative to the right-hand side"},
+       {"--max-iterations", &limit, "0 stands for ten times the rows, and at least 1000"}},
+      [&] { solve(file, tolerance, limit); });
 }

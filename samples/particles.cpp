@@ -81,5 +81,6 @@ int main(int argc, char** argv) {
   std::int64_t count = 100'000;
   std::int64_t steps = 1000;
   return sample::run(argc, argv, "Moves particles through many steps with no transfer between them.",
-                     {{"--count", &count, "Particles", 1}, {"--steps", &steps, "Steps"}}, [&] { simulate(count, steps); });
+                     {{"--count", &count, "Particles", 1}, {"--steps", &steps, "Steps"}},
+                     [&] { simulate(count, steps); });
 }

@@ -44,6 +44,10 @@ TEST_CASE("an empty array takes every operation") {
   }
 }
 
+TEST_CASE("bools come back as they went") {
+  CHECK(Array<bool>{false, true, false}.to_vector() == std::vector{false, true, false});
+}
+
 TEST_CASE("fill takes elements of any size") {
   ON_BOTH_KINDS();
   using Triple = std::array<int, 3>;

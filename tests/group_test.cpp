@@ -3,7 +3,7 @@
 
 namespace {
 
-const Program& program() {
+const Program& group_program() {
   static const Program built = Program::from_source(R"(#include <gridloom/group.cl>
 kernel void collect(global const float* x, global float* out, local float* scratch) {
   const uint id = loom_local_id();
@@ -38,7 +38,7 @@ kernel void one_to_ten(global int* total, local int* scratch) {
 TEST_CASE("a group of any size sums 1 to 10", "[kernels]") {
   for (const int group : {1, 5, 33, 48}) {
     const Array<int> total(1);
-    program().kernel("one_to_ten")({.global = {10 * group}, .local = {group}}, total, Local<int>{group});
+    group_program().kernel("one_to_ten")({.global = {10 * group}, .local = {group}}, total, Local<int>{group});
     CHECK(total[0] == 55);
   }
 }
@@ -47,8 +47,8 @@ TEST_CASE("reduce, scan and broadcast work in a group of any shape", "[kernels]"
   for (const Shape& shape : {Shape{1}, Shape{33}, Shape{7, 3, 5}, Shape{256}}) {
     const auto values = test::random_values<float>(shape.size());
     const Array<float> out(4 * shape.size());
-    program().kernel("collect")({.global = shape, .local = shape}, Array<float>(values), out,
-                                Local<float>{shape.size()});
+    group_program().kernel("collect")({.global = shape, .local = shape}, Array<float>(values), out,
+                                      Local<float>{shape.size()});
     const float total = test::adjacent_pairs(values, 0.0f, std::plus());
     std::vector<float> expected;
     float highest = -INFINITY;
@@ -75,7 +75,7 @@ TEST_CASE("a group's operator need not commute", "[kernels]") {
     }
     const Array<Map> x(maps);
     const Array<Map> total(1);
-    program().kernel("chain")({.global = {group}, .local = {group}}, x, total, Local<Map>{group});
+    group_program().kernel("chain")({.global = {group}, .local = {group}}, x, total, Local<Map>{group});
     CHECK_SAME(x.to_vector(), before);
     CHECK_SAME(total.to_vector(), {all});
   }

@@ -50,8 +50,7 @@ TEST_CASE("a slice at any offset reaches a kernel", "[kernels]") {
     const Array<float> y(2000);
     program().kernel("saxpy")(101, 2, x.slice(offset, offset + 101), y.slice(2 * offset / 3, 2 * offset / 3 + 101));
     std::vector<float> expected(2000);
-    for (int i = 0; i < 101; ++i)
-      expected[static_cast<std::size_t>(2 * offset / 3 + i)] = static_cast<float>(2 * (offset + i));
+    for (int i = 0; i < 101; ++i) *(expected.begin() + 2 * offset / 3 + i) = static_cast<float>(2 * (offset + i));
     CHECK_SAME(y.to_vector(), expected);
   }
 }

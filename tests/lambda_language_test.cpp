@@ -2,12 +2,15 @@
 
 namespace {
 
+using Counts = Var<int[4]>;  // NOLINT(modernize-avoid-c-arrays)
+
 enum class Colour : std::uint8_t { red, green };
 
 /// Every operator on two types, as doubles or 64-bit integers. It serves plain values and recorded ones.
 template <class A, class B, class Emit>
 void operate(const A& a, const B& b, const Emit& emit) {
-  emit(a + b), emit(a - b), emit(a * b), emit(a / b), emit(-a), emit(!a), emit(a && b), emit(a || b);
+  emit(a + b), emit(a - b), emit(a * b), emit(a / b), emit(-a), emit(!cast<bool>(a)),
+      emit(cast<bool>(a) && cast<bool>(b)), emit(a < b || a > b);
   emit(a < b), emit(a <= b), emit(a == b), emit(a != b), emit(min(a, b)), emit(max(a, b)), emit(select(a > b, a, b));
   if constexpr (IntegerOperand<A> && IntegerOperand<B>) {
     emit(a % b), emit(a & b), emit(a | b), emit(a ^ b), emit(~b), emit(a >> (b & 7)), emit(b << (a & 7));
@@ -62,16 +65,53 @@ TEST_CASE("operators give C++'s types and values", "[kernels]") {
   static_assert(std::same_as<decltype(Element<char>() + Element<char>()), Element<int>>);
 }
 
-
-
 TEST_CASE("math functions agree with the host's", "[kernels]") {
   const auto all = [](const auto& x) {
-    return std::array{sqrt(x), rsqrt(x), cbrt(x), exp(x), exp2(x), expm1(x), log(x), log2(x), log10(x), log1p(x), sin(x), cos(x), tan(x),
-                      asin(x), acos(x), atan(x), sinh(x), cosh(x), tanh(x), asinh(x), acosh(x + 1), atanh(x), erf(x), erfc(x), tgamma(x),
-                      lgamma(x), floor(-x), ceil(x), trunc(x * 9), round(x * 9), rint(x * 9), abs(-x), pow(x, x), atan2(x, 2.0f),
-                      hypot(x, 2.0f), copysign(x, -1.0f), fmod(x, 0.25f), remainder(x, 0.25f), fmin(x, NAN), fmax(x, 1.0f), fma(x, x, x),
-                      clamp(x + 0, 0.5f, 0.7f) + 0, cast<float>(isnan(x) + 2 * isinf(x) + 4 * isfinite(x) + 8 * signbit(-x)),
-                      cast<float>(popcount(cast<unsigned>(x * 100)) + 100 * countl_zero(cast<std::uint8_t>(x * 100)) + abs(cast<int>(x * -100)))};
+    return std::array{sqrt(x),
+                      rsqrt(x),
+                      cbrt(x),
+                      exp(x),
+                      exp2(x),
+                      expm1(x),
+                      log(x),
+                      log2(x),
+                      log10(x),
+                      log1p(x),
+                      sin(x),
+                      cos(x),
+                      tan(x),
+                      asin(x),
+                      acos(x),
+                      atan(x),
+                      sinh(x),
+                      cosh(x),
+                      tanh(x),
+                      asinh(x),
+                      acosh(x + 1),
+                      atanh(x),
+                      erf(x),
+                      erfc(x),
+                      tgamma(x),
+                      lgamma(x),
+                      floor(-x),
+                      ceil(x),
+                      trunc(x * 9),
+                      round(x * 9),
+                      rint(x * 9),
+                      abs(-x),
+                      pow(x, x),
+                      atan2(x, 2.0f),
+                      hypot(x, 2.0f),
+                      copysign(x, -1.0f),
+                      fmod(x, 0.25f),
+                      remainder(x, 0.25f),
+                      fmin(x, NAN),
+                      fmax(x, 1.0f),
+                      fma(x, x, x),
+                      clamp(x + 0, 0.5f, 0.7f) + 0,
+                      cast<float>(isnan(x) + 2 * isinf(x) + 4 * isfinite(x) + 8 * signbit(-x)),
+                      cast<float>(popcount(cast<unsigned>(x * 100)) + 100 * countl_zero(cast<std::uint8_t>(x * 100)) +
+                                  abs(cast<int>(x * -100)))};
   };
   const auto expected = all(0.3f);
   const Array<float> out(std::vector(expected.size(), 0.3f));
@@ -145,7 +185,7 @@ TEST_CASE("a small array takes host and device indices", "[kernels]") {
   const Array<int> out(4);
   const std::array weights{1, 10, 100, 1000};
   parallel_for(4, [&](auto i) {
-    Var<int[4]> counts;  // NOLINT(modernize-avoid-c-arrays)
+    Counts counts;
     for_(digits.size(), [&](auto k) { ++counts[digits[k]]; });
     auto before = counts[i];
     counts[2] = 5;

@@ -24,7 +24,9 @@ struct HostMachine {
   [[nodiscard]] Word load(Word at) const { return memory[at]; }
   void store(Word at, Word value) { memory[at] = value; }
   void jump(bool leave) { flow = leave ? Flow::leave : Flow::next_pass; }
-  static void branch(bool condition, const std::function<void()>& yes, const std::function<void()>& no) { condition ? yes() : no(); }
+  static void branch(bool condition, const std::function<void()>& yes, const std::function<void()>& no) {
+    condition ? yes() : no();
+  }
   void repeat(Word count, bool /*as_while*/, const std::function<void()>& body) {
     for (Word k = 0; k < count && flow != Flow::leave; ++k) {
       flow = Flow::on;
@@ -48,7 +50,9 @@ struct RecordedMachine {
   [[nodiscard]] Word load(const Word& at) const { return memory[point][at]; }
   void store(const Word& at, const Word& value) const { memory[point][at] = value; }
   static void jump(bool leave) { leave ? break_() : continue_(); }
-  static void branch(const Value<bool>& condition, const std::function<void()>& yes, const std::function<void()>& no) { if_(condition, yes).else_(no); }
+  static void branch(const Value<bool>& condition, const std::function<void()>& yes, const std::function<void()>& no) {
+    if_(condition, yes).else_(no);
+  }
   void repeat(const Word& count, bool as_while, const std::function<void()>& body) {
     const auto pass = [&](const auto& k) {
       words[0] += k;
@@ -75,7 +79,8 @@ class Interpreter {
 
  private:
   Word word(std::uint64_t seed, int depth) {
-    if (depth == 0) return seed % 4 == 0 ? Word(static_cast<std::uint32_t>(seed >> 40)) : Word(m_.words[seed / 4 % slots]);
+    if (depth == 0)
+      return seed % 4 == 0 ? Word(static_cast<std::uint32_t>(seed >> 40)) : Word(m_.words[seed / 4 % slots]);
     const Word a = word(random_bits(seed, 1), depth - 1);
     const Word b = word(random_bits(seed, 2), depth - 1);
     switch (seed % 10) {
@@ -122,9 +127,15 @@ class Interpreter {
       case 1: m_.reals[slot] = real(first, 2); break;
       case 2: m_.store(word(first, 1) % 3U, word(second, 2)); break;
       case 3:
-        if (in_loop) m_.branch(condition(first, 0), [&] { m_.jump(slot == 0); }, [] {});
+        if (in_loop)
+          m_.branch(
+              condition(first, 0), [&] { m_.jump(slot == 0); }, [] {});
         break;
-      case 4: m_.branch(condition(first, 1), [&] { statements(first, depth - 1, in_loop); }, [&] { statements(second, depth - 1, in_loop); }); break;
+      case 4:
+        m_.branch(
+            condition(first, 1), [&] { statements(first, depth - 1, in_loop); },
+            [&] { statements(second, depth - 1, in_loop); });
+        break;
       case 5: m_.repeat(word(first, 1) % 4U, slot == 0, [&] { statements(second, depth - 1, true); }); break;
       default: {
         const Word held = seed % 2 == 0 ? word(first, 1) : m_.load(word(first, 0) % 3U);
@@ -144,7 +155,9 @@ TEST_CASE("random programs give the host's bits") {
   const int n = 257;
   for (std::uint64_t seed = 1; seed <= (default_device().is_cpu() ? 12U : 30U); ++seed) {
     CAPTURE(seed);
-    const auto start = [&](auto i) { return make<Row<std::uint32_t>>(random_bits(seed, i, 0), random_bits(seed, i, 1), i); };
+    const auto start = [&](auto i) {
+      return make<Row<std::uint32_t>>(random_bits(seed, i, 0), random_bits(seed, i, 1), i);
+    };
     const auto start_reals = [&](auto i) { return make<Row<float>>(random_uniform(seed, i), -3.5f, i); };
     const Array<Row<std::uint32_t>> words(n);
     const Array<Row<std::uint32_t>> memory(n);

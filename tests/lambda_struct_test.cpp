@@ -60,9 +60,8 @@ TEST_CASE("nested structs work as elements, locals and captures", "[kernels]") {
     bodies[i].position.x += 10;
     bodies[i].trail[i].y = before.trail[1 - i].z;
     Var<Body> local = before;
-    if_(i == 1 && before.fixed && before.phase == Phase::liquid, [&] {
-      local = make<Body>(false, before.trail[0], 2, Phase::solid, local.trail);
-    });
+    if_(i == 1 && before.fixed && before.phase == Phase::liquid,
+        [&] { local = make<Body>(false, before.trail[0], 2, Phase::solid, local.trail); });
     before.mass = 5;
     local.mass *= before.mass;
     copies[i] = local;

@@ -32,8 +32,10 @@ TEST_CASE("an elementwise lambda is right at every size, offset and step, with o
       const Array<float> y = whole.slice(offset, offset + n);
       const auto scale = static_cast<float>(n) / 7;
       // Few groups, so that a GPU's work-items take several points each.
-      parallel_for(Space(Range{0, n, step}).with_group_count(n > 10000 ? 1024 : 2), [&](auto i) { y[i] += scale * x[i]; });
-      for (auto i = static_cast<std::size_t>(offset); i < b.size(); i += static_cast<std::size_t>(step)) b[i] += scale * a[i];
+      parallel_for(Space(Range{0, n, step}).with_group_count(n > 10000 ? 1024 : 2),
+                   [&](auto i) { y[i] += scale * x[i]; });
+      for (auto i = static_cast<std::size_t>(offset); i < b.size(); i += static_cast<std::size_t>(step))
+        b[i] += scale * a[i];
       CAPTURE(n, offset, step);
       CHECK_SAME(whole.to_vector(), b);
     }
@@ -159,7 +161,8 @@ TEST_CASE("the generated source is tidy") {
     if_(x[i] > constant(0.5f), [&] { y[i] += constant(2.0f) * x[i]; }).else_([&] { y[i] = constant(0); });
   });
   INFO(source);
-  CHECK(source.find("    const bool v0 = a0[i] > 0.5f;\n    if (v0) {\n      a1[i] = a1[i] + (2.0f * a0[i]);\n    } else {\n      a1[i] = 0.0f;\n    }\n") != std::string::npos);
+  CHECK(source.find("    const bool v0 = a0[i] > 0.5f;\n    if (v0) {\n      a1[i] = a1[i] + (2.0f * a0[i]);\n    } "
+                    "else {\n      a1[i] = 0.0f;\n    }\n") != std::string::npos);
   CHECK(source.find("global const float* const a0") != std::string::npos);
 }
 
@@ -169,8 +172,17 @@ TEST_CASE("mistakes that the compiler cannot see throw") {
   Var<int> outside;
   const auto run = [](const auto& body) { parallel_for(4, body); };
   CHECK_REFUSED(run([&](auto i) { x[i] = x[0] > 0 ? 1 : 2; }), ArgumentError, "lambda_test.cpp:", "if_");
-  CHECK_REFUSED(run([&](auto i) { auto t = x[i]; if_(t > 0, [&] { t = 0; }); x[i] = t; }), ArgumentError, "escaped", "Var<T>");
-  CHECK_REFUSED(run([&](auto i) { auto t = x[i]; for_(3, [&](auto) { x[i] = ++t; }); }), ArgumentError, "next pass");
+  CHECK_REFUSED(run([&](auto i) {
+                  auto t = x[i];
+                  if_(t > 0, [&] { t = 0; });
+                  x[i] = t;
+                }),
+                ArgumentError, "escaped", "Var<T>");
+  CHECK_REFUSED(run([&](auto i) {
+                  auto t = x[i];
+                  for_(3, [&](auto) { x[i] = ++t; });
+                }),
+                ArgumentError, "next pass");
   CHECK_REFUSED(run([&](auto i) { outside += x[i]; }), ArgumentError, "made outside");
   CHECK_REFUSED(run([&](auto i) { x[i] + 1 = 2; }), ArgumentError, "temporary");
   CHECK_REFUSED(run([&](auto) { break_(); }), ArgumentError, "not inside");
@@ -203,12 +215,19 @@ TEST_CASE("checked mode reports a bad index, and writes nothing through it", "[k
   CHECK_REFUSED(run(-1, 0), ArgumentError, "index -1");
   run(0, 5);
   CHECK(whole.to_vector() == std::vector{0, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0});
-  CHECK_REFUSED(parallel_for(4, [&](auto i) { Var<std::array<int, 3>> small; small[i] = 1; }), ArgumentError, "index 3", "extent of 3");
+  CHECK_REFUSED(parallel_for(4,
+                             [&](auto i) {
+                               Var<std::array<int, 3>> small;
+                               small[i] = 1;
+                             }),
+                ArgumentError, "index 3", "extent of 3");
 }
 
 TEST_CASE("child: print", "[.]") {
   const Array<float> x{0.5f};
-  CHECK_NOTHROW(parallel_for(1, [&](auto i) { print_line("\"x\"[{}] = {}, 100% {}", i, x[i], cast<std::int8_t>(i - 3)); }).wait());
+  CHECK_NOTHROW(parallel_for(1, [&](auto i) {
+                  print_line("\"x\"[{}] = {}, 100% {}", i, x[i], cast<std::int8_t>(i - 3));
+                }).wait());
 }
 
 TEST_CASE("a lambda prints") {

@@ -1,6 +1,7 @@
 #include "support/test.hpp"
 
-TEMPLATE_TEST_CASE("minima and maxima agree with the standard library's", "[kernels]", float, std::int8_t, std::uint64_t) {
+TEMPLATE_TEST_CASE("minima and maxima agree with the standard library's", "[kernels]", float, std::int8_t,
+                   std::uint64_t) {
   ON_BOTH_KINDS();
   for (const std::int64_t n : test::sizes({1024})) {
     if (n == 0) continue;
@@ -59,7 +60,8 @@ TEST_CASE("a norm neither overflows nor underflows", "[kernels]") {
     const float result = norm(Array<float>(values));
     CAPTURE(scale);
     CHECK(std::abs(result / std::sqrt(squares) - 1) < 2e-7);
-    if (default_device().capabilities().exact_division) CHECK(test::bits(norm(Array<float>(test::counterpart(), values))) == test::bits(result));
+    if (default_device().capabilities().exact_division)
+      CHECK(test::bits(norm(Array<float>(test::counterpart(), values))) == test::bits(result));
   }
   CHECK(norm(Array<float>{1, -INFINITY}) == INFINITY);
   CHECK(std::isnan(norm(Array<float>{1e30f, NAN})));
@@ -83,7 +85,8 @@ TEST_CASE("statistics stay accurate far from zero, with the same bits on every s
     CHECK(std::abs(result.variance * static_cast<double>(n) - squares) <= 2e-6 * squares);
     CHECK(result.min == *std::min_element(values.data(), values.data() + n));
     CHECK(result.max == *std::max_element(values.data(), values.data() + n));
-    if (default_device().capabilities().exact_division) CHECK_SAME(std::vector{statistics(Array<float>(test::counterpart(), values))}, {result});
+    if (default_device().capabilities().exact_division)
+      CHECK_SAME(std::vector{statistics(Array<float>(test::counterpart(), values))}, {result});
   }
 }
 

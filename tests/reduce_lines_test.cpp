@@ -9,7 +9,8 @@ Lines lines_along(const std::vector<float>& values, const Shape& shape, int axis
   const auto length = static_cast<std::size_t>(shape[axis]);
   std::size_t inner = 1;
   std::size_t outer = 1;
-  for (int other = 0; other < 3; ++other) (other < axis ? outer : inner) *= other == axis ? 1 : static_cast<std::size_t>(shape[other]);
+  for (int other = 0; other < 3; ++other)
+    (other < axis ? outer : inner) *= other == axis ? 1 : static_cast<std::size_t>(shape[other]);
   Lines lines(outer * inner);
   for (std::size_t k = 0; k < values.size(); ++k) lines[k / (length * inner) * inner + k % inner].push_back(values[k]);
   return lines;
@@ -42,7 +43,8 @@ void check_lines(const Array<float, 3>& x, const Form& form, const Lines& lines)
 TEST_CASE("each line along an axis has the bits that it has alone", "[kernels]") {
   ON_BOTH_KINDS();
   std::vector<Shape> shapes{{3, 17, 5}, {2, 0, 3}, {1, 130, 9}, {1025, 1, 2}, {2, 1, 1028}};
-  if (!test::simulated()) shapes.insert(shapes.end(), {{64, 128, 33}, {1, 3, 140'001}, {140'001, 1, 3}, {1, 1500, 2100}});
+  if (!test::simulated())
+    shapes.insert(shapes.end(), {{64, 128, 33}, {1, 3, 140'001}, {140'001, 1, 3}, {1, 1500, 2100}});
   for (const Shape& shape : shapes) {
     const auto values = test::random_values<float>(shape.size());
     for (int axis = 0; axis < 3; ++axis) {
@@ -61,7 +63,8 @@ TEST_CASE("segments of any mix of lengths have the bits that they have alone", "
   for (const int length : lengths) offsets.push_back(offsets.back() + length);
   const auto values = test::random_values<float>(offsets.back() + 3);
   Lines lines;
-  for (std::size_t k = 0; k < lengths.size(); ++k) lines.emplace_back(values.begin() + offsets[k], values.begin() + offsets[k + 1]);
+  for (std::size_t k = 0; k < lengths.size(); ++k)
+    lines.emplace_back(values.begin() + offsets[k], values.begin() + offsets[k + 1]);
   check_lines(Array<float, 3>(Shape{1, 1, values.size()}, values), Segments(Array<int>(offsets)), lines);
 }
 
@@ -71,7 +74,8 @@ TEST_CASE("statistics along either axis have the bits of each line alone") {
   for (const int axis : {0, 1}) {
     const Shape shape = axis == 0 ? Shape{2051, 3, 1} : Shape{3, 2051, 1};
     std::vector<Statistics<float>> expected;
-    for (const std::vector<float>& line : lines_along(values, shape, axis)) expected.push_back(statistics(Array<float>(line)));
+    for (const std::vector<float>& line : lines_along(values, shape, axis))
+      expected.push_back(statistics(Array<float>(line)));
     CHECK_SAME(statistics(Array<float, 3>(shape, values), Axis{axis}).to_vector(), expected);
   }
 }

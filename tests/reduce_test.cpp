@@ -35,7 +35,9 @@ TEST_CASE("a lambda's reduction has the bits of the documented order", "[kernels
     values.erase(values.begin(), values.begin() + offset);
     for (float& value : values) value = value * value + 0.5f;
     CAPTURE(n);
-    CHECK(test::bits(reduce(Range{offset, offset + n}, 0.0f, [&](auto i) { return x[i] * x[i] + 0.5f; }, plus)) == test::bits(test::sum_in_fixed_order(values)));
+    CHECK(test::bits(reduce(
+              Range{offset, offset + n}, 0.0f, [&](auto i) { return x[i] * x[i] + 0.5f; }, plus)) ==
+          test::bits(test::sum_in_fixed_order(values)));
   }
 }
 
@@ -74,7 +76,8 @@ TEST_CASE("fold equals the left fold of matrices modulo a prime", "[kernels]") {
   const auto element = [](const auto& i) { return make<Mat2>(i % 7 + 1, i % 1000, 1, i % 11); };
   const auto multiply = [](const auto& x, const auto& y) {
     const std::uint64_t p = 1'000'000'007;
-    return make<Mat2>((x.a * y.a + x.b * y.c) % p, (x.a * y.b + x.b * y.d) % p, (x.c * y.a + x.d * y.c) % p, (x.c * y.b + x.d * y.d) % p);
+    return make<Mat2>((x.a * y.a + x.b * y.c) % p, (x.a * y.b + x.b * y.d) % p, (x.c * y.a + x.d * y.c) % p,
+                      (x.c * y.b + x.d * y.d) % p);
   };
   Mat2 expected{1, 0, 0, 1};
   std::int64_t done = 0;
@@ -87,16 +90,20 @@ TEST_CASE("fold equals the left fold of matrices modulo a prime", "[kernels]") {
 
 TEST_CASE("fold gives a polynomial hash, with its join in a .cl file", "[kernels]") {
   ON_BOTH_KINDS();
-  const auto append = Program::from_source("Hash append(Hash a, Hash b) { a.value = a.value * b.power + b.value; a.power *= b.power; return a; }",
-                                           {.declarations = {declaration<Hash>()}})
-                          .function<Hash(Hash, Hash)>("append");
+  const auto append =
+      Program::from_source(
+          "Hash append(Hash a, Hash b) { a.value = a.value * b.power + b.value; a.power *= b.power; return a; }",
+          {.declarations = {declaration<Hash>()}})
+          .function<Hash(Hash, Hash)>("append");
   for (const std::int64_t n : test::sizes({8, 1024, 16384})) {
     const auto bytes = test::random_values<std::uint8_t>(n);
     const Array<std::uint8_t> x(bytes);
     std::uint32_t expected = 0;
     for (const std::uint8_t byte : bytes) expected = expected * 31 + byte;
     CAPTURE(n);
-    CHECK(fold(n, Hash{0, 1}, [&](auto i) { return make<Hash>(x[i], 31); }, append).value == expected);
+    CHECK(fold(
+              n, Hash{0, 1}, [&](auto i) { return make<Hash>(x[i], 31); }, append)
+              .value == expected);
   }
 }
 
@@ -110,7 +117,9 @@ TEST_CASE("a result stays on the device for the next lambda") {
   parallel_for(3, [&](auto i) { x[i] = select(i == lowest[0].index, both[1], x[i] / total[0]); });
   CHECK(x.to_vector() == std::vector{0.375f, 46.0f, 0.75f});
   CHECK_REFUSED(sum(x, into(both)), ArgumentError, "1 results", "holds 2");
-  CHECK_REFUSED(sum(x, into(Array<float>(current_device() == default_device() ? test::counterpart() : default_device(), 1))), ArgumentError, "two devices");
+  CHECK_REFUSED(
+      sum(x, into(Array<float>(current_device() == default_device() ? test::counterpart() : default_device(), 1))),
+      ArgumentError, "two devices");
 }
 
 TEST_CASE("count_if, any and all look at every element", "[kernels]") {
@@ -128,9 +137,12 @@ TEST_CASE("count_if, any and all look at every element", "[kernels]") {
 TEST_CASE("a reduction's mistakes are caught") {
   const Array<int> x(4);
   const auto element = [&](auto i) { return x[i]; };
-  CHECK_REFUSED(reduce(4, 0, element, [&](auto a, auto b) { return x[0] = a + b; }), ArgumentError, "join must not store");
+  CHECK_REFUSED(reduce(4, 0, element, [&](auto a, auto b) { return x[0] = a + b; }), ArgumentError,
+                "join must not store");
   using Large = std::array<int, 65>;
-  CHECK_REFUSED(reduce(4, Large{}, [](auto) { return Large{}; }, [](auto a, auto) { return a; }), ArgumentError, "260 bytes");
+  CHECK_REFUSED(reduce(
+                    4, Large{}, [](auto) { return Large{}; }, [](auto a, auto) { return a; }),
+                ArgumentError, "260 bytes");
   const test::Variable checked("GRIDLOOM_CHECK", "1");
   CHECK_REFUSED(reduce(5, 0, element, plus), ArgumentError, "index 4", "reduce_test.cpp:");
 }

@@ -51,7 +51,8 @@ Prepared min(Floats x) {
 }
 
 Prepared argmin(Floats x) {
-  return scalar_job([xs = Input(x)] { return static_cast<float>(compute::min_element(xs.begin(), xs.end(), queue()) - xs.begin()); });
+  return scalar_job(
+      [xs = Input(x)] { return static_cast<float>(compute::min_element(xs.begin(), xs.end(), queue()) - xs.begin()); });
 }
 
 Prepared dot(Floats x, Floats y) {

@@ -106,8 +106,10 @@ Prepared argmin(Floats x) {
 
 Prepared segment_sums(Floats x, const std::vector<int>& offsets) {
   const Buffer<float> out(offsets.size() - 1);
-  return {with_scratch([out, xs = Buffer<float>(x), starts = Buffer<int>(std::span(offsets))](void* scratch, std::size_t& bytes) {
-            return cub::DeviceSegmentedReduce::Sum(scratch, bytes, xs.data(), out.data(), out.size(), starts.data(), starts.data() + 1);
+  return {with_scratch([out, xs = Buffer<float>(x), starts = Buffer<int>(std::span(offsets))](void* scratch,
+                                                                                              std::size_t& bytes) {
+            return cub::DeviceSegmentedReduce::Sum(scratch, bytes, xs.data(), out.data(), out.size(), starts.data(),
+                                                   starts.data() + 1);
           }),
           out};
 }

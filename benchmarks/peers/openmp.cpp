@@ -121,7 +121,8 @@ Prepared row_sums(Floats x, std::int64_t columns) {
 }
 
 Prepared segment_sums(Floats x, const std::vector<int>& offsets) {
-  return line_sums(x, offsets.size() - 1, [=](std::int64_t segment) { return offsets[static_cast<std::size_t>(segment)]; });
+  return line_sums(x, offsets.size() - 1,
+                   [=](std::int64_t segment) { return offsets[static_cast<std::size_t>(segment)]; });
 }
 
 Prepared column_sums(Floats x, std::int64_t columns) {

@@ -27,7 +27,8 @@ static Prepared five_point(Floats image, std::int64_t side) {
               const float* in = from.data() + r * side;
               float* out = result.data() + r * side;
 #pragma omp simd
-              for (std::int64_t c = 1; c < side - 1; ++c) out[c] = 0.2f * (in[c] + in[c - 1] + in[c + 1] + in[c - side] + in[c + side]);
+              for (std::int64_t c = 1; c < side - 1; ++c)
+                out[c] = 0.2f * (in[c] + in[c - 1] + in[c + 1] + in[c - side] + in[c + side]);
             }
           },
           result};

@@ -1,12 +1,23 @@
 // What the code that is generated from a lambda uses.
 #include <algorithms/base.cl>
+
+// A body without loops is unrolled, which spares a GPU the set-up of a pointer for each of its accesses.
+#if LOOM_STRAIGHT
+#define LOOM_LAST_AXIS_(space, d, k)                                                                             \
+  for (long loom_first = get_global_id(d); loom_first < (space).count[d]; loom_first += 4 * get_global_size(d)) \
+  LOOM_EACH(loom_turn, 4)                                                                                        \
+  for (long k = loom_first + loom_turn * get_global_size(d), loom_due = k < (space).count[d]; loom_due; loom_due = 0)
+#endif
 #include <gridloom/grid.cl>
 
-// An element's place in a row-major array. A GPU multiplies 32 bits in one step, and 64 in several.
-#if LOOM_NARROW_INDICES && !LOOM_CONTIGUOUS
+// An element's place in a row-major array. A GPU multiplies 32 bits in one step, and 64 in several. In a body with
+// loops the column stays wide, so that unrolled passes share one address.
+#if LOOM_HUGE_ARRAYS || LOOM_CONTIGUOUS
+#define LOOM_AT(row, extent, column) ((row) * (extent) + (column))
+#elif LOOM_STRAIGHT
 #define LOOM_AT(row, extent, column) ((uint)(row) * (uint)(extent) + (uint)(column))
 #else
-#define LOOM_AT(row, extent, column) ((row) * (extent) + (column))
+#define LOOM_AT(row, extent, column) ((long)((int)(row) * (int)(extent)) + (column))
 #endif
 
 // In checked mode: whether an index is bad. The first one is left in `faults` for the host.
@@ -42,12 +53,7 @@ LOOM_INLINE loom_space loom_after_fours(loom_space space) {
 #define LOOM_EIGHT_FROM(first) ((first) + (long8)(0, 1, 2, 3, 4, 5, 6, 7))
 #define LOOM_EIGHT_INDICES(space) LOOM_INDEX_(space, 0, min(LOOM_EIGHT_FROM(loom_x), (long8)(loom_at.x_end - 1)))
 
-// The compiler may estimate this form, and not the library's.
-#if LOOM_FAST_MATH && defined(__AVX__)
-#define loom_sqrt8 __builtin_ia32_sqrtps256
-#else
-#define loom_sqrt8 sqrt
-#endif
+
 
 
 

@@ -46,11 +46,13 @@ LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
 #else
 #define LOOM_ADD(part, position) loom_add(c, part, loom_load(c, tile.at + (position)), pivot, position)
 #endif
+  loom_lanes lanes;
   loom_part total = loom_no_part(c);
 #ifdef LOOM_ANY_ORDER
-  for (long k = 0; k < tile.count; ++k) total = LOOM_ADD(total, k);
+  loom_put(&lanes, 0, total);
+  for (long k = 0; k < tile.count; ++k) loom_put(&lanes, 0, LOOM_ADD(loom_get(&lanes, 0), k));
+  total = loom_get(&lanes, 0);
 #else
-  loom_lanes lanes;
   const int used = loom_lanes_used(tile.count);
 #ifdef LOOM_IN_ORDER
   const long whole = tile.count / LOOM_ROWS;
@@ -85,10 +87,12 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
   loom_part totals[LOOM_STREAMS];
   LOOM_EACH(s, LOOM_STREAMS) pivots[s] = loom_pivot_of(c, loom_tile_of(tile.at + s * stride, 1, 0, LOOM_TILE, 0));
 #ifdef LOOM_ANY_ORDER
-  LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_no_part(c);
+  loom_lanes apart;  // A small struct would travel round the loop in one register, and not vectorize.
+  LOOM_EACH(s, LOOM_STREAMS) loom_put(&apart, s, loom_no_part(c));
   for (long k = 0; k < LOOM_TILE; ++k) {
-    LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_add(c, totals[s], loom_load(c, tile.at + s * stride + k), pivots[s], k);
+    LOOM_EACH(s, LOOM_STREAMS) loom_put(&apart, s, loom_add(c, loom_get(&apart, s), loom_load(c, tile.at + s * stride + k), pivots[s], k));
   }
+  LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_get(&apart, s);
 #else
   loom_lanes lanes[LOOM_STREAMS];
   for (long lane = 0; lane < LOOM_LANES; ++lane) {
@@ -98,7 +102,8 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
     LOOM_EACH(s, LOOM_STREAMS) {
       LOOM_VECTORIZE for (long k = 0; k < LOOM_LINE; ++k) {
         const long lane = (line & (LOOM_LANES - 1)) + k;
-        loom_put(&lanes[s], lane, loom_add(c, loom_get(&lanes[s], lane), loom_load(c, tile.at + s * stride + line + k), pivots[s], line + k));
+        const loom_element element = loom_load(c, tile.at + s * stride + line + k);
+        loom_put(&lanes[s], lane, loom_add(c, loom_get(&lanes[s], lane), element, pivots[s], line + k));
       }
     }
   }

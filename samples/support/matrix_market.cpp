@@ -18,7 +18,8 @@ class Lines {
  public:
   explicit Lines(const std::string& path) : path_(path), in_(path, std::ios::binary) {
     if (in_) in_.peek();
-    if (!in_.is_open() || in_.bad()) throw std::runtime_error(fmt::format("{}: {}", path, std::generic_category().message(errno)));
+    if (!in_.is_open() || in_.bad())
+      throw std::runtime_error(fmt::format("{}: {}", path, std::generic_category().message(errno)));
   }
 
   /// The next line that is not blank, without its comment unless `with_comment`. Empty at the end.
@@ -37,7 +38,9 @@ class Lines {
     return words;
   }
 
-  [[noreturn]] void fail(const std::string& problem) const { throw std::runtime_error(fmt::format("{}: line {}: {}", path_, std::max<std::int64_t>(number_, 1), problem)); }
+  [[noreturn]] void fail(const std::string& problem) const {
+    throw std::runtime_error(fmt::format("{}: line {}: {}", path_, std::max<std::int64_t>(number_, 1), problem));
+  }
 
   template <class T>
   T number(std::string word, std::string_view what) const {
@@ -46,7 +49,8 @@ class Lines {
     const char* end = word.data() + word.size();
     T value{};
     const auto parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(static_cast<double>(value))) fail(fmt::format("\"{}\" is not a valid {}", shown, what));
+    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(static_cast<double>(value)))
+      fail(fmt::format("\"{}\" is not a valid {}", shown, what));
     return value;
   }
 
@@ -79,8 +83,10 @@ bool read_banner(Lines& lines) {
     lines.fail("expected a first line such as \"%%MatrixMarket matrix coordinate real general\"");
   }
   if (words[2] != "coordinate") lines.fail(fmt::format("the format is {}; only coordinate is supported", words[2]));
-  if (words[3] != "real" && words[3] != "integer" && words[3] != "double") lines.fail(fmt::format("the values are {}; only real and integer are supported", words[3]));
-  if (words[4] != "general" && words[4] != "symmetric") lines.fail(fmt::format("the matrix is {}; only general and symmetric are supported", words[4]));
+  if (words[3] != "real" && words[3] != "integer" && words[3] != "double")
+    lines.fail(fmt::format("the values are {}; only real and integer are supported", words[3]));
+  if (words[4] != "general" && words[4] != "symmetric")
+    lines.fail(fmt::format("the matrix is {}; only general and symmetric are supported", words[4]));
   return words[4] == "symmetric";
 }
 
@@ -94,7 +100,8 @@ SparseMatrix read_matrix_market(const std::string& path) {
   const auto size = lines.number<std::int32_t>(words[0], "number of rows");
   const auto width = lines.number<std::int32_t>(words[1], "number of columns");
   const auto count = lines.number<std::uint64_t>(words[2], "number of entries");
-  if (size != width || size < 1) lines.fail(fmt::format("the matrix is {} x {}; it must be square, and not empty", size, width));
+  if (size != width || size < 1)
+    lines.fail(fmt::format("the matrix is {} x {}; it must be square, and not empty", size, width));
 
   std::vector<Entry> entries;
   for (std::uint64_t k = 0; k < count; ++k) {
@@ -103,14 +110,17 @@ SparseMatrix read_matrix_market(const std::string& path) {
     if (words.size() != 3) lines.fail("expected a row, a column and a value");
     const auto row = lines.number<std::int32_t>(words[0], "row");
     const auto column = lines.number<std::int32_t>(words[1], "column");
-    if (std::min(row, column) < 1 || std::max(row, column) > size) lines.fail(fmt::format("({}, {}) lies outside 1 to {}", row, column, size));
+    if (std::min(row, column) < 1 || std::max(row, column) > size)
+      lines.fail(fmt::format("({}, {}) lies outside 1 to {}", row, column, size));
     const auto value = lines.number<double>(words[2], "value");
     entries.push_back({row - 1, column - 1, value});
     if (symmetric && row != column) entries.push_back({column - 1, row - 1, value});
   }
   if (!lines.next().empty()) lines.fail(fmt::format("there are more than the {} entries declared", count));
 
-  std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return std::tie(a.row, a.column) < std::tie(b.row, b.column); });
+  std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+    return std::tie(a.row, a.column) < std::tie(b.row, b.column);
+  });
   SparseMatrix matrix;
   for (const Entry& entry : entries) {
     if (entry.row > std::ssize(matrix.starts)) break;
@@ -123,7 +133,9 @@ SparseMatrix read_matrix_market(const std::string& path) {
     matrix.columns.push_back(entry.column);
     matrix.values.push_back(entry.value);
   }
-  if (std::ssize(matrix.starts) < size) throw std::runtime_error(fmt::format("{}: row {} is empty, so the matrix is singular", path, matrix.starts.size() + 1));
+  if (std::ssize(matrix.starts) < size)
+    throw std::runtime_error(
+        fmt::format("{}: row {} is empty, so the matrix is singular", path, matrix.starts.size() + 1));
   matrix.starts.push_back(std::ssize(matrix.values));
   return matrix;
 }

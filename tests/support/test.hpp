@@ -97,7 +97,7 @@ std::int64_t first_difference(const std::vector<T>& a, const std::vector<T>& b) 
   return static_cast<std::int64_t>(at);
 }
 
-/// Empty if `action` throws an E whose message holds every part, else what happened instead.
+/// "refused" if `action` throws an E whose message holds every part, else what happened instead.
 template <class E>
 std::string refusal(const std::function<void()>& action, const std::vector<std::string>& parts) {
   try {
@@ -105,7 +105,7 @@ std::string refusal(const std::function<void()>& action, const std::vector<std::
   } catch (const E& error) {
     const std::string message = error.what();
     const auto missing = [&](const std::string& part) { return message.find(part) == std::string::npos; };
-    return std::any_of(parts.begin(), parts.end(), missing) ? "another message: " + message : "";
+    return std::any_of(parts.begin(), parts.end(), missing) ? "another message: " + message : "refused";
   }
   return "no exception";
 }
@@ -113,11 +113,11 @@ std::string refusal(const std::function<void()>& action, const std::vector<std::
 }  // namespace test
 
 /// Runs the rest of the test on the default device and on its counterpart.
-#define ON_BOTH_KINDS()                                                                                        \
+#define ON_BOTH_KINDS()                                                                                            \
   const StreamScope scope_of_kind(current_stream(GENERATE(false, true) ? test::counterpart() : default_device())); \
   INFO(current_device().name())
 
 #define CHECK_SAME(a, ...) CHECK(test::first_difference(a, __VA_ARGS__) == -1)
 
 #define CHECK_REFUSED(expression, Exception, ...) \
-  CHECK(test::refusal<Exception>([&] { static_cast<void>(expression); }, {__VA_ARGS__}) == std::string())
+  CHECK(test::refusal<Exception>([&] { static_cast<void>(expression); }, {__VA_ARGS__}) == "refused")

@@ -11,8 +11,8 @@
 
 #include <gridloom/detail/type.hpp>
 #include <gridloom/detail/view.hpp>
-#include <gridloom/operators.hpp>
 #include <gridloom/host_span.hpp>
+#include <gridloom/operators.hpp>
 
 namespace gridloom {
 
@@ -80,7 +80,9 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   }
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] std::int64_t extent(int axis) const { return shape_[static_cast<int>(detail::checked_index(axis, Rank))]; }
+  [[nodiscard]] std::int64_t extent(int axis) const {
+    return shape_[static_cast<int>(detail::checked_index(axis, Rank))];
+  }
   [[nodiscard]] std::int64_t size() const { return view_.bytes / element_size; }
   [[nodiscard]] std::int64_t size_bytes() const { return view_.bytes; }
   [[nodiscard]] bool empty() const { return view_.bytes == 0; }
@@ -132,14 +134,19 @@ requires(Rank >= 1 && Rank <= 3) class Array {
 
   /// What indexing gives: an Element for host indices, and a Value otherwise.
   template <class... I>
-  using At = std::conditional_t<std::is_const_v<T>, const Result<value_type, Element<int>, I...>, Result<value_type, Element<int>, I...>>;
+  using At = std::conditional_t<std::is_const_v<T>, const Result<value_type, Element<int>, I...>,
+                                Result<value_type, Element<int>, I...>>;
 
   /// One element's value at this moment. Assigning to the result, as in `a[i] = v`, stores.
-  /// On the host it waits for whatever writes the array, and throws ArgumentError outside it. In a lambda it is recorded.
+  /// On the host it waits for whatever writes the array, and throws ArgumentError outside it. In a lambda it is
+  /// recorded.
+  // NOLINTBEGIN(readability-const-return-type)
   template <IntegerOperand I>
-  requires(Rank == 1) At<I> operator[](const I& index) const { return (*this)(index); }
+  requires(Rank == 1) At<I>
+  operator[](const I& index) const { return (*this)(index); }
   template <IntegerOperand... I>
-  requires(sizeof...(I) == Rank) At<I...> operator()(const I&... indices) const {
+  requires(sizeof...(I) == Rank) At<I...>
+  operator()(const I&... indices) const {
     if constexpr (Recordable<T> || std::same_as<Result<int, I...>, Value<int>>) {
       return open<std::remove_const_t<At<I...>>>(false, indices...);
     } else {
@@ -149,6 +156,8 @@ requires(Rank >= 1 && Rank <= 3) class Array {
       return {view_, flat};
     }
   }
+
+  // NOLINTEND(readability-const-return-type)
 
   /// A reference to one element: each use reads it, and each assignment stores. This handle must outlive it.
   template <IntegerOperand... I>
@@ -175,7 +184,8 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   [[nodiscard]] std::vector<value_type> to_vector() const {
     if constexpr (std::same_as<value_type, bool>) {
       const auto values = host_read();
-      return {values.begin(), values.end()};
+      std::vector<bool> flags(values.begin(), values.end());
+      return flags;
     } else {
       std::vector<value_type> values(static_cast<std::size_t>(size()));
       detail::download(view_, values.data(), view_.bytes);
@@ -192,7 +202,8 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   template <class Proxy, class... I>
   Proxy open(bool live, const I&... indices) const {
     const std::array cells{detail::cell_of(indices)...};
-    return detail::StartedBy{[&](detail::Leaf* const* leaves) { detail::start_element(indexed(), cells.data(), leaves, live); }};
+    return detail::StartedBy{
+        [&](detail::Leaf* const* leaves) { detail::start_element(indexed(), cells.data(), leaves, live); }};
   }
 
   [[nodiscard]] std::int64_t row_bytes() const { return shape_[0] == 0 ? 0 : view_.bytes / shape_[0]; }

@@ -39,11 +39,12 @@ auto update_atomically(const char* name, Target&& target, const Update& update, 
 
 }  // namespace detail
 
-#define GRIDLOOM_ATOMIC_(name, Kind, expression)                                                         \
-  template <AtomicTarget Target, Operand V>                                                              \
-  requires Kind<Target> auto atomic_##name(Target&& target, const V& value) {                            \
-    const auto update = []([[maybe_unused]] const auto& old, const auto& v) { return expression; };      \
-    return detail::update_atomically(#name, std::forward<Target>(target), update, value);                \
+#define GRIDLOOM_ATOMIC_(name, Kind, expression)                                                    \
+  template <AtomicTarget Target, Operand V>                                                         \
+  requires Kind<Target> /* NOLINT(bugprone-macro-parentheses) */                                    \
+  auto atomic_##name(Target&& target, const V& value) {                                             \
+    const auto update = []([[maybe_unused]] const auto& old, const auto& v) { return expression; }; \
+    return detail::update_atomically(#name, std::forward<Target>(target), update, value);           \
   }
 
 GRIDLOOM_ATOMIC_(add, Operand, old + v)

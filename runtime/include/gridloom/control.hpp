@@ -126,7 +126,8 @@ void continue_();
 /// `while (condition()) body()`.
 template <class Condition, std::invocable Body>
 void while_(Condition&& condition, Body&& body) {
-  static_assert(std::invocable<Condition>, "while_ tests its condition on every pass, so give it as a lambda: [&] { return k < n; }");
+  static_assert(std::invocable<Condition>,
+                "while_ tests its condition on every pass, so give it as a lambda: [&] { return k < n; }");
   const auto pass = [&] {
     if_(!cast<bool>(condition()), break_);
     body();

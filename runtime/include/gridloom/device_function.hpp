@@ -40,7 +40,7 @@ template <class T, int Rank>
 class CallParameter<Array<T, Rank>> {
  public:
   template <std::convertible_to<Array<T, Rank>> S>
-  CallParameter(const S& array) : array_(array) {}
+  CallParameter(S array) : array_(std::move(array)) {}
   [[nodiscard]] CallArgument argument() const { return {.array = array_.indexed()}; }
 
  private:

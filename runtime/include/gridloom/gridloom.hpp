@@ -19,8 +19,8 @@
 #include <gridloom/parallel_for.hpp>
 #include <gridloom/pinned_array.hpp>
 #include <gridloom/print.hpp>
-#include <gridloom/random.hpp>
 #include <gridloom/program.hpp>
+#include <gridloom/random.hpp>
 #include <gridloom/reduce.hpp>
 #include <gridloom/running_reduction.hpp>
 #include <gridloom/space.hpp>

@@ -23,13 +23,13 @@ concept FloatOperand = std::floating_point<Plain<T>>;
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-unused-using-decls)
-#define GRIDLOOM_MATH_(name, arity, operands)                                                                \
-  using std::name;                                                                                           \
-  template <class... A>                                                                                      \
+#define GRIDLOOM_MATH_(name, arity, operands)                                                                 \
+  using std::name;                                                                                            \
+  template <class... A>                                                                                       \
   requires(sizeof...(A) == (arity) && detail::WrappedOperands<A...>) [[nodiscard]] auto name(const A&... a) { \
-    using In = detail::Floating<A...>;                                                                       \
-    const auto host = [](auto... x) { return std::name(x...); };                                             \
-    return detail::compute<decltype(host(In(Plain<A>{})...)), In>(#name operands, host, a...);               \
+    using In = detail::Floating<A...>;                                                                        \
+    const auto host = [](auto... x) { return std::name(x...); };                                              \
+    return detail::compute<decltype(host(In(Plain<A>{})...)), In>(#name operands, host, a...);                \
   }
 #define GRIDLOOM_MATH_1_(name) GRIDLOOM_MATH_(name, 1, "({})")
 #define GRIDLOOM_MATH_2_(name) GRIDLOOM_MATH_(name, 2, "({}, {})")
@@ -68,7 +68,8 @@ template <detail::FloatOperand A>
 [[nodiscard]] auto rsqrt(const A& a) {
   using T = Plain<A>;
   if constexpr (Wrapped<A>) {
-    return detail::compute<T, T>("rsqrt({})", [](T x) { return 1 / std::sqrt(x); }, a);
+    return detail::compute<T, T>(
+        "rsqrt({})", [](T x) { return 1 / std::sqrt(x); }, a);
   } else {
     return 1 / std::sqrt(a);
   }
@@ -81,7 +82,8 @@ requires detail::WrappedOperands<A>
     return fabs(a);
   } else {
     using T = detail::Promoted<A>;
-    return detail::compute<T, T>("abs({})", [](T x) { return x > 0 ? x : -x; }, a);
+    return detail::compute<T, T>(
+        "abs({})", [](T x) { return x > 0 ? x : -x; }, a);
   }
 }
 
@@ -116,21 +118,26 @@ requires detail::WrappedOperands<W<T>>
 template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
 [[nodiscard]] auto popcount(const A& a) {
-  return detail::compute<int, Plain<A>>("popcount({})", [](Plain<A> x) { return std::popcount(x); }, a);
+  return detail::compute<int, Plain<A>>(
+      "popcount({})", [](Plain<A> x) { return std::popcount(x); }, a);
 }
 
 template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
 [[nodiscard]] auto countl_zero(const A& a) {
-  return detail::compute<int, Plain<A>>("clz({})", [](Plain<A> x) { return std::countl_zero(x); }, a);
+  return detail::compute<int, Plain<A>>(
+      "clz({})", [](Plain<A> x) { return std::countl_zero(x); }, a);
 }
 
 /// Between numbers of 4 bytes, or of 8.
 template <Number T, template <class> class W, Number From>
-requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 4) [[nodiscard]] auto bit_cast(const W<From>& a) {
+requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 4)
+    [[nodiscard]] auto bit_cast(const W<From>& a) {
   constexpr bool wide = sizeof(T) == 8;
-  constexpr const char* pattern = std::floating_point<T> ? (wide ? "as_double({})" : "as_float({})") : (wide ? "as_ulong({})" : "as_uint({})");
-  return detail::compute<T, From>(pattern, [](From x) { return std::bit_cast<T>(x); }, a);
+  constexpr const char* pattern =
+      std::floating_point<T> ? (wide ? "as_double({})" : "as_float({})") : (wide ? "as_ulong({})" : "as_uint({})");
+  return detail::compute<T, From>(
+      pattern, [](From x) { return std::bit_cast<T>(x); }, a);
 }
 
 }  // namespace gridloom

@@ -46,44 +46,47 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GRIDLOOM_BINARY_(op, ...)                                                                               \
-  template <class A, class B>                                                                                   \
-  requires detail::WrappedOperands<A, B> && requires(Plain<A> x, Plain<B> y) { x op y; }                        \
-  [[nodiscard]] auto operator op(const A& a, const B& b) {                                                      \
-    using In = detail::Promoted<__VA_ARGS__>;                                                                   \
-    return detail::compute<decltype(In{} op In{1}), In>("{} " #op " {}", [](In x, In y) { return x op y; }, a, b); \
+#define GRIDLOOM_BINARY_(op, ...)                                                        \
+  template <class A, class B>                                                            \
+  requires detail::WrappedOperands<A, B> && requires(Plain<A> x, Plain<B> y) { x op y; } \
+  [[nodiscard]] auto operator op(const A& a, const B& b) {                               \
+    using In = detail::Promoted<__VA_ARGS__>;                                            \
+    return detail::compute<decltype(In {} op In{1}), In>(                                \
+        "{} " #op " {}", [](In x, In y) { return x op y; }, a, b);                       \
   }
-#define GRIDLOOM_ARITHMETIC_(op, compound, ...)                                      \
-  GRIDLOOM_BINARY_(op, __VA_ARGS__)                                                  \
-  template <detail::Assignable A, Operand B>                                         \
-  decltype(auto) operator compound(A&& a, const B& b) {                              \
-    const auto result = a op b;                                                      \
-    return std::forward<A>(a) = result;                                              \
+#define GRIDLOOM_ARITHMETIC_(op, compound, ...)         \
+  GRIDLOOM_BINARY_(op, __VA_ARGS__)                     \
+  template <detail::Assignable A, Operand B>            \
+  decltype(auto) operator compound(A&& a, const B& b) { \
+    const auto result = a op b;                         \
+    return std::forward<A>(a) = result;                 \
   }
-#define GRIDLOOM_UNARY_(op, ...)                                                                    \
-  template <class A>                                                                                \
-  requires detail::WrappedOperands<A> && requires(Plain<A> x) { op x; }                             \
-  [[nodiscard]] auto operator op(const A& a) {                                                      \
-    using In = __VA_ARGS__;                                                                         \
-    return detail::compute<In, In>(#op "{}", [](In x) { return op x; }, a);                         \
+#define GRIDLOOM_UNARY_(op, ...)                                        \
+  template <class A>                                                    \
+  requires detail::WrappedOperands<A> && requires(Plain<A> x) { op x; } \
+  [[nodiscard]] auto operator op(const A& a) {                          \
+    using In = __VA_ARGS__;                                             \
+    return detail::compute<In, In>(                                     \
+        #op "{}", [](In x) { return op x; }, a);                        \
   }
-#define GRIDLOOM_STEP_BY_ONE_(op, compound)                                           \
-  template <detail::Assignable A>                                                     \
-  decltype(auto) operator op(A&& a) {                                                 \
-    return std::forward<A>(a) compound detail::one<A>();                              \
-  }                                                                                   \
-  template <detail::Assignable A>                                                     \
-  Result<Plain<A>, A> operator op(A&& a, int) {                                       \
-    const Result<Plain<A>, A> before(a);                                              \
-    op std::forward<A>(a);                                                            \
-    return before;                                                                    \
+#define GRIDLOOM_STEP_BY_ONE_(op, compound)              \
+  template <detail::Assignable A>                        \
+  decltype(auto) operator op(A&& a) {                    \
+    return std::forward<A>(a) compound detail::one<A>(); \
+  }                                                      \
+  template <detail::Assignable A>                        \
+  Result<Plain<A>, A> operator op(A&& a, int) {          \
+    const Result<Plain<A>, A> before(a);                 \
+    op std::forward<A>(a);                               \
+    return before;                                       \
   }
 // Both sides are always evaluated. Without a Value or Var among them, C++'s own operator applies, and short-circuits.
-#define GRIDLOOM_LOGICAL_(op, pattern)                                                                   \
-  template <Operand A, Operand B>                                                                        \
-  requires std::same_as<Result<bool, A, B>, Value<bool>>                                                 \
-  [[nodiscard]] Value<bool> operator op(const A& a, const B& b) {                                        \
-    return detail::compute<bool, bool>(pattern, [](bool x, bool y) { return x op y; }, a, b);            \
+#define GRIDLOOM_LOGICAL_(op, pattern)                            \
+  template <Operand A, Operand B>                                 \
+  requires std::same_as<Result<bool, A, B>, Value<bool>>          \
+  [[nodiscard]] Value<bool> operator op(const A& a, const B& b) { \
+    return detail::compute<bool, bool>(                           \
+        pattern, [](bool x, bool y) { return x op y; }, a, b);    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -115,7 +118,7 @@ GRIDLOOM_UNARY_(+, detail::Promoted<A>)
 GRIDLOOM_UNARY_(-, detail::Promoted<A>)
 GRIDLOOM_UNARY_(~, detail::Promoted<A>)
 GRIDLOOM_UNARY_(!, bool)
-GRIDLOOM_STEP_BY_ONE_(++, +=)
+GRIDLOOM_STEP_BY_ONE_(++, +=)  // NOLINT(cert-dcl21-cpp)
 GRIDLOOM_STEP_BY_ONE_(--, -=)  // NOLINT(cert-dcl21-cpp)
 GRIDLOOM_LOGICAL_(&&, "{} & {}")
 GRIDLOOM_LOGICAL_(||, "{} | {}")

@@ -29,14 +29,15 @@ Result<T, Operands...> constant_among(T value) {
 /// counter. They are the same on every device.
 template <IntegerOperand S, IntegerOperand C, IntegerOperand D = int>
 [[nodiscard]] Result<std::uint64_t, S, C, D> random_bits(const S& seed, const C& counter, const D& draw = 0) {
-  return detail::compute<std::uint64_t, std::uint64_t>("loom_random_bits({}, {}, {})", detail::philox, seed, counter, draw);
+  return detail::compute<std::uint64_t, std::uint64_t>("loom_random_bits({}, {}, {})", detail::philox, seed, counter,
+                                                       draw);
 }
 
 /// Uniform in [0, 1), from the top bits of random_bits(). The same on every device.
 template <std::floating_point T = float, IntegerOperand S, IntegerOperand C, IntegerOperand D = int>
 [[nodiscard]] Result<T, S, C, D> random_uniform(const S& seed, const C& counter, const D& draw = 0) {
   constexpr int digits = std::numeric_limits<T>::digits;
-  using Bits = std::conditional_t<digits < 32, std::int32_t, std::int64_t>;
+  using Bits = std::conditional_t < digits<32, std::int32_t, std::int64_t>;
   const auto top = cast<Bits>(random_bits(seed, counter, draw) >> detail::constant_among<S, C, D>(64 - digits));
   return cast<T>(top) * detail::constant_among<S, C, D>(1 / static_cast<T>(std::uint64_t{1} << digits));
 }

@@ -15,9 +15,9 @@ namespace gridloom {
 
 /// What sums and products of T accumulate in: T for float and double, else 64 bits that wrap around, signed for bool.
 template <Number T>
-using SumType = std::conditional_t<
-    std::is_floating_point_v<T>, std::remove_const_t<T>,
-    std::conditional_t<std::is_signed_v<T> || SameElement<T, bool>, std::int64_t, std::uint64_t>>;
+using SumType =
+    std::conditional_t<std::is_floating_point_v<T>, std::remove_const_t<T>,
+                       std::conditional_t<std::is_signed_v<T> || SameElement<T, bool>, std::int64_t, std::uint64_t>>;
 
 /// The type of a mean or a norm of T: float for float, else double.
 template <Number T>
@@ -52,12 +52,15 @@ namespace detail {
 
 enum class ArrayReduction : std::uint8_t { sum, dot, product, min, max, min_max, argmin, argmax, norm, statistics };
 
-void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y, Target& target);
-void reduce_recorded(Recording& recording, const Space& space, const Shape& shape, bool in_order, const LambdaOptions& options, Target& target);
+void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y,
+                  Target& target);
+void reduce_recorded(Recording& recording, const Space& space, const Shape& shape, bool in_order,
+                     const LambdaOptions& options, Target& target);
 
 template <class R, class T, int Rank, class Form>
 auto reduce_array(ArrayReduction which, const Array<T, Rank>& x, const Form& form, const View& y = {}) {
-  return deliver<R, Rank>(form, [&](Target& target) { reduce_array(which, scalar_of<T>(), x.shape(), x.view(), y, target); });
+  return deliver<R, Rank>(form,
+                          [&](Target& target) { reduce_array(which, scalar_of<T>(), x.shape(), x.view(), y, target); });
 }
 
 template <class T>
@@ -72,26 +75,28 @@ Array<T, Rank> if_found(const Array<T, Rank>& found) {
 /// Whether a T holds what a map gives without losing its fraction or its upper bits.
 template <class T, class Mapped>
 concept Accumulates = std::same_as<T, Mapped> ||
-    (Number<T> && Number<Mapped> && !std::same_as<T, bool> &&
+    (Number<T>&& Number<Mapped> && !std::same_as<T, bool> &&
      (std::floating_point<T> == std::floating_point<Mapped> ? sizeof(T) >= sizeof(Mapped) : std::floating_point<T>));
 
 /// `shape` is what the form's axes refer to.
 template <int Rank, class Identity, class Map, class Join, class Form>
-auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape, bool in_order, const Identity& identity, Map& map,
-                    Join& join, const Form& form, const LambdaOptions& options) {
+auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape, bool in_order,
+                    const Identity& identity, Map& map, Join& join, const Form& form, const LambdaOptions& options) {
   using T = Plain<Identity>;
   const Value<T> neutral = host_value(identity);
   recorder.begin_function();
   recorder.end_function<T>(neutral);
   const auto mapped = call_with_indices(recorder, space, map);
   static_assert(Accumulates<T, Plain<decltype(mapped)>>,
-                "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or std::int64_t{0} for 0");
+                "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or "
+                "std::int64_t{0} for 0");
   recorder.end_function<T>(mapped);
   recorder.begin_function();
   auto a = recorder.input<T>("a");
   auto b = recorder.input<T>("b");
   recorder.end_function<T>(join(a, b));
-  return deliver<T, Rank>(form, [&](Target& target) { reduce_recorded(recorder.recording(), space, shape, in_order, options, target); });
+  return deliver<T, Rank>(
+      form, [&](Target& target) { reduce_recorded(recorder.recording(), space, shape, in_order, options, target); });
 }
 
 }  // namespace detail
@@ -136,13 +141,15 @@ auto min_max(const Array<T, Rank>& x, const Form& form = {}) {
 /// empty for no elements.
 template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto argmin(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::if_found(detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmin, x, form));
+  return detail::if_found(
+      detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmin, x, form));
 }
 
 /// As argmin(), for the largest.
 template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto argmax(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::if_found(detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmax, x, form));
+  return detail::if_found(
+      detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmax, x, form));
 }
 
 /// The Euclidean norm, as a MeanType. It overflows or underflows only where the result itself does.
@@ -163,17 +170,19 @@ auto statistics(const Array<T, Rank>& x, const Form& form = {}) {
 /// identity's type, which may be a struct of up to 256 bytes.
 template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHostForm>
 requires Recordable<Plain<Identity>>
-auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {}, const LambdaOptions& options = {},
-            detail::CallSite site = {}) {
-  return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"reduce", site}, space, space.shape(), false, identity, map, join, form, options);
+auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {},
+            const LambdaOptions& options = {}, detail::CallSite site = {}) {
+  return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"reduce", site}, space, space.shape(), false, identity,
+                                                             map, join, form, options);
 }
 
 /// As reduce(), but operands keep their row-major order, so that `join` need not commute.
 template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHostForm>
 requires Recordable<Plain<Identity>>
-auto fold(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {}, const LambdaOptions& options = {},
-          detail::CallSite site = {}) {
-  return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"fold", site}, space, space.shape(), true, identity, map, join, form, options);
+auto fold(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {},
+          const LambdaOptions& options = {}, detail::CallSite site = {}) {
+  return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"fold", site}, space, space.shape(), true, identity, map,
+                                                             join, form, options);
 }
 
 /// A function that takes an element's Value and gives a truth value.
@@ -185,7 +194,8 @@ concept PredicateOf = requires(F predicate, Value<std::remove_const_t<T>> value)
 namespace detail {
 
 template <class Identity, class T, int Rank, class Predicate, class Join, class Form>
-auto reduce_truths(Recorder&& recorder, const Identity& identity, const Array<T, Rank>& x, Predicate& predicate, Join join, const Form& form) {
+auto reduce_truths(Recorder&& recorder, const Identity& identity, const Array<T, Rank>& x, Predicate& predicate,
+                   Join join, const Form& form) {
   auto map = [&](const IndexValue& i) {
     Value<std::remove_const_t<T>> value = x.flatten()[i];
     return cast<bool>(predicate(value));
@@ -198,31 +208,36 @@ auto reduce_truths(Recorder&& recorder, const Identity& identity, const Array<T,
 /// How many elements satisfy the predicate, as a std::int64_t.
 template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHostForm>
 auto count_if(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
-  return detail::reduce_truths({"count_if", site}, std::int64_t{0}, x, predicate, [](const auto& a, const auto& b) { return a + b; }, form);
+  return detail::reduce_truths(
+      {"count_if", site}, std::int64_t{0}, x, predicate, [](const auto& a, const auto& b) { return a + b; }, form);
 }
 
 /// Whether any element satisfies the predicate. All are looked at.
 template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHostForm>
 auto any(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
-  return detail::reduce_truths({"any", site}, false, x, predicate, [](const auto& a, const auto& b) { return a || b; }, form);
+  return detail::reduce_truths(
+      {"any", site}, false, x, predicate, [](const auto& a, const auto& b) { return a || b; }, form);
 }
 
 /// Whether every element satisfies the predicate: true for no elements.
 template <Recordable T, int Rank, PredicateOf<T> Predicate, ReductionForm Form = ToHostForm>
 auto all(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, detail::CallSite site = {}) {
-  return detail::reduce_truths({"all", site}, true, x, predicate, [](const auto& a, const auto& b) { return a && b; }, form);
+  return detail::reduce_truths(
+      {"all", site}, true, x, predicate, [](const auto& a, const auto& b) { return a && b; }, form);
 }
 
 /// Whether any element is other than 0.
 template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto any(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
-  return gridloom::any(x, [](const auto& value) { return value; }, form, site);
+  return gridloom::any(
+      x, [](const auto& value) { return value; }, form, site);
 }
 
 /// Whether every element is other than 0.
 template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto all(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
-  return gridloom::all(x, [](const auto& value) { return value; }, form, site);
+  return gridloom::all(
+      x, [](const auto& value) { return value; }, form, site);
 }
 
 }  // namespace gridloom

@@ -87,10 +87,11 @@ struct Axis {
 class Segments {
  public:
   /// Throws ArgumentError unless there is at least one offset, none is negative, and none is less than the one before.
-  template <class R>
+  template <std::ranges::sized_range R>
   requires std::integral<std::ranges::range_value_t<R>>
   explicit Segments(const R& offsets) {
     std::vector<std::int64_t> values;
+    values.reserve(std::ranges::size(offsets));
     for (const auto offset : offsets) values.push_back(detail::to_index(offset));
     plan(std::move(values));
   }
@@ -113,7 +114,8 @@ class Segments {
 template <class F>
 concept ReductionForm = requires(const F& form, detail::Target& target, void (*run)(detail::Target&)) {
   form.template deliver<int, 1>(target, run);
-} || F::is_wrapping_form;
+}
+|| F::is_wrapping_form;
 
 /// Made by into().
 template <class T, int OutRank, class Form>
@@ -136,7 +138,8 @@ struct IntoForm {
 /// Another form's results, in an array of their type and number. Results along an axis or over segments must not
 /// overlap the input.
 template <Storable T, int Rank, ReductionForm Form = OnDeviceForm>
-requires(!std::same_as<Form, ToHostForm>) [[nodiscard]] IntoForm<T, Rank, Form> into(const Array<T, Rank>& out, const Form& form = {}) {
+requires(!std::same_as<Form, ToHostForm>)
+    [[nodiscard]] IntoForm<T, Rank, Form> into(const Array<T, Rank>& out, const Form& form = {}) {
   return {out, form};
 }
 

@@ -57,7 +57,10 @@ class RunningReduction {
   /// Takes the next elements, without waiting. Throws ArgumentError if they are on another device.
   template <SameElement<T> U, int Rank>
   void add(const Array<U, Rank>& chunk) {
-    state_.add(chunk.view(), [](void* self, const detail::View& part) { static_cast<RunningReduction*>(self)->call(part, true, on_device); }, this);
+    state_.add(
+        chunk.view(),
+        [](void* self, const detail::View& part) { static_cast<RunningReduction*>(self)->call(part, true, on_device); },
+        this);
   }
 
   /// The result so far: to the host, `on_device` or `into` an array. More may be added afterwards.
@@ -71,7 +74,8 @@ class RunningReduction {
  private:
   template <class Form>
   auto call(const detail::View& part, bool more_to_come, const Form& form) {
-    return reduce_(Array<const T>(part, Shape{part.bytes / std::int64_t{sizeof(T)}}), detail::Resumed<Form>{state_, more_to_come, form});
+    return reduce_(Array<const T>(part, Shape{part.bytes / std::int64_t{sizeof(T)}}),
+                   detail::Resumed<Form>{state_, more_to_come, form});
   }
 
   Reduce reduce_;

@@ -46,17 +46,17 @@ T no_host_value() {
 
 }  // namespace detail
 
-// NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp)
+// NOLINTBEGIN(*-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp, *-self-assignment)
 // The assignments that the compiler would write cannot tell a temporary from something with a name.
-#define GRIDLOOM_PROXY_(Name)                                                                               \
-  using detail::Proxy<Name, T>::Proxy;                                                                      \
-  using detail::Proxy<Name, T>::operator=;                                                                  \
-  Name() = default;                                                                                         \
-  Name(const Name&) = default;                                                                              \
-  ~Name() = default;                                                                                        \
-  Name& operator=(const Name& other)& { return detail::Proxy<Name, T>::template operator=<Name>(other); }   \
-  const Name& operator=(const Name& other)&& {                                                              \
-    return static_cast<detail::Proxy<Name, T>&&>(*this).template operator=<Name>(other);                    \
+#define GRIDLOOM_PROXY_(Name)                                                                             \
+  using detail::Proxy<Name, T>::Proxy;                                                                    \
+  using detail::Proxy<Name, T>::operator=;                                                                \
+  Name() = default;                                                                                       \
+  Name(const Name&) = default;                                                                            \
+  ~Name() = default;                                                                                      \
+  Name& operator=(const Name& other)& { return detail::Proxy<Name, T>::template operator=<Name>(other); } \
+  const Name& operator=(const Name& other)&& {                                                            \
+    return static_cast<detail::Proxy<Name, T>&&>(*this).template operator=<Name>(other);                  \
   }
 
 /// A T that the device computes: a loop's index, an element at a device index, or an expression of those.
@@ -116,7 +116,7 @@ requires(!Recordable<T>) class Element<T> {
   std::int64_t at_;
   std::array<std::byte, sizeof(T)> bytes_{};
 };
-// NOLINTEND(misc-unconventional-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp)
+// NOLINTEND(*-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp, *-self-assignment)
 
 template <class S>
 Value(const S&) -> Value<Plain<S>>;
@@ -160,7 +160,7 @@ template <Recordable T, class... Parts>
 requires(!detail::ScalarType<T>) [[nodiscard]] Result<detail::Normal<T>, Parts...> make(const Parts&... parts) {
   static_assert(sizeof...(Parts) == detail::layout_of<T>.count, "make<T> takes one value for each member of T");
   static_assert(detail::are_parts_of(detail::layout_of<T>, std::array{&detail::layout_of<Plain<Parts>>...}),
-      "a value given to make<T> does not convert to its member");
+                "a value given to make<T> does not convert to its member");
   detail::Cells<T> cells;
   std::size_t next = 0;
   const auto append = [&](const auto& some) {

@@ -18,8 +18,16 @@ struct Operator {
 };
 
 const Operator& operator_of(ArrayReduction which) {
-  static constexpr std::array<Operator, 10> all{{{"sum", "sum"}, {"dot", "sum"}, {"product", "sum"}, {"min_value", "min_max"}, {"max_value", "min_max"},
-                                                 {"min_max", "min_max"}, {"argmin", "argmin"}, {"argmax", "argmin"}, {"norm", "norm"}, {"statistics", "statistics"}}};
+  static constexpr std::array<Operator, 10> all{{{"sum", "sum"},
+                                                 {"dot", "sum"},
+                                                 {"product", "sum"},
+                                                 {"min_value", "min_max"},
+                                                 {"max_value", "min_max"},
+                                                 {"min_max", "min_max"},
+                                                 {"argmin", "argmin"},
+                                                 {"argmax", "argmin"},
+                                                 {"norm", "norm"},
+                                                 {"statistics", "statistics"}}};
   return all.at(static_cast<std::size_t>(which));
 }
 
@@ -72,17 +80,20 @@ std::int64_t value_bytes(ArrayReduction which, Scalar scalar) {
 
 }  // namespace
 
-void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y, Target& target) {
+void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y,
+                  Target& target) {
   const std::string_view name = operator_of(which).name;
   const bool two = which == ArrayReduction::dot;
   if (two && x.bytes != y.bytes) {
-    throw ArgumentError(formatted("dot: the arrays have {} and {} elements; they must have as many", shape.size(), y.bytes / size_of(scalar)));
+    throw ArgumentError(formatted("dot: the arrays have {} and {} elements; they must have as many", shape.size(),
+                                  y.bytes / size_of(scalar)));
   }
   const std::array arguments{array_argument(x), array_argument(y), target_argument(target)};
   DeviceState& device = device_for(arguments, name);
   const auto recipe = [&] { return array_recipe(device, which, scalar); };
   const std::string key{static_cast<char>(which), static_cast<char>(scalar)};
-  run_reduction({name, device, key, recipe, std::span(arguments).first(two ? 2 : 1), value_bytes(which, scalar)}, shape, target);
+  run_reduction({name, device, key, recipe, std::span(arguments).first(two ? 2 : 1), value_bytes(which, scalar)}, shape,
+                target);
 }
 
 }  // namespace gridloom::detail

@@ -29,31 +29,42 @@ std::int64_t serial_share(const Reduction& reduction, const Passes& passes, std:
 }
 
 /// `length` is that of the rows, or for a list that of its longest piece.
-void reduce_pieces(const Reduction& reduction, const Passes& passes, const SegmentPlan::List& list, std::int64_t length, const View& out, bool finish) {
-  const std::int64_t share = passes.serial() ? serial_share(reduction, passes, list.count) : length > 128 ? team_size : items_for(reduction, length);
+void reduce_pieces(const Reduction& reduction, const Passes& passes, const SegmentPlan::List& list, std::int64_t length,
+                   const View& out, bool finish) {
+  const std::int64_t share = passes.serial() ? serial_share(reduction, passes, list.count)
+                             : length > 128  ? team_size
+                                             : items_for(reduction, length);
   passes.launch("loom_reduce_pieces", passes.serial() ? ceil_div(list.count, share) : list.count * share,
-                {array_argument(list.pieces), value_argument(list.count), value_argument(length), value_argument(piece_size(reduction, passes)),
-                 value_argument(share), array_argument(out), value_argument(static_cast<int>(finish))});
+                {array_argument(list.pieces), value_argument(list.count), value_argument(length),
+                 value_argument(piece_size(reduction, passes)), value_argument(share), array_argument(out),
+                 value_argument(static_cast<int>(finish))});
 }
 
 /// Gives the values that are left for another pass.
-View join_pieces(const Passes& passes, const View& values, const SegmentPlan::List& list, std::int64_t length, std::int64_t inner, const View& out) {
+View join_pieces(const Passes& passes, const View& values, const SegmentPlan::List& list, std::int64_t length,
+                 std::int64_t inner, const View& out) {
   View next = passes.scratch(length <= join_radix ? 0 : list.count);
-  passes.launch("loom_join_pieces", list.count,
-                {array_argument(values), array_argument(list.pieces), value_argument(list.count), value_argument(length), value_argument(inner),
-                 value_argument(join_radix), array_argument(next), array_argument(out)});
+  passes.launch(
+      "loom_join_pieces", list.count,
+      {array_argument(values), array_argument(list.pieces), value_argument(list.count), value_argument(length),
+       value_argument(inner), value_argument(join_radix), array_argument(next), array_argument(out)});
   return next;
 }
 
 /// How many columns a CPU's work-item takes at once: a few pages of each row, while its parts fit in the cache.
-std::int64_t strip_width(const Reduction& reduction) { return std::clamp<std::int64_t>(16384 / ceil_power_of_two(reduction.value_bytes), 128, 2048); }
+std::int64_t strip_width(const Reduction& reduction) {
+  return std::clamp<std::int64_t>(16384 / ceil_power_of_two(reduction.value_bytes), 128, 2048);
+}
 
 }  // namespace
 
-void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner, const View& out) {
+void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
+                 const View& out) {
   const std::int64_t strip = strip_width(reduction);
-  const Passes passes(reduction, "reduce_lines.cl", line_group_size, inner > 1 ? formatted("#define LOOM_COLUMNS {}\n", strip) : "");
-  std::int64_t pieces = std::max<std::int64_t>(1, ceil_div(length, inner > 1 ? tile_size : piece_size(reduction, passes)));
+  const Passes passes(reduction, "reduce_lines.cl", line_group_size,
+                      inner > 1 ? formatted("#define LOOM_COLUMNS {}\n", strip) : "");
+  std::int64_t pieces =
+      std::max<std::int64_t>(1, ceil_div(length, inner > 1 ? tile_size : piece_size(reduction, passes)));
   View values = pieces == 1 ? out : passes.scratch(outer * pieces * inner);
   if (inner == 1) {
     reduce_pieces(reduction, passes, {.count = outer * pieces}, length, values, pieces == 1);
@@ -61,8 +72,8 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
     const std::int64_t units = outer * pieces * (passes.serial() ? ceil_div(inner, strip) : inner);
     const std::int64_t share = passes.serial() ? serial_share(reduction, passes, units) : items_for(reduction, length);
     passes.launch("loom_reduce_columns", passes.serial() ? ceil_div(units, share) : units * share,
-                  {value_argument(units), value_argument(length), value_argument(inner), value_argument(share), array_argument(values),
-                   value_argument(static_cast<int>(pieces == 1))});
+                  {value_argument(units), value_argument(length), value_argument(inner), value_argument(share),
+                   array_argument(values), value_argument(static_cast<int>(pieces == 1))});
   }
   for (; pieces > 1; pieces = ceil_div(pieces, join_radix)) {
     values = join_pieces(passes, values, {.count = outer * ceil_div(pieces, join_radix) * inner}, pieces, inner, out);
@@ -73,9 +84,11 @@ void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const Vi
   const Passes passes(reduction, "reduce_lines.cl", line_group_size);
   const std::int64_t size = piece_size(reduction, passes);
   // A CPU takes short segments in their order in memory, and long ones apart so that they spread over the cores.
-  const Cutting cutting{size, passes.serial() ? std::vector{tile_size, size} : std::vector<std::int64_t>{16, 64, 128, size}};
+  const Cutting cutting{size,
+                        passes.serial() ? std::vector{tile_size, size} : std::vector<std::int64_t>{16, 64, 128, size}};
   const SegmentPlan::Lists& lists = segments.lists(Device(reduction.device), cutting);
-  for (std::size_t kind = 0; kind < lists.whole.size(); ++kind) reduce_pieces(reduction, passes, lists.whole[kind], cutting.classes[kind], out, true);
+  for (std::size_t kind = 0; kind < lists.whole.size(); ++kind)
+    reduce_pieces(reduction, passes, lists.whole[kind], cutting.classes[kind], out, true);
   View values = passes.scratch(lists.parts.count);
   reduce_pieces(reduction, passes, lists.parts, size, values, false);
   for (const SegmentPlan::List& joins : lists.joins) values = join_pieces(passes, values, joins, INT64_MAX, 1, out);

@@ -30,13 +30,17 @@ struct Arrivals {
 /// How many of `units` tiles or values one work-item takes on a CPU's schedule.
 std::int64_t serial_run(const DeviceState& device, std::int64_t units, std::int64_t least, std::int64_t runs) {
   const std::int64_t run = std::clamp<std::int64_t>(ceil_power_of_two(ceil_div(units, runs)), least, 65536);
-  return device.quirks.loop_limit != 0 ? std::min(run, floor_power_of_two(device.quirks.loop_limit / (2 * tile_size))) : run;
+  return device.quirks.loop_limit != 0 ? std::min(run, floor_power_of_two(device.quirks.loop_limit / (2 * tile_size)))
+                                       : run;
 }
 
-[[noreturn]] void refuse(const Reduction& reduction, std::string_view problem) { throw ArgumentError(formatted("{}: {}", reduction.name, problem)); }
+[[noreturn]] void refuse(const Reduction& reduction, std::string_view problem) {
+  throw ArgumentError(formatted("{}: {}", reduction.name, problem));
+}
 
 int checked_axis(const Reduction& reduction, const Shape& shape, int axis) {
-  if (axis < -shape.rank() || axis >= shape.rank()) refuse(reduction, formatted("there is no axis {} in the shape {}", axis, to_string(shape)));
+  if (axis < -shape.rank() || axis >= shape.rank())
+    refuse(reduction, formatted("there is no axis {} in the shape {}", axis, to_string(shape)));
   return axis < 0 ? axis + shape.rank() : axis;
 }
 
@@ -44,7 +48,9 @@ Shape result_shape(const Reduction& reduction, const Shape& shape, const Target&
   if (target.lines == Target::Lines::all) return 1;
   if (target.running != nullptr) refuse(reduction, "a running reduction has one result, and no axis or segments");
   if (target.lines == Target::Lines::segments) {
-    if (target.segments->end() > shape.size()) refuse(reduction, formatted("the segments end at {}, beyond the {} elements", target.segments->end(), shape.size()));
+    if (target.segments->end() > shape.size())
+      refuse(reduction,
+             formatted("the segments end at {}, beyond the {} elements", target.segments->end(), shape.size()));
     return target.segments->count();
   }
   const int axis = checked_axis(reduction, shape, target.axis);
@@ -57,14 +63,20 @@ void prepare_output(const Reduction& reduction, Target& target) {
   const std::int64_t bytes = checked_bytes(target.shape, target.shape.rank(), target.result_bytes);
   if (!target.given) {
     const bool direct = target.host != nullptr && bytes <= Pool::result_bytes;
-    target.out = direct ? View{std::make_shared<Storage>(device, device.part<Pool>().take_result(), bytes, Storage::Origin::result), 0, bytes}
-                        : allocate(Device(device), bytes, Contents::uninitialized);
+    target.out =
+        direct
+            ? View{std::make_shared<Storage>(device, device.part<Pool>().take_result(), bytes, Storage::Origin::result),
+                   0, bytes}
+            : allocate(Device(device), bytes, Contents::uninitialized);
     return;
   }
   const View& out = target.out;
-  if (out.bytes != bytes) refuse(reduction, formatted("there are {} results, but the array for them holds {}", target.shape.size(), out.bytes / target.result_bytes));
+  if (out.bytes != bytes)
+    refuse(reduction, formatted("there are {} results, but the array for them holds {}", target.shape.size(),
+                                out.bytes / target.result_bytes));
   for (const Argument& argument : reduction.arguments) {
-    if (target.lines != Target::Lines::all && argument.view != nullptr && argument.view->storage == out.storage && range_of(*argument.view).overlaps(range_of(out))) {
+    if (target.lines != Target::Lines::all && argument.view != nullptr && argument.view->storage == out.storage &&
+        range_of(*argument.view).overlaps(range_of(out))) {
       refuse(reduction, "the array for the results overlaps the input");
     }
   }
@@ -72,7 +84,8 @@ void prepare_output(const Reduction& reduction, Target& target) {
 
 }  // namespace
 
-Passes::Passes(const Reduction& reduction, std::string_view file, std::int64_t most, std::string_view preface) : reduction_(reduction) {
+Passes::Passes(const Reduction& reduction, std::string_view file, std::int64_t most, std::string_view preface)
+    : reduction_(reduction) {
   DeviceState& device = reduction.device;
   const Capabilities& limits = device.capabilities;
   const ReduceTuning tuned = tuning(Device(device)).reduce;
@@ -80,7 +93,8 @@ Passes::Passes(const Reduction& reduction, std::string_view file, std::int64_t m
   // With shuffles, only a value for each team goes through local memory. The kernels for lines keep one for each item.
   const bool by_team = device.quirks.ptx != 0 && most == team_size * team_size;
   const std::int64_t by_memory = limits.local_memory_bytes / (3 * reduction.value_bytes) * (by_team ? team_size : 1);
-  group_size_ = floor_power_of_two(std::min({tuned.group_size, limits.max_group_size, limits.max_group_shape[0], by_memory, most}));
+  group_size_ = floor_power_of_two(
+      std::min({tuned.group_size, limits.max_group_size, limits.max_group_shape[0], by_memory, most}));
   // A kernel's own limit is known only once it is built.
   for (;; group_size_ /= 2) {
     if (group_size_ < team_size) group_size_ = 1;
@@ -93,7 +107,9 @@ Passes::Passes(const Reduction& reduction, std::string_view file, std::int64_t m
       recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);
       return recipe;
     });
-    const auto fits = [&](const Signature& kernel) { return program_->kernel(device, kernel.name).limits.max_size >= group_size_; };
+    const auto fits = [&](const Signature& kernel) {
+      return program_->kernel(device, kernel.name).limits.max_size >= group_size_;
+    };
     if (serial() || std::all_of(program_->home().signatures.begin(), program_->home().signatures.end(), fits)) return;
   }
 }
@@ -103,10 +119,13 @@ void Passes::launch(std::string_view kernel, std::int64_t items, std::initialize
   arguments.reserve(reduction_.arguments.size() + more.size());
   arguments.assign(reduction_.arguments.begin(), reduction_.arguments.end());
   arguments.insert(arguments.end(), more);
-  detail::launch(program_->kernel(reduction_.device, kernel), {.global = round_up(items, group_size_), .local = group_size_}, arguments);
+  detail::launch(program_->kernel(reduction_.device, kernel),
+                 {.global = round_up(items, group_size_), .local = group_size_}, arguments);
 }
 
-View Passes::scratch(std::int64_t count) const { return allocate(Device(reduction_.device), count * reduction_.value_bytes, Contents::uninitialized); }
+View Passes::scratch(std::int64_t count) const {
+  return allocate(Device(reduction_.device), count * reduction_.value_bytes, Contents::uninitialized);
+}
 
 void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t count, const View& out, bool finish) {
   DeviceState& device = reduction.device;
@@ -120,8 +139,9 @@ void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t cou
   const View arrivals = one_pass ? device.part<Arrivals>().of(current_queue(device)) : View{};
   View values = groups == 1 ? out : passes.scratch(groups);
   passes.launch("loom_reduce_tiles", groups * size,
-                {value_argument(first), value_argument(count), array_argument(arrivals), array_argument(one_pass ? out : arrivals),
-                 value_argument(run), array_argument(values), value_argument(static_cast<int>(finish && (one_pass || groups == 1)))});
+                {value_argument(first), value_argument(count), array_argument(arrivals),
+                 array_argument(one_pass ? out : arrivals), value_argument(run), array_argument(values),
+                 value_argument(static_cast<int>(finish && (one_pass || groups == 1)))});
   while (groups > 1 && !one_pass) {
     const View in = values;
     const std::int64_t units = groups;
@@ -129,11 +149,14 @@ void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t cou
     groups = ceil_div(units, run);
     values = groups == 1 ? out : passes.scratch(groups);
     passes.launch("loom_reduce_values", groups * size,
-                  {array_argument(in), value_argument(units), value_argument(run), array_argument(values), value_argument(static_cast<int>(finish && groups == 1))});
+                  {array_argument(in), value_argument(units), value_argument(run), array_argument(values),
+                   value_argument(static_cast<int>(finish && groups == 1))});
   }
 }
 
-Argument target_argument(const Target& target) { return array_argument(target.running != nullptr && !target.given ? target.running->carry : target.out); }
+Argument target_argument(const Target& target) {
+  return array_argument(target.running != nullptr && !target.given ? target.running->carry : target.out);
+}
 
 void run_reduction(const Reduction& reduction, const Shape& shape, Target& target) {
   target.shape = result_shape(reduction, shape, target);

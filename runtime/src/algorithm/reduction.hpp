@@ -66,7 +66,8 @@ class Passes {
 /// All `count` elements into `out`: as a result if `finish`, else as a value. `first` is the index of the first.
 void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t count, const View& out, bool finish);
 /// Along the middle axis of [outer][length][inner].
-void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner, const View& out);
+void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
+                 const View& out);
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out);
 void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target& target);
 

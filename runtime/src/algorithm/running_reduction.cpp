@@ -42,7 +42,8 @@ void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target
   reduce_all(reduction, state.tiles * tile_size, count, value, false);
   const int level = target.more_to_come ? std::countr_zero(to_size(count / tile_size)) : -1;
   passes.launch("loom_reduce_resume", 1,
-                {array_argument(value), array_argument(state.pending), value_argument(state.tiles), value_argument(level), array_argument(target.out)});
+                {array_argument(value), array_argument(state.pending), value_argument(state.tiles),
+                 value_argument(level), array_argument(target.out)});
   if (target.more_to_come) state.tiles += count / tile_size;
 }
 

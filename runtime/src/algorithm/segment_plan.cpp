@@ -18,7 +18,9 @@ struct Piece {
   std::int32_t count;
 };
 
-Piece piece(std::int64_t at, std::int64_t number, std::int64_t count) { return {at, static_cast<std::int32_t>(number), static_cast<std::int32_t>(count)}; }
+Piece piece(std::int64_t at, std::int64_t number, std::int64_t count) {
+  return {at, static_cast<std::int32_t>(number), static_cast<std::int32_t>(count)};
+}
 
 SegmentPlan::List upload_list(const Device& device, const std::vector<Piece>& pieces) {
   return {allocate_copy(device, pieces.data(), std::ssize(pieces) * std::int64_t{sizeof(Piece)}), std::ssize(pieces)};
@@ -28,17 +30,20 @@ SegmentPlan::List upload_list(const Device& device, const std::vector<Piece>& pi
 
 SegmentPlan::SegmentPlan(std::vector<std::int64_t> offsets) : offsets_(std::move(offsets)) {
   if (offsets_.empty() || count() > INT32_MAX) {
-    throw ArgumentError(formatted("Segments: got {} offsets; give one more than there are segments, and at most 2^31", offsets_.size()));
+    throw ArgumentError(formatted("Segments: got {} offsets; give one more than there are segments, and at most 2^31",
+                                  offsets_.size()));
   }
-  if (offsets_[0] < 0) throw ArgumentError(formatted("Segments: the first offset is {}, which is negative", offsets_[0]));
+  if (offsets_[0] < 0)
+    throw ArgumentError(formatted("Segments: the first offset is {}, which is negative", offsets_[0]));
   if (const auto fall = std::is_sorted_until(offsets_.begin(), offsets_.end()); fall != offsets_.end()) {
-    throw ArgumentError(formatted("Segments: offset {} is {}, less than the {} before it", fall - offsets_.begin(), *fall, *(fall - 1)));
+    throw ArgumentError(formatted("Segments: offset {} is {}, less than the {} before it", fall - offsets_.begin(),
+                                  *fall, *(fall - 1)));
   }
 }
 
 const SegmentPlan::Lists& SegmentPlan::lists(const Device& device, const Cutting& cutting) {
   const std::scoped_lock lock(mutex_);
-  const std::tuple<const DeviceState*, Cutting> key{&device.state(), cutting};
+  const decltype(lists_)::key_type key{&device.state(), cutting.piece_size, cutting.classes};
   const auto found = lists_.find(key);
   return found != lists_.end() ? found->second : lists_.emplace(key, make_lists(device, cutting)).first->second;
 }
@@ -51,7 +56,8 @@ SegmentPlan::Lists SegmentPlan::make_lists(const Device& device, const Cutting& 
     const std::int64_t at = offsets_[segment];
     const std::int64_t length = offsets_[segment + 1] - at;
     if (length <= cutting.piece_size) {
-      const auto kind = std::lower_bound(cutting.classes.begin(), cutting.classes.end(), length) - cutting.classes.begin();
+      const auto kind =
+          std::lower_bound(cutting.classes.begin(), cutting.classes.end(), length) - cutting.classes.begin();
       whole[to_size(kind)].push_back(piece(at, to_index(segment), length));
       continue;
     }
@@ -83,6 +89,8 @@ SegmentPlan::Lists SegmentPlan::make_lists(const Device& device, const Cutting& 
 
 }  // namespace detail
 
-void Segments::plan(std::vector<std::int64_t> offsets) { plan_ = std::make_shared<detail::SegmentPlan>(std::move(offsets)); }
+void Segments::plan(std::vector<std::int64_t> offsets) {
+  plan_ = std::make_shared<detail::SegmentPlan>(std::move(offsets));
+}
 
 }  // namespace gridloom

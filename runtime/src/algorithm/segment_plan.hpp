@@ -15,8 +15,6 @@ struct Cutting {
   std::int64_t piece_size;
   /// Whole segments go to separate launches by the first of these that their length does not exceed.
   std::vector<std::int64_t> classes;
-
-  friend auto operator<=>(const Cutting&, const Cutting&) = default;
 };
 
 /// The values that one work-item joins in a later pass.
@@ -46,7 +44,7 @@ class SegmentPlan {
 
   std::vector<std::int64_t> offsets_;
   std::mutex mutex_;
-  std::map<std::tuple<const DeviceState*, Cutting>, Lists> lists_;
+  std::map<std::tuple<const DeviceState*, std::int64_t, std::vector<std::int64_t>>, Lists> lists_;
 };
 
 }  // namespace gridloom::detail

@@ -47,10 +47,10 @@ std::string environment(const char* name) {
 std::string byte_count(std::int64_t bytes) {
   if (bytes < 1024) return formatted("{} bytes", bytes);
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double value = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
-  for (; value >= 1024; value /= 1024) ++unit;
-  return formatted("{:.4g} {}", value, units.at(unit));
+  while (bytes >> (10 * (unit + 1)) >= 1024) ++unit;
+  return formatted("{:.4g} {}", static_cast<double>(bytes) / static_cast<double>(std::int64_t{1024} << (10 * unit)),
+                   units.at(unit));
 }
 
 std::optional<std::string> read_file(const std::filesystem::path& file, std::int64_t limit) {

@@ -21,7 +21,7 @@ std::string describe(const Type& type) {
 }
 
 std::string describe(const Argument& argument) {
-  const std::string type = describe(*argument.type);
+  std::string type = describe(*argument.type);
   if (argument.kind == Argument::Kind::local) return formatted("Local<{}>", type);
   if (argument.view != nullptr) return formatted("Array<{}{}>", argument.read_only ? "const " : "", type);
   if (argument.type->scalar == Scalar::none) return type;

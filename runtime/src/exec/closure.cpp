@@ -40,12 +40,14 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
   // OpenCL promises 1024 bytes of parameters, and the algorithm needs some.
   constexpr std::int64_t room = 760;
   const std::string check = environment("GRIDLOOM_CHECK");
-  conditions_ = {.checked = !check.empty() && check != "0",
-                 .overlapping = arrays_overlap(recording),
-                 .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room,
-                 .huge_arrays = std::any_of(recording.arrays.begin(), recording.arrays.end(), [](const RecordedArray& array) {
-                   return array.shape.rank() > 1 && to_size(array.view.bytes) > UINT32_MAX * array.layout->size;
-                 })};
+  conditions_ = {
+      .checked = !check.empty() && check != "0",
+      .overlapping = arrays_overlap(recording),
+      .fast_math = options.fast_math,
+      .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room,
+      .huge_arrays = std::any_of(recording.arrays.begin(), recording.arrays.end(), [](const RecordedArray& array) {
+        return array.shape.rank() > 1 && to_size(array.view.bytes) > INT32_MAX * array.layout->size;
+      })};
   if (conditions_.arguments_in_buffer) {
     arguments_buffer_ = allocate_copy(Device(*device_), recording.arguments.data(), bytes);
     arguments_[0] = buffer_argument(arguments_buffer_);
@@ -65,11 +67,13 @@ void Closure::make_key() {
   const auto nodes = std::as_bytes(std::span(recording_.nodes));
   key_.reserve(nodes.size() + 16 * recording_.arrays.size() + 64);
   key_.append(recording_.what()) += '\0';
-  append_to_key(key_, std::array{conditions_.checked, conditions_.overlapping, conditions_.huge_arrays, options_.fast_math});
+  append_to_key(key_, conditions_);
   append_to_key(key_, options_.traversal);
   append_to_key(key_, nodes.size());
   key_.append(reinterpret_cast<const char*>(nodes.data()), nodes.size());
-  for (const RecordedArray& array : recording_.arrays) append_to_key(key_, std::array{as_detail(array.layout), std::uint64_t{array.arguments * 4 + to_size(array.shape.rank())}});
+  for (const RecordedArray& array : recording_.arrays)
+    append_to_key(
+        key_, std::array{as_detail(array.layout), std::uint64_t{array.arguments * 4 + to_size(array.shape.rank())}});
   for (const std::string& pattern : recording_.patterns) key_ += formatted("{}:{}", pattern.size(), pattern);
   for (const auto& function : recording_.functions) key_.append(function->digest).append(function->name) += '\0';
 }
@@ -87,7 +91,8 @@ void Closure::check_indices() const {
   if (!conditions_.checked) return;
   Fault fault{};
   download(faults_, &fault, sizeof(fault));
-  if (fault.happened != 0) recording_.fail(formatted("the index {} is out of range for an extent of {}", fault.index, fault.extent));
+  if (fault.happened != 0)
+    recording_.fail(formatted("the index {} is out of range for an extent of {}", fault.index, fault.extent));
 }
 
 }  // namespace gridloom::detail

@@ -3,10 +3,10 @@
 #include <gridloom/error.hpp>
 #include <gridloom/program.hpp>
 
+#include "base/digest.hpp"
 #include "base/format.hpp"
 #include "exec/arguments.hpp"
 #include "exec/launch.hpp"
-#include "base/digest.hpp"
 #include "lambda/recording.hpp"
 #include "program/rewrite.hpp"
 
@@ -55,8 +55,10 @@ Event Kernel::launch(const Grid& grid, std::span<const detail::Argument> argumen
 
 std::shared_ptr<const detail::ExternalFunction> Program::external_function(std::string_view name) const {
   const detail::Source& source = state_->source();
-  if (!detail::mentions_function(source.text, name)) throw ArgumentError(formatted("{} has no function called {}", source.name, name));
-  return std::make_shared<detail::ExternalFunction>(detail::ExternalFunction{std::string(name), source.text, detail::digest(source.text)});
+  if (!detail::mentions_function(source.text, name))
+    throw ArgumentError(formatted("{} has no function called {}", source.name, name));
+  return std::make_shared<detail::ExternalFunction>(
+      detail::ExternalFunction{std::string(name), source.text, detail::digest(source.text)});
 }
 
 std::string Kernel::signature() const { return to_string(program_->kernel(program_->home_device(), name_).signature); }

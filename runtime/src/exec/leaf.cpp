@@ -37,7 +37,8 @@ NodeId written_address(Recording& recording, const Place& place) {
 void put(const Place& place, const Cell& cell) {
   if (!place.address.on_host()) {
     Recording& recording = Recording::of(place.address);
-    recording.add({Op::store, cell.scalar, leaf_number(place), {written_address(recording, place), recording.node_of(cell)}});
+    recording.add(
+        {Op::store, cell.scalar, leaf_number(place), {written_address(recording, place), recording.node_of(cell)}});
     return;
   }
   if (place.read_only || (place.view == nullptr && place.variable == nullptr)) {
@@ -69,10 +70,12 @@ void start_at_address(const Layout& layout, Leaf* const* leaves, const Cell& add
 
 std::int64_t host_index(const Cell& index, std::int64_t extent) {
   if (!index.on_host()) throw_not_on_host(index);
-  return checked_index(visit_scalar(index.scalar, &index.bits, [](auto number) {
-                         if constexpr (std::integral<decltype(number)>) return to_index(number);
-                         return std::int64_t{-1};
-                       }), extent);
+  return checked_index(visit_scalar(index.scalar, &index.bits,
+                                    [](auto number) {
+                                      if constexpr (std::integral<decltype(number)>) return to_index(number);
+                                      return std::int64_t{-1};
+                                    }),
+                       extent);
 }
 
 void rebind(Leaf& leaf, const Cell& cell) {
@@ -82,7 +85,9 @@ void rebind(Leaf& leaf, const Cell& cell) {
     return;
   }
   if (leaf.depth < recording->loop_depth()) {
-    recording->fail("a value made outside a for_ or while_ is assigned inside it, and would not carry over to the next pass. Declare it as Var<T>");
+    recording->fail(
+        "a value made outside a for_ or while_ is assigned inside it, and would not carry over to the next pass. "
+        "Declare it as Var<T>");
   }
   // The copy belongs to the current branch, so a use beyond it is caught.
   leaf.cell = recording->add({.op = Op::cast, .scalar = cell.scalar, .in = {recording->node_of(cell)}});
@@ -108,7 +113,8 @@ void start_variable(const Layout& layout, Leaf* const* leaves, const Cell* cells
   }
   const bool number = layout.scalar != Scalar::none;
   const NodeId first = number ? recording->node_of(convert(*cells, layout.scalar)) : 0;
-  start_at_address(layout, leaves, recording->add({.op = Op::variable, .in = {first}, .detail = as_detail(&layout)}), false, true);
+  start_at_address(layout, leaves, recording->add({.op = Op::variable, .in = {first}, .detail = as_detail(&layout)}),
+                   false, true);
   if (!number) store(layout, leaves, cells);
 }
 
@@ -120,10 +126,15 @@ void start_element(const Indexed& array, const Cell* indices, Leaf* const* leave
     return start_at_address(array.layout, leaves, recording->add(node), array.read_only, live);
   }
   std::int64_t flat = 0;
-  for (int axis = 0; axis < array.shape.rank(); ++axis) flat = flat * array.shape[axis] + host_index(indices[axis], array.shape[axis]);
-  for_each_leaf(array.layout, [&](Scalar, std::size_t offset) {
-    start_at(**leaves++, {.view = &array.view, .at = static_cast<std::int64_t>(offset), .read_only = array.read_only}, live);
-  }, to_size(flat) * array.layout.size);
+  for (int axis = 0; axis < array.shape.rank(); ++axis)
+    flat = flat * array.shape[axis] + host_index(indices[axis], array.shape[axis]);
+  for_each_leaf(
+      array.layout,
+      [&](Scalar, std::size_t offset) {
+        start_at(**leaves++,
+                 {.view = &array.view, .at = static_cast<std::int64_t>(offset), .read_only = array.read_only}, live);
+      },
+      to_size(flat) * array.layout.size);
 }
 
 void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool in_place, Leaf* const* leaves) {
@@ -131,7 +142,11 @@ void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool i
   const Place& place = all[0]->place;
   if (in_place && !place.address.on_host()) {
     Recording& recording = Recording::of(place.address);
-    const Cell address = recording.add({Op::subscript, Scalar::none, leaf_number(place), {recording.node_of(place.address), recording.node_of(index)}, as_detail(&array)});
+    const Cell address = recording.add({Op::subscript,
+                                        Scalar::none,
+                                        leaf_number(place),
+                                        {recording.node_of(place.address), recording.node_of(index)},
+                                        as_detail(&array)});
     return start_at_address(*array.item, leaves, address, place.read_only, false);
   }
   const std::size_t first = index.on_host() ? to_size(host_index(index, static_cast<std::int64_t>(array.count))) : 0;
@@ -142,7 +157,8 @@ void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool i
   // The items are separate values, with no memory to index.
   for (std::size_t item = 1; !index.on_host() && item < array.count; ++item) {
     const Cell chosen = record_operation("{} == {}", Scalar::boolean, index, cell_of(constant(static_cast<int>(item))));
-    for (std::size_t k = 0; k < stride; ++k) leaves[k]->cell = choose(chosen, read(*all[item * stride + k]), leaves[k]->cell);
+    for (std::size_t k = 0; k < stride; ++k)
+      leaves[k]->cell = choose(chosen, read(*all[item * stride + k]), leaves[k]->cell);
   }
 }
 
@@ -169,8 +185,11 @@ bool is_shared(const Leaf& leaf) {
 
 Cell record_atomic(const char* name, const Leaf& target, const Cell& a, const Cell& b) {
   Recording& recording = Recording::of(target.place.address);
-  return recording.add({Op::atomic, a.scalar, leaf_number(target.place),
-                        {written_address(recording, target.place), recording.node_of(a), recording.node_of(b)}, as_detail(name)});
+  return recording.add({Op::atomic,
+                        a.scalar,
+                        leaf_number(target.place),
+                        {written_address(recording, target.place), recording.node_of(a), recording.node_of(b)},
+                        as_detail(name)});
 }
 
 }  // namespace gridloom::detail

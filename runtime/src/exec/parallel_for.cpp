@@ -8,8 +8,11 @@ namespace gridloom::detail {
 Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
   const Closure closure(recording, options);
   if (space.size() == 0) return {};
-  const auto recipe = [&] { return closure.recipe([&](const Generator& code) { return code.loop_program(space.rank()); }); };
-  KernelState& kernel = library_program(closure.device(), closure.key(), recipe).kernel(closure.device(), "loom_lambda");
+  const auto recipe = [&] {
+    return closure.recipe([&](const Generator& code) { return code.loop_program(space.rank()); });
+  };
+  KernelState& kernel =
+      library_program(closure.device(), closure.key(), recipe).kernel(closure.device(), "loom_lambda");
   const LoopPlan plan = plan_launch(kernel, space);
   std::vector<Argument> arguments;
   arguments.reserve(closure.arguments().size() + 1);
@@ -20,6 +23,8 @@ Event launch_loop(Recording& recording, const Space& space, const LambdaOptions&
   return event;
 }
 
-std::string loop_source(Recording& recording, const Space& space) { return Closure(recording, {}).generator().loop_program(space.rank()); }
+std::string loop_source(Recording& recording, const Space& space) {
+  return Closure(recording, {}).generator().loop_program(space.rank());
+}
 
 }  // namespace gridloom::detail

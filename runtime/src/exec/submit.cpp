@@ -14,7 +14,7 @@ namespace {
 /// Calls `action` once for each Storage, in order of address, which is the order in which every thread locks them.
 template <class F>
 void for_each_storage(std::span<const Use> uses, const F& action) {
-  const std::less<const Storage*> before;
+  const std::less<> before;
   for (Storage* last = nullptr;;) {
     Storage* next = nullptr;
     for (const Use& use : uses) {

@@ -67,7 +67,8 @@ std::vector<const Layout*> Analysis::layouts() const {
   std::vector<const Layout*> all;
   for (const RecordedArray& array : recording_.arrays) all.push_back(array.layout);
   for (const Node& node : recording_.nodes) {
-    const bool names_layout = node.op == Op::field || node.op == Op::pack || node.op == Op::variable || node.op == Op::call || node.op == Op::end;
+    const bool names_layout = node.op == Op::field || node.op == Op::pack || node.op == Op::variable ||
+                              node.op == Op::call || node.op == Op::end;
     if (names_layout && node.detail != 0) all.push_back(node.pointer<Layout>());
   }
   return all;
@@ -75,13 +76,16 @@ std::vector<const Layout*> Analysis::layouts() const {
 
 bool Analysis::uses_double() const {
   bool found = false;
-  for (const Layout* layout : layouts()) for_each_leaf(*layout, [&](Scalar scalar, std::size_t) { found = found || scalar == Scalar::f64; });
-  for (NodeId id = 1; id < uses_.size(); ++id) found = found || (is_live(id) && recording_.nodes[id].scalar == Scalar::f64);
+  for (const Layout* layout : layouts())
+    for_each_leaf(*layout, [&](Scalar scalar, std::size_t) { found = found || scalar == Scalar::f64; });
+  for (NodeId id = 1; id < uses_.size(); ++id)
+    found = found || (is_live(id) && recording_.nodes[id].scalar == Scalar::f64);
   return found;
 }
 
 bool Analysis::uses_wide_atomics() const {
-  return std::any_of(recording_.nodes.begin(), recording_.nodes.end(), [](const Node& node) { return node.op == Op::atomic && size_of(node.scalar) == 8; });
+  return std::any_of(recording_.nodes.begin(), recording_.nodes.end(),
+                     [](const Node& node) { return node.op == Op::atomic && size_of(node.scalar) == 8; });
 }
 
 std::vector<PackedArray> Analysis::packed_arrays(Function function) const {
@@ -101,7 +105,8 @@ std::vector<PackedArray> Analysis::packed_arrays(Function function) const {
     if (is_loop(node.op)) return {};
     depth += opens_scope(node.op) ? 1 : node.op == Op::end ? -1 : 0;
     if (!is_live(id)) continue;
-    if (node.op == Op::pointer || (node.op == Op::element && node.in != std::array<NodeId, 3>{index})) accesses[node.number].irregular = true;
+    if (node.op == Op::pointer || (node.op == Op::element && node.in != std::array<NodeId, 3>{index}))
+      accesses[node.number].irregular = true;
     if (nodes[node.in[0]].op != Op::element) continue;
     Accesses& array = accesses[nodes[node.in[0]].number];
     if (node.op == Op::load) {
@@ -118,7 +123,8 @@ std::vector<PackedArray> Analysis::packed_arrays(Function function) const {
   for (std::size_t number = 0; number < accesses.size(); ++number) {
     const Accesses& array = accesses[number];
     // Only an access that every point makes is known to be in range.
-    if (!array.irregular && recording_.arrays[number].layout->count == 0 && (array.stored ? array.always_stored : array.always_loaded)) {
+    if (!array.irregular && recording_.arrays[number].layout->count == 0 &&
+        (array.stored ? array.always_stored : array.always_loaded)) {
       packed.push_back({number, array.loaded, array.stored});
     }
   }
@@ -129,7 +135,8 @@ bool arrays_overlap(const Recording& recording) {
   for (const RecordedArray& a : recording.arrays) {
     for (const RecordedArray& b : recording.arrays) {
       if (&a != &b && a.written && a.view.storage == b.view.storage &&
-          std::max(a.view.offset, b.view.offset) < std::min(a.view.offset + a.view.bytes, b.view.offset + b.view.bytes)) {
+          std::max(a.view.offset, b.view.offset) <
+              std::min(a.view.offset + a.view.bytes, b.view.offset + b.view.bytes)) {
         return true;
       }
     }

@@ -38,7 +38,8 @@ Cell convert(const Cell& cell, Scalar to) {
 
 Cell record_operation(const char* pattern, Scalar result, const Cell& a, const Cell& b, const Cell& c) {
   Recording& recording = Recording::of(!a.on_host() ? a : !b.on_host() ? b : c);
-  return recording.add({Op::pure, result, 0, {recording.node_of(a), recording.node_of(b), recording.node_of(c)}, as_detail(pattern)});
+  return recording.add(
+      {Op::pure, result, 0, {recording.node_of(a), recording.node_of(b), recording.node_of(c)}, as_detail(pattern)});
 }
 
 Cell choose(const Cell& condition, const Cell& if_true, const Cell& if_false) {
@@ -84,16 +85,19 @@ void print_cells(std::string_view pattern, std::initializer_list<Cell> cells) {
   std::string_view rest = pattern;
   for (const Cell& cell : cells) {
     const std::size_t gap = rest.find("{}");
-    if (gap == std::string_view::npos) throw ArgumentError(formatted("print_line: \"{}\" has too few {{}} for {} values", pattern, cells.size()));
+    if (gap == std::string_view::npos)
+      throw ArgumentError(formatted("print_line: \"{}\" has too few {{}} for {} values", pattern, cells.size()));
     if (recording != nullptr) {
       list = recording->append(list, recording->node_of(cell));
     } else {
       if (!cell.on_host()) throw_not_on_host(cell);
-      line += visit_scalar(cell.scalar, &cell.bits, [&](auto number) { return formatted("{}{}", rest.substr(0, gap), +number); });
+      line += visit_scalar(cell.scalar, &cell.bits,
+                           [&](auto number) { return formatted("{}{}", rest.substr(0, gap), +number); });
     }
     rest.remove_prefix(gap + 2);
   }
-  if (rest.find("{}") != std::string_view::npos) throw ArgumentError(formatted("print_line: \"{}\" has too many {{}} for {} values", pattern, cells.size()));
+  if (rest.find("{}") != std::string_view::npos)
+    throw ArgumentError(formatted("print_line: \"{}\" has too many {{}} for {} values", pattern, cells.size()));
   if (recording == nullptr) {
     std::puts(line.append(rest).c_str());
     return;
@@ -105,22 +109,26 @@ void print_cells(std::string_view pattern, std::initializer_list<Cell> cells) {
 void record_call(const std::shared_ptr<const ExternalFunction>& function, std::initializer_list<CallArgument> arguments,
                  const Layout* result, Cell* cells) {
   Recording* recording = Recording::active();
-  if (recording == nullptr) throw ArgumentError(formatted("{} is a device's function; call it inside a lambda", function->name));
+  if (recording == nullptr)
+    throw ArgumentError(formatted("{} is a device's function; call it inside a lambda", function->name));
   NodeId list = 0;
   for (const CallArgument& argument : arguments) {
     if (argument.array) {
       const std::uint16_t number = recording->array(*argument.array);
       recording->arrays[number].written |= !argument.array->read_only;
-      const Cell pointer = recording->add({.op = Op::pointer, .number = number, .detail = argument.array->read_only ? 1U : 0U});
+      const Cell pointer =
+          recording->add({.op = Op::pointer, .number = number, .detail = argument.array->read_only ? 1U : 0U});
       list = recording->append(list, static_cast<NodeId>(pointer.bits));
     } else {
       list = recording->append(list, recording->pack(*argument.layout, argument.cells));
     }
   }
   auto& functions = recording->functions;
-  const auto number = static_cast<std::uint16_t>(std::find(functions.begin(), functions.end(), function) - functions.begin());
+  const auto number =
+      static_cast<std::uint16_t>(std::find(functions.begin(), functions.end(), function) - functions.begin());
   if (number == functions.size()) functions.push_back(function);
-  const Cell whole = recording->add({Op::call, result != nullptr ? result->scalar : Scalar::none, number, {list}, as_detail(result)});
+  const Cell whole =
+      recording->add({Op::call, result != nullptr ? result->scalar : Scalar::none, number, {list}, as_detail(result)});
   if (result != nullptr) recording->unpack(*result, whole, cells);
 }
 

@@ -39,7 +39,8 @@ void open_loop() { Recording::active()->add({.op = Op::loop}); }
 
 Cell open_for(const Cell& begin, const Cell& end, const Cell& step) {
   Recording& recording = *Recording::active();
-  return recording.add({Op::counted_loop, begin.scalar, 0, {recording.node_of(begin), recording.node_of(end), recording.node_of(step)}});
+  return recording.add(
+      {Op::counted_loop, begin.scalar, 0, {recording.node_of(begin), recording.node_of(end), recording.node_of(step)}});
 }
 
 void check_step(const Cell& step) {

@@ -29,7 +29,8 @@ std::string Generator::arguments_struct() const {
     if (node.op != Op::argument) continue;
     // A double that nothing reads must not keep the kernel from a device without doubles.
     const bool unread_double = node.scalar == Scalar::f64 && !analysis_.is_used(id);
-    members[node.detail] = formatted("{} s{}", stored_type({.scalar = unread_double ? Scalar::u64 : node.scalar}), node.detail);
+    members[node.detail] =
+        formatted("{} s{}", stored_type({.scalar = unread_double ? Scalar::u64 : node.scalar}), node.detail);
   }
   std::string text = "typedef struct {\n";
   for (const auto& [offset, member] : members) text += formatted("  {};\n", member);
@@ -47,18 +48,23 @@ std::string Generator::external_functions() const {
   for (const Node& node : recording_.nodes) {
     if (node.op != Op::call) continue;
     std::string types;
-    for (const NodeId item : items_of(recording_.nodes, node.in[0])) types += formatted("{}{}", types.empty() ? "" : ", ", value_type(recording_, recording_.nodes[item]));
-    const std::string prototype = formatted("{} {}({});\n", value_type(recording_, node), recording_.functions[node.number]->name, types.empty() ? "void" : types);
+    for (const NodeId item : items_of(recording_.nodes, node.in[0]))
+      types += formatted("{}{}", types.empty() ? "" : ", ", value_type(recording_, recording_.nodes[item]));
+    const std::string prototype = formatted("{} {}({});\n", value_type(recording_, node),
+                                            recording_.functions[node.number]->name, types.empty() ? "void" : types);
     if (seen.insert(prototype).second) text += prototype;
   }
   return text;
 }
 
 std::string Generator::preamble() const {
-  const auto any_node = [&](const auto& predicate) { return std::any_of(recording_.nodes.begin(), recording_.nodes.end(), predicate); };
-  // Inside a loop, wide indices become pointers that step along.
-  const bool narrow = !conditions_.huge_arrays && !any_node([](const Node& node) { return is_loop(node.op); });
-  std::string text = formatted("#define LOOM_NARROW_INDICES {:d}\n#include <algorithms/lambda.cl>\n", narrow);
+  const auto any_node = [&](const auto& predicate) {
+    return std::any_of(recording_.nodes.begin(), recording_.nodes.end(), predicate);
+  };
+  const bool straight = !any_node([](const Node& node) { return is_loop(node.op); });
+  std::string text =
+      formatted("#define LOOM_STRAIGHT {:d}\n#define LOOM_HUGE_ARRAYS {:d}\n#include <algorithms/lambda.cl>\n",
+                straight, conditions_.huge_arrays);
   if (any_node([](const Node& node) { return node.op == Op::atomic; })) text += "#include <gridloom/atomic.cl>\n";
   if (any_node(is_random)) {
     text += "#include <gridloom/random.cl>\n";
@@ -67,7 +73,8 @@ std::string Generator::preamble() const {
 }
 
 std::string Generator::pointer_type(std::size_t array) const {
-  return formatted("global {}{}*", recording_.arrays[array].written ? "" : "const ", stored_type(*recording_.arrays[array].layout));
+  return formatted("global {}{}*", recording_.arrays[array].written ? "" : "const ",
+                   stored_type(*recording_.arrays[array].layout));
 }
 
 std::string Generator::array_pointer(std::size_t array, std::string_view arguments) const {
@@ -75,22 +82,27 @@ std::string Generator::array_pointer(std::size_t array, std::string_view argumen
 }
 
 std::string Generator::parameters(std::string_view separator) const {
-  std::string text = conditions_.arguments_in_buffer ? "global const loom_arguments* restrict given" : "loom_arguments given";
+  std::string text =
+      conditions_.arguments_in_buffer ? "global const loom_arguments* restrict given" : "loom_arguments given";
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
-    text += formatted(",{}global {}char* {}a{}_buffer", separator, recording_.arrays[number].written ? "" : "const ", conditions_.overlapping ? "" : "restrict ", number);
+    text += formatted(",{}global {}char* {}a{}_buffer", separator, recording_.arrays[number].written ? "" : "const ",
+                      conditions_.overlapping ? "" : "restrict ", number);
   }
   if (conditions_.checked) text += formatted(",{}global long* faults", separator);
   return text;
 }
 
 std::vector<PackedArray> Generator::packed_arrays(Function function) const {
-  return conditions_.checked || conditions_.overlapping ? std::vector<PackedArray>() : analysis_.packed_arrays(function);
+  return conditions_.checked || conditions_.overlapping ? std::vector<PackedArray>()
+                                                        : analysis_.packed_arrays(function);
 }
 
-std::string Generator::packs_are_aligned(std::span<const PackedArray> packed, std::string_view context, std::string_view first) const {
+std::string Generator::packs_are_aligned(std::span<const PackedArray> packed, std::string_view context,
+                                         std::string_view first) const {
   std::string text;
   for (const PackedArray& array : packed) {
-    text += formatted(" && LOOM_IS_ALIGNED({}a{} + {}, {})", context, array.number, first, 4 * recording_.arrays[array.number].layout->size);
+    text += formatted(" && LOOM_IS_ALIGNED({}a{} + {}, {})", context, array.number, first,
+                      4 * recording_.arrays[array.number].layout->size);
   }
   return text;
 }
@@ -113,20 +125,27 @@ std::string Generator::four_points(Function function, const BodyStyle& style) co
 std::string Generator::loop_program(int rank) const {
   const Function body = analysis_.functions()[0];
   // PoCL's work-items share one copy of a struct parameter, so a kernel must not change it.
-  std::string text = formatted("{}kernel void loom_lambda(\n    loom_space whole,\n    {}) {{\n  loom_space space = whole;\n  const loom_arguments args = {}given;\n",
-                               preamble(), parameters("\n    "), conditions_.arguments_in_buffer ? "*" : "");
+  std::string text = formatted(
+      "{}kernel void loom_lambda(\n    loom_space whole,\n    {}) {{\n  loom_space space = whole;\n  const "
+      "loom_arguments args = {}given;\n",
+      preamble(), parameters("\n    "), conditions_.arguments_in_buffer ? "*" : "");
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
     text += formatted("  {} const a{} = {};\n", pointer_type(number), number, array_pointer(number, "args."));
   }
-  if (const std::vector<PackedArray> packed = rank == 1 ? packed_arrays(body) : std::vector<PackedArray>(); !packed.empty()) {
-    text += formatted("#if !LOOM_CONTIGUOUS\n  if (loom_suits_fours(space){}) {{\n    LOOM_FOR_FOURS(space, first) {{\n{}    }}\n"
-                      "    space = loom_after_fours(space);\n  }}\n#endif\n",
-                      packs_are_aligned(packed, "", "space.begin[0]"), four_points(body, {.indent = 4, .packed = packed}));
+  if (const std::vector<PackedArray> packed = rank == 1 ? packed_arrays(body) : std::vector<PackedArray>();
+      !packed.empty()) {
+    text += formatted(
+        "#if !LOOM_CONTIGUOUS\n  if (loom_suits_fours(space){}) {{\n    LOOM_FOR_FOURS(space, first) {{\n{}    }}\n"
+        "    space = loom_after_fours(space);\n  }}\n#endif\n",
+        packs_are_aligned(packed, "", "space.begin[0]"), four_points(body, {.indent = 4, .packed = packed}));
   }
   constexpr std::array loops{"LOOM_FOR(space, i)", "LOOM_FOR_2D(space, i, j)", "LOOM_FOR_3D(space, i, j, k)"};
-  std::string loop = formatted("  {} {{\n{}  }}\n", loops.at(to_size(rank - 1)),
-                               write_statements(recording_, analysis_, body, {.indent = 2, .on_fault = conditions_.checked ? "return;" : ""}));
-  if (const std::string wide = conditions_.checked ? "" : write_simd_loop(recording_, analysis_, body, rank); !wide.empty()) {
+  std::string loop = formatted(
+      "  {} {{\n{}  }}\n", loops.at(to_size(rank - 1)),
+      write_statements(recording_, analysis_, body, {.indent = 2, .on_fault = conditions_.checked ? "return;" : ""}));
+  if (const std::string wide =
+          conditions_.checked ? "" : write_simd_loop(recording_, analysis_, body, rank, conditions_.fast_math);
+      !wide.empty()) {
     loop = formatted("#if !LOOM_CONTIGUOUS\n{}#else\n{}#endif\n", loop, wide);
   }
   return text + loop + "}\n";
@@ -144,8 +163,10 @@ std::string Generator::context_struct() const {
     members += "  global long* faults;\n";
     values += ", faults";
   }
-  return formatted("typedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS loom_space space, {}\n#define LOOM_CONTEXT {{{}}}\n\n",
-                   members, parameters(" "), values);
+  return formatted(
+      "typedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS loom_space space, {}\n#define LOOM_CONTEXT "
+      "{{{}}}\n\n",
+      members, parameters(" "), values);
 }
 
 std::string Generator::reduction_program(int rank, bool unit_step) const {
@@ -159,20 +180,26 @@ std::string Generator::reduction_program(int rank, bool unit_step) const {
     fields += formatted(" X({}, leaf{}, {})", stored_type({.scalar = scalar}), leaf++, path);
     if (is_float(scalar)) finish += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
   });
-  std::string text = formatted("{}{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
-                               preamble(), context_struct(), stored_type(layout), fields, rank, unit_step);
+  std::string text = formatted(
+      "{}{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
+      preamble(), context_struct(), stored_type(layout), fields, rank, unit_step);
   const auto define = [&](std::string_view name, std::string_view more_parameters, const std::string& body) {
     text += formatted("LOOM_INLINE loom_value {}(const loom_context* c{}) {{\n{}}}\n\n", name, more_parameters, body);
   };
-  const BodyStyle style{.context = "c->", .result = "return ", .on_fault = conditions_.checked ? "return loom_identity(c);" : ""};
+  const BodyStyle style{
+      .context = "c->", .result = "return ", .on_fault = conditions_.checked ? "return loom_identity(c);" : ""};
   define("loom_identity", "", write_statements(recording_, analysis_, functions[0], style));
   define("loom_map", ", long i, long j, long k", write_statements(recording_, analysis_, functions[1], style));
   define("loom_join", ", loom_value a, loom_value b", write_statements(recording_, analysis_, functions[2], style));
   define("loom_finish", ", loom_value value", finish + "  return value;\n");
-  if (const std::vector<PackedArray> packed = rank == 1 && unit_step ? packed_arrays(functions[1]) : std::vector<PackedArray>(); !packed.empty()) {
-    text += formatted("#define LOOM_FOURS_ARE_ALIGNED(c, first) (true{})\nLOOM_INLINE void loom_map_four(const loom_context* c, long first, loom_value* four) {{\n{}}}\n\n",
-                      packs_are_aligned(packed, "c->", "(first)"),
-                      four_points(functions[1], {.indent = 2, .context = "c->", .result = "four[lane] = ", .packed = packed}));
+  if (const std::vector<PackedArray> packed =
+          rank == 1 && unit_step ? packed_arrays(functions[1]) : std::vector<PackedArray>();
+      !packed.empty()) {
+    text += formatted(
+        "#define LOOM_FOURS_ARE_ALIGNED(c, first) (true{})\nLOOM_INLINE void loom_map_four(const loom_context* c, long "
+        "first, loom_value* four) {{\n{}}}\n\n",
+        packs_are_aligned(packed, "c->", "(first)"),
+        four_points(functions[1], {.indent = 2, .context = "c->", .result = "four[lane] = ", .packed = packed}));
   }
   return text + "#include <algorithms/lambda_reduction.cl>\n";
 }

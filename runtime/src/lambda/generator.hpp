@@ -13,8 +13,9 @@ namespace gridloom::detail {
 struct Conditions {
   bool checked = false;      ///< Indices are checked, and the first bad one is reported through a last buffer.
   bool overlapping = false;  ///< As arrays_overlap() says.
+  bool fast_math = false;
   bool arguments_in_buffer = false;
-  bool huge_arrays = false;  ///< One of rank 2 or 3 has too many elements to count in 32 bits.
+  bool huge_arrays = false;  ///< One of rank 2 or 3 has too many elements to count in an int.
 };
 
 /// A kernel's parameters for a recording are its arguments as one struct, a buffer for each array, and the faults.
@@ -42,7 +43,8 @@ class Generator {
   [[nodiscard]] std::string pointer_type(std::size_t array) const;
   [[nodiscard]] std::vector<PackedArray> packed_arrays(Function function) const;
   /// Whether the packed arrays allow wide accesses from the index `first` on.
-  [[nodiscard]] std::string packs_are_aligned(std::span<const PackedArray> packed, std::string_view context, std::string_view first) const;
+  [[nodiscard]] std::string packs_are_aligned(std::span<const PackedArray> packed, std::string_view context,
+                                              std::string_view first) const;
   /// The function's body for the four indices from `first` on.
   [[nodiscard]] std::string four_points(Function function, const BodyStyle& style) const;
 

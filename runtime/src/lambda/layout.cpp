@@ -13,7 +13,9 @@
 namespace gridloom::detail {
 namespace {
 
-std::span<const Member> members_of(const Layout& layout) { return {layout.members, layout.members != nullptr ? layout.count : 0}; }
+std::span<const Member> members_of(const Layout& layout) {
+  return {layout.members, layout.members != nullptr ? layout.count : 0};
+}
 
 /// A C++ name as an OpenCL C one.
 std::string identifier(std::string_view name) {
@@ -21,7 +23,8 @@ std::string identifier(std::string_view name) {
   std::string result(trim(name.substr(colon + 1)));
   for (char& c : result) c = is_word_character(c) ? c : '_';
   constexpr std::string_view reserved =
-      " global local constant generic kernel half read_only write_only read_write restrict pipe uniform typeof vec_step "
+      " global local constant generic kernel half read_only write_only read_write restrict pipe uniform typeof "
+      "vec_step "
       "MAXFLOAT image1d_t image2d_t image3d_t sampler_t event_t ";
   return contains(reserved, formatted(" {} ", result)) ? result + '_' : result;
 }
@@ -48,13 +51,15 @@ std::string struct_body(const Layout& layout) {
     end = member.offset + member.layout->size;
   }
   text += '}';
-  if (layout.alignment != natural) text += formatted(" __attribute__(({}aligned({})))", packed ? "packed, " : "", layout.alignment);
+  if (layout.alignment != natural)
+    text += formatted(" __attribute__(({}aligned({})))", packed ? "packed, " : "", layout.alignment);
   return text;
 }
 
 /// Structs of one name in two namespaces differ in the suffix.
 std::string tag_of(const Layout& layout) {
-  return formatted("{}_{}", layout.item != nullptr ? "array" : identifier(layout.name), digest(struct_body(layout)).substr(0, 6));
+  return formatted("{}_{}", layout.item != nullptr ? "array" : identifier(layout.name),
+                   digest(struct_body(layout)).substr(0, 6));
 }
 
 /// Adds the structs inside it, and then itself.
@@ -71,8 +76,10 @@ std::string declare_struct(const Layout& layout) {
   for (const Member& member : members_of(layout)) {
     same += formatted("\n    && __builtin_offsetof(struct {}, {}) == {}", tag, identifier(member.name), member.offset);
   }
-  return formatted("#ifndef LOOM_STRUCT_{0}\n#define LOOM_STRUCT_{0}\nstruct {0} {1};\n"
-                   "typedef char loom_layout_must_match_host_{0}[{2} ? 1 : -1];\n#endif\n\n", tag, struct_body(layout), same);
+  return formatted(
+      "#ifndef LOOM_STRUCT_{0}\n#define LOOM_STRUCT_{0}\nstruct {0} {1};\n"
+      "typedef char loom_layout_must_match_host_{0}[{2} ? 1 : -1];\n#endif\n\n",
+      tag, struct_body(layout), same);
 }
 
 }  // namespace
@@ -107,7 +114,8 @@ std::string declare_with_typedefs(const Layout& layout) {
   gather_structs(layout, true, structs);
   std::string text = declare_types(structs);
   for (const Layout* each : structs) {
-    text += formatted("#ifndef LOOM_TYPEDEF_{0}\n#define LOOM_TYPEDEF_{0}\ntypedef struct {0} {1};\n#endif\n", tag_of(*each), identifier(each->name));
+    text += formatted("#ifndef LOOM_TYPEDEF_{0}\n#define LOOM_TYPEDEF_{0}\ntypedef struct {0} {1};\n#endif\n",
+                      tag_of(*each), identifier(each->name));
   }
   return text;
 }

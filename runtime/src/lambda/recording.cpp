@@ -44,7 +44,9 @@ void Recording::start(const char* what, CallSite site) {
 
 Recording& Recording::of(const Cell& cell) {
   if (active_recording == nullptr || active_recording->serial_ != cell.recording) {
-    throw ArgumentError("A device value escaped the lambda that made it, and has no meaning outside. To bring a result out, store it in an Array");
+    throw ArgumentError(
+        "A device value escaped the lambda that made it, and has no meaning outside. To bring a result out, store it "
+        "in an Array");
   }
   return *active_recording;
 }
@@ -69,7 +71,8 @@ NodeId Recording::node_of(const Cell& cell) {
   if (cell.on_host()) {
     if (cell.scalar == Scalar::none) return 0;
     const std::uint64_t detail = cell.constant ? cell.bits : add_argument(&cell.bits, to_size(size_of(cell.scalar)));
-    return static_cast<NodeId>(add({.op = cell.constant ? Op::constant : Op::argument, .scalar = cell.scalar, .detail = detail}).bits);
+    return static_cast<NodeId>(
+        add({.op = cell.constant ? Op::constant : Op::argument, .scalar = cell.scalar, .detail = detail}).bits);
   }
   const auto id = static_cast<NodeId>(cell.bits);
   if (std::find(open_.rbegin(), open_.rend(), of(cell).scope_of_[id]) == open_.rend()) {
@@ -78,7 +81,9 @@ NodeId Recording::node_of(const Cell& cell) {
   return id;
 }
 
-NodeId Recording::append(NodeId list, NodeId value) { return static_cast<NodeId>(add({.op = Op::list, .in = {value, list}}).bits); }
+NodeId Recording::append(NodeId list, NodeId value) {
+  return static_cast<NodeId>(add({.op = Op::list, .in = {value, list}}).bits);
+}
 
 NodeId Recording::pack(const Layout& layout, const Cell* cells) {
   if (layout.scalar != Scalar::none) return node_of(*cells);
@@ -100,14 +105,15 @@ void Recording::unpack(const Layout& layout, const Cell& whole, Cell* cells) {
 
 std::uint16_t Recording::array(const Indexed& indexed) {
   const auto found = std::find_if(arrays.begin(), arrays.end(), [&](const RecordedArray& known) {
-    return known.view.storage == indexed.view.storage && known.view.offset == indexed.view.offset && known.shape == indexed.shape &&
-           known.layout == &indexed.layout;
+    return known.view.storage == indexed.view.storage && known.view.offset == indexed.view.offset &&
+           known.shape == indexed.shape && known.layout == &indexed.layout;
   });
   const auto number = static_cast<std::uint16_t>(found - arrays.begin());
   if (found == arrays.end()) {
     // OpenCL promises room for 128 pointers among a kernel's parameters.
     if (arrays.size() == 96) fail("a lambda can use at most 96 arrays and slices; index one array instead");
-    arrays.push_back({indexed.view, indexed.shape, &indexed.layout, add_argument(&indexed.view.offset, sizeof(std::int64_t))});
+    arrays.push_back(
+        {indexed.view, indexed.shape, &indexed.layout, add_argument(&indexed.view.offset, sizeof(std::int64_t))});
     for (int axis = 0; axis < indexed.shape.rank(); ++axis) {
       const std::int64_t extent = indexed.shape[axis];
       add_argument(&extent, sizeof(extent));
@@ -122,7 +128,8 @@ RecordedArray* Recording::array_at(NodeId address) {
 }
 
 int Recording::loop_depth() const {
-  return static_cast<int>(open_.rend() - std::find_if(open_.rbegin(), open_.rend(), [&](NodeId id) { return is_loop(nodes[id].op); }));
+  return static_cast<int>(open_.rend() -
+                          std::find_if(open_.rbegin(), open_.rend(), [&](NodeId id) { return is_loop(nodes[id].op); }));
 }
 
 std::string Recording::where() const { return formatted("{} at {}:{}", what_, site_.file, site_.line); }
@@ -161,18 +168,21 @@ void Recorder::begin_function() {
 
 // NOLINTBEGIN(readability-make-member-function-const)
 void Recorder::input(const char* name, const Layout& layout, Cell* cells) {
-  recording_->unpack(layout, recording_->add({.op = Op::input, .scalar = layout.scalar, .detail = as_detail(name)}), cells);
+  recording_->unpack(layout, recording_->add({.op = Op::input, .scalar = layout.scalar, .detail = as_detail(name)}),
+                     cells);
 }
 
 void Recorder::end_function(const Layout* result, const Cell* cells) {
-  recording_->add({.op = Op::end, .in = {result != nullptr ? recording_->pack(*result, cells) : 0}, .detail = as_detail(result)});
+  recording_->add(
+      {.op = Op::end, .in = {result != nullptr ? recording_->pack(*result, cells) : 0}, .detail = as_detail(result)});
   Recording::activate(nullptr);
 }
 // NOLINTEND(readability-make-member-function-const)
 
 void check_rank(const Recorder& recorder, const Space& space, int rank) {
   if (space.rank() != rank) {
-    recorder.recording().fail(formatted("the space has rank {}, but the lambda takes {} {}", space.rank(), rank, rank == 1 ? "index" : "indices"));
+    recorder.recording().fail(formatted("the space has rank {}, but the lambda takes {} {}", space.rank(), rank,
+                                        rank == 1 ? "index" : "indices"));
   }
 }
 

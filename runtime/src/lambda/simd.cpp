@@ -20,10 +20,13 @@ constexpr int width = 8;
 enum class Variation : std::uint8_t { uniform, consecutive, varying };
 using Variations = std::vector<Variation>;
 
-bool compiler_needs_help(const Node& node) {
-  constexpr std::string_view instructions = " sqrt abs fabs fma copysign fmin fmax as_float as_double as_uint as_ulong ";
+/// With fast math the compiler may reorder an inner loop, and vectorizes that instead.
+bool compiler_needs_help(const Node& node, bool fast_math) {
+  constexpr std::string_view instructions =
+      " sqrt abs fabs fma copysign fmin fmax as_float as_double as_uint as_ulong ";
   const std::string_view pattern = pattern_of(node);
-  return is_loop(node.op) || (is_call(node) && !contains(instructions, formatted(" {} ", pattern.substr(0, pattern.find('(')))));
+  return (is_loop(node.op) && !fast_math) ||
+         (is_call(node) && !contains(instructions, formatted(" {} ", pattern.substr(0, pattern.find('(')))));
 }
 
 Variation variation_of(const Node& node, const Variations& of) {
@@ -31,16 +34,19 @@ Variation variation_of(const Node& node, const Variations& of) {
   const auto [a, b, c] = std::array{of[node.in[0]], of[node.in[1]], of[node.in[2]]};
   if (node.op == Op::variable) return varying;
   if (a == uniform && b == uniform && c == uniform) return uniform;
-  const bool shifted = (a == consecutive && b == uniform && (pattern_of(node) == "{} + {}" || pattern_of(node) == "{} - {}")) ||
-                       (a == uniform && b == consecutive && pattern_of(node) == "{} + {}");
-  const bool along_row = node.op == Op::element && (node.in[1] == 0   ? a == consecutive
-                                                    : node.in[2] == 0 ? a == uniform && b == consecutive
-                                                                      : a == uniform && b == uniform && c == consecutive);
+  const bool shifted =
+      (a == consecutive && b == uniform && (pattern_of(node) == "{} + {}" || pattern_of(node) == "{} - {}")) ||
+      (a == uniform && b == consecutive && pattern_of(node) == "{} + {}");
+  const bool along_row =
+      node.op == Op::element && (node.in[1] == 0   ? a == consecutive
+                                 : node.in[2] == 0 ? a == uniform && b == consecutive
+                                                   : a == uniform && b == uniform && c == consecutive);
   return shifted || along_row ? consecutive : varying;
 }
 
 /// Nothing if the function does not suit.
-std::optional<Variations> classify(const Recording& recording, const Analysis& analysis, Function function, NodeId index) {
+std::optional<Variations> classify(const Recording& recording, const Analysis& analysis, Function function,
+                                   NodeId index, bool fast_math) {
   Variations of(recording.nodes.size(), Variation::uniform);
   bool worthwhile = false;
   for (NodeId id = function.begin + 1; id < function.end; ++id) {
@@ -49,20 +55,24 @@ std::optional<Variations> classify(const Recording& recording, const Analysis& a
     if (!analysis.is_live(id)) continue;
     const bool varies = of[id] != Variation::uniform;
     if (node.op == Op::subscript || node.op == Op::atomic || node.op == Op::call || node.op == Op::print ||
-        (varies && (opens_scope(node.op) || is_random(node))) || (node.op == Op::store && of[node.in[0]] == Variation::uniform)) {
+        (varies && (opens_scope(node.op) || is_random(node))) ||
+        (node.op == Op::store && of[node.in[0]] == Variation::uniform)) {
       return std::nullopt;
     }
-    worthwhile = worthwhile || compiler_needs_help(node);
+    worthwhile = worthwhile || compiler_needs_help(node, fast_math);
   }
   return worthwhile ? std::optional(of) : std::nullopt;
 }
 
 /// A bool is a mask: an int of -1 or 0.
-std::string vector_type(Scalar scalar) { return formatted("{}{}", opencl_name(scalar == Scalar::boolean ? Scalar::i32 : scalar), width); }
+std::string vector_type(Scalar scalar) {
+  return formatted("{}{}", opencl_name(scalar == Scalar::boolean ? Scalar::i32 : scalar), width);
+}
 
 class SimdWriter : public StatementWriter {
  public:
-  SimdWriter(const Recording& recording, const Analysis& analysis, const BodyStyle& style, const Variations& variations, bool consecutive)
+  SimdWriter(const Recording& recording, const Analysis& analysis, const BodyStyle& style, const Variations& variations,
+             bool consecutive)
       : StatementWriter(recording, analysis, style), variations_(variations), consecutive_(consecutive) {}
 
  private:
@@ -90,16 +100,19 @@ class SimdWriter : public StatementWriter {
     if (contains(pattern_of(node), "?")) {
       const std::int64_t size = node.scalar == Scalar::boolean ? 4 : size_of(node.scalar);
       const char* mask = size == 1 ? "char" : size == 2 ? "short" : size == 4 ? "int" : "long";
-      return formatted("select({}, {}, convert_{}{}({}))", as_vector(node.in[2]), as_vector(node.in[1]), mask, width, as_vector(node.in[0]));
+      return formatted("select({}, {}, convert_{}{}({}))", as_vector(node.in[2]), as_vector(node.in[1]), mask, width,
+                       as_vector(node.in[0]));
     }
     std::string result = fill_pattern(node, [&](NodeId input) { return as_vector(input); });
-    if (result.starts_with("sqrt(") && node.scalar == Scalar::f32) return formatted("loom_sqrt8({})", as_vector(node.in[0]));
+
     if (result.starts_with("as_")) result.insert(result.find('('), std::to_string(width));
     const bool same_type = is_float(node.scalar) || (!is_call(node) && node.scalar != Scalar::boolean);
     return same_type ? result : formatted("convert_{}({})", vector_type(node.scalar), result);
   }
 
-  [[nodiscard]] const Layout& layout_at(const Node& access) const { return *recording_.arrays[nodes_[access.in[0]].number].layout; }
+  [[nodiscard]] const Layout& layout_at(const Node& access) const {
+    return *recording_.arrays[nodes_[access.in[0]].number].layout;
+  }
 
   [[nodiscard]] bool is_contiguous(const Node& access) const {
     return consecutive_ && variations_[access.in[0]] == Variation::consecutive && layout_at(access).count == 0;
@@ -109,8 +122,9 @@ class SimdWriter : public StatementWriter {
   [[nodiscard]] std::string place(const Node& access, int lane) const {
     const Node& element = nodes_[access.in[0]];
     const Layout& layout = layout_at(access);
-    return formatted("a{}[{}]{}{}", element.number, flat_index(element, [&](NodeId index) { return lane_of(index, lane); }),
-                     contents_of(layout), path_to(layout, access.number));
+    return formatted("a{}[{}]{}{}", element.number,
+                     flat_index(element, [&](NodeId index) { return lane_of(index, lane); }), contents_of(layout),
+                     path_to(layout, access.number));
   }
 
   [[nodiscard]] static Scalar stored(Scalar scalar) { return scalar == Scalar::boolean ? Scalar::u8 : scalar; }
@@ -128,9 +142,10 @@ class SimdWriter : public StatementWriter {
     const Node& node = nodes_[id];
     if (is_uniform(id) || node.op == Op::input) return StatementWriter::value(id);
     if (node.op == Op::element) return;
-    const std::string expression = node.op == Op::load   ? load_text(node)
-                                   : node.op == Op::cast ? converted(text(node.in[0]), nodes_[node.in[0]].scalar, node.scalar)
-                                                         : operation_text(node);
+    const std::string expression = node.op == Op::load ? load_text(node)
+                                   : node.op == Op::cast
+                                       ? converted(text(node.in[0]), nodes_[node.in[0]].scalar, node.scalar)
+                                       : operation_text(node);
     line(formatted("const {} {} = {};", vector_type(node.scalar), name(id), expression));
   }
 
@@ -140,16 +155,19 @@ class SimdWriter : public StatementWriter {
       name(id, 'x');
       int leaf = 0;
       for_each_leaf(*node.pointer<Layout>(), [&](Scalar scalar, std::size_t) {
-        line(formatted("{} {}_{}{};", vector_type(scalar), text(id), leaf++, node.in[0] != 0 ? formatted(" = {}", as_vector(node.in[0])) : ""));
+        line(formatted("{} {}_{}{};", vector_type(scalar), text(id), leaf++,
+                       node.in[0] != 0 ? formatted(" = {}", as_vector(node.in[0])) : ""));
       });
     } else if (node.op != Op::store) {
       StatementWriter::statement(id);
     } else if (nodes_[node.in[0]].op == Op::variable) {
       line(formatted("{}_{} = {};", text(node.in[0]), node.number, as_vector(node.in[1])));
     } else if (is_contiguous(node)) {
-      line(formatted("vstore{}({}, 0, &{});", width, converted(as_vector(node.in[1]), node.scalar, stored(node.scalar)), place(node, 0)));
+      line(formatted("vstore{}({}, 0, &{});", width, converted(as_vector(node.in[1]), node.scalar, stored(node.scalar)),
+                     place(node, 0)));
     } else {
-      for (int lane = 0; lane < width; ++lane) line(formatted("{} = {};", place(node, lane), lane_of(node.in[1], lane)));
+      for (int lane = 0; lane < width; ++lane)
+        line(formatted("{} = {};", place(node, lane), lane_of(node.in[1], lane)));
     }
   }
 
@@ -159,19 +177,24 @@ class SimdWriter : public StatementWriter {
 
 }  // namespace
 
-std::string write_simd_loop(const Recording& recording, const Analysis& analysis, Function function, int rank) {
+std::string write_simd_loop(const Recording& recording, const Analysis& analysis, Function function, int rank,
+                            bool fast_math) {
   const NodeId index = function.begin + static_cast<NodeId>(rank);
-  const std::optional<Variations> variations = classify(recording, analysis, function, index);
+  const std::optional<Variations> variations = classify(recording, analysis, function, index, fast_math);
   if (!variations) return {};
   std::string text = formatted("  LOOM_FOR_EIGHTS(space, {}) {{\n", rank);
   for (int d = 1; d < rank; ++d) {
-    text += formatted("    const long {} = LOOM_INDEX_(space, {}, loom_at.{});\n", recording.nodes[index - static_cast<NodeId>(d)].pointer<char>(), d, d == 1 ? 'y' : 'z');
+    text += formatted("    const long {} = LOOM_INDEX_(space, {}, loom_at.{});\n",
+                      recording.nodes[index - static_cast<NodeId>(d)].pointer<char>(), d, d == 1 ? 'y' : 'z');
   }
   const BodyStyle style{.indent = 3};
-  return formatted("{0}    if (LOOM_EIGHT_ARE_CONSECUTIVE(space)) {{\n      const long8 {1} = LOOM_EIGHT_FROM(space.begin[0] + loom_x);\n{2}"
-                   "    }} else {{\n      const long8 {1} = LOOM_EIGHT_INDICES(space);\n{3}    }}\n  }}\n",
-                   text, recording.nodes[index].pointer<char>(), SimdWriter(recording, analysis, style, *variations, true).run(function),
-                   SimdWriter(recording, analysis, style, *variations, false).run(function));
+  return formatted(
+      "{0}    if (LOOM_EIGHT_ARE_CONSECUTIVE(space)) {{\n      const long8 {1} = LOOM_EIGHT_FROM(space.begin[0] + "
+      "loom_x);\n{2}"
+      "    }} else {{\n      const long8 {1} = LOOM_EIGHT_INDICES(space);\n{3}    }}\n  }}\n",
+      text, recording.nodes[index].pointer<char>(),
+      SimdWriter(recording, analysis, style, *variations, true).run(function),
+      SimdWriter(recording, analysis, style, *variations, false).run(function));
 }
 
 }  // namespace gridloom::detail

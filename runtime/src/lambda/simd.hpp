@@ -11,6 +11,7 @@ namespace gridloom::detail {
 
 /// The whole loop, for the contiguous traversal. Empty where the compiler needs no help, or neighbouring points may
 /// take different branches, or the body has an effect other than a store.
-std::string write_simd_loop(const Recording& recording, const Analysis& analysis, Function function, int rank);
+std::string write_simd_loop(const Recording& recording, const Analysis& analysis, Function function, int rank,
+                            bool fast_math);
 
 }  // namespace gridloom::detail

@@ -17,7 +17,9 @@ std::string printf_literal(std::string_view text) {
   std::string result;
   for (const char c : text) {
     const bool plain = c >= ' ' && c <= '~' && !contains("\"\\?", {&c, 1});
-    result += c == '%' ? "%%" : plain ? std::string(1, c) : formatted("\\{:03o}", static_cast<unsigned>(static_cast<unsigned char>(c)));
+    result += c == '%' ? "%%"
+              : plain  ? std::string(1, c)
+                       : formatted("\\{:03o}", static_cast<unsigned>(static_cast<unsigned char>(c)));
   }
   return result;
 }
@@ -25,175 +27,194 @@ std::string printf_literal(std::string_view text) {
 }  // namespace
 
 std::string StatementWriter::run(Function function) {
-    for (NodeId id = function.begin + 1; id < function.end; ++id) {
-      if (!analysis_.is_live(id)) continue;
-      is_statement(nodes_[id].op) ? statement(id) : value(id);
-    }
-    if (const NodeId result = nodes_[function.end].in[0]; result != 0) line(formatted("{}{};", style_.result, text(result)));
-    return std::move(code_);
+  for (NodeId id = function.begin + 1; id < function.end; ++id) {
+    if (!analysis_.is_live(id)) continue;
+    is_statement(nodes_[id].op) ? statement(id) : value(id);
   }
+  if (const NodeId result = nodes_[function.end].in[0]; result != 0)
+    line(formatted("{}{};", style_.result, text(result)));
+  return std::move(code_);
+}
 
 void StatementWriter::line(std::string_view text) {
-    code_.append(to_size(2 * indent_), ' ').append(text) += '\n';
-    last_closed_ = 0;
-  }
+  code_.append(to_size(2 * indent_), ' ').append(text) += '\n';
+  last_closed_ = 0;
+}
 
 const std::string& StatementWriter::text(NodeId id) const { return values_[id].text; }
-std::string StatementWriter::operand(NodeId id) const { return values_[id].compound ? formatted("({})", text(id)) : text(id); }
-std::string StatementWriter::leaf(const Node& access) const { return text(access.in[0]) + path_to(*values_[access.in[0]].layout, access.number); }
+std::string StatementWriter::operand(NodeId id) const {
+  return values_[id].compound ? formatted("({})", text(id)) : text(id);
+}
+std::string StatementWriter::leaf(const Node& access) const {
+  return text(access.in[0]) + path_to(*values_[access.in[0]].layout, access.number);
+}
 
-std::string StatementWriter::name(NodeId id, char prefix) { return values_[id].text = formatted("{}{}", prefix, names_++); }
+std::string StatementWriter::name(NodeId id, char prefix) {
+  return values_[id].text = formatted("{}{}", prefix, names_++);
+}
 
 void StatementWriter::define(NodeId id, const std::string& text, bool compound) {
-    if (analysis_.is_inline(id)) {
-      values_[id] = {text, compound};
-    } else if (analysis_.is_used(id)) {
-      line(formatted("const {} {} = {};", value_type(recording_, nodes_[id]), name(id), text));
-    } else {
-      line(text + ';');
-    }
+  if (analysis_.is_inline(id)) {
+    values_[id] = {text, compound};
+  } else if (analysis_.is_used(id)) {
+    line(formatted("const {} {} = {};", value_type(recording_, nodes_[id]), name(id), text));
+  } else {
+    line(text + ';');
   }
+}
 
 std::string StatementWriter::joined(NodeId list) const {
-    std::string result;
-    for (const NodeId item : items_of(nodes_, list)) result += formatted("{}{}", result.empty() ? "" : ", ", text(item));
-    return result;
-  }
+  std::string result;
+  for (const NodeId item : items_of(nodes_, list)) result += formatted("{}{}", result.empty() ? "" : ", ", text(item));
+  return result;
+}
 
 void StatementWriter::check(NodeId index, const std::string& extent) {
-    if (!style_.on_fault.empty()) line(formatted("if (loom_out_of_range({}, {}, {}faults)) {}", text(index), extent, style_.context, style_.on_fault));
-  }
+  if (!style_.on_fault.empty())
+    line(
+        formatted("if (loom_out_of_range({}, {}, {}faults)) {}", text(index), extent, style_.context, style_.on_fault));
+}
 
 void StatementWriter::operation(NodeId id) {
-    const Node& node = nodes_[id];
-    const bool call = is_call(node);
-    const std::string result = fill_pattern(node, [&](NodeId input) { return call ? text(input) : operand(input); });
-    // A built-in's own result type may differ from the node's, and overloads and operators would see that.
-    const bool retype = call && !is_float(node.scalar) && analysis_.is_inline(id);
-    define(id, retype ? formatted("({}){}", opencl_name(node.scalar), result) : result, !call);
-  }
+  const Node& node = nodes_[id];
+  const bool call = is_call(node);
+  const std::string result = fill_pattern(node, [&](NodeId input) { return call ? text(input) : operand(input); });
+  // A built-in's own result type may differ from the node's, and overloads and operators would see that.
+  const bool retype = call && !is_float(node.scalar) && analysis_.is_inline(id);
+  define(id, retype ? formatted("({}){}", opencl_name(node.scalar), result) : result, !call);
+}
 
 std::string StatementWriter::flat_index(const Node& element, FunctionRef<std::string(NodeId)> index) const {
   std::string flat = index(element.in[0]);
   for (std::size_t axis = 1; axis < 3 && element.in[axis] != 0; ++axis) {
-    flat = formatted("LOOM_AT({}, {}args.a{}_extent{}, {})", flat, style_.context, element.number, axis, index(element.in[axis]));
+    flat = formatted("LOOM_AT({}, {}args.a{}_extent{}, {})", flat, style_.context, element.number, axis,
+                     index(element.in[axis]));
   }
   return flat;
 }
 
 void StatementWriter::element(NodeId id) {
-    const Node& node = nodes_[id];
-    const RecordedArray& array = recording_.arrays[node.number];
-    for (std::size_t axis = 0; axis < to_size(array.shape.rank()); ++axis) {
+  const Node& node = nodes_[id];
+  const RecordedArray& array = recording_.arrays[node.number];
+  for (std::size_t axis = 0; axis < to_size(array.shape.rank()); ++axis) {
     check(node.in[axis], formatted("{}args.a{}_extent{}", style_.context, node.number, axis));
   }
   const std::string index = flat_index(node, [&](NodeId input) { return text(input); });
-  const bool packed = std::any_of(style_.packed.begin(), style_.packed.end(), [&](const PackedArray& each) { return each.number == node.number; });
-    values_[id] = {packed ? formatted("a{}_four[lane]", node.number) : formatted("{}a{}[{}]{}", style_.context, node.number, index, contents_of(*array.layout)),
-                   false, array.layout};
-  }
+  const bool packed = std::any_of(style_.packed.begin(), style_.packed.end(),
+                                  [&](const PackedArray& each) { return each.number == node.number; });
+  values_[id] = {packed ? formatted("a{}_four[lane]", node.number)
+                        : formatted("{}a{}[{}]{}", style_.context, node.number, index, contents_of(*array.layout)),
+                 false, array.layout};
+}
 
 void StatementWriter::pack(NodeId id) {
-    const Layout& layout = *nodes_[id].pointer<Layout>();
-    line(formatted("{} {};", stored_type(layout), name(id)));
-    std::size_t leaf = 0;
-    for (const NodeId item : items_of(nodes_, nodes_[id].in[0])) {
-      line(formatted("{}{}{} = {};", text(id), contents_of(layout), path_to(layout, leaf++), text(item)));
-    }
+  const Layout& layout = *nodes_[id].pointer<Layout>();
+  line(formatted("{} {};", stored_type(layout), name(id)));
+  std::size_t leaf = 0;
+  for (const NodeId item : items_of(nodes_, nodes_[id].in[0])) {
+    line(formatted("{}{}{} = {};", text(id), contents_of(layout), path_to(layout, leaf++), text(item)));
   }
+}
 
 void StatementWriter::value(NodeId id) {
-    const Node& node = nodes_[id];
-    const auto* layout = node.pointer<Layout>();
-    switch (node.op) {
-      case Op::argument: values_[id].text = formatted("{}args.s{}", style_.context, node.detail); break;
-      case Op::constant:
-        values_[id].text = literal(node.scalar, &node.detail);
-        if (size_of(node.scalar) < 4) values_[id].text.insert(0, formatted("({})", opencl_name(node.scalar)));
-        break;
-      case Op::input: values_[id].text = node.pointer<char>(); break;
-      case Op::field: values_[id].text = text(node.in[0]) + contents_of(*layout) + path_to(*layout, node.number); break;
-      case Op::pure: operation(id); break;
-      case Op::cast: define(id, formatted("({}){}", opencl_name(node.scalar), operand(node.in[0])), false); break;
-      case Op::load: define(id, leaf(node), false); break;
-      case Op::pointer: values_[id].text = formatted("{}a{}", style_.context, node.number); break;
-      case Op::pack: pack(id); break;
-      case Op::element: element(id); break;
-      case Op::subscript:
-        check(node.in[1], std::to_string(layout->count));
-        values_[id] = {formatted("{}{}[{}]", text(node.in[0]), path_to(*values_[node.in[0]].layout, node.number, layout), text(node.in[1])), false, layout->item};
-        break;
-      default: break;
-    }
+  const Node& node = nodes_[id];
+  const auto* layout = node.pointer<Layout>();
+  switch (node.op) {
+    case Op::argument: values_[id].text = formatted("{}args.s{}", style_.context, node.detail); break;
+    case Op::constant:
+      values_[id].text = literal(node.scalar, &node.detail);
+      if (size_of(node.scalar) < 4) values_[id].text.insert(0, formatted("({})", opencl_name(node.scalar)));
+      break;
+    case Op::input: values_[id].text = node.pointer<char>(); break;
+    case Op::field: values_[id].text = text(node.in[0]) + contents_of(*layout) + path_to(*layout, node.number); break;
+    case Op::pure: operation(id); break;
+    case Op::cast: define(id, formatted("({}){}", opencl_name(node.scalar), operand(node.in[0])), false); break;
+    case Op::load: define(id, leaf(node), false); break;
+    case Op::pointer: values_[id].text = formatted("{}a{}", style_.context, node.number); break;
+    case Op::pack: pack(id); break;
+    case Op::element: element(id); break;
+    case Op::subscript:
+      check(node.in[1], std::to_string(layout->count));
+      values_[id] = {formatted("{}{}[{}]", text(node.in[0]), path_to(*values_[node.in[0]].layout, node.number, layout),
+                               text(node.in[1])),
+                     false, layout->item};
+      break;
+    default: break;
   }
+}
 
 void StatementWriter::print(const Node& node) {
-    std::string_view rest = recording_.patterns[node.detail];
-    std::string pattern;
-    std::string arguments;
-    for (const NodeId item : items_of(nodes_, node.in[0])) {
-      const Scalar scalar = nodes_[item].scalar;
-      const std::size_t gap = rest.find("{}");
-      pattern += printf_literal(rest.substr(0, gap));
-      pattern += scalar == Scalar::f32 ? "%.9g" : scalar == Scalar::f64 ? "%.17g" : scalar == Scalar::u64 ? "%lu" : "%ld";
-      arguments += formatted(", {}{}", is_float(scalar) || scalar == Scalar::u64 ? "" : "(long)", operand(item));
-      rest.remove_prefix(gap + 2);
-    }
-    line(formatted("printf(\"{}{}\\n\"{});", pattern, printf_literal(rest), arguments));
+  std::string_view rest = recording_.patterns[node.detail];
+  std::string pattern;
+  std::string arguments;
+  for (const NodeId item : items_of(nodes_, node.in[0])) {
+    const Scalar scalar = nodes_[item].scalar;
+    const std::size_t gap = rest.find("{}");
+    pattern += printf_literal(rest.substr(0, gap));
+    pattern += scalar == Scalar::f32 ? "%.9g" : scalar == Scalar::f64 ? "%.17g" : scalar == Scalar::u64 ? "%lu" : "%ld";
+    arguments += formatted(", {}{}", is_float(scalar) || scalar == Scalar::u64 ? "" : "(long)", operand(item));
+    rest.remove_prefix(gap + 2);
   }
+  line(formatted(R"(printf("{}{}\n"{});)", pattern, printf_literal(rest), arguments));
+}
 
 void StatementWriter::open(NodeId id, const std::string& head) {
-    line(head + " {");
-    ++indent_;
-    scopes_.push_back(id);
-  }
+  line(head + " {");
+  ++indent_;
+  scopes_.push_back(id);
+}
 
 void StatementWriter::branch(NodeId id) {
-    const Node& node = nodes_[id];
-    const Node& before = nodes_[last_closed_];
-    if (before.op == Op::branch && before.in == node.in && before.number != node.number) {
-      code_.resize(code_.size() - to_size(2 * indent_ + 2));
-      return open(id, "} else");
-    }
-    open(id, node.number != 0 ? formatted("if ({})", text(node.in[0])) : formatted("if (!{})", operand(node.in[0])));
+  const Node& node = nodes_[id];
+  const Node& before = nodes_[last_closed_];
+  if (before.op == Op::branch && before.in == node.in && before.number != node.number) {
+    code_.resize(code_.size() - to_size(2 * indent_ + 2));
+    return open(id, "} else");
   }
+  open(id, node.number != 0 ? formatted("if ({})", text(node.in[0])) : formatted("if (!{})", operand(node.in[0])));
+}
 
 void StatementWriter::counted_loop(NodeId id) {
-    const auto [begin, end, step] = nodes_[id].in;
-    const std::string index = name(id, 'n');
-    const std::string rest = step == 0 ? formatted("{0} < {1}; ++{0}", index, text(end))
-                                       : formatted("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}; {0} += {2}", index, text(end), text(step));
-    open(id, formatted("for ({} {} = {}; {})", opencl_name(nodes_[id].scalar), index, text(begin), rest));
-  }
+  const auto [begin, end, step] = nodes_[id].in;
+  const std::string index = name(id, 'n');
+  const std::string rest =
+      step == 0 ? formatted("{0} < {1}; ++{0}", index, text(end))
+                : formatted("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}; {0} += {2}", index, text(end), text(step));
+  open(id, formatted("for ({} {} = {}; {})", opencl_name(nodes_[id].scalar), index, text(begin), rest));
+}
 
 void StatementWriter::statement(NodeId id) {
-    const Node& node = nodes_[id];
-    switch (node.op) {
-      case Op::variable: {
-        const Layout& layout = *node.pointer<Layout>();
-        line(formatted("{} {}{}{};", stored_type(layout), name(id, 'x'), node.in[0] != 0 ? " = " : "", text(node.in[0])));
-        values_[id] = {text(id) + contents_of(layout), false, &layout};
-        break;
-      }
-      case Op::store: line(formatted("{} = {};", leaf(node), text(node.in[1]))); break;
-      case Op::atomic:
-        define(id, formatted("loom_atomic_{}_{}(&{}, {}{}{})", node.pointer<char>(), opencl_name(node.scalar), leaf(node), text(node.in[1]),
-                             node.in[2] != 0 ? ", " : "", text(node.in[2])), false);
-        break;
-      case Op::call: define(id, formatted("{}({})", recording_.functions[node.number]->name, joined(node.in[0])), false); break;
-      case Op::print: print(node); break;
-      case Op::break_loop: line("break;"); break;
-      case Op::continue_loop: line("continue;"); break;
-      case Op::branch: branch(id); break;
-      case Op::loop: open(id, "for (;;)"); break;
-      case Op::counted_loop: counted_loop(id); break;
-      default:
-        --indent_;
-        line("}");
-        last_closed_ = scopes_.back();
-        scopes_.pop_back();
+  const Node& node = nodes_[id];
+  switch (node.op) {
+    case Op::variable: {
+      const Layout& layout = *node.pointer<Layout>();
+      line(formatted("{} {}{}{};", stored_type(layout), name(id, 'x'), node.in[0] != 0 ? " = " : "", text(node.in[0])));
+      values_[id] = {text(id) + contents_of(layout), false, &layout};
+      break;
     }
+    case Op::store: line(formatted("{} = {};", leaf(node), text(node.in[1]))); break;
+    case Op::atomic:
+      define(id,
+             formatted("loom_atomic_{}_{}(&{}, {}{}{})", node.pointer<char>(), opencl_name(node.scalar), leaf(node),
+                       text(node.in[1]), node.in[2] != 0 ? ", " : "", text(node.in[2])),
+             false);
+      break;
+    case Op::call:
+      define(id, formatted("{}({})", recording_.functions[node.number]->name, joined(node.in[0])), false);
+      break;
+    case Op::print: print(node); break;
+    case Op::break_loop: line("break;"); break;
+    case Op::continue_loop: line("continue;"); break;
+    case Op::branch: branch(id); break;
+    case Op::loop: open(id, "for (;;)"); break;
+    case Op::counted_loop: counted_loop(id); break;
+    default:
+      --indent_;
+      line("}");
+      last_closed_ = scopes_.back();
+      scopes_.pop_back();
   }
+}
 
 std::string fill_pattern(const Node& node, FunctionRef<std::string(NodeId)> operand) {
   std::string_view pattern = node.pointer<char>();
@@ -206,12 +227,15 @@ std::string fill_pattern(const Node& node, FunctionRef<std::string(NodeId)> oper
   return result.append(pattern);
 }
 
-std::string write_statements(const Recording& recording, const Analysis& analysis, Function function, const BodyStyle& style) {
+std::string write_statements(const Recording& recording, const Analysis& analysis, Function function,
+                             const BodyStyle& style) {
   return StatementWriter(recording, analysis, style).run(function);
 }
 
 std::string value_type(const Recording& recording, const Node& node) {
-  if (node.op == Op::pointer) return formatted("global {}{}*", node.detail != 0 ? "const " : "", stored_type(*recording.arrays[node.number].layout));
+  if (node.op == Op::pointer)
+    return formatted("global {}{}*", node.detail != 0 ? "const " : "",
+                     stored_type(*recording.arrays[node.number].layout));
   if (node.scalar == Scalar::none && node.detail != 0) return stored_type(*node.pointer<Layout>());
   return std::string(opencl_name(node.scalar));
 }

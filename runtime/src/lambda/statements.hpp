@@ -13,8 +13,8 @@ namespace gridloom::detail {
 
 struct BodyStyle {
   int indent = 1;
-  std::string_view context{};  ///< What comes before the names of arrays and arguments, such as "c->".
-  std::string_view result{};   ///< What comes before the result, such as "return ".
+  std::string_view context{};   ///< What comes before the names of arrays and arguments, such as "c->".
+  std::string_view result{};    ///< What comes before the result, such as "return ".
   std::string_view on_fault{};  ///< The statement that gives a point up after a bad index. Empty for no checks.
   std::span<const PackedArray> packed{};  ///< Element `lane` of aN_four stands for the element of each of these.
 };
@@ -22,7 +22,12 @@ struct BodyStyle {
 class StatementWriter {
  public:
   StatementWriter(const Recording& recording, const Analysis& analysis, const BodyStyle& style)
-      : recording_(recording), nodes_(recording.nodes), analysis_(analysis), style_(style), indent_(style.indent), values_(nodes_.size()) {}
+      : recording_(recording),
+        nodes_(recording.nodes),
+        analysis_(analysis),
+        style_(style),
+        indent_(style.indent),
+        values_(nodes_.size()) {}
   virtual ~StatementWriter() = default;
 
   std::string run(Function function);
@@ -75,7 +80,8 @@ class StatementWriter {
 /// A `pure` node's pattern with its operands in place.
 std::string fill_pattern(const Node& node, FunctionRef<std::string(NodeId)> operand);
 
-std::string write_statements(const Recording& recording, const Analysis& analysis, Function function, const BodyStyle& style);
+std::string write_statements(const Recording& recording, const Analysis& analysis, Function function,
+                             const BodyStyle& style);
 
 /// The type of a value or pointer as a function's parameter or result.
 std::string value_type(const Recording& recording, const Node& node);

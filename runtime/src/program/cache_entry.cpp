@@ -1,6 +1,5 @@
 #include "program/cache_entry.hpp"
 
-
 #include <algorithm>
 
 #include "base/digest.hpp"
@@ -82,8 +81,6 @@ void transfer(Archive& archive, Entry& entry) {
 }
 
 }  // namespace
-
-
 
 std::string encode(const CacheEntry& entry, std::string_view key) {
   Writer writer{header(key)};

@@ -20,8 +20,6 @@ struct CacheEntry {
   std::vector<Signature> signatures;  ///< Some drivers cannot tell them from a binary.
 };
 
-
-
 std::string encode(const CacheEntry& entry, std::string_view key);
 
 /// Nothing unless the bytes are exactly what encode() gave for this key. A damaged binary can crash a driver.

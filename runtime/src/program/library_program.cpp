@@ -1,6 +1,5 @@
 #include "program/library_program.hpp"
 
-
 #include <unordered_map>
 
 #include <gridloom/error.hpp>

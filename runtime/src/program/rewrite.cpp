@@ -111,7 +111,8 @@ unsigned loop_ranks(std::string_view text, std::string_view kernel) {
 
 bool mentions_function(std::string_view text, std::string_view name) {
   const std::vector<Token> tokens = tokenize(text);
-  return is_identifier(name) && std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.text == name; });
+  return is_identifier(name) &&
+         std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.text == name; });
 }
 
 std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel) {

@@ -123,10 +123,9 @@ class Flattener {
   void origin(const std::string& file, int line) { source_.origins.push_back({line_, file, line}); }
 
   [[nodiscard]] const std::string* macro(const std::string& name) const {
-    for (auto branch = branches_.rbegin(); branch != branches_.rend(); ++branch) {
-      if (const auto found = branch->find(name); found != branch->end()) return &found->second;
-    }
-    return nullptr;
+    const auto branch =
+        std::find_if(branches_.rbegin(), branches_.rend(), [&](const Macros& macros) { return macros.contains(name); });
+    return branch != branches_.rend() ? &branch->at(name) : nullptr;
   }
 
   void track(const Directive& directive) {
@@ -188,7 +187,8 @@ class Flattener {
     const bool once = std::any_of(tokens.begin(), tokens.end(), is_pragma_once);
     const std::string own_guard = guard_of(tokens);
     const std::string guard =
-        guards_.try_emplace(file.identity, once ? formatted("LOOM_ONCE_{}", digest(file.text)) : own_guard).first->second;
+        guards_.try_emplace(file.identity, once ? formatted("LOOM_ONCE_{}", digest(file.text)) : own_guard)
+            .first->second;
     if (once) {
       emit(formatted("#ifndef {0}\n#define {0}\n", guard));
       branches_.back()[guard] = "";

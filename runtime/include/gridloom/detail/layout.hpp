@@ -108,7 +108,8 @@ inline constexpr auto description_of = gridloom_describe(Tag<T>{}, GridloomGloba
 
 template <class T>
 constexpr Layout make_layout() {
-  static_assert(Recordable<T>, "lambdas work on numbers, enums, fixed arrays, and structs declared with GRIDLOOM_STRUCT");
+  static_assert(Recordable<T>,
+                "lambdas work on numbers, enums, fixed arrays, and structs declared with GRIDLOOM_STRUCT");
   Layout layout{.scalar = scalar_of<T>(), .size = sizeof(T), .alignment = alignof(T)};
   if constexpr (FixedArray<T>) {
     layout.item = &layout_of<typename ArrayTraits<T>::Item>;

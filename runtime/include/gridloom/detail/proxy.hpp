@@ -57,7 +57,8 @@ using Plain = typename detail::Unwrap<std::remove_cvref_t<T>>::Plain;
 
 /// A Value, Var or Element.
 template <class T>
-concept Wrapped = detail::role_of<T> != detail::Role::plain && Recordable<Plain<T>>;
+concept Wrapped = detail::role_of<T>
+!= detail::Role::plain&& Recordable<Plain<T>>;
 
 /// A number or enum, wrapped or not.
 template <class T>
@@ -68,8 +69,8 @@ concept IntegerOperand = std::integral<Plain<T>>;
 
 /// S, wrapped or not, converts to T implicitly.
 template <class S, class T>
-concept ConvertsTo = Recordable<Plain<S>> &&
-    (std::same_as<Plain<S>, detail::Normal<T>> || (Operand<S> && detail::ScalarType<T> && std::convertible_to<Plain<S>, T>));
+concept ConvertsTo = Recordable<Plain<S>> &&(std::same_as<Plain<S>, detail::Normal<T>> ||
+                                             (Operand<S> && detail::ScalarType<T> && std::convertible_to<Plain<S>, T>));
 
 /// What an operation that gives T gives for these operands: a Value if any is a Value or a Var, else an Element if any
 /// is one, else T.
@@ -99,7 +100,8 @@ using Cells = std::array<Cell, layout_of<T>.leaves>;
 
 template <template <class> class W, class T>
 class Parts {
-  static_assert(Recordable<T>, "a lambda cannot use this type; declare a struct with GRIDLOOM_STRUCT(Type, members...)");
+  static_assert(Recordable<T>,
+                "a lambda cannot use this type; declare a struct with GRIDLOOM_STRUCT(Type, members...)");
 };
 
 template <template <class> class W, ScalarType T>
@@ -174,24 +176,35 @@ class Parts<W, T> {
 
   // A host index is checked, and gives the item itself.
   template <std::integral I>
-  W<Item>& operator[](I index) & { return items_[checked(index)]; }
+  W<Item>& operator[](I index) & {
+    return items_[checked(index)];
+  }
   template <std::integral I>
-  const W<Item>& operator[](I index) const& { return items_[checked(index)]; }
+  const W<Item>& operator[](I index) const& {
+    return items_[checked(index)];
+  }
   template <std::integral I>
-  W<Item>&& operator[](I index) && { return std::move(items_[checked(index)]); }
+  W<Item>&& operator[](I index) && {
+    return std::move(items_[checked(index)]);
+  }
 
   // A device index gives the item's value, as indexing an Array does. A named Value can only be read this way.
   // NOLINTBEGIN(readability-const-return-type)
   template <IntegerOperand I>
-  requires Wrapped<I> auto operator[](const I& index) & -> std::conditional_t<is_variable, Result<Item, W<T>, I>, const Result<Item, W<T>, I>> {
+  requires Wrapped<I>
+  auto operator[](
+      const I& index) & -> std::conditional_t<is_variable, Result<Item, W<T>, I>, const Result<Item, W<T>, I>> {
     return item(index, is_variable);
   }
   template <IntegerOperand I>
-  requires Wrapped<I> const Result<Item, W<T>, I> operator[](const I& index) const& { return item(index, is_variable); }
+  requires Wrapped<I>
+  const Result<Item, W<T>, I> operator[](const I& index) const& { return item(index, is_variable); }
   template <IntegerOperand I>
-  requires Wrapped<I> Result<Item, W<T>, I> operator[](const I& index) && { return item(index, true); }
+  requires Wrapped<I> Result<Item, W<T>, I>
+  operator[](const I& index) && { return item(index, true); }
   template <IntegerOperand I>
-  requires Wrapped<I> const Result<Item, W<T>, I> operator[](const I& index) const&& { return item(index, true); }
+  requires Wrapped<I>
+  const Result<Item, W<T>, I> operator[](const I& index) const&& { return item(index, true); }
   // NOLINTEND(readability-const-return-type)
 
   friend void collect(const Parts& parts, Leaf**& leaves) {
@@ -229,7 +242,8 @@ class Proxy : public Parts<W, Normal<T>> {
     by.start(leaves_of<T>(*this).data());
   }
   Proxy(FromCells from) : Proxy(Blank{}) {
-    (role_of<W<T>> == Role::variable ? start_variable : start_value)(layout_of<T>, leaves_of<T>(*this).data(), from.cells);
+    (role_of<W<T>> == Role::variable ? start_variable : start_value)(layout_of<T>, leaves_of<T>(*this).data(),
+                                                                     from.cells);
   }
 
   /// Zero.

@@ -68,10 +68,14 @@ using IndexValue = Value<std::int64_t>;
 /// How many indices a loop's body takes; 0 if it cannot be one.
 template <class Body>
 constexpr int rank_of_body() {
-  if constexpr (requires(Body body, IndexValue i) { body(i); }) return 1;
-  else if constexpr (requires(Body body, IndexValue i) { body(i, i); }) return 2;
-  else if constexpr (requires(Body body, IndexValue i) { body(i, i, i); }) return 3;
-  else return 0;
+  if constexpr (requires(Body body, IndexValue i) { body(i); })
+    return 1;
+  else if constexpr (requires(Body body, IndexValue i) { body(i, i); })
+    return 2;
+  else if constexpr (requires(Body body, IndexValue i) { body(i, i, i); })
+    return 3;
+  else
+    return 0;
 }
 
 /// Throws ArgumentError unless the space has this rank.
@@ -100,6 +104,7 @@ auto call_with_indices(Recorder& recorder, const Space& space, Body& body) {
 
 /// A function of one to three indices, usually a lambda with `auto` parameters. Each is a Value<std::int64_t>.
 template <class Body>
-concept LoopBody = detail::rank_of_body<Body>() != 0;
+concept LoopBody = detail::rank_of_body<Body>()
+!= 0;
 
 }  // namespace gridloom
