@@ -14,6 +14,12 @@
 // loops the column stays wide, so that unrolled passes share one address.
 #if LOOM_HUGE_ARRAYS || LOOM_CONTIGUOUS
 #define LOOM_AT(row, extent, column) ((row) * (extent) + (column))
+#elif LOOM_STRAIGHT && LOOM_PTX
+// Written in C, this is widened again and masked.
+LOOM_INLINE uint LOOM_AT(uint row, uint extent, uint column) {
+  asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(column) : "r"(row), "r"(extent));
+  return column;
+}
 #elif LOOM_STRAIGHT
 #define LOOM_AT(row, extent, column) ((uint)(row) * (uint)(extent) + (uint)(column))
 #else

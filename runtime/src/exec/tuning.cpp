@@ -9,7 +9,7 @@ namespace {
 
 Tuning defaults(const Capabilities& device) {
   return {.loop = {.group_size = 128, .indices_per_item = 8, .runs_per_unit = 128},
-          .reduce = {.group_size = device.kind == DeviceKind::cpu ? 1 : 512, .runs_per_unit = 32}};
+          .reduce = {.group_size = device.kind == DeviceKind::cpu ? 1 : 256, .runs_per_unit = 32}};
 }
 
 struct DeviceTuning {
