@@ -10,11 +10,7 @@ LOOM_INLINE loom_part loom_short_lanes(const loom_context* c, loom_tile tile, lo
     lanes[k] = loom_no_part(c);
     if (first + k < tile.count) lanes[k] = loom_add(c, lanes[k], loom_load(c, tile.at + first + k), pivot, first + k);
   }
-#pragma unroll
-  for (int width = LOOM_SHORT / 2; width > 0; width /= 2) {
-    LOOM_EACH(k, width) lanes[k] = loom_join_parts(c, lanes[2 * k], lanes[2 * k + 1]);
-  }
-  return lanes[0];
+  return LOOM_JOIN_EIGHT(c, loom_join_parts, lanes);
 }
 
 LOOM_INLINE loom_value loom_reduce_piece(const loom_context* c, loom_tile piece) {

@@ -14,26 +14,28 @@ LOOM_INLINE loom_part loom_get(const loom_lanes* lanes, long lane) {
 }
 LOOM_INLINE void loom_put(loom_lanes* lanes, long lane, loom_part part) { LOOM_FIELDS(LOOM_FIELD_PUT_) }
 
-// One level of the tree, from `count` parts. A level that is joined in place does not vectorize.
-LOOM_INLINE void loom_join_level(const loom_context* c, const loom_lanes* below, int count, loom_lanes* above) {
-  for (long k = 0; k < count / 2; ++k) loom_put(above, k, loom_join_parts(c, loom_get(below, 2 * k), loom_get(below, 2 * k + 1)));
-  if (count % 2 != 0) loom_put(above, count / 2, loom_get(below, count - 1));
+// Two levels of the tree, from a constant number of parts. A level that is joined in place does not vectorize.
+LOOM_INLINE void loom_join_fours(const loom_context* c, loom_lanes* lanes, int count) {
+  loom_lanes above;
+  for (long k = 0; k < count / 2; ++k) loom_put(&above, k, loom_join_parts(c, loom_get(lanes, 2 * k), loom_get(lanes, 2 * k + 1)));
+  for (long k = 0; k < count / 4; ++k) loom_put(lanes, k, loom_join_parts(c, loom_get(&above, 2 * k), loom_get(&above, 2 * k + 1)));
 }
 
+
+
+// Loops of a fixed length are faster than exact ones, so the lanes are filled up to 32, 64 or all.
 LOOM_INLINE loom_part loom_join_lanes(const loom_context* c, loom_lanes* lanes, int count) {
-  loom_lanes above;
-  if (count == LOOM_LANES) {
-    LOOM_EACH(pass, 3) {
-      loom_join_level(c, lanes, LOOM_LANES >> 2 * pass, &above);
-      loom_join_level(c, &above, LOOM_LANES / 2 >> 2 * pass, lanes);
-    }
-    return loom_join_parts(c, loom_get(lanes, 0), loom_get(lanes, 1));
+  for (long k = count, end = count <= 32 ? 32 : count <= 64 ? 64 : LOOM_LANES; k < end; ++k) loom_put(lanes, k, loom_no_part(c));
+  loom_part last[8];
+  if (count > 32 && count <= 64) {
+    loom_join_fours(c, lanes, 64);
+    LOOM_EACH(k, 8) last[k] = loom_join_parts(c, loom_get(lanes, 2 * k), loom_get(lanes, 2 * k + 1));
+  } else {
+    if (count > 64) loom_join_fours(c, lanes, LOOM_LANES);
+    loom_join_fours(c, lanes, 32);
+    LOOM_EACH(k, 8) last[k] = loom_get(lanes, k);
   }
-  for (; count > 1; count = (count + 3) / 4) {
-    loom_join_level(c, lanes, count, &above);
-    loom_join_level(c, &above, (count + 1) / 2, lanes);
-  }
-  return loom_get(lanes, 0);
+  return LOOM_JOIN_EIGHT(c, loom_join_parts, last);
 }
 
 // A dense tile of at least one element.

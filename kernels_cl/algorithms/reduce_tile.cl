@@ -77,6 +77,9 @@ LOOM_INLINE void loom_store(const loom_context* c, loom_value value, global char
   }
 }
 
+#define LOOM_JOIN_EIGHT(c, JOIN, x) \
+  JOIN(c, JOIN(c, JOIN(c, x[0], x[1]), JOIN(c, x[2], x[3])), JOIN(c, JOIN(c, x[4], x[5]), JOIN(c, x[6], x[7])))
+
 // The subtree of the first eight of `count` values that lie `stride` apart.
 #define LOOM_FEW 8
 LOOM_INLINE loom_value loom_join_few(const loom_context* c, global const loom_value* in, long stride, long count) {
@@ -85,11 +88,7 @@ LOOM_INLINE loom_value loom_join_few(const loom_context* c, global const loom_va
     few[k] = loom_identity(c);
     if (k < count) few[k] = in[k * stride];
   }
-#pragma unroll
-  for (int width = LOOM_FEW / 2; width > 0; width /= 2) {
-    LOOM_EACH(k, width) few[k] = loom_join(c, few[2 * k], few[2 * k + 1]);
-  }
-  return few[0];
+  return LOOM_JOIN_EIGHT(c, loom_join, few);
 }
 
 // Joins values as they arrive into the tree of adjacent pairs. `pending[k]` is a finished subtree of 2^k values
