@@ -83,8 +83,18 @@ std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array
   return iterations[0];
 }
 
+/// The same system with entries near 1, so that squares neither overflow nor underflow. A power of two loses no bits.
+sample::SparseMatrix rescaled(sample::SparseMatrix matrix) {
+  double largest = 0;
+  for (const double value : matrix.values) largest = std::max(largest, std::abs(value));
+  int exponent = 0;
+  std::frexp(largest, &exponent);
+  for (double& value : matrix.values) value = std::ldexp(value, -exponent);
+  return matrix;
+}
+
 void solve(const std::string& file, double tolerance, std::int64_t limit) {
-  const Matrix a(sample::read_matrix_market(file));
+  const Matrix a(rescaled(sample::read_matrix_market(file)));
   const std::int64_t n = a.size();
   if (limit == 0) limit = std::max<std::int64_t>(1000, 10 * n);
   const Array<double> diagonal(n);
@@ -94,9 +104,9 @@ void solve(const std::string& file, double tolerance, std::int64_t limit) {
     b[i] = a.row_times(i, [](const auto&) { return 1.0; });
   });
   const Extremum<double> least = *argmin(diagonal);
-  sample::require(least.value > 0, fmt::format("the diagonal entry of row {} is {}, so the matrix is not positive "
-                                               "definite, and conjugate gradient does not converge",
-                                               least.index + 1, least.value));
+  sample::require(least.value > 0, fmt::format("the diagonal entry of row {} is not positive, so the matrix is not "
+                                               "positive definite, and conjugate gradient does not converge",
+                                               least.index + 1));
   const double scale = norm(b);
   sample::require(scale > 0, "every row sums to 0, so the matrix is singular");
 

@@ -108,6 +108,9 @@ TEST_CASE("math functions agree with the host's", "[kernels]") {
                       fmin(x, NAN),
                       fmax(x, 1.0f),
                       fma(x, x, x),
+                      fdim(x, 0.1f),
+                      logb(x),
+                      nextafter(x, 1.0f),
                       clamp(x + 0, 0.5f, 0.7f) + 0,
                       cast<float>(isnan(x) + 2 * isinf(x) + 4 * isfinite(x) + 8 * signbit(-x)),
                       cast<float>(popcount(cast<unsigned>(x * 100)) + 100 * countl_zero(cast<std::uint8_t>(x * 100)) +
@@ -178,6 +181,32 @@ TEST_CASE("control flow runs on the device and on the host", "[kernels]") {
     CHECK(host_value(wander(start)) == steps);
   }
   CHECK_REFUSED(for_(0, 1, 0, [](auto) {}), ArgumentError, "step of 0");
+}
+
+TEST_CASE("what stands in a branch that is not taken has no effect", "[kernels]") {
+  const test::Variable checked("GRIDLOOM_CHECK", "1");
+  const Array<int> a{3, 1, 4, 0};
+  const Array<int> out(4);
+  const Array<int> visits(1);
+  const auto zero = a[3];
+  parallel_for(4, [&](auto i) {
+    if_(i == 0, [&] { out[i] = 1; })
+        .else_if_(a[i - 1] == 3, [&] { out[i] = 2; })
+        .else_if_(atomic_add(visits[0], 1) >= 0 && i == 2, [&] { out[i] = 3; })
+        .else_([&] { out[i] = 4; });
+    if_(zero != 0, [&] { out[i] = 8 / zero + 8 % zero; });
+  });
+  CHECK(out.to_vector() == std::vector{1, 2, 3, 4});
+  CHECK(visits[0] == 2);
+}
+
+TEST_CASE("elements serve as sizes, and swap", "[kernels]") {
+  const Array<int> a{3, 1, 4, 2};
+  CHECK(Array<float>(a[2]).size() == 4);
+  CHECK(a.slice(a[1], a[0]).to_vector() == std::vector{1, 4});
+  parallel_for(a[3], [&](auto i) { swap(a[i], a[3 - i]); });
+  swap(a[0], a[1]);
+  CHECK(a.to_vector() == std::vector{4, 2, 1, 3});
 }
 
 TEST_CASE("a small array takes host and device indices", "[kernels]") {

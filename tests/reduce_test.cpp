@@ -134,6 +134,11 @@ TEST_CASE("count_if, any and all look at every element", "[kernels]") {
   CHECK((any(x) && !all(x)));
 }
 
+TEST_CASE("a count and an identity of one type do not select std::reduce") {
+  CHECK(reduce(
+            std::int64_t{5}, std::int64_t{0}, [](auto i) { return i; }, std::plus()) == 10);
+}
+
 TEST_CASE("a reduction's mistakes are caught") {
   const Array<int> x(4);
   const auto element = [&](auto i) { return x[i]; };
@@ -144,7 +149,7 @@ TEST_CASE("a reduction's mistakes are caught") {
                     4, Large{}, [](auto) { return Large{}; }, [](auto a, auto) { return a; }),
                 ArgumentError, "260 bytes");
   const test::Variable checked("GRIDLOOM_CHECK", "1");
-  CHECK_REFUSED(reduce(5, 0, element, plus), ArgumentError, "index 4", "reduce_test.cpp:");
+  CHECK_REFUSED(reduce(Space{5}, 0, element, plus), ArgumentError, "index 4", "reduce_test.cpp:");
 }
 
 TEST_CASE("a running reduction has the bits of one call, in chunks of any size", "[kernels]") {

@@ -40,6 +40,8 @@ mtx short.mtx 'real general' '2 2 2' '1 1 1'
 mtx complex.mtx 'complex general' '1 1 1' '1 1 1 0'
 expect 0 '^iterations: 20$' cg chain.mtx
 grep -qE '^error: (0\.000e\+00|.*e-1[0-9])$' output || fail 'cg is not accurate' "$(cat output)"
+mtx huge.mtx 'real general' '2 2 2' '1 1 1e200' '2 2 2e200'
+expect 0 '^iterations: 1$' cg huge.mtx
 expect 1 'did not converge' cg skewed.mtx
 expect 1 'word.mtx: line 5: "one"' cg word.mtx
 expect 1 'line 5: \(1, 2\) lies outside' cg outside.mtx

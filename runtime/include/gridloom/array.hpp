@@ -90,7 +90,7 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   [[nodiscard]] const detail::View& view() const { return view_; }
 
   /// A view of [begin, end) along the first axis, at any offset. Throws ArgumentError outside the array.
-  template <std::integral B, std::integral E>
+  template <HostInteger B, HostInteger E>
   [[nodiscard]] Array slice(B begin, E end) const {
     const std::int64_t first = detail::to_index(begin);
     detail::check_slice(first, detail::to_index(end), shape_[0]);
@@ -100,14 +100,14 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   }
 
   /// A view of one index of the first axis: a matrix's row, or a volume's plane.
-  template <std::integral I>
+  template <HostInteger I>
   requires(Rank > 1) [[nodiscard]] auto row(I index) const {
     return Array<T, Rank - 1>(view_.part(detail::checked_index(index, shape_[0]) * row_bytes(), row_bytes()),
                               Rank == 2 ? Shape{shape_[1]} : Shape{shape_[1], shape_[2]});
   }
 
   /// A view of the same elements with other extents: `reshape(rows, cols)`, or `reshape<2>(shape)`.
-  template <std::integral... I>
+  template <HostInteger... I>
   [[nodiscard]] auto reshape(I... extents) const {
     return reshape<sizeof...(I)>(Shape{extents...});
   }

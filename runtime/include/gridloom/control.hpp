@@ -23,6 +23,12 @@ class RecordedScope {
 };
 
 void open_if(const Cell& condition, bool wanted);
+/// Leaves room after a branch for open_else(), which takes in all that has been recorded since. That gives a flag, set
+/// so far where `taken` is.
+Cell reserve_else(const Cell& taken);
+Cell open_else(const Cell& reserved);
+void set_flag(const Cell& flag);
+Cell read_flag(const Cell& flag);
 void open_loop();
 /// Gives the index. A `step` of no type stands for 1.
 Cell open_for(const Cell& begin, const Cell& end, const Cell& step);
@@ -71,14 +77,28 @@ void count(const Value<T>& begin, const Value<T>& end, const Cell& step, Body& b
 /// What may follow an if_.
 class Branches {
  public:
-  explicit Branches(const Value<bool>& taken) : taken_(taken) {}
+  explicit Branches(const Value<bool>& taken)
+      : taken_(taken), reserved_(detail::reserve_else(detail::cell_of(taken))) {}
 
-  /// The condition is evaluated whether or not an earlier branch was taken.
+  /// A device evaluates the condition only if no earlier branch was taken.
   template <Operand C, std::invocable Body>
   Branches else_if_(const C& condition, Body&& body) && {
-    const Value<bool> holds = cast<bool>(condition);
-    detail::branch(!taken_ && holds, true, body);
-    return Branches(taken_ || holds);
+    if (!detail::is_recording()) {
+      const Value<bool> holds = !taken_ && cast<bool>(condition);
+      detail::branch(holds, true, body);
+      return Branches(taken_ || holds);
+    }
+    const detail::Cell flag = detail::open_else(reserved_);
+    {
+      const detail::RecordedScope otherwise;
+      auto taken = [&] {
+        detail::set_flag(flag);
+        body();
+      };
+      detail::branch(cast<bool>(condition), true, taken);
+    }
+    const detail::Cell any = detail::read_flag(flag);
+    return Branches(detail::FromCells{&any});
   }
 
   template <std::invocable Body>
@@ -88,6 +108,7 @@ class Branches {
 
  private:
   Value<bool> taken_;
+  detail::Cell reserved_;
 };
 
 template <Operand C, std::invocable Body>

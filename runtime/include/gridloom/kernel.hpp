@@ -18,7 +18,7 @@ namespace gridloom {
 /// The argument for a `local T*` parameter: room for this many elements in each work-group.
 template <Storable T>
 struct Local {
-  template <std::integral I>
+  template <HostInteger I>
   explicit Local(I elements) : count(detail::to_index(elements)) {}
 
   std::int64_t count;

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <concepts>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -12,11 +13,15 @@
 namespace gridloom {
 namespace detail {
 
+constexpr bool is_division(std::string_view pattern) { return pattern == "{} / {}" || pattern == "{} % {}"; }
+
 /// Converts the operands to In. Then `host` computes the result if the host knows them all, else `pattern` is recorded.
 template <class Out, class In, class Host, Operand... Operands>
 Result<Out, Operands...> compute(const char* pattern, const Host& host, const Operands&... operands) {
   const auto on_cells = [&](const auto&... cells) {
-    if (!(cells.on_host() && ...)) return record_operation(pattern, scalar_of<Out>(), cells...);
+    // An integer division may trap, and may stand in a branch that the device will not take.
+    const bool risky = std::integral<In> && is_division(pattern) && is_recording();
+    if (risky || !(cells.on_host() && ...)) return record_operation(pattern, scalar_of<Out>(), cells...);
     Cell result = host_cell(static_cast<Out>(host(host_number<In>(cells)...)));
     result.constant = (cells.constant && ...);
     return result;

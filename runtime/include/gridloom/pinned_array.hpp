@@ -25,7 +25,7 @@ requires(!std::is_const_v<T>) class PinnedArray {
   [[nodiscard]] const detail::View& view() const { return elements_.view(); }
 
   /// A view of [begin, end).
-  template <std::integral B, std::integral E>
+  template <HostInteger B, HostInteger E>
   [[nodiscard]] PinnedArray slice(B begin, E end) const {
     return PinnedArray(elements_.slice(begin, end));
   }

@@ -76,7 +76,10 @@ Array<T, Rank> if_found(const Array<T, Rank>& found) {
 template <class T, class Mapped>
 concept Accumulates = std::same_as<T, Mapped> ||
     (Number<T>&& Number<Mapped> && !std::same_as<T, bool> &&
-     (std::floating_point<T> == std::floating_point<Mapped> ? sizeof(T) >= sizeof(Mapped) : std::floating_point<T>));
+     (std::floating_point<T> == std::floating_point<Mapped>
+          ? (sizeof(T) > sizeof(Mapped) ||
+             (sizeof(T) == sizeof(Mapped) && (std::is_signed_v<Mapped> || std::is_unsigned_v<T>)))
+          : std::floating_point<T>));
 
 /// `shape` is what the form's axes refer to.
 template <int Rank, class Identity, class Map, class Join, class Form>
@@ -94,7 +97,10 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
   recorder.begin_function();
   auto a = recorder.input<T>("a");
   auto b = recorder.input<T>("b");
-  recorder.end_function<T>(join(a, b));
+  const auto joined = join(a, b);
+  static_assert(!std::integral<T> || !std::floating_point<Plain<decltype(joined)>>,
+                "the identity is an integer, and would narrow what the join gives");
+  recorder.end_function<T>(joined);
   return deliver<T, Rank>(
       form, [&](Target& target) { reduce_recorded(recorder.recording(), space, shape, in_order, options, target); });
 }
@@ -174,6 +180,12 @@ auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join
             const LambdaOptions& options = {}, detail::CallSite site = {}) {
   return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"reduce", site}, space, space.shape(), false, identity,
                                                              map, join, form, options);
+}
+
+/// The same, where a count and an identity of one type would otherwise select std::reduce.
+template <class Count, class Map, class Join>
+requires std::integral<Count> && LoopBody<Map> Count reduce(Count count, Count identity, Map map, Join join) {
+  return gridloom::reduce(Space(count), identity, map, join);
 }
 
 /// As reduce(), but operands keep their row-major order, so that `join` need not commute.

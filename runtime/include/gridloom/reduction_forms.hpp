@@ -95,6 +95,7 @@ class Segments {
     for (const auto offset : offsets) values.push_back(detail::to_index(offset));
     plan(std::move(values));
   }
+  explicit Segments(std::initializer_list<std::int64_t> offsets) { plan(offsets); }
   template <std::integral I>
   explicit Segments(const Array<I>& offsets) : Segments(offsets.host_read()) {}
 

@@ -82,7 +82,8 @@ class RunningReduction {
   detail::RunningState state_;
 };
 
-/// `reduce(x, form)` must make one call of any reduction, over all of `x` and with that form:
+/// `reduce(x, form)` must make one call of any reduction, over all of `x` and with that form. `x` is some part of the
+/// input, so a map may use its index only to read `x`.
 ///
 ///     auto total = running_reduction<float>([](auto x, auto form) { return sum(x, form); });
 ///     total.add(chunk);  ...  float result = total.result();

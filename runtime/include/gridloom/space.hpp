@@ -22,7 +22,16 @@ constexpr std::int64_t to_index(I value) {
   return static_cast<std::int64_t>(value);
 }
 
+template <class E>
+requires std::integral<typename E::HostType> std::int64_t to_index(const E& element) {
+  return to_index(static_cast<typename E::HostType>(element));
+}
+
 }  // namespace detail
+
+/// Any integer, or an array's element of one, as in `x.slice(offsets[0], offsets[1])`.
+template <class I>
+concept HostInteger = std::integral<I> || std::integral<typename I::HostType>;
 
 /// Up to three extents. For an array or a space they run from outermost to innermost.
 class Shape {
@@ -30,7 +39,7 @@ class Shape {
   /// No extents at all: rank 0.
   constexpr Shape() = default;
 
-  template <std::integral... I>
+  template <HostInteger... I>
   requires(sizeof...(I) >= 1 && sizeof...(I) <= 3) constexpr Shape(I... extents)
       : extents_{detail::to_index(extents)...}, rank_(sizeof...(I)) {}
 
@@ -60,10 +69,10 @@ struct Range {
   constexpr Range() = default;
 
   /// [0, count).
-  template <std::integral I>
+  template <HostInteger I>
   constexpr Range(I count) : end(detail::to_index(count)) {}
 
-  template <std::integral B, std::integral E, std::integral S = int>
+  template <HostInteger B, HostInteger E, HostInteger S = int>
   constexpr Range(B first, E last, S stride = 1)
       : begin(detail::to_index(first)), end(detail::to_index(last)), step(detail::to_index(stride)) {}
 
@@ -75,7 +84,7 @@ struct Range {
 /// Each is a Range or a count. The constructors throw ArgumentError for a step of 0 or more than 2^62 points.
 class Space {
  public:
-  template <std::integral I>
+  template <HostInteger I>
   Space(I count) : Space(Ranges{Range(count)}, 1) {}
   Space(Range only) : Space(Ranges{only}, 1) {}
   Space(Range outer, Range inner) : Space(Ranges{outer, inner}, 2) {}

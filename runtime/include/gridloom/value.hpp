@@ -34,12 +34,14 @@ T no_host_value() {
     static_assert(!Recordable<T>, "a device value cannot steer C++'s own if, while or ?: -- use if_, while_ or select");
   } else if constexpr (std::integral<T>) {
     static_assert(!Recordable<T>,
-                  "a device value is not a host integer -- to index a std::vector or a pointer, make it an Array with "
-                  "borrow(); otherwise use auto, Var<T>, cast<T>, if_ or for_");
+                  "a device value is not a host integer -- declare indices and locals as auto or Var<T>, and convert "
+                  "with cast<T>; to index a "
+                  "std::vector or a pointer, borrow() it as an Array; outside a lambda, use host_value()");
   } else {
     static_assert(!Recordable<T>,
-                  "a device value is not a host value -- use auto, Var<T>, cast<T> or if_, and call math functions "
-                  "without std::");
+                  "a device value is not a host value -- use auto, Var<T>, cast<T>, make<T> or if_, and call "
+                  "gridloom's math functions "
+                  "without std::; outside a lambda, use host_value()");
   }
   return {};
 }
@@ -89,7 +91,8 @@ class Element : public detail::Proxy<Element, T> {
  public:
   GRIDLOOM_PROXY_(Element)
 
-  operator detail::Normal<T>() const { return host_value(*this); }
+  using HostType = detail::Normal<T>;
+  operator HostType() const { return host_value(*this); }
 };
 
 #undef GRIDLOOM_PROXY_
@@ -145,6 +148,15 @@ R from_cells(const Cell* cells) {
 }
 
 }  // namespace detail
+
+/// Exchanges two elements, or members of them: `swap(a[i], a[j])`, without `std::`.
+template <Wrapped A, Wrapped B>
+requires std::same_as<Plain<A>, Plain<B>> &&
+    (!std::is_lvalue_reference_v<A> || !std::is_lvalue_reference_v<B>)void swap(A&& a, B&& b) {
+  const Value<Plain<A>> first = a;
+  std::forward<A>(a) = b;
+  std::forward<B>(b) = first;
+}
 
 /// A host value that is written into the kernel's text, exactly, for the compiler to fold. Each new value compiles
 /// another kernel, whereas a plain host value is an argument.

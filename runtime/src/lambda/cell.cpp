@@ -37,7 +37,7 @@ Cell convert(const Cell& cell, Scalar to) {
 }
 
 Cell record_operation(const char* pattern, Scalar result, const Cell& a, const Cell& b, const Cell& c) {
-  Recording& recording = Recording::of(!a.on_host() ? a : !b.on_host() ? b : c);
+  Recording& recording = is_recording() ? *Recording::active() : Recording::of(!a.on_host() ? a : !b.on_host() ? b : c);
   return recording.add(
       {Op::pure, result, 0, {recording.node_of(a), recording.node_of(b), recording.node_of(c)}, as_detail(pattern)});
 }

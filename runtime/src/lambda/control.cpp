@@ -35,6 +35,34 @@ void open_if(const Cell& condition, bool wanted) {
   recording.add({.op = Op::branch, .number = static_cast<std::uint16_t>(wanted), .in = {recording.node_of(condition)}});
 }
 
+Cell reserve_else(const Cell& taken) {
+  Recording* recording = Recording::active();
+  if (recording == nullptr) return {};
+  const NodeId condition = recording->node_of(taken);
+  const Cell flag = recording->add({.in = {condition}, .detail = as_detail(&layout_of<bool>)});
+  recording->add({.in = {condition}});
+  return flag;
+}
+
+Cell open_else(const Cell& reserved) {
+  Recording& recording = Recording::of(reserved);
+  const NodeId flag = recording.node_of(reserved);
+  recording.nodes[flag].op = Op::variable;
+  recording.nodes[flag + 1].op = Op::branch;
+  recording.open_since(flag + 1);
+  return reserved;
+}
+
+void set_flag(const Cell& flag) {
+  Recording& recording = Recording::of(flag);
+  recording.add({Op::store, Scalar::boolean, 0, {recording.node_of(flag), recording.node_of(cell_of(constant(true)))}});
+}
+
+Cell read_flag(const Cell& flag) {
+  Recording& recording = Recording::of(flag);
+  return recording.add({Op::load, Scalar::boolean, 0, {recording.node_of(flag)}});
+}
+
 void open_loop() { Recording::active()->add({.op = Op::loop}); }
 
 Cell open_for(const Cell& begin, const Cell& end, const Cell& step) {

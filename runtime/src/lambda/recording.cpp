@@ -60,6 +60,11 @@ Cell Recording::add(const Node& node) {
   return {.bits = id, .recording = serial_, .scalar = node.scalar};
 }
 
+void Recording::open_since(NodeId opener) {
+  std::replace(scope_of_.begin() + opener, scope_of_.end(), open_.back(), opener);
+  open_.push_back(opener);
+}
+
 std::size_t Recording::add_argument(const void* bytes, std::size_t size) {
   const std::size_t offset = (arguments.size() + size - 1) & ~(size - 1);
   arguments.resize(offset);

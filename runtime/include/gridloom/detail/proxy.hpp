@@ -265,7 +265,8 @@ class Proxy : public Parts<W, Normal<T>> {
     store(layout_of<T>, leaves_of<T>(*this).data(), cells_of(source).data());
     return static_cast<W<T>&>(*this);
   }
-  /// For a braced list.
+  // For a braced list.
+  W<T>& operator=(const Normal<T>& source) & { return this->template operator=<Normal<T>>(source); }
   const W<T>& operator=(const Normal<T>& source) && { return std::move(*this).template operator=<Normal<T>>(source); }
 };
 // NOLINTEND(misc-unconventional-assign-operator)

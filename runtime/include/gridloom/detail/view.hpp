@@ -40,7 +40,7 @@ void check_same_size(const Shape& shape, std::int64_t elements);
 void check_slice(std::int64_t begin, std::int64_t end, std::int64_t extent);
 [[noreturn]] void throw_out_of_range(std::int64_t index, std::int64_t extent);
 
-template <std::integral I>
+template <HostInteger I>
 std::int64_t checked_index(I index, std::int64_t extent) {
   const std::int64_t at = to_index(index);
   if (at < 0 || at >= extent) throw_out_of_range(at, extent);
