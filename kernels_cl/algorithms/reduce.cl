@@ -2,37 +2,54 @@
 // passes join aligned runs of those values. LOOM_GROUP is the group size: 1 on a CPU's schedule.
 #include <algorithms/reduce_tile.cl>
 
-// `count` elements, of which the first is element `first` of the whole input. `finish` applies to the last value made.
-// Given `arrivals`, a counter that is 0 between launches, the last group to end joins all groups' values into `result`.
-LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long first, long count, LOOM_OUTPUT(arrivals), LOOM_OUTPUT(result), long run,
-                                   LOOM_OUTPUT(out), int finish) {
+#if LOOM_GROUP > 1
+// The value of a group's tiles, in its first work-item.
+LOOM_INLINE loom_value loom_reduce_group(const loom_context* c, long first, long count, local loom_scratch* scratch) {
+  const long index = get_group_id(0) * (long)LOOM_TEAMS + get_local_id(0) / LOOM_TEAM;
+  return loom_join_teams(c, loom_reduce_tile(c, loom_tile_of(0, 1, first, count, index), scratch), scratch);
+}
+#endif
+
+// `count` elements, of which the first is element `first` of the whole input.
+LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long first, long count, long run, LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
-  const uint id = get_local_id(0);
 #if LOOM_GROUP == 1
   const long start = get_group_id(0) * run * LOOM_TILE;
-  loom_value value = loom_reduce_run(c, start, first + start, min(count - start, run * LOOM_TILE));
+  const loom_value value = loom_reduce_run(c, start, first + start, min(count - start, run * LOOM_TILE));
 #else
   local loom_scratch scratch;
-  const loom_tile tile = loom_tile_of(0, 1, first, count, get_group_id(0) * (long)LOOM_TEAMS + id / LOOM_TEAM);
-  loom_value value = loom_join_teams(c, loom_reduce_tile(c, tile, &scratch), &scratch);
+  const loom_value value = loom_reduce_group(c, first, count, &scratch);
 #endif
-  if (id == 0) loom_store(c, value, LOOM_ARRAY(char, out), get_group_id(0), finish && arrivals_buffer == 0);
+  if (get_local_id(0) == 0) loom_store(c, value, LOOM_ARRAY(char, out), get_group_id(0), finish);
+}
 
 #if LOOM_PTX && LOOM_GROUP > 1
-  if (arrivals_buffer == 0 || id >= LOOM_TEAM) return;
-  const uint last = get_num_groups(0) - 1;
+// The same, but the last group to end joins all groups' values. `arrivals` is a counter that is 0 between launches.
+// As a branch of the kernel above, that join's registers would leave room for fewer groups.
+LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long first, long count, LOOM_OUTPUT(arrivals), LOOM_OUTPUT(values),
+                                     LOOM_OUTPUT(out), int finish) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  local loom_scratch scratch;
+  loom_value value = loom_reduce_group(c, first, count, &scratch);
+  const uint id = get_local_id(0), last = get_num_groups(0) - 1;
+  if (id >= LOOM_TEAM) return;
   uint before = 0;
   if (id == 0) {
-    asm volatile("membar.gl; atom.global.inc.u32 %0, [%1], %2;" : "=r"(before) : "l"(LOOM_ARRAY(uint, arrivals)), "r"(last) : "memory");
+    LOOM_ARRAY(loom_value, values)[get_group_id(0)] = value;
+    asm volatile("membar.gl; atom.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(LOOM_ARRAY(uint, arrivals)), "r"(last)
+                 : "memory");
   }
   if (loom_shuffle_word(before, 0) != last) return;
   asm volatile("membar.gl;" ::: "memory");
-  value = loom_join_few(c, LOOM_ARRAY(loom_value, out) + id * LOOM_FEW, 1, last + 1l - id * LOOM_FEW);
+  value = loom_join_few(c, LOOM_ARRAY(loom_value, values) + id * LOOM_FEW, 1, last + 1l - id * LOOM_FEW);
   value = loom_team_values(c, value, LOOM_TEAM, &scratch);
-  if (id == 0) loom_store(c, value, LOOM_ARRAY(char, result), 0, finish);
-#endif
+  if (id == 0) loom_store(c, value, LOOM_ARRAY(char, out), 0, finish);
 }
+#endif
 
 LOOM_KERNEL void loom_reduce_values(LOOM_PARAMETERS, LOOM_INPUT(in), long count, long run, LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;

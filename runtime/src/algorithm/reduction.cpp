@@ -134,15 +134,18 @@ void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t cou
   const std::int64_t tiles = ceil_div(count, tile_size);
   std::int64_t run = passes.serial() ? serial_run(device, tiles, 32, passes.runs()) : size / team_size;
   std::int64_t groups = std::max<std::int64_t>(1, ceil_div(tiles, run));
-  // For a small input, a second launch would take as long as the work.
-  const bool one_pass = !passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values;
-  const View arrivals = one_pass ? device.part<Arrivals>().of(current_queue(device)) : View{};
   View values = groups == 1 ? out : passes.scratch(groups);
+  // For a small input, a second launch would take as long as the work.
+  if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values) {
+    const View arrivals = device.part<Arrivals>().of(current_queue(device));
+    return passes.launch("loom_reduce_at_once", groups * size,
+                         {value_argument(first), value_argument(count), array_argument(arrivals),
+                          array_argument(values), array_argument(out), value_argument(static_cast<int>(finish))});
+  }
   passes.launch("loom_reduce_tiles", groups * size,
-                {value_argument(first), value_argument(count), array_argument(arrivals),
-                 array_argument(one_pass ? out : arrivals), value_argument(run), array_argument(values),
-                 value_argument(static_cast<int>(finish && (one_pass || groups == 1)))});
-  while (groups > 1 && !one_pass) {
+                {value_argument(first), value_argument(count), value_argument(run), array_argument(values),
+                 value_argument(static_cast<int>(finish && groups == 1))});
+  while (groups > 1) {
     const View in = values;
     const std::int64_t units = groups;
     run = passes.serial() ? serial_run(device, units, 4096, 1) : size * few_values;
