@@ -23,7 +23,8 @@ static inline float below(float d) {
   return 0.5f + copysign(0.5f - tail, d);
 }
 
-kernel void black_scholes(loom_space space, global const float* restrict x, global const float* restrict y, global float* restrict out) {
+kernel void black_scholes(loom_space space, global const float* restrict x, global const float* restrict y,
+                          global float* restrict out) {
   LOOM_FOR(space, i) {
     const float spot = 50.0f + 100.0f * x[i], strike = 50.0f + 100.0f * y[i];
     const float d = (log(spot / strike) + 0.065f) / 0.3f;

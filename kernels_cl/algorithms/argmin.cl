@@ -26,7 +26,8 @@ LOOM_INLINE loom_part loom_no_part(const loom_context* c) {
   const loom_part none = {LOOM_WORST, 0};
   return none;
 }
-LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot, int position) {
+LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot,
+                               int position) {
   const bool beats = LOOM_BEATS(element, part.best);
   const loom_part next = {beats ? element : part.best, beats ? position : part.position};
   return next;

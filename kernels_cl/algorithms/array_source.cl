@@ -17,11 +17,13 @@ typedef struct {
 
 #ifdef LOOM_PRODUCTS
 #define LOOM_PARAMETERS LOOM_INPUT(x), LOOM_INPUT(y)
-#define LOOM_CONTEXT {LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, y)}
+#define LOOM_CONTEXT \
+  { LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, y) }
 #define LOOM_COMBINE(x, y) ((loom_element)(x) * (loom_element)(y))
 #else
 #define LOOM_PARAMETERS LOOM_INPUT(x)
-#define LOOM_CONTEXT {LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, x)}
+#define LOOM_CONTEXT \
+  { LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, x) }
 #define LOOM_COMBINE(x, y) ((loom_element)(x))
 #endif
 

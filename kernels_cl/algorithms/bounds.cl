@@ -6,7 +6,9 @@
 
 #if LOOM_FLOAT
 typedef LOOM_BITS loom_key;
-LOOM_INLINE loom_key loom_flip(loom_key bits) { return bits ^ (bits >> (8 * sizeof(bits) - 1) & ~((loom_key)1 << (8 * sizeof(bits) - 1))); }
+LOOM_INLINE loom_key loom_flip(loom_key bits) {
+  return bits ^ (bits >> (8 * sizeof(bits) - 1) & ~((loom_key)1 << (8 * sizeof(bits) - 1)));
+}
 LOOM_INLINE loom_key loom_key_of(LOOM_T element) { return loom_flip(LOOM_PASTE(as_, LOOM_BITS)(element)); }
 #else
 typedef LOOM_T loom_key;

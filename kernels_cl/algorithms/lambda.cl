@@ -3,10 +3,11 @@
 
 // A body without loops is unrolled, which spares a GPU the set-up of a pointer for each of its accesses.
 #if LOOM_STRAIGHT
-#define LOOM_LAST_AXIS_(space, d, k)                                                                             \
+#define LOOM_LAST_AXIS_(space, d, k)                                                                            \
   for (long loom_first = get_global_id(d); loom_first < (space).count[d]; loom_first += 4 * get_global_size(d)) \
-  LOOM_EACH(loom_turn, 4)                                                                                        \
-  for (long k = loom_first + loom_turn * get_global_size(d), loom_due = k < (space).count[d]; loom_due; loom_due = 0)
+    LOOM_EACH(loom_turn, 4)                                                                                     \
+      for (long k = loom_first + loom_turn * get_global_size(d), loom_due = k < (space).count[d]; loom_due;     \
+           loom_due = 0)
 #endif
 #include <gridloom/grid.cl>
 
@@ -41,7 +42,7 @@ LOOM_INLINE bool loom_suits_fours(loom_space space) {
   return space.step[0] == 1 && space.count[0] > 3 * (long)get_global_size(0);
 }
 
-#define LOOM_FOR_FOURS(space, first)                                                                              \
+#define LOOM_FOR_FOURS(space, first)                                                                                 \
   for (long first = (space).begin[0] + 4 * (long)get_global_id(0); first + 4 <= (space).begin[0] + (space).count[0]; \
        first += 4 * (long)get_global_size(0))
 
@@ -59,13 +60,9 @@ LOOM_INLINE loom_space loom_after_fours(loom_space space) {
 #define LOOM_EIGHT_FROM(first) ((first) + (long8)(0, 1, 2, 3, 4, 5, 6, 7))
 #define LOOM_EIGHT_INDICES(space) LOOM_INDEX_(space, 0, min(LOOM_EIGHT_FROM(loom_x), (long8)(loom_at.x_end - 1)))
 
-
-
-
-
-#define LOOM_LOAD_FOUR(T, four, pointer)                     \
-  do {                                                       \
-    const T##4 wide = *(global const T##4*)(pointer);        \
+#define LOOM_LOAD_FOUR(T, four, pointer)                                        \
+  do {                                                                          \
+    const T##4 wide = *(global const T##4 *)(pointer);                          \
     four[0] = wide.s0, four[1] = wide.s1, four[2] = wide.s2, four[3] = wide.s3; \
   } while (0)
-#define LOOM_STORE_FOUR(T, four, pointer) *(global T##4*)(pointer) = (T##4)(four[0], four[1], four[2], four[3])
+#define LOOM_STORE_FOUR(T, four, pointer) *(global T##4 *)(pointer) = (T##4)(four[0], four[1], four[2], four[3])

@@ -8,10 +8,13 @@ typedef loom_value loom_result;
 
 #define loom_no_part loom_identity
 #define loom_join_parts loom_join
-LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot, int position) {
+LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot,
+                               int position) {
   return loom_join(c, part, element);
 }
-LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) { return part; }
+LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) {
+  return part;
+}
 
 // How far a point lies along each loop, innermost first.
 typedef struct {
@@ -52,8 +55,12 @@ LOOM_INLINE loom_element loom_load(const loom_context* c, long at) {
 }
 
 #ifdef LOOM_FOURS_ARE_ALIGNED
-LOOM_INLINE bool loom_aligned(const loom_context* c, long at) { return LOOM_FOURS_ARE_ALIGNED(c, c->space.begin[0] + at); }
-LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) { loom_map_four(c, c->space.begin[0] + at, four); }
+LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
+  return LOOM_FOURS_ARE_ALIGNED(c, c->space.begin[0] + at);
+}
+LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) {
+  loom_map_four(c, c->space.begin[0] + at, four);
+}
 #else
 LOOM_INLINE bool loom_aligned(const loom_context* c, long at) { return true; }
 LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) {

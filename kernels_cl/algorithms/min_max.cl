@@ -10,11 +10,16 @@ typedef struct {
 #define LOOM_FIELDS(X) X(loom_key, low, .low) X(loom_key, high, .high)
 
 LOOM_INLINE loom_part loom_no_part(const loom_context* c) { return loom_no_bounds(); }
-LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot, int position) {
+LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot,
+                               int position) {
   return loom_widen(part, element);
 }
-LOOM_INLINE loom_part loom_join_parts(const loom_context* c, loom_part a, loom_part b) { return loom_join_bounds(a, b); }
-LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) { return part; }
+LOOM_INLINE loom_part loom_join_parts(const loom_context* c, loom_part a, loom_part b) {
+  return loom_join_bounds(a, b);
+}
+LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) {
+  return part;
+}
 
 #define loom_identity loom_no_part
 #define loom_join loom_join_parts

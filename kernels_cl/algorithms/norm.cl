@@ -28,14 +28,17 @@ LOOM_INLINE loom_part loom_join_parts(const loom_context* c, loom_part a, loom_p
   const loom_part both = {a.small + b.small, a.middle + b.middle, a.large + b.large};
   return both;
 }
-LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot, int position) {
+LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot,
+                               int position) {
   const loom_result value = element, size = value < 0 ? -value : value;
-  const bool small = size < 1 / LOOM_LIMIT, large = size > LOOM_LIMIT;
+  const bool small = size<1 / LOOM_LIMIT, large = size> LOOM_LIMIT;
   const loom_result scaled = value * (small ? LOOM_SCALE : large ? 1 / LOOM_SCALE : 1), square = scaled * scaled;
   const loom_part alone = {small ? square : 0, small | large ? 0 : square, large ? square : 0};
   return loom_join_parts(c, part, alone);
 }
-LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) { return part; }
+LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) {
+  return part;
+}
 
 #define loom_identity loom_no_part
 #define loom_join loom_join_parts

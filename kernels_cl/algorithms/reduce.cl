@@ -27,8 +27,8 @@ LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long first, long count, long
 #if LOOM_PTX && LOOM_GROUP > 1
 // The same, but the last group to end joins all groups' values. `arrivals` is a counter that is 0 between launches.
 // As a branch of the kernel above, that join's registers would leave room for fewer groups.
-LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long first, long count, LOOM_OUTPUT(arrivals), LOOM_OUTPUT(values),
-                                     LOOM_OUTPUT(out), int finish) {
+LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long first, long count, LOOM_OUTPUT(arrivals),
+                                     LOOM_OUTPUT(values), LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local loom_scratch scratch;
@@ -51,7 +51,8 @@ LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long first, long count, LO
 }
 #endif
 
-LOOM_KERNEL void loom_reduce_values(LOOM_PARAMETERS, LOOM_INPUT(in), long count, long run, LOOM_OUTPUT(out), int finish) {
+LOOM_KERNEL void loom_reduce_values(LOOM_PARAMETERS, LOOM_INPUT(in), long count, long run, LOOM_OUTPUT(out),
+                                    int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
 #if LOOM_GROUP == 1

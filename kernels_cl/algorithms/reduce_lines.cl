@@ -14,7 +14,8 @@ typedef struct {
 
 // Piece `index` of the list, or with no list, of rows of `length` that are cut every `size` elements.
 // Where its value goes is left in `target`.
-LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long length, long size, int finish, long* target) {
+LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long length, long size, int finish,
+                                    long* target) {
   loom_tile tile = {index * length, 1, 0, length};
   *target = index;
   if (list != 0) {
@@ -43,8 +44,8 @@ LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, l
 
 // Each work-item joins up to `radix` values. With no list, they form an array of [outer][length][inner], and each run
 // of `radix` along the middle is joined. In a list, a `number` of ~n sends the value on to place n of the next pass.
-LOOM_KERNEL void loom_join_pieces(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_INPUT(list), long joins, long length, long inner, long radix,
-                                  LOOM_OUTPUT(next), LOOM_OUTPUT(out)) {
+LOOM_KERNEL void loom_join_pieces(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_INPUT(list), long joins, long length,
+                                  long inner, long radix, LOOM_OUTPUT(next), LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   const long index = get_global_id(0);

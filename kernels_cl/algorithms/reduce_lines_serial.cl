@@ -26,8 +26,8 @@ LOOM_INLINE loom_value loom_reduce_piece(const loom_context* c, loom_tile piece)
 }
 
 // Each work-item takes `share` pieces in a row.
-LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long pieces, long length, long size, long share, LOOM_OUTPUT(out),
-                                    int finish) {
+LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long pieces, long length, long size, long share,
+                                    LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   global const loom_piece* list = list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0;
@@ -47,20 +47,24 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   for (long block = 0; block * LOOM_LANES < (width); ++block) \
     for (long k = 0, end = min((width)-block * LOOM_LANES, (long)LOOM_LANES); k < end; ++k)
 
-LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, long inner, long share, LOOM_OUTPUT(out), int finish) {
+LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, long inner, long share, LOOM_OUTPUT(out),
+                                     int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   const long tiles = max((length + LOOM_TILE - 1) / LOOM_TILE, 1l), strips = (inner + LOOM_COLUMNS - 1) / LOOM_COLUMNS;
   loom_lanes pending[8][LOOM_BLOCKS], current[LOOM_BLOCKS];
   loom_element pivots[LOOM_COLUMNS];
   for (long unit = get_global_id(0) * share, last = min(unit + share, units); unit < last; ++unit) {
-    const long band = unit / strips, column = unit % strips * LOOM_COLUMNS, width = min(inner - column, (long)LOOM_COLUMNS);
+    const long band = unit / strips, column = unit % strips * LOOM_COLUMNS,
+               width = min(inner - column, (long)LOOM_COLUMNS);
     const loom_tile tile = loom_tile_of(band / tiles * length * inner + column, inner, 0, length, band % tiles);
     for (long k = 0; k < width; ++k) pivots[k] = loom_pivot_of(c, loom_tile_of(tile.at + k, inner, 0, tile.count, 0));
-#define LOOM_ADD_ROW(part, row) \
-  loom_add(c, part, loom_load(c, tile.at + LOOM_POSITION(lane, row) * inner + block * LOOM_LANES + k), pivots[block * LOOM_LANES + k], LOOM_POSITION(lane, row))
-#define LOOM_JOIN_PENDING(level) \
-  LOOM_EACH_COLUMN(block, k, width) loom_put(&current[block], k, loom_join_parts(c, loom_get(&pending[level][block], k), loom_get(&current[block], k)))
+#define LOOM_ADD_ROW(part, row)                                                                        \
+  loom_add(c, part, loom_load(c, tile.at + LOOM_POSITION(lane, row) * inner + block * LOOM_LANES + k), \
+           pivots[block * LOOM_LANES + k], LOOM_POSITION(lane, row))
+#define LOOM_JOIN_PENDING(level)    \
+  LOOM_EACH_COLUMN(block, k, width) \
+  loom_put(&current[block], k, loom_join_parts(c, loom_get(&pending[level][block], k), loom_get(&current[block], k)))
 
     const int used = loom_lanes_used(tile.count);
     for (int lane = 0; lane < used; ++lane) {
@@ -73,7 +77,8 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, l
       } else {
         LOOM_EACH_COLUMN(block, k, width) loom_put(&current[block], k, LOOM_ADD_ROW(loom_no_part(c), 0));
         for (int row = 1; LOOM_POSITION(lane, row) < tile.count; ++row) {
-          LOOM_EACH_COLUMN(block, k, width) loom_put(&current[block], k, LOOM_ADD_ROW(loom_get(&current[block], k), row));
+          LOOM_EACH_COLUMN(block, k, width)
+            loom_put(&current[block], k, LOOM_ADD_ROW(loom_get(&current[block], k), row));
         }
       }
       // The last lane joins all that is pending.
@@ -81,7 +86,8 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, l
       for (; lane == used - 1 ? lane >> level != 0 : (lane >> level & 1) != 0; ++level) {
         if ((lane >> level & 1) != 0) LOOM_JOIN_PENDING(level);
       }
-      if (lane < used - 1) LOOM_EACH_COLUMN(block, k, width) loom_put(&pending[level][block], k, loom_get(&current[block], k));
+      if (lane < used - 1)
+        LOOM_EACH_COLUMN(block, k, width) loom_put(&pending[level][block], k, loom_get(&current[block], k));
     }
     LOOM_EACH_COLUMN(block, k, width) {
       loom_part part = loom_no_part(c);

@@ -8,7 +8,8 @@
 #endif
 
 // The subtree of the four quads from `first` on.
-LOOM_INLINE loom_part loom_four_quads(const loom_context* c, loom_tile tile, bool dense, loom_element pivot, int first) {
+LOOM_INLINE loom_part loom_four_quads(const loom_context* c, loom_tile tile, bool dense, loom_element pivot,
+                                      int first) {
   if (tile.count <= LOOM_ONE_LOAD) {
     loom_part quads[4];
     LOOM_EACH(k, 4) quads[k] = loom_quad(c, tile, dense, 1, pivot, first + k);
@@ -29,8 +30,8 @@ LOOM_INLINE loom_part loom_four_quads(const loom_context* c, loom_tile tile, boo
 #ifndef LOOM_COLUMNS
 
 // `share` work-items take each piece: a team, with a quad each, or fewer, with four quads each.
-LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long pieces, long length, long size, long share, LOOM_OUTPUT(out),
-                                    int finish) {
+LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long pieces, long length, long size, long share,
+                                    LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local loom_scratch scratch;
@@ -38,7 +39,9 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   const int member = get_local_id(0) & (share - 1);
   long target = 0;
   loom_tile tile = {0, 1, 0, 0};
-  if (index < pieces) tile = loom_piece_at(list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0, index, length, LOOM_TILE, finish, &target);
+  if (index < pieces)
+    tile = loom_piece_at(list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0, index, length, LOOM_TILE, finish,
+                         &target);
   const loom_element pivot = loom_pivot_of(c, tile);
   loom_part part;
   if (share == LOOM_TEAM) {
@@ -47,14 +50,16 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
     part = loom_four_quads(c, tile, true, pivot, 4 * member);
   }
   part = loom_team_parts(c, part, share, &scratch);
-  if (index < pieces && member == 0) loom_store(c, loom_close(c, part, pivot, tile.first, tile.count), LOOM_ARRAY(char, out), target, finish);
+  if (index < pieces && member == 0)
+    loom_store(c, loom_close(c, part, pivot, tile.first, tile.count), LOOM_ARRAY(char, out), target, finish);
 }
 
 #else
 
 // The input is [outer][length][inner], and a unit is one tile of one column. Neighbouring work-items take neighbouring
 // units, so that loads coalesce. `share` of them, far apart in the group, take four quads each of one unit.
-LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, long inner, long share, LOOM_OUTPUT(out), int finish) {
+LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, long inner, long share, LOOM_OUTPUT(out),
+                                     int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local loom_part parts[LOOM_GROUP];
@@ -70,7 +75,8 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, l
     barrier(CLK_LOCAL_MEM_FENCE);
     if ((member & (2 * d - 1)) == 0) part = loom_join_parts(c, part, parts[id + d * abreast]);
   }
-  if (unit < units && member == 0) loom_store(c, loom_close(c, part, pivot, tile.first, tile.count), LOOM_ARRAY(char, out), unit, finish);
+  if (unit < units && member == 0)
+    loom_store(c, loom_close(c, part, pivot, tile.first, tile.count), LOOM_ARRAY(char, out), unit, finish);
 }
 
 #endif

@@ -3,7 +3,8 @@
 
 // Takes in the subtree of 2^level tiles at `in`. With a level of -1, that holds the last tile instead, and the result
 // so far goes to `out`.
-kernel void loom_reduce_resume(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(stack), long tiles, int subtree_level, LOOM_OUTPUT(out)) {
+kernel void loom_reduce_resume(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(stack), long tiles, int subtree_level,
+                               LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   global loom_value* pending = LOOM_ARRAY(loom_value, stack);

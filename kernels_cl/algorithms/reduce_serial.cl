@@ -12,20 +12,21 @@ LOOM_INLINE loom_part loom_get(const loom_lanes* lanes, long lane) {
   LOOM_FIELDS(LOOM_FIELD_GET_)
   return part;
 }
-LOOM_INLINE void loom_put(loom_lanes* lanes, long lane, loom_part part) { LOOM_FIELDS(LOOM_FIELD_PUT_) }
+LOOM_INLINE void loom_put(loom_lanes* lanes, long lane, loom_part part){LOOM_FIELDS(LOOM_FIELD_PUT_)}
 
 // Two levels of the tree, from a constant number of parts. A level that is joined in place does not vectorize.
 LOOM_INLINE void loom_join_fours(const loom_context* c, loom_lanes* lanes, int count) {
   loom_lanes above;
-  for (long k = 0; k < count / 2; ++k) loom_put(&above, k, loom_join_parts(c, loom_get(lanes, 2 * k), loom_get(lanes, 2 * k + 1)));
-  for (long k = 0; k < count / 4; ++k) loom_put(lanes, k, loom_join_parts(c, loom_get(&above, 2 * k), loom_get(&above, 2 * k + 1)));
+  for (long k = 0; k < count / 2; ++k)
+    loom_put(&above, k, loom_join_parts(c, loom_get(lanes, 2 * k), loom_get(lanes, 2 * k + 1)));
+  for (long k = 0; k < count / 4; ++k)
+    loom_put(lanes, k, loom_join_parts(c, loom_get(&above, 2 * k), loom_get(&above, 2 * k + 1)));
 }
-
-
 
 // Loops of a fixed length are faster than exact ones, so the lanes are filled up to 32, 64 or all.
 LOOM_INLINE loom_part loom_join_lanes(const loom_context* c, loom_lanes* lanes, int count) {
-  for (long k = count, end = count <= 32 ? 32 : count <= 64 ? 64 : LOOM_LANES; k < end; ++k) loom_put(lanes, k, loom_no_part(c));
+  for (long k = count, end = count <= 32 ? 32 : count <= 64 ? 64 : LOOM_LANES; k < end; ++k)
+    loom_put(lanes, k, loom_no_part(c));
   loom_part last[8];
   if (count > 32 && count <= 64) {
     loom_join_fours(c, lanes, 64);
@@ -92,7 +93,8 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
   loom_lanes apart;  // A small struct would travel round the loop in one register, and not vectorize.
   LOOM_EACH(s, LOOM_STREAMS) loom_put(&apart, s, loom_no_part(c));
   for (long k = 0; k < LOOM_TILE; ++k) {
-    LOOM_EACH(s, LOOM_STREAMS) loom_put(&apart, s, loom_add(c, loom_get(&apart, s), loom_load(c, tile.at + s * stride + k), pivots[s], k));
+    LOOM_EACH(s, LOOM_STREAMS)
+      loom_put(&apart, s, loom_add(c, loom_get(&apart, s), loom_load(c, tile.at + s * stride + k), pivots[s], k));
   }
   LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_get(&apart, s);
 #else
@@ -129,7 +131,8 @@ LOOM_INLINE loom_value loom_reduce_run(const loom_context* c, long at, long firs
       loom_reduce_abreast(c, loom_tile_of(at, 1, first, length, done + k), (long)each * LOOM_TILE, values);
       for (int s = 0; s < LOOM_STREAMS; ++s) LOOM_PUSH(c, loom_value, loom_join, quarters[s], k, values[s]);
     }
-    pending[top] = loom_join(c, loom_join(c, quarters[0][top - 2], quarters[1][top - 2]), loom_join(c, quarters[2][top - 2], quarters[3][top - 2]));
+    pending[top] = loom_join(c, loom_join(c, quarters[0][top - 2], quarters[1][top - 2]),
+                             loom_join(c, quarters[2][top - 2], quarters[3][top - 2]));
     done += 1 << top;
     left -= 1 << top;
   }

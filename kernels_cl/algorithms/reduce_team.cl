@@ -13,25 +13,25 @@ typedef struct {
 // Defines NAME, which joins each aligned run of `width` work-items' values, at most a team's, into the first of them.
 // The whole group must call it, unless LOOM_PTX is set: then the whole team.
 #if LOOM_PTX
-#define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                                      \
-  LOOM_DEFINE_SHUFFLE_(NAME##_shuffle, T)                                                                \
-  LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) {          \
-    _Pragma("unroll") for (uint d = 1; d < LOOM_TEAM; d *= 2) {                                          \
-      if (d < width) value = JOIN(c, value, NAME##_shuffle(value, (uint)get_local_id(0) ^ d));           \
-    }                                                                                                    \
-    return value;                                                                                        \
+#define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                             \
+  LOOM_DEFINE_SHUFFLE_(NAME##_shuffle, T)                                                       \
+  LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) { \
+    _Pragma("unroll") for (uint d = 1; d < LOOM_TEAM; d *= 2) {                                 \
+      if (d < width) value = JOIN(c, value, NAME##_shuffle(value, (uint)get_local_id(0) ^ d));  \
+    }                                                                                           \
+    return value;                                                                               \
   }
 #else
-#define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                                      \
-  LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) {          \
-    const uint id = get_local_id(0);                                                                     \
-    for (uint d = 1; d < width; d *= 2) {                                                                \
-      if ((id & (2 * d - 1)) == d) scratch->field[id] = value;                                           \
-      barrier(CLK_LOCAL_MEM_FENCE);                                                                      \
-      if ((id & (2 * d - 1)) == 0) value = JOIN(c, value, scratch->field[id + d]);                       \
-    }                                                                                                    \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                                        \
-    return value;                                                                                        \
+#define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                             \
+  LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) { \
+    const uint id = get_local_id(0);                                                            \
+    for (uint d = 1; d < width; d *= 2) {                                                       \
+      if ((id & (2 * d - 1)) == d) scratch->field[id] = value;                                  \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                             \
+      if ((id & (2 * d - 1)) == 0) value = JOIN(c, value, scratch->field[id + d]);              \
+    }                                                                                           \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                               \
+    return value;                                                                               \
   }
 #endif
 LOOM_DEFINE_TEAM_JOIN(loom_team_parts, loom_part, loom_join_parts, parts)
@@ -39,10 +39,10 @@ LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
 
 // A quad is four lanes in a row. Its elements are eight loads of four consecutive ones.
 #ifdef LOOM_IN_ORDER
-#define LOOM_START(quad, load) ((quad) * 4 * LOOM_ROWS + (load) * 4)
-#define LOOM_LANE(load, k) ((load) * 4 / LOOM_ROWS)
+#define LOOM_START(quad, load) ((quad)*4 * LOOM_ROWS + (load)*4)
+#define LOOM_LANE(load, k) ((load)*4 / LOOM_ROWS)
 #else
-#define LOOM_START(quad, load) ((load) * LOOM_LANES + (quad) * 4)
+#define LOOM_START(quad, load) ((load)*LOOM_LANES + (quad)*4)
 #define LOOM_LANE(load, k) (k)
 #endif
 #define LOOM_TAKE(load, k, element) \
@@ -55,7 +55,8 @@ LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
   }
 
 // A quad's lanes, joined, from its first `loads` loads. That is a constant, as is whether the tile is `dense`.
-LOOM_INLINE loom_part loom_quad(const loom_context* c, loom_tile tile, bool dense, int loads, loom_element pivot, int quad) {
+LOOM_INLINE loom_part loom_quad(const loom_context* c, loom_tile tile, bool dense, int loads, loom_element pivot,
+                                int quad) {
   loom_part lanes[4];
   LOOM_EACH(k, 4) lanes[k] = loom_no_part(c);
   const bool wide = dense && loom_aligned(c, tile.at);
@@ -68,7 +69,8 @@ LOOM_INLINE loom_part loom_quad(const loom_context* c, loom_tile tile, bool dens
   } else {
     LOOM_EACH(load, loads) {
       LOOM_EACH(k, 4) {
-        if (LOOM_START(quad, load) + k < tile.count) LOOM_TAKE(load, k, loom_element_of(c, tile, LOOM_START(quad, load) + k));
+        if (LOOM_START(quad, load) + k < tile.count)
+          LOOM_TAKE(load, k, loom_element_of(c, tile, LOOM_START(quad, load) + k));
       }
     }
   }

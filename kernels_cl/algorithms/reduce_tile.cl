@@ -53,7 +53,8 @@ LOOM_INLINE loom_element loom_pivot_of(const loom_context* c, loom_tile tile) {
   loom_element pivot = {0};
 #ifdef LOOM_PIVOT
   if (tile.count > 0) {
-    pivot = loom_pivot(loom_element_of(c, tile, 0), loom_element_of(c, tile, tile.count / 2), loom_element_of(c, tile, tile.count - 1));
+    pivot = loom_pivot(loom_element_of(c, tile, 0), loom_element_of(c, tile, tile.count / 2),
+                       loom_element_of(c, tile, tile.count - 1));
   }
 #endif
   return pivot;
@@ -93,20 +94,18 @@ LOOM_INLINE loom_value loom_join_few(const loom_context* c, global const loom_va
 
 // Joins values as they arrive into the tree of adjacent pairs. `pending[k]` is a finished subtree of 2^k values
 // wherever bit k of the count is set.
-#define LOOM_PUSH(c, T, JOIN, pending, count, pushed)                                    \
-  do {                                                                                   \
-    T subtree = pushed;                                                                  \
-    int level = 0;                                                                       \
+#define LOOM_PUSH(c, T, JOIN, pending, count, pushed)                                        \
+  do {                                                                                       \
+    T subtree = pushed;                                                                      \
+    int level = 0;                                                                           \
     for (; ((count) >> level & 1) != 0; ++level) subtree = JOIN(c, pending[level], subtree); \
-    pending[level] = subtree;                                                            \
+    pending[level] = subtree;                                                                \
   } while (0)
 
-
-
 // Joins what is pending into `total`, which holds the identity.
-#define LOOM_DRAIN(c, JOIN, pending, count, total)                                       \
-  for (int level = 0; (count) >> level != 0; ++level) {                                  \
-    if (((count) >> level & 1) != 0) total = JOIN(c, pending[level], total);             \
+#define LOOM_DRAIN(c, JOIN, pending, count, total)                           \
+  for (int level = 0; (count) >> level != 0; ++level) {                      \
+    if (((count) >> level & 1) != 0) total = JOIN(c, pending[level], total); \
   }
 
 // The subtree of at least one value, and at most 2^16.
@@ -115,7 +114,8 @@ LOOM_INLINE loom_value loom_join_many(const loom_context* c, global const loom_v
   loom_value pending[14];
   const int groups = (count + LOOM_FEW - 1) / LOOM_FEW;
   for (int k = 0; k < groups; ++k) {
-    LOOM_PUSH(c, loom_value, loom_join, pending, k, loom_join_few(c, in + k * LOOM_FEW * stride, stride, count - k * LOOM_FEW));
+    LOOM_PUSH(c, loom_value, loom_join, pending, k,
+              loom_join_few(c, in + k * LOOM_FEW * stride, stride, count - k * LOOM_FEW));
   }
   loom_value value = loom_identity(c);
   LOOM_DRAIN(c, loom_join, pending, groups, value)

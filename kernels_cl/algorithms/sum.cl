@@ -16,7 +16,8 @@ typedef LOOM_RESULT loom_result;
 #define LOOM_FIELDS(X) X(loom_part, total, )
 
 LOOM_INLINE loom_part loom_no_part(const loom_context* c) { return LOOM_NEUTRAL; }
-LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot, int position) {
+LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot,
+                               int position) {
   return part LOOM_OPERATOR element;
 }
 LOOM_INLINE loom_part loom_join_parts(const loom_context* c, loom_part a, loom_part b) { return a LOOM_OPERATOR b; }

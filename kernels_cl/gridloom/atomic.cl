@@ -2,8 +2,8 @@
 //
 //   T loom_atomic_OP_T(volatile global T* target, T value)
 //
-// OP is add, sub, min, max or exchange; for integers also and, or, xor, and compare_exchange(target, expected, desired).
-// T is int, uint or float, and on a device with 64-bit atomics long, ulong or double.
+// OP is add, sub, min, max or exchange; for integers also and, or, xor, and compare_exchange(target, expected,
+// desired). T is int, uint or float, and on a device with 64-bit atomics long, ulong or double.
 #ifndef LOOM_ATOMIC_CL
 #define LOOM_ATOMIC_CL
 
@@ -13,44 +13,47 @@
   LOOM_ATOMIC_(OP, T) { return NAME(target, value); }
 
 // Retries until no other work-item has come between the read and the write. BITS is an integer of T's size.
-#define LOOM_ATOMIC_LOOP_(OP, T, BITS, UPDATE)                                                                      \
-  LOOM_ATOMIC_(OP, T) {                                                                                             \
-    for (BITS expected = 0;;) {                                                                                     \
-      const T old = as_##T(expected);                                                                               \
-      const BITS found = loom_atomic_compare_exchange_##BITS((volatile global BITS*)target, expected, as_##BITS((T)(UPDATE))); \
-      if (found == expected) return old;                                                                            \
-      expected = found;                                                                                             \
-    }                                                                                                               \
+#define LOOM_ATOMIC_LOOP_(OP, T, BITS, UPDATE)                                                                  \
+  LOOM_ATOMIC_(OP, T) {                                                                                         \
+    for (BITS expected = 0;;) {                                                                                 \
+      const T old = as_##T(expected);                                                                           \
+      const BITS found =                                                                                        \
+          loom_atomic_compare_exchange_##BITS((volatile global BITS*)target, expected, as_##BITS((T)(UPDATE))); \
+      if (found == expected) return old;                                                                        \
+      expected = found;                                                                                         \
+    }                                                                                                           \
   }
 
-#define LOOM_ATOMIC_BASE_(T, PREFIX)                                                                    \
+#define LOOM_ATOMIC_BASE_(T, PREFIX)                                                                   \
   static inline T loom_atomic_compare_exchange_##T(volatile global T* target, T expected, T desired) { \
-    return PREFIX##_cmpxchg(target, expected, desired);                                                 \
-  }                                                                                                     \
-  LOOM_ATOMIC_BUILT_IN_(add_, T, PREFIX##_add)                                                           \
-  LOOM_ATOMIC_BUILT_IN_(sub_, T, PREFIX##_sub)                                                           \
+    return PREFIX##_cmpxchg(target, expected, desired);                                                \
+  }                                                                                                    \
+  LOOM_ATOMIC_BUILT_IN_(add_, T, PREFIX##_add)                                                         \
+  LOOM_ATOMIC_BUILT_IN_(sub_, T, PREFIX##_sub)                                                         \
   LOOM_ATOMIC_BUILT_IN_(exchange_, T, PREFIX##_xchg)
 
-#define LOOM_ATOMIC_EXTENDED_(T, PREFIX)        \
-  LOOM_ATOMIC_BUILT_IN_(min_, T, PREFIX##_min)   \
-  LOOM_ATOMIC_BUILT_IN_(max_, T, PREFIX##_max)   \
-  LOOM_ATOMIC_BUILT_IN_(and_, T, PREFIX##_and)   \
-  LOOM_ATOMIC_BUILT_IN_(or_, T, PREFIX##_or)     \
+#define LOOM_ATOMIC_EXTENDED_(T, PREFIX)       \
+  LOOM_ATOMIC_BUILT_IN_(min_, T, PREFIX##_min) \
+  LOOM_ATOMIC_BUILT_IN_(max_, T, PREFIX##_max) \
+  LOOM_ATOMIC_BUILT_IN_(and_, T, PREFIX##_and) \
+  LOOM_ATOMIC_BUILT_IN_(or_, T, PREFIX##_or)   \
   LOOM_ATOMIC_BUILT_IN_(xor_, T, PREFIX##_xor)
 
-#define LOOM_ATOMIC_ORDER_(T, BITS)                              \
-  LOOM_ATOMIC_LOOP_(min_, T, BITS, value < old ? value : old)     \
+#define LOOM_ATOMIC_ORDER_(T, BITS)                           \
+  LOOM_ATOMIC_LOOP_(min_, T, BITS, value < old ? value : old) \
   LOOM_ATOMIC_LOOP_(max_, T, BITS, old < value ? value : old)
 
-#define LOOM_ATOMIC_EMULATED_(T)              \
-  LOOM_ATOMIC_ORDER_(T, T)                    \
-  LOOM_ATOMIC_LOOP_(and_, T, T, old & value)   \
-  LOOM_ATOMIC_LOOP_(or_, T, T, old | value)    \
+#define LOOM_ATOMIC_EMULATED_(T)            \
+  LOOM_ATOMIC_ORDER_(T, T)                  \
+  LOOM_ATOMIC_LOOP_(and_, T, T, old& value) \
+  LOOM_ATOMIC_LOOP_(or_, T, T, old | value) \
   LOOM_ATOMIC_LOOP_(xor_, T, T, old ^ value)
 
-#define LOOM_ATOMIC_FLOAT_(T, BITS)                                        \
-  LOOM_ATOMIC_(sub_, T) { return loom_atomic_add_##T(target, -value); }     \
-  LOOM_ATOMIC_(exchange_, T) { return as_##T(loom_atomic_exchange_##BITS((volatile global BITS*)target, as_##BITS(value))); } \
+#define LOOM_ATOMIC_FLOAT_(T, BITS)                                                              \
+  LOOM_ATOMIC_(sub_, T) { return loom_atomic_add_##T(target, -value); }                          \
+  LOOM_ATOMIC_(exchange_, T) {                                                                   \
+    return as_##T(loom_atomic_exchange_##BITS((volatile global BITS*)target, as_##BITS(value))); \
+  }                                                                                              \
   LOOM_ATOMIC_ORDER_(T, BITS)
 
 LOOM_ATOMIC_BASE_(int, atomic)

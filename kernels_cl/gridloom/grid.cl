@@ -22,14 +22,16 @@ static inline long loom_size(loom_space space) { return space.count[0] * space.c
 #define LOOM_FOR(space, i) \
   LOOM_POINTS_1D_(space) LOOM_ONCE_ for (const long i = LOOM_INDEX_(space, 0, loom_x); loom_once; loom_once = 0)
 
-#define LOOM_FOR_2D(space, r, c)    \
-  LOOM_POINTS_2D_(space) LOOM_ONCE_ \
-  for (const long r = LOOM_INDEX_(space, 1, loom_y), c = LOOM_INDEX_(space, 0, loom_x); loom_once; loom_once = 0)
+#define LOOM_FOR_2D(space, r, c)                                                                              \
+  LOOM_POINTS_2D_(space)                                                                                      \
+  LOOM_ONCE_ for (const long r = LOOM_INDEX_(space, 1, loom_y), c = LOOM_INDEX_(space, 0, loom_x); loom_once; \
+                  loom_once = 0)
 
-#define LOOM_FOR_3D(space, z, y, x)                                                     \
-  LOOM_POINTS_3D_(space) LOOM_ONCE_                                                     \
-  for (const long z = LOOM_INDEX_(space, 2, loom_z), y = LOOM_INDEX_(space, 1, loom_y), \
-                  x = LOOM_INDEX_(space, 0, loom_x); loom_once; loom_once = 0)
+#define LOOM_FOR_3D(space, z, y, x)                                                                \
+  LOOM_POINTS_3D_(space)                                                                           \
+  LOOM_ONCE_ for (const long z = LOOM_INDEX_(space, 2, loom_z), y = LOOM_INDEX_(space, 1, loom_y), \
+                  x = LOOM_INDEX_(space, 0, loom_x);                                               \
+                  loom_once; loom_once = 0)
 
 // What follows serves those macros.
 
@@ -96,9 +98,7 @@ static inline loom_row loom_next_row(loom_space space, loom_row row) {
 #endif
 
 // The runtime writes these in front of what a loop's body must not hold.
-#define LOOM_REFUSE_RETURN \
-  _Pragma("GCC error \"return inside LOOM_FOR would skip other points too; use continue\"")
-#define LOOM_REFUSE_BARRIER \
-  _Pragma("GCC error \"not every work-item reaches a barrier inside LOOM_FOR; move it after the loop, or use a Grid\"")
+#define LOOM_REFUSE_RETURN _Pragma("GCC error \"return inside LOOM_FOR would skip other points too; use continue\"")
+#define LOOM_REFUSE_BARRIER _Pragma("GCC error \"some work-items skip a barrier inside LOOM_FOR; move it out\"")
 
 #endif

@@ -2,4 +2,6 @@
 
 #include "parts/factor.cl"
 
-kernel void scale(loom_space space, global int* x) { LOOM_FOR(space, i) x[i] *= FACTOR; }
+kernel void scale(loom_space space, global int* x) {
+  LOOM_FOR(space, i) x[i] *= FACTOR;
+}

@@ -38,15 +38,16 @@ LOOM_INLINE uint loom_shuffle_word(uint word, uint lane) { return word; }
 #endif
 
 // Defines NAME(value, lane), the same for any type T.
-#define LOOM_DEFINE_SHUFFLE_(NAME, T)                                                          \
-  LOOM_INLINE T NAME(T value, uint lane) {                                                     \
-    union {                                                                                    \
-      uint words[(sizeof(T) + 3) / 4];                                                         \
-      T whole;                                                                                 \
-    } bits = {{0}};                                                                            \
-    bits.whole = value;                                                                        \
-    _Pragma("unroll") for (uint k = 0; k < (sizeof(T) + 3) / 4; ++k) bits.words[k] = loom_shuffle_word(bits.words[k], lane); \
-    return bits.whole;                                                                         \
+#define LOOM_DEFINE_SHUFFLE_(NAME, T)                                                \
+  LOOM_INLINE T NAME(T value, uint lane) {                                           \
+    union {                                                                          \
+      uint words[(sizeof(T) + 3) / 4];                                               \
+      T whole;                                                                       \
+    } bits = {{0}};                                                                  \
+    bits.whole = value;                                                              \
+    _Pragma("unroll") for (uint k = 0; k < (sizeof(T) + 3) / 4; ++k) bits.words[k] = \
+        loom_shuffle_word(bits.words[k], lane);                                      \
+    return bits.whole;                                                               \
   }
 
 #endif
