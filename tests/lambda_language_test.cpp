@@ -113,7 +113,8 @@ TEST_CASE("math functions agree with the host's", "[kernels]") {
                       nextafter(x, 1.0f),
                       clamp(x + 0, 0.5f, 0.7f) + 0,
                       cast<float>(isnan(x) + 2 * isinf(x) + 4 * isfinite(x) + 8 * signbit(-x)),
-                      cast<float>(popcount(cast<unsigned>(x * 100)) + 100 * countl_zero(cast<std::uint8_t>(x * 100)) +
+                      cast<float>(popcount(cast<unsigned>(x * 100)) +
+                                  100 * countl_zero(select(x > 0, cast<std::uint8_t>(x * 100), std::uint8_t{1})) +
                                   abs(cast<int>(x * -100)))};
   };
   const auto expected = all(0.3f);
@@ -224,7 +225,7 @@ TEST_CASE("a small array takes host and device indices", "[kernels]") {
 }
 
 TEMPLATE_TEST_CASE("atomics lose no update", "[kernels]", int, std::uint64_t, float, double) {
-  const Capabilities& device = default_device().capabilities();
+  const Capabilities device = default_device().capabilities();
   if (sizeof(TestType) == 8 && !test::needs(device.atomics64 && device.fp64, "64-bit atomics")) return;
   const int n = test::simulated() ? 100 : 4000;
   const Array<TestType> cells{0, 9000, 9000, 0, 0, 255, 0, 0, 0};

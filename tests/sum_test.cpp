@@ -91,7 +91,7 @@ TEST_CASE("a large sum takes little scratch, and reuses it") {
 
 TEST_CASE("sums neither stall at 2^24 nor count in 32 bits") {
   const std::int64_t n = (std::int64_t{1} << 32) + 3;
-  const Capabilities& device = default_device().capabilities();
+  const Capabilities device = default_device().capabilities();
   if (!test::needs(device.max_allocation_bytes >= n && device.memory_bytes >= 2 * n, "room for 4 GiB")) return;
   {
     const auto ones = Array<float>::uninitialized(1'000'000'000);

@@ -79,9 +79,12 @@ void StatementWriter::operation(NodeId id) {
   const Node& node = nodes_[id];
   const bool call = is_call(node);
   const std::string result = fill_pattern(node, [&](NodeId input) { return call ? text(input) : operand(input); });
-  // A built-in's own result type may differ from the node's, and overloads and operators would see that.
-  const bool retype = call && !is_float(node.scalar) && analysis_.is_inline(id);
-  define(id, retype ? formatted("({}){}", opencl_name(node.scalar), result) : result, !call);
+  // The type of a built-in's result, or of a ?: of small integers, may differ from the node's, and overloads would see.
+  const bool small = node.scalar != Scalar::boolean && size_of(node.scalar) < 4;
+  if (analysis_.is_inline(id) && !is_float(node.scalar) && (call || small)) {
+    return define(id, formatted("({})({})", opencl_name(node.scalar), result), false);
+  }
+  define(id, result, !call);
 }
 
 std::string StatementWriter::flat_index(const Node& element, FunctionRef<std::string(NodeId)> index) const {
