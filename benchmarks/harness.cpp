@@ -51,14 +51,13 @@ class Collector : public benchmark::BenchmarkReporter {
 };
 
 void enrol(const Contender& contender) {
-  auto* entry = benchmark::RegisterBenchmark(
-      contender.name.c_str(), [&](benchmark::State& state) {  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
-        contender.run();  // Takes the caches and the cores over from the contender before.
-        for ([[maybe_unused]] auto iteration : state) {
-          contender.run();
-          if (contender.own_clock) state.SetIterationTime(contender.own_clock());
-        }
-      });
+  auto* entry = benchmark::RegisterBenchmark(contender.name.c_str(), [&](benchmark::State& state) {
+    contender.run();  // Takes the caches and the cores over from the contender before.
+    for ([[maybe_unused]] auto iteration : state) {
+      contender.run();
+      if (contender.own_clock) state.SetIterationTime(contender.own_clock());
+    }
+  });
   (contender.own_clock ? entry->UseManualTime() : entry->UseRealTime())->MinTime(seconds_a_round);
 }
 

@@ -91,7 +91,7 @@ class Segments {
   requires std::integral<std::ranges::range_value_t<R>>
   explicit Segments(const R& offsets) {
     std::vector<std::int64_t> values;
-    values.reserve(std::ranges::size(offsets));
+    values.reserve(static_cast<std::size_t>(std::ranges::size(offsets)));
     for (const auto offset : offsets) values.push_back(detail::to_index(offset));
     plan(std::move(values));
   }
