@@ -52,8 +52,8 @@ LOOM_INLINE loom_space loom_after_fours(loom_space space) {
   return space;
 }
 
-// A CPU's loop over eight points at a time. At a row's end its last
-// point is repeated, which is harmless as all lanes load before any stores, and keeps every point on the same code.
+// A CPU's loop over eight points at a time. At a row's end its last point is repeated, which is harmless as all lanes
+// load before any stores, and keeps every point on the same code.
 #define LOOM_FOR_EIGHTS(space, rank) \
   LOOM_ROWS_(space, rank) for (long loom_x = loom_at.x; loom_x < loom_at.x_end; loom_x += 8)
 #define LOOM_EIGHT_ARE_CONSECUTIVE(space) ((space).step[0] == 1 && loom_x + 8 <= loom_at.x_end)

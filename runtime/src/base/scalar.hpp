@@ -11,9 +11,6 @@
 namespace gridloom::detail {
 
 constexpr bool is_float(Scalar scalar) { return scalar >= Scalar::f16; }
-constexpr bool is_signed_integer(Scalar scalar) {
-  return scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 || scalar == Scalar::i64;
-}
 
 std::int64_t size_of(Scalar scalar);
 
