@@ -58,6 +58,15 @@ TEST_CASE("spaces of two and three loops index arrays of those ranks", "[kernels
   CHECK_SAME(volume.to_vector(), expected);
 }
 
+TEST_CASE("a work-item that takes many rows or planes visits each once", "[kernels]") {
+  ON_BOTH_KINDS();
+  const Array<int, 3> visits(Shape{11, 10, 9});
+  const Array<int, 2> rows = visits.reshape(110, 9);
+  parallel_for(Space(visits.shape()).with_group_count(2), [&](auto z, auto y, auto x) { visits(z, y, x) += 1; });
+  parallel_for(Space(rows.shape()).with_group_count(2), [&](auto r, auto c) { rows(r, c) += 10; });
+  CHECK_SAME(visits.to_vector(), std::vector(990, 11));
+}
+
 TEST_CASE("a value read before a store keeps its old value, and a reference does not", "[kernels]") {
   const Array<int> a{1, 2};
   const Array<int> b{10, 20};
