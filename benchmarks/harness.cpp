@@ -64,15 +64,11 @@ void enrol(const Contender& contender) {
 /// Applies assignments such as reduce.group_size=256.
 void tune(const std::string& assignment) {
   gridloom::Tuning values = gridloom::tuning();
-  const std::map<std::string, std::int64_t*> fields{{"loop.group_size", &values.loop.group_size},
-                                                    {"loop.indices_per_item", &values.loop.indices_per_item},
-                                                    {"loop.runs_per_unit", &values.loop.runs_per_unit},
-                                                    {"reduce.group_size", &values.reduce.group_size},
-                                                    {"reduce.runs_per_unit", &values.reduce.runs_per_unit}};
+  const auto fields = gridloom::tuning_fields(values);
   const std::size_t equals = assignment.find('=');
-  const auto field = fields.find(assignment.substr(0, equals));
+  const auto field = std::find_if(fields.begin(), fields.end(), [&](const auto& each) { return each.name == assignment.substr(0, equals); });
   if (field == fields.end()) throw std::runtime_error("There is no such tuning value: " + assignment);
-  *field->second = std::strtoll(assignment.c_str() + equals + 1, nullptr, 10);
+  *field->value = std::strtoll(assignment.c_str() + equals + 1, nullptr, 10);
   gridloom::set_tuning(values);
 }
 

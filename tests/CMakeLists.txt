@@ -15,7 +15,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Tests spend their time in the compiler and on the device. Host references must not fuse a multiply and an add.
   target_compile_options(gridloom_tests PRIVATE -O0 -ffp-contract=off)
 endif()
-gridloom_embed_kernels(gridloom_tests FILES embedded/scale.cl embedded/parts/factor.cl NAME test_kernels BASE_DIR embedded)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS embedded/*.cl)
+gridloom_embed_kernels(gridloom_tests FILES ${kernels} NAME test_kernels BASE_DIR embedded)
 
 # One process for each file, so that its tests share their kernels. Storing a kernel costs PoCL as much as building it.
 foreach(file IN LISTS test_files)

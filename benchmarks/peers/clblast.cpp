@@ -66,4 +66,31 @@ Prepared saxpy(float a, Floats x, Floats y) {
           ys};
 }
 
+Prepared transpose(Floats x, std::int64_t columns) {
+  const Buffer out(x);
+  const auto n = static_cast<std::size_t>(columns);
+  return {[out, n, m = x.size() / n, in = Buffer(x)] {
+            call([&](cl_command_queue* queue) {
+              return ::clblast::Omatcopy(::clblast::Layout::kRowMajor, ::clblast::Transpose::kYes, m, n, 1.0f, in, 0, n,
+                                         out, 0, m, queue);
+            });
+          },
+          out};
+}
+
+Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed) {
+  // It gives each result to one work-item, and would take seconds over a few long lines.
+  if (x.size() > 65536) return {};
+  const Buffer ys(a.first(a.size() / x.size()));
+  const auto n = static_cast<std::size_t>(columns);
+  return {[ys, transposed, n, m = a.size() / n, matrix = Buffer(a), xs = Buffer(x)] {
+            call([&](cl_command_queue* queue) {
+              return ::clblast::Gemv(::clblast::Layout::kRowMajor,
+                                     transposed ? ::clblast::Transpose::kYes : ::clblast::Transpose::kNo, m, n, 1.0f,
+                                     matrix, 0, n, xs, 0, 1, 0.0f, ys, 0, 1, queue);
+            });
+          },
+          ys};
+}
+
 }  // namespace bench::clblast

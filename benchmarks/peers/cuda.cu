@@ -131,4 +131,31 @@ Prepared saxpy(float a, Floats x, Floats y) {
           ys};
 }
 
+// cuBLAS is column-major, so it sees each matrix transposed.
+
+Prepared transpose(Floats x, std::int64_t columns) {
+  const Buffer<float> out(x.size());
+  return {[out, n = static_cast<int>(columns), in = Buffer<float>(x)] {
+            const int m = in.size() / n;
+            const float one = 1;
+            const float zero = 0;
+            check(cublasSgeam(blas(), CUBLAS_OP_T, CUBLAS_OP_N, m, n, &one, in.data(), n, &zero, out.data(), m,
+                              out.data(), m));
+            check(cudaDeviceSynchronize());
+          },
+          out};
+}
+
+Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed) {
+  const Buffer<float> ys(a.size() / x.size());
+  return {[ys, transposed, n = static_cast<int>(columns), matrix = Buffer<float>(a), xs = Buffer<float>(x)] {
+            const float one = 1;
+            const float zero = 0;
+            check(cublasSgemv(blas(), transposed ? CUBLAS_OP_N : CUBLAS_OP_T, n, matrix.size() / n, &one, matrix.data(),
+                              n, xs.data(), 1, &zero, ys.data(), 1));
+            check(cudaDeviceSynchronize());
+          },
+          ys};
+}
+
 }  // namespace bench::cuda

@@ -140,6 +140,46 @@ Prepared column_sums(Floats x, std::int64_t columns) {
           out};
 }
 
+// In bands of rows, so that a band's nine planes stay in the cache. A row is padded first, and then all of it
+// vectorizes.
+Prepared star(Floats x, std::int64_t side, std::array<float, 5> weights) {
+  const HostBuffer out(x.size());
+  return {[out, side, weights, in = HostBuffer(x)] {
+            constexpr std::int64_t band = 16;
+            const auto inside = [=](std::int64_t index) { return std::clamp<std::int64_t>(index, 0, side - 1); };
+            const auto row = [&](std::int64_t z, std::int64_t y) { return in.data() + (inside(z) * side + inside(y)) * side; };
+#pragma omp parallel for schedule(dynamic)
+            for (std::int64_t top = 0; top < side; top += band) {
+              std::vector<float> padded(static_cast<std::size_t>(side + 8));
+              float* const own = padded.data() + 4;
+              for (std::int64_t z = 0; z < side; ++z) {
+                for (std::int64_t y = top; y < std::min(top + band, side); ++y) {
+                  std::copy_n(row(z, y), side, own);
+                  std::fill_n(own - 4, 4, own[0]);
+                  std::fill_n(own + side, 4, own[side - 1]);
+                  std::array<std::array<const float*, 4>, 4> near{};
+                  for (std::size_t k = 0; k < 4; ++k) {
+                    const auto d = static_cast<std::int64_t>(k + 1);
+                    near[k] = {row(z - d, y), row(z + d, y), row(z, y - d), row(z, y + d)};
+                  }
+                  float* const to = out.data() + (z * side + y) * side;
+#pragma omp simd
+                  for (std::int64_t i = 0; i < side; ++i) {
+                    float total = weights[0] * own[i];
+#pragma GCC unroll 4
+                    for (std::size_t k = 0; k < 4; ++k) {
+                      const auto d = static_cast<std::int64_t>(k + 1);
+                      total += weights[k + 1] * (near[k][0][i] + near[k][1][i] + near[k][2][i] + near[k][3][i] + own[i - d] + own[i + d]);
+                    }
+                    to[i] = total;
+                  }
+                }
+              }
+            }
+          },
+          out};
+}
+
 LoopPeers fast_loops() { return loops; }
 
 }  // namespace bench::openmp

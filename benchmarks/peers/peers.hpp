@@ -2,6 +2,7 @@
 /// Other libraries doing the benchmarks' jobs. Each function copies its inputs to memory of the peer's own.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -45,6 +46,8 @@ Prepared variance(Floats x);
 Prepared hash(Floats x);
 Prepared row_sums(Floats x, std::int64_t columns);
 Prepared column_sums(Floats x, std::int64_t columns);
+/// A star of radius 4 on a cube, with a clamped boundary.
+Prepared star(Floats x, std::int64_t side, std::array<float, 5> weights);
 Prepared segment_sums(Floats x, const std::vector<int>& offsets);
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
@@ -74,6 +77,8 @@ namespace clblast {
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
 Prepared saxpy(float a, Floats x, Floats y);
+Prepared transpose(Floats x, std::int64_t columns);
+Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed);
 }  // namespace clblast
 
 namespace cuda {
@@ -85,6 +90,8 @@ Prepared segment_sums(Floats x, const std::vector<int>& offsets);
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
 Prepared saxpy(float a, Floats x, Floats y);
+Prepared transpose(Floats x, std::int64_t columns);
+Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed);
 }  // namespace cuda
 
 }  // namespace bench

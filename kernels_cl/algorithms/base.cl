@@ -23,6 +23,9 @@
 
 #define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
 
+// Before a loop whose passes do not depend on each other.
+#define LOOM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+
 #define LOOM_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); ++index)
 
 #endif

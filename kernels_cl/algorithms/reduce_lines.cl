@@ -12,9 +12,9 @@ typedef struct {
   int count;
 } loom_piece;
 
-// Piece `index` of the list, or with no list, of rows of `length` that are cut every `size` elements.
+// Piece `index` of `all` in the list, or with no list, of rows of `length` that are cut every `size` elements.
 // Where its value goes is left in `target`.
-LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long length, long size, int finish,
+LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long all, long length, long size, int finish,
                                     long* target) {
   loom_tile tile = {index * length, 1, 0, length};
   *target = index;
@@ -28,8 +28,15 @@ LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, l
       tile.first = piece.number * size;
     }
   } else if (!finish) {
-    const ulong pieces = (length + size - 1) / size, row = index / pieces;
-    tile.first = (index - row * pieces) * size;
+    const ulong pieces = (length + size - 1) / size;
+#ifdef LOOM_SHARED_WEIGHTS
+    // Pieces with the same weights run together, and find them in the cache.
+    const ulong rows = all / pieces, piece = index / rows, row = index - piece * rows;
+    *target = row * pieces + piece;
+#else
+    const ulong row = index / pieces, piece = index - row * pieces;
+#endif
+    tile.first = piece * size;
     tile.at = row * length + tile.first;
     tile.count = min(size, length - tile.first);
   }

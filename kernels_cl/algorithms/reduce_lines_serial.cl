@@ -8,7 +8,7 @@ LOOM_INLINE loom_part loom_short_lanes(const loom_context* c, loom_tile tile, lo
   loom_part lanes[LOOM_SHORT];
   LOOM_EACH(k, LOOM_SHORT) {
     lanes[k] = loom_no_part(c);
-    if (first + k < tile.count) lanes[k] = loom_add(c, lanes[k], loom_load(c, tile.at + first + k), pivot, first + k);
+    if (first + k < tile.count) lanes[k] = loom_add(c, lanes[k], loom_dense_element(c, tile, first + k), pivot, first + k);
   }
   return LOOM_JOIN_EIGHT(c, loom_join_parts, lanes);
 }
@@ -33,7 +33,7 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   global const loom_piece* list = list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0;
   for (long index = get_global_id(0) * share, end = min(index + share, pieces); index < end; ++index) {
     long target;
-    const loom_tile piece = loom_piece_at(list, index, length, size, finish, &target);
+    const loom_tile piece = loom_piece_at(list, index, pieces, length, size, finish, &target);
     loom_store(c, loom_reduce_piece(c, piece), LOOM_ARRAY(char, out), target, finish);
   }
 }
@@ -60,7 +60,7 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, l
     const loom_tile tile = loom_tile_of(band / tiles * length * inner + column, inner, 0, length, band % tiles);
     for (long k = 0; k < width; ++k) pivots[k] = loom_pivot_of(c, loom_tile_of(tile.at + k, inner, 0, tile.count, 0));
 #define LOOM_ADD_ROW(part, row)                                                                        \
-  loom_add(c, part, loom_load(c, tile.at + LOOM_POSITION(lane, row) * inner + block * LOOM_LANES + k), \
+  loom_add(c, part, LOOM_WEIGH(c, loom_load(c, tile.at + LOOM_POSITION(lane, row) * inner + block * LOOM_LANES + k), tile.first + LOOM_POSITION(lane, row)), \
            pivots[block * LOOM_LANES + k], LOOM_POSITION(lane, row))
 #define LOOM_JOIN_PENDING(level)    \
   LOOM_EACH_COLUMN(block, k, width) \

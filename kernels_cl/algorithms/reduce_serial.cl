@@ -47,7 +47,7 @@ LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
   loom_stage(c, tile.at, tile.count, staged);
 #define LOOM_ADD(part, position) loom_add(c, part, staged[position], pivot, position)
 #else
-#define LOOM_ADD(part, position) loom_add(c, part, loom_load(c, tile.at + (position)), pivot, position)
+#define LOOM_ADD(part, position) loom_add(c, part, loom_dense_element(c, tile, position), pivot, position)
 #endif
   loom_lanes lanes;
   loom_part total = loom_no_part(c);
@@ -94,7 +94,7 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
   LOOM_EACH(s, LOOM_STREAMS) loom_put(&apart, s, loom_no_part(c));
   for (long k = 0; k < LOOM_TILE; ++k) {
     LOOM_EACH(s, LOOM_STREAMS)
-      loom_put(&apart, s, loom_add(c, loom_get(&apart, s), loom_load(c, tile.at + s * stride + k), pivots[s], k));
+      loom_put(&apart, s, loom_add(c, loom_get(&apart, s), loom_dense_element(c, tile, s * stride + k), pivots[s], k));
   }
   LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_get(&apart, s);
 #else
@@ -106,7 +106,7 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
     LOOM_EACH(s, LOOM_STREAMS) {
       LOOM_VECTORIZE for (long k = 0; k < LOOM_LINE; ++k) {
         const long lane = (line & (LOOM_LANES - 1)) + k;
-        const loom_element element = loom_load(c, tile.at + s * stride + line + k);
+        const loom_element element = loom_dense_element(c, tile, s * stride + line + k);
         loom_put(&lanes[s], lane, loom_add(c, loom_get(&lanes[s], lane), element, pivots[s], line + k));
       }
     }

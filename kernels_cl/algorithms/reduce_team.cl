@@ -50,7 +50,7 @@ LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
 #define LOOM_TAKE_FOUR(load)                               \
   {                                                        \
     loom_element four[4];                                  \
-    loom_load4(c, tile.at + LOOM_START(quad, load), four); \
+    LOOM_LOAD_WEIGHED_FOUR(c, tile.at + LOOM_START(quad, load), tile.first + LOOM_START(quad, load), four); \
     LOOM_EACH(k, 4) LOOM_TAKE(load, k, four[k]);           \
   }
 

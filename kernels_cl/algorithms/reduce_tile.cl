@@ -7,6 +7,8 @@
 //
 //   LOOM_STAGED                    if defined, a CPU should load a tile with loom_stage rather than one at a time
 //   LOOM_VECTORIZE                 what goes before a short loop of loads
+//   LOOM_WEIGH                     if defined, changes an element by its place in its line; so does
+//   LOOM_LOAD_WEIGHED_FOUR         which stands in for loom_load4
 //
 // So does an operator. Within a tile it works on a loom_part, which can be cheaper than the loom_value above tiles:
 //   loom_no_part, loom_add, loom_join_parts
@@ -14,11 +16,20 @@
 //   loom_close                     a tile's part as a value
 //   loom_identity, loom_join
 //   loom_finish                    the whole value as a loom_result
+//   LOOM_RESULT_OF                 if defined, stands in for loom_finish, and sees the output's old value too
 //   LOOM_PIVOT                     if defined, loom_pivot chooses an element that loom_add and loom_close are given
 //   LOOM_IN_ORDER                  if defined, a lane holds consecutive elements, so that the join need not commute
 //   LOOM_ANY_ORDER                 if defined, the order cannot change the result
 
 #define LOOM_KERNEL kernel __attribute__((reqd_work_group_size(LOOM_GROUP, 1, 1)))
+
+#ifndef LOOM_WEIGH
+#define LOOM_WEIGH(c, element, along) (element)
+#define LOOM_LOAD_WEIGHED_FOUR(c, at, along, four) loom_load4(c, at, four)
+#endif
+#ifndef LOOM_RESULT_OF
+#define LOOM_RESULT_OF(c, value, old) loom_finish(c, value)
+#endif
 
 #define LOOM_LANES 128
 #define LOOM_ROWS 8
@@ -46,7 +57,12 @@ LOOM_INLINE loom_tile loom_tile_of(long at, long stride, long first, long length
 }
 
 LOOM_INLINE loom_element loom_element_of(const loom_context* c, loom_tile tile, long position) {
-  return loom_load(c, tile.at + position * tile.stride);
+  return LOOM_WEIGH(c, loom_load(c, tile.at + position * tile.stride), tile.first + position);
+}
+
+// The same, where the stride is known to be 1.
+LOOM_INLINE loom_element loom_dense_element(const loom_context* c, loom_tile tile, long position) {
+  return LOOM_WEIGH(c, loom_load(c, tile.at + position), tile.first + position);
 }
 
 LOOM_INLINE loom_element loom_pivot_of(const loom_context* c, loom_tile tile) {
@@ -72,7 +88,7 @@ LOOM_INLINE int loom_lanes_used(int count) {
 // A pass writes values for another to join, or the results.
 LOOM_INLINE void loom_store(const loom_context* c, loom_value value, global char* out, long index, int finish) {
   if (finish) {
-    ((global loom_result*)out)[index] = loom_finish(c, value);
+    ((global loom_result*)out)[index] = LOOM_RESULT_OF(c, value, ((global loom_result*)out)[index]);
   } else {
     ((global loom_value*)out)[index] = value;
   }

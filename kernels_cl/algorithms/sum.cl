@@ -1,6 +1,8 @@
 // A reduction's operator (see reduce_tile.cl): the sum as LOOM_RESULT, or with LOOM_MULTIPLY the product.
-// LOOM_ELEMENT can hold a whole tile's.
+// An element can hold a whole tile's. The source is an array, unless one has been defined.
+#ifndef LOOM_PARAMETERS
 #include <algorithms/array_source.cl>
+#endif
 
 #ifdef LOOM_MULTIPLY
 #define LOOM_OPERATOR *

@@ -10,6 +10,7 @@
 
 #include <gridloom/detail/type.hpp>
 #include <gridloom/space.hpp>
+#include <gridloom/staging.hpp>
 
 namespace gridloom {
 
@@ -64,6 +65,9 @@ struct BuildOptions {
 
   /// OpenCL C to put before the source, such as declaration<Body>().
   std::vector<std::string> declarations{};
+
+  /// How kernels that use <gridloom/dma.cl> run.
+  Staging staging = Staging::automatic;
 };
 
 /// A file compiled into the program by CMake's gridloom_embed_kernels().

@@ -15,6 +15,7 @@
 #include <gridloom/device.hpp>
 #include <gridloom/error.hpp>
 #include <gridloom/kernel.hpp>
+#include <gridloom/matrix.hpp>
 #include <gridloom/memory.hpp>
 #include <gridloom/parallel_for.hpp>
 #include <gridloom/pinned_array.hpp>
@@ -24,6 +25,7 @@
 #include <gridloom/reduce.hpp>
 #include <gridloom/running_reduction.hpp>
 #include <gridloom/space.hpp>
+#include <gridloom/stencil.hpp>
 #include <gridloom/stream.hpp>
 #include <gridloom/tuning.hpp>
 

@@ -126,6 +126,7 @@ struct Grid {
   Shape global{};  ///< An extent of 0 launches nothing.
   Shape local{};   ///< Must divide `global`. Left out, it is the kernel's required size, else the driver's choice.
   Shape offset{};
+  Shape groups{};  ///< In place of `global`: how many work-groups, of `local` or else the kernel's required size.
 };
 
 /// How LOOM_FOR deals a space out to work-items.

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+#include <vector>
 
 #include <gridloom/stream.hpp>
 
@@ -21,15 +23,34 @@ struct ReduceTuning {
   std::int64_t runs_per_unit = 0;  ///< On a CPU's schedule: runs of tiles for each compute unit, at most.
 };
 
+struct StencilTuning {
+  std::int64_t group_size = 0;     ///< GPU: work-items that share a tile, at most. Below 32, nothing is staged.
+  std::int64_t tile_width = 0;     ///< GPU: elements across a volume's tile.
+  std::int64_t depth = 0;          ///< GPU: planes on their way to local memory, at most.
+  std::int64_t runs_per_unit = 0;  ///< Runs of planes for each compute unit, at most.
+  std::int64_t cache_kib = 0;      ///< CPU: what a block's planes may take of a core's cache.
+
+  friend bool operator==(const StencilTuning&, const StencilTuning&) = default;
+};
+
 struct Tuning {
   LoopTuning loop;
   ReduceTuning reduce;
+  StencilTuning stencil{};
 };
+
+/// One value of a Tuning, and its name there, such as "reduce.group_size".
+struct TuningField {
+  std::string_view name;
+  std::int64_t* value;
+};
+[[nodiscard]] std::vector<TuningField> tuning_fields(Tuning& values);
 
 /// The values given to set_tuning(), else defaults from the device's limits.
 [[nodiscard]] Tuning tuning(const Device& device = current_device());
 
 /// Applies to later launches from all threads. Throws ArgumentError unless every value lies in [1, 2^20].
+/// A part after `reduce` that is left all zero gets its defaults.
 void set_tuning(const Tuning& values, const Device& device = current_device());
 
 }  // namespace gridloom

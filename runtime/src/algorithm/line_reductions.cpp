@@ -56,16 +56,28 @@ std::int64_t strip_width(const Reduction& reduction) {
   return std::clamp<std::int64_t>(16384 / ceil_power_of_two(reduction.value_bytes), 128, 2048);
 }
 
+Passes axis_passes(const Reduction& reduction, std::int64_t inner) {
+  return {reduction, "reduce_lines.cl", line_group_size,
+          inner > 1 ? formatted("#define LOOM_COLUMNS {}\n", strip_width(reduction)) : ""};
+}
+
 }  // namespace
+
+void join_along_axis(const Reduction& reduction, View values, std::int64_t outer, std::int64_t pieces,
+                     std::int64_t inner, const View& out) {
+  const Passes passes = axis_passes(reduction, inner);
+  for (; pieces > 1; pieces = ceil_div(pieces, join_radix)) {
+    values = join_pieces(passes, values, {.count = outer * ceil_div(pieces, join_radix) * inner}, pieces, inner, out);
+  }
+}
 
 void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
                  const View& out) {
   const std::int64_t strip = strip_width(reduction);
-  const Passes passes(reduction, "reduce_lines.cl", line_group_size,
-                      inner > 1 ? formatted("#define LOOM_COLUMNS {}\n", strip) : "");
-  std::int64_t pieces =
+  const Passes passes = axis_passes(reduction, inner);
+  const std::int64_t pieces =
       std::max<std::int64_t>(1, ceil_div(length, inner > 1 ? tile_size : piece_size(reduction, passes)));
-  View values = pieces == 1 ? out : passes.scratch(outer * pieces * inner);
+  const View values = pieces == 1 ? out : passes.scratch(outer * pieces * inner);
   if (inner == 1) {
     reduce_pieces(reduction, passes, {.count = outer * pieces}, length, values, pieces == 1);
   } else {
@@ -75,9 +87,7 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
                   {value_argument(units), value_argument(length), value_argument(inner), value_argument(share),
                    array_argument(values), value_argument(static_cast<int>(pieces == 1))});
   }
-  for (; pieces > 1; pieces = ceil_div(pieces, join_radix)) {
-    values = join_pieces(passes, values, {.count = outer * ceil_div(pieces, join_radix) * inner}, pieces, inner, out);
-  }
+  if (pieces > 1) join_along_axis(reduction, values, outer, pieces, inner, out);
 }
 
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out) {

@@ -75,8 +75,7 @@ void prepare_output(const Reduction& reduction, Target& target) {
     refuse(reduction, formatted("there are {} results, but the array for them holds {}", target.shape.size(),
                                 out.bytes / target.result_bytes));
   for (const Argument& argument : reduction.arguments) {
-    if (target.lines != Target::Lines::all && argument.view != nullptr && argument.view->storage == out.storage &&
-        range_of(*argument.view).overlaps(range_of(out))) {
+    if (target.lines != Target::Lines::all && argument.view != nullptr && overlap(*argument.view, out)) {
       refuse(reduction, "the array for the results overlaps the input");
     }
   }

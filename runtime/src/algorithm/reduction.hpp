@@ -68,6 +68,9 @@ void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t cou
 /// Along the middle axis of [outer][length][inner].
 void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
                  const View& out);
+/// The last passes of that, from the values of `pieces` equal subtrees of each line.
+void join_along_axis(const Reduction& reduction, View values, std::int64_t outer, std::int64_t pieces,
+                     std::int64_t inner, const View& out);
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out);
 void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target& target);
 

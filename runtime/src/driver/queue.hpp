@@ -38,6 +38,9 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// An event for all commands so far, including any that others have put on the handle.
   Event record(std::span<const Mark> after = {});
 
+  /// The event of the last command, without its times.
+  [[nodiscard]] Event last_event() { return Event({shared_from_this(), last_}); }
+
   /// A driver's event that completes no earlier than `position`, sent on its way. Null if that is known to be done.
   cl::Event event_for(std::uint64_t position);
 

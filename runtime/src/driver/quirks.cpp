@@ -63,6 +63,8 @@ cl::Buffer create_host_visible_buffer(const cl::Device& device, const cl::Contex
   return cl::Buffer(create(context(), CL_MEM_READ_WRITE, location_host, bytes, nullptr, &status));
 }
 
+bool blames_local_memory(std::string_view log) { return contains(log, "uses too much shared data"); }  // NVIDIA
+
 bool is_log_noise(std::string_view line) {
   return contains(line, "is a kernel, so overriding noinline attribute") ||  // NVIDIA, for every kernel
          contains(line, "failed to build the program") ||                    // PoCL

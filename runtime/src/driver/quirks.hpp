@@ -41,6 +41,9 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
 /// driver has none that may stay mapped while kernels run.
 cl::Buffer create_host_visible_buffer(const cl::Device& device, const cl::Context& context, std::size_t bytes);
 
+/// Whether a failed build's log says, in its driver's words, that a kernel declares too much local memory.
+bool blames_local_memory(std::string_view log);
+
 /// Whether a line of a build log tells the author of a kernel nothing.
 bool is_log_noise(std::string_view line);
 

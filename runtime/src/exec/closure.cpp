@@ -40,9 +40,13 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
   // OpenCL promises 1024 bytes of parameters, and the algorithm needs some.
   constexpr std::int64_t room = 760;
   const std::string check = environment("GRIDLOOM_CHECK");
+  const auto is_recorded = [&](const Argument& other) {
+    return std::any_of(recording.arrays.begin(), recording.arrays.end(),
+                       [&](const RecordedArray& array) { return overlap(array.view, *other.view); });
+  };
   conditions_ = {
       .checked = !check.empty() && check != "0",
-      .overlapping = arrays_overlap(recording),
+      .overlapping = arrays_overlap(recording) || std::any_of(others.begin(), others.end(), is_recorded),
       .fast_math = options.fast_math,
       .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room,
       .huge_arrays = std::any_of(recording.arrays.begin(), recording.arrays.end(), [](const RecordedArray& array) {
@@ -85,6 +89,18 @@ Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
     throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));
   }
   return {recording_.where(), write(code), {.fast_math = options_.fast_math, .traversal = options_.traversal}};
+}
+
+Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
+                      std::initializer_list<Argument> more) const {
+  std::vector<Argument> all;
+  all.reserve(1 + arguments_.size() + more.size());
+  all.push_back(space_argument(space));
+  all.insert(all.end(), arguments_.begin(), arguments_.end());
+  all.insert(all.end(), more);
+  Event event = detail::launch(kernel, grid, all);
+  check_indices();
+  return event;
 }
 
 void Closure::check_indices() const {

@@ -25,6 +25,10 @@ class Closure {
   /// Throws DeviceError if the device lacks something that the lambda uses.
   [[nodiscard]] Recipe recipe(FunctionRef<std::string(const Generator&)> write) const;
 
+  /// Launches a kernel whose parameters are a space, the closure's and `more`, and checks its indices.
+  Event launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
+               std::initializer_list<Argument> more = {}) const;
+
   /// In checked mode, waits for the launch, and throws ArgumentError if an index was out of range.
   void check_indices() const;
 

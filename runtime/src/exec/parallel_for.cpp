@@ -14,13 +14,7 @@ Event launch_loop(Recording& recording, const Space& space, const LambdaOptions&
   KernelState& kernel =
       library_program(closure.device(), closure.key(), recipe).kernel(closure.device(), "loom_lambda");
   const LoopPlan plan = plan_launch(kernel, space);
-  std::vector<Argument> arguments;
-  arguments.reserve(closure.arguments().size() + 1);
-  arguments.push_back(space_argument(plan.space));
-  arguments.insert(arguments.end(), closure.arguments().begin(), closure.arguments().end());
-  Event event = launch(kernel, plan.grid, arguments);
-  closure.check_indices();
-  return event;
+  return closure.launch(kernel, plan.grid, plan.space);
 }
 
 std::string loop_source(Recording& recording, const Space& space) {

@@ -8,8 +8,10 @@ namespace gridloom {
 namespace {
 
 Tuning defaults(const Capabilities& device) {
+  const bool cpu = device.kind == DeviceKind::cpu;
   return {.loop = {.group_size = 128, .indices_per_item = 8, .runs_per_unit = 128},
-          .reduce = {.group_size = device.kind == DeviceKind::cpu ? 1 : 256, .runs_per_unit = 32}};
+          .reduce = {.group_size = cpu ? 1 : 256, .runs_per_unit = 32},
+          .stencil = {.group_size = cpu ? 1 : 256, .tile_width = 64, .depth = 3, .runs_per_unit = 16, .cache_kib = 256}};
 }
 
 struct DeviceTuning {
@@ -21,6 +23,17 @@ struct DeviceTuning {
 
 }  // namespace
 
+std::vector<TuningField> tuning_fields(Tuning& values) {
+#define GRIDLOOM_FIELD(name) \
+  TuningField { #name, &values.name }
+  return {GRIDLOOM_FIELD(loop.group_size),      GRIDLOOM_FIELD(loop.indices_per_item),
+          GRIDLOOM_FIELD(loop.runs_per_unit),   GRIDLOOM_FIELD(reduce.group_size),
+          GRIDLOOM_FIELD(reduce.runs_per_unit), GRIDLOOM_FIELD(stencil.group_size),
+          GRIDLOOM_FIELD(stencil.tile_width),   GRIDLOOM_FIELD(stencil.depth),
+          GRIDLOOM_FIELD(stencil.runs_per_unit), GRIDLOOM_FIELD(stencil.cache_kib)};
+#undef GRIDLOOM_FIELD
+}
+
 Tuning tuning(const Device& device) {
   auto& current = device.state().part<DeviceTuning>();
   const std::scoped_lock lock(current.mutex);
@@ -28,18 +41,16 @@ Tuning tuning(const Device& device) {
 }
 
 void set_tuning(const Tuning& values, const Device& device) {
-  const auto require = [](std::string_view name, std::int64_t value) {
-    if (value < 1 || value > 1 << 20)
-      throw ArgumentError(formatted("set_tuning: {} is {}; it must be from 1 to 2^20", name, value));
-  };
-  require("loop.group_size", values.loop.group_size);
-  require("loop.indices_per_item", values.loop.indices_per_item);
-  require("loop.runs_per_unit", values.loop.runs_per_unit);
-  require("reduce.group_size", values.reduce.group_size);
-  require("reduce.runs_per_unit", values.reduce.runs_per_unit);
+  Tuning checked = values;
+  const Tuning usual = defaults(device.capabilities());
+  if (checked.stencil == StencilTuning{}) checked.stencil = usual.stencil;
+  for (const auto& [name, value] : tuning_fields(checked)) {
+    if (*value < 1 || *value > 1 << 20)
+      throw ArgumentError(formatted("set_tuning: {} is {}; it must be from 1 to 2^20", name, *value));
+  }
   auto& current = device.state().part<DeviceTuning>();
   const std::scoped_lock lock(current.mutex);
-  current.values = values;
+  current.values = checked;
 }
 
 }  // namespace gridloom

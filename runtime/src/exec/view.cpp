@@ -165,8 +165,7 @@ Event copy(const View& from, const View& to) {
     copy_between_devices(from, to);
     return {};
   }
-  const bool overlap = from.storage == to.storage && range_of(from).overlaps(range_of(to));
-  return overlap ? copy_overlapping(from, to) : copy_directly(from, to);
+  return overlap(from, to) ? copy_overlapping(from, to) : copy_directly(from, to);
 }
 
 void upload(const void* from, std::int64_t bytes, const View& to) {

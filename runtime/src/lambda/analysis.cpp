@@ -134,11 +134,7 @@ std::vector<PackedArray> Analysis::packed_arrays(Function function) const {
 bool arrays_overlap(const Recording& recording) {
   for (const RecordedArray& a : recording.arrays) {
     for (const RecordedArray& b : recording.arrays) {
-      if (&a != &b && a.written && a.view.storage == b.view.storage &&
-          std::max(a.view.offset, b.view.offset) <
-              std::min(a.view.offset + a.view.bytes, b.view.offset + b.view.bytes)) {
-        return true;
-      }
+      if (&a != &b && a.written && overlap(a.view, b.view)) return true;
     }
   }
   return false;

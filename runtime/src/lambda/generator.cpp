@@ -151,7 +151,7 @@ std::string Generator::loop_program(int rank) const {
   return text + loop + "}\n";
 }
 
-std::string Generator::context_struct() const {
+std::string Generator::context() const {
   const bool indirect = conditions_.arguments_in_buffer;
   std::string members = "  loom_space space;\n  loom_arguments args;\n";
   std::string values = indirect ? "space, *given" : "space, given";
@@ -164,9 +164,18 @@ std::string Generator::context_struct() const {
     values += ", faults";
   }
   return formatted(
-      "typedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS loom_space space, {}\n#define LOOM_CONTEXT "
+      "{}typedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS loom_space space, {}\n#define LOOM_CONTEXT "
       "{{{}}}\n\n",
-      members, parameters(" "), values);
+      preamble(), members, parameters(" "), values);
+}
+
+std::string Generator::function(std::size_t number, std::string_view name, std::string_view more_parameters) const {
+  const Function body = analysis_.functions().at(number);
+  const std::string type = stored_type(*recording_.nodes[body.end].pointer<Layout>());
+  const std::string on_fault = conditions_.checked ? formatted("return ({}){{0}};", type) : "";
+  return formatted(
+      "LOOM_INLINE {} {}(const loom_context* c{}) {{\n{}}}\n\n", type, name, more_parameters,
+      write_statements(recording_, analysis_, body, {.context = "c->", .result = "return ", .on_fault = on_fault}));
 }
 
 std::string Generator::reduction_program(int rank, bool unit_step) const {
@@ -181,8 +190,8 @@ std::string Generator::reduction_program(int rank, bool unit_step) const {
     if (is_float(scalar)) finish += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
   });
   std::string text = formatted(
-      "{}{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
-      preamble(), context_struct(), stored_type(layout), fields, rank, unit_step);
+      "{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
+      context(), stored_type(layout), fields, rank, unit_step);
   const auto define = [&](std::string_view name, std::string_view more_parameters, const std::string& body) {
     text += formatted("LOOM_INLINE loom_value {}(const loom_context* c{}) {{\n{}}}\n\n", name, more_parameters, body);
   };

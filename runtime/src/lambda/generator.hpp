@@ -31,12 +31,19 @@ class Generator {
   /// The program for parallel_for, whose kernel is `loom_lambda`.
   [[nodiscard]] std::string loop_program(int rank) const;
 
+  /// The preamble, and `loom_context`, which a kernel makes with LOOM_CONTEXT from its first LOOM_PARAMETERS.
+  [[nodiscard]] std::string context() const;
+
+  /// One of the recorded functions that give a value. It takes `const loom_context* c`, and then `more_parameters`.
+  /// After a bad index in checked mode it gives zeros.
+  [[nodiscard]] std::string function(std::size_t number, std::string_view name, std::string_view more_parameters) const;
+
   /// The source and operator of a reduction, from three functions: the identity, the map and the join.
   [[nodiscard]] std::string reduction_program(int rank, bool unit_step) const;
 
  private:
   [[nodiscard]] std::string arguments_struct() const;
-  [[nodiscard]] std::string context_struct() const;
+  
   [[nodiscard]] std::string array_pointer(std::size_t array, std::string_view arguments) const;
   [[nodiscard]] std::string external_functions() const;
   [[nodiscard]] std::string parameters(std::string_view separator) const;

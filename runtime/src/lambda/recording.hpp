@@ -31,6 +31,7 @@ enum class Op : std::uint8_t {
   pointer,   ///< number: an array; detail: 1 if it is read-only.
   list,      ///< A value, and the list of those before it.
   pack,      ///< A list of leaves; detail: the layout that they make up.
+  tap,       ///< A stencil's offsets along z, y and x; number: its radius; detail: the element's layout.
   // Addresses.
   element,    ///< The indices; number: an array.
   subscript,  ///< An address and an index; number: the fixed array's first leaf; detail: its layout.

@@ -78,6 +78,19 @@ std::int64_t contiguous_run(std::int64_t points, const Capabilities& device, con
   return std::max<std::int64_t>(1, std::min(share, round_up(ceil_div(share, tuning.runs_per_unit), grain)));
 }
 
+/// The same grid, with `global` in place of `groups`.
+Grid without_groups(Grid grid, const GroupLimits& limits) {
+  const int rank = grid.groups.rank();
+  if (rank == 0) return grid;
+  if (grid.global.rank() != 0) throw ArgumentError("the Grid has both a global size and a number of groups; give one");
+  if (grid.local.rank() == 0 && limits.required.rank() == 0)
+    throw ArgumentError("the Grid has a number of groups, but neither it nor the kernel gives their size");
+  const Extents group = padded(grid.local.rank() != 0 ? grid.local : limits.required);
+  grid.global = std::exchange(grid.groups, {});
+  for (int d = 0; d < rank; ++d) grid.global[d] = Shape{grid.global[d], group[to_size(d)]}.size();
+  return grid;
+}
+
 }  // namespace
 
 Traversal resolve(Traversal traversal, const Capabilities& device) {
@@ -130,7 +143,8 @@ LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& 
   return plan;
 }
 
-Grid checked_grid(const Grid& grid, const Capabilities& device, const GroupLimits& limits) {
+Grid checked_grid(const Grid& given, const Capabilities& device, const GroupLimits& limits) {
+  const Grid grid = without_groups(given, limits);
   const int rank = grid.global.rank();
   if (rank == 0) throw ArgumentError("the Grid has no global size");
   for (const Shape* part : {&grid.local, &grid.offset}) {

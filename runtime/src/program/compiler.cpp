@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "plan/geometry.hpp"
 #include "program/disk_cache.hpp"
+#include "program/staging.hpp"
 
 namespace gridloom {
 namespace detail {
@@ -95,7 +96,7 @@ std::string fetch_binary(const DeviceState& device, const cl::Program& program) 
 Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author) {
   // Some drivers count warnings on standard error, and a user can do nothing about the library's.
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
-  const std::string before = prelude(device, options);
+  const std::string before = prelude(device, options) + staging_prelude(Device(device), source, options.staging);
   const std::string text = before + source.text;
   const auto readable = [&](const std::string& log) {
     return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
@@ -116,9 +117,12 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   const std::string log = attempt.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.handle);
   if (means_out_of_memory(attempt.status)) throw_status(attempt.status, "build " + source.name);
   if (attempt.status != CL_SUCCESS) {
-    const std::string cause = attempt.status == CL_BUILD_PROGRAM_FAILURE
-                                  ? ""
-                                  : formatted(" ({}, with the options {})", status_name(attempt.status), flags);
+    std::string cause;
+    if (attempt.status != CL_BUILD_PROGRAM_FAILURE) {
+      cause = formatted(" ({}, with the options {})", status_name(attempt.status), flags);
+    } else if (blames_local_memory(log)) {
+      cause = formatted(", which has {} of local memory", byte_count(device.capabilities.local_memory_bytes));
+    }
     throw BuildError(formatted("{} did not build for {}{}:\n{}", source.name, device.name, cause, readable(log)));
   }
   ++compiled_count;

@@ -111,7 +111,17 @@ std::vector<Token> tokenize(std::string_view text) {
   return tokens;
 }
 
-std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open) {
+std::string with_insertions(std::string_view text, const Insertions& insertions) {
+  std::string result;
+  const char* copied = text.data();
+  for (const auto& [at, inserted] : insertions) {
+    result.append(copied, at).append(inserted);
+    copied = at;
+  }
+  return result.append(copied, text.data() + text.size());
+}
+
+std::size_t closing_bracket(Tokens tokens, std::size_t open) {
   int depth = 0;
   for (std::size_t at = open; at < tokens.size(); ++at) {
     if (tokens[at].kind != Token::Kind::symbol) continue;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,8 +28,18 @@ struct Token {
 /// The tokens of text whose lines end in \n, without comments. They point into `text`.
 std::vector<Token> tokenize(std::string_view text);
 
+using Tokens = std::span<const Token>;
+
+inline bool is(Tokens tokens, std::size_t at, std::string_view text) {
+  return at < tokens.size() && tokens[at].text == text;
+}
+
 /// The index of the bracket that closes tokens[open], or tokens.size().
-std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);
+std::size_t closing_bracket(Tokens tokens, std::size_t open);
+
+/// Text to insert, by the place in the source that it goes before.
+using Insertions = std::map<const char*, std::string>;
+std::string with_insertions(std::string_view text, const Insertions& insertions);
 
 /// A directive's name and what follows it, without comments or continuations.
 struct Directive {

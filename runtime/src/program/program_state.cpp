@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "program/rewrite.hpp"
+#include "program/staging.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -51,6 +52,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
 ProgramState::ProgramState(Source source, BuildOptions options, Author author, DeviceState& home)
     : source_(std::move(source)), options_(std::move(options)), author_(author), home_device_(home) {
   if (author == Author::user) source_.text = refuse_unportable_loops(source_.text);
+  source_.text = declare_dma_objects(std::move(source_.text));
   home_ = &build_for(home).compiled;
 }
 

@@ -1,7 +1,7 @@
 #include "program/rewrite.hpp"
 
 #include <algorithm>
-#include <map>
+
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -10,26 +10,11 @@
 namespace gridloom::detail {
 namespace {
 
-using Tokens = std::span<const Token>;
-
-/// Text to insert, by the place in the source that it goes before.
-using Insertions = std::map<const char*, std::string>;
-
-std::string with_insertions(std::string_view text, const Insertions& insertions) {
-  std::string result;
-  const char* copied = text.data();
-  for (const auto& [at, inserted] : insertions) {
-    result.append(copied, at).append(inserted);
-    copied = at;
-  }
-  return result.append(copied, text.data() + text.size());
-}
-
-bool is(Tokens tokens, std::size_t at, std::string_view text) { return at < tokens.size() && tokens[at].text == text; }
-
 unsigned loop_rank(const Token& token) {
   return token.text == "LOOM_FOR" ? 1 : token.text == "LOOM_FOR_2D" ? 2 : token.text == "LOOM_FOR_3D" ? 3 : 0;
 }
+
+bool is_staged_loop(const Token& token) { return token.text == "LOOM_DMA_FOR" || token.text == "LOOM_DMA_FOR_CUSTOM"; }
 
 /// The index after the statement that starts at `at`.
 std::size_t statement_end(Tokens tokens, std::size_t at) {
@@ -38,7 +23,7 @@ std::size_t statement_end(Tokens tokens, std::size_t at) {
     const std::string_view word = tokens[at].text;
     if (tokens[at].kind == Token::Kind::directive) {
       ++at;
-    } else if (word == "if" || word == "for" || word == "while" || word == "switch" || loop_rank(tokens[at]) != 0) {
+    } else if (word == "if" || word == "for" || word == "while" || word == "switch" || loop_rank(tokens[at]) != 0 || is_staged_loop(tokens[at])) {
       if (word == "if") ++open_ifs;
       at = closing_bracket(tokens, at + 1) + 1;
     } else {
@@ -89,11 +74,13 @@ std::string refuse_unportable_loops(std::string_view text) {
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (loop_rank(tokens[at]) == 0) continue;
-    for (const std::size_t end = statement_end(tokens, at); at + 1 < end; ++at) {
-      const std::string_view word = tokens[at + 1].text;
-      if (word == "return") insertions[word.data()] = "LOOM_REFUSE_RETURN ";
-      if (synchronizes(word) && is(tokens, at + 2, "(")) insertions[word.data()] = "LOOM_REFUSE_BARRIER ";
+    const bool staged = is_staged_loop(tokens[at]);
+    if (loop_rank(tokens[at]) == 0 && !staged) continue;
+    for (std::size_t inside = at + 1, end = statement_end(tokens, at); inside < end; ++inside) {
+      const std::string_view word = tokens[inside].text;
+      if (word == "return") insertions[word.data()] = staged ? "LOOM_REFUSE_STAGED_RETURN " : "LOOM_REFUSE_RETURN ";
+      if (synchronizes(word) && is(tokens, inside + 1, "("))
+        insertions[word.data()] = staged ? "LOOM_REFUSE_STAGED_BARRIER " : "LOOM_REFUSE_BARRIER ";
     }
   }
   return with_insertions(text, insertions);

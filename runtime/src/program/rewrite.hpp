@@ -10,8 +10,8 @@
 
 namespace gridloom::detail {
 
-/// Makes the compiler refuse a `return` or a barrier that is written inside LOOM_FOR. Either would mean one thing on a
-/// CPU and another on a GPU.
+/// Makes the compiler refuse a `return` or a barrier that is written inside LOOM_FOR or LOOM_DMA_FOR. Either would mean
+/// one thing on a CPU and another on a GPU.
 std::string refuse_unportable_loops(std::string_view text);
 
 /// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r.

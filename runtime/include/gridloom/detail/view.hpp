@@ -32,6 +32,12 @@ struct View {
   [[nodiscard]] View part(std::int64_t first, std::int64_t length) const { return {storage, offset + first, length}; }
 };
 
+/// Whether they have a byte in common.
+inline bool overlap(const View& a, const View& b) {
+  return a.storage == b.storage && a.bytes != 0 && b.bytes != 0 && a.offset < b.offset + b.bytes &&
+         b.offset < a.offset + a.bytes;
+}
+
 enum class Contents { uninitialized, zeroed };
 
 /// The bytes of an array of this shape. Throws ArgumentError if the shape is not valid or not of rank `rank`.

@@ -1,0 +1,195 @@
+/// \file
+/// dma.cl's lowerings, and what is built on it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include <gridloom/gridloom.hpp>
+
+#include "bench_kernels.hpp"
+#include "peers/peers.hpp"
+
+namespace bench {
+namespace {
+
+using namespace gridloom;
+
+/// The variant with the shortest of several runs, and its name.
+std::pair<std::string, Prepared> fastest(const std::vector<std::pair<std::string, Prepared>>& variants) {
+  std::vector<double> times;
+  for (const auto& variant : variants) {
+    double best = 1e9;
+    for (int round = 0; round < 8; ++round) {
+      const auto start = std::chrono::steady_clock::now();
+      variant.second.run();
+      best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    times.push_back(best);
+  }
+  return variants[static_cast<std::size_t>(std::min_element(times.begin(), times.end()) - times.begin())];
+}
+
+void lowerings(int fmas, bool one_group) {
+  const std::string name = fmt::format("staging {} fma, {}", fmas, one_group ? "one" : "best");
+  if (!wanted(name) || !on_gpu()) return;
+  const Floats x = uniform(0, large_size());
+  const Array<float> in(x);
+  const double exact = exact_sum(large_size(), [&](std::size_t i) { return x[i]; }) * (2 - std::ldexp(1.0, -fmas));
+  const Judge judge = [&](Floats totals) { return relative_error(std::accumulate(totals.begin(), totals.end(), 0.0), exact); };
+  const auto entry = [&](std::string_view label, const char* kernel_name, Staging staging, double target) {
+    const Kernel kernel = Program::load(bench_kernels(), "staging.cl", {.defines = {{"FMAS", fmas}}, .staging = staging}).kernel(kernel_name);
+    std::vector<std::pair<std::string, Prepared>> variants;
+    for (const int per_unit : one_group ? std::vector{1} : std::vector{1, 2, 3, 4, 6, 8, 16, 64}) {
+      const std::int64_t groups = per_unit * default_device().capabilities().compute_units;
+      const Array<float> out(groups * 256);
+      variants.emplace_back(fmt::format("{} x{}", label, per_unit),
+                            job(out, [=] { return kernel(Grid{.groups = groups}, in, in.size() / 2048, out); }));
+    }
+    const auto [chosen, prepared] = fastest(variants);
+    return contender(chosen, prepared, judge, one_group ? target : 0.97);
+  };
+  std::vector contenders{entry(to_string(stagings().front()), "with_dma", Staging::automatic, 0)};
+  contenders[0].target = 0;
+  for (const Staging staging : stagings()) {
+    if (staging != stagings().front()) contenders.push_back(entry(to_string(staging), "with_dma", staging, 0));
+  }
+  contenders.push_back(entry("copy, barrier", "copy_then_barrier", Staging::automatic, 1.8));
+  contenders.push_back(entry("two async copies", "two_async_copies", Staging::automatic, 2.5));
+  compare({name, static_cast<double>(in.size_bytes()), 1e-5}, contenders);
+}
+
+void transposition(std::int64_t rows, std::int64_t columns) {
+  const std::string name = fmt::format("transpose {}x{}", rows, columns);
+  if (!wanted(name)) return;
+  const Floats x = uniform(0, rows * columns);
+  const Judge judge = [&](Floats result) {
+    const auto height = static_cast<std::size_t>(rows);
+    return relative_error(result, [&](std::size_t i) { return x[i % height * static_cast<std::size_t>(columns) + i / height]; });
+  };
+  const Array<float, 2> in(Shape{rows, columns}, x);
+  const Array<float, 2> out(Shape{columns, rows});
+  compare({name, 2 * static_cast<double>(in.size_bytes()), 0},
+          {contender("gridloom", job(out, [&] { return transpose(in, out); }), judge),
+           contender("cuBLAS", CUDA(transpose(x, columns)), judge, 0.97),
+           contender("CLBlast", CLBLAST(transpose(x, columns)), judge, on_gpu() ? 0 : 1.5)});
+}
+
+void matrix_times_vector(std::int64_t columns, bool transposed) {
+  const std::int64_t rows = large_size() / columns;
+  const std::string name = fmt::format("gemv{} {}x{}", transposed ? " T" : "", rows, columns);
+  if (!wanted(name)) return;
+  const Floats a = uniform(0, rows * columns);
+  const Floats x = uniform(1, transposed ? rows : columns);
+  const auto width = static_cast<std::size_t>(columns);
+  std::vector<double> exact(a.size() / x.size());
+  for (std::size_t r = 0; r < a.size() / width; ++r) {
+    for (std::size_t c = 0; c < width; ++c) exact[transposed ? c : r] += double{a[r * width + c]} * x[transposed ? r : c];
+  }
+  const Judge judge = [&](Floats result) { return relative_error(result, [&](std::size_t line) { return exact[line]; }); };
+  const Array<float, 2> matrix(Shape{rows, columns}, a);
+  const Array<float> xs(x);
+  const Array<float> ys(transposed ? columns : rows);
+  compare({name, static_cast<double>(matrix.size_bytes() + xs.size_bytes() + ys.size_bytes())},
+          {contender("gridloom", job(ys, [&] { return gemv(matrix, xs, ys, {.transposed = transposed}); }), judge),
+           contender("cuBLAS", CUDA(gemv(a, columns, x, transposed)), judge, 0.95),
+           contender("CLBlast", CLBLAST(gemv(a, columns, x, transposed)), judge)});
+}
+
+constexpr std::array star_weights{0.4f, 0.05f, 0.03f, 0.015f, 0.005f};
+
+Contender tuned_star(const Array<float, 3>& in, const Judge& judge) {
+  const int side = static_cast<int>(in.extent(0));
+  if (!on_gpu() || side % 128 != 0) return {};
+  const Array<float, 3> out(in.shape());
+  const Array<float> weights(star_weights);
+  std::vector<std::pair<std::string, Prepared>> variants;
+  for (const auto [width, height, rows] : {std::array{32, 16, 1}, {32, 16, 2}, {32, 16, 4}, {32, 32, 2}, {32, 32, 4}, {64, 16, 2}, {64, 16, 4}, {64, 32, 4}, {128, 16, 4}}) {
+    const Kernel kernel = Program::load(bench_kernels(), "star.cl", {.defines = {{"SIDE", side}, {"TILE_X", width}, {"TILE_Y", height}, {"ROWS", rows}}}).kernel("star");
+    for (const int run : {side, side / 2, side / 4, side / 8}) {
+      const Grid grid{.groups = {side / width, side / height, side / run}};
+      variants.emplace_back(fmt::format("copy, barrier {}x{}/{}", width, height, rows), job(out, [=] { return kernel(grid, in, out, weights, run); }));
+    }
+  }
+  const auto [name, prepared] = fastest(variants);
+  return contender(name, prepared, judge, 1.15);
+}
+
+void star_stencil(std::int64_t side) {
+  const std::string name = fmt::format("stencil {}^3", side);
+  if (!wanted(name)) return;
+  std::vector<float> x;
+  for (const int sequence : {0, 1}) {
+    const Floats half = uniform(sequence, (side * side * side + 1) / 2);
+    x.insert(x.end(), half.begin(), half.end());
+  }
+  x.resize(static_cast<std::size_t>(side * side * side));
+  const auto formula = [](auto w) {
+    auto total = star_weights[0] * w(0, 0, 0);
+    for (int d = 1; d <= 4; ++d)
+      total = total + star_weights[static_cast<std::size_t>(d)] * (w(-d, 0, 0) + w(d, 0, 0) + w(0, -d, 0) + w(0, d, 0) + w(0, 0, -d) + w(0, 0, d));
+    return total;
+  };
+  const Judge judge = [&](Floats result) {
+    return relative_error(result, [&](std::size_t i) {
+      const auto at = static_cast<std::int64_t>(i);
+      const auto inside = [&](std::int64_t index) { return std::clamp<std::int64_t>(index, 0, side - 1); };
+      return formula([&](int dz, int dy, int dx) -> double {
+        return x[static_cast<std::size_t>((inside(at / side / side + dz) * side + inside(at / side % side + dy)) * side + inside(at % side + dx))];
+      });
+    });
+  };
+  const Array<float, 3> in(Shape{side, side, side}, x);
+  const Array<float, 3> out(in.shape());
+  const Judge copied = [&](Floats result) { return relative_error(result, [&](std::size_t i) { return x[i]; }); };
+  compare({name, 2 * static_cast<double>(in.size_bytes())},
+          {contender("gridloom", job(out, [&] { return stencil(in, out, 4, Boundary::clamp, formula); }), judge),
+           tuned_star(in, judge), contender("OpenMP", OPENMP(star(x, side, star_weights)), judge, 0.9),
+           contender("a copy", job(out, [&] { return copy(in, out); }), copied, on_gpu() && side == 512 ? 0.7 : 0)});
+}
+
+void image_stencil(std::int64_t side) {
+  const std::string name = fmt::format("stencil {}^2", side);
+  if (!wanted(name)) return;
+  const Floats x = uniform(0, side * side);
+  const auto formula = [](auto w) { return 0.2f * (w(0, 0) + w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1)); };
+  const auto clamped = [&](auto index) { return clamp(index, 0, side - 1); };
+  const Judge judge = [&](Floats result) {
+    return relative_error(result, [&](std::size_t i) {
+      const auto at = static_cast<std::int64_t>(i);
+      const auto inside = [&](std::int64_t index) { return std::clamp<std::int64_t>(index, 0, side - 1); };
+      return formula([&](int dy, int dx) -> double { return x[static_cast<std::size_t>(inside(at / side + dy) * side + inside(at % side + dx))]; });
+    });
+  };
+  const Array<float, 2> in(Shape{side, side}, x);
+  const Array<float, 2> out(in.shape());
+  const auto plain = [&] {
+    return parallel_for(in.shape(), [&](auto r, auto c) {
+      out(r, c) = formula([&](int dy, int dx) { return in(dy == 0 ? r : clamped(r + dy), dx == 0 ? c : clamped(c + dx)); });
+    });
+  };
+  compare({name, 2 * static_cast<double>(in.size_bytes())},
+          {contender("gridloom", job(out, [&] { return stencil(in, out, 1, Boundary::clamp, formula); }), judge),
+           contender("parallel_for", job(out, plain), judge)});
+}
+
+const Suite staging_suite([] {
+  for (const bool one_group : {true, false}) {
+    for (const int fmas : {4, 32}) lowerings(fmas, one_group);
+  }
+  const std::int64_t side = on_gpu() ? 16384 : 8192;
+  transposition(side, side);
+  transposition(side - 3, side - 21);
+  for (const bool transposed : {false, true}) {
+    for (const std::int64_t columns : {side, std::int64_t{8}, std::int64_t{30}, std::int64_t{64}, large_size() / 64, large_size() / 8})
+      matrix_times_vector(columns, transposed);
+  }
+  star_stencil(512);
+  star_stencil(509);
+  image_stencil(side);
+  image_stencil(side - 3);
+});
+
+}  // namespace
+}  // namespace bench

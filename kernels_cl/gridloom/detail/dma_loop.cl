@@ -1,0 +1,126 @@
+// The loop behind LOOM_DMA_FOR. A turn is a tile's place in the group's sequence, and uses slot turn % depth.
+//
+// With DMA warps, each role runs a loop of its own, so that neither holds the other's registers. Otherwise the first
+// depth - 1 slots are filled beforehand, and each turn waits for its own and then fills the one that the last has left.
+
+typedef struct {
+  long begin, step;
+  int turn, turns;
+} loom_turns;
+
+LOOM_INLINE loom_turns loom_turns_of(long begin, long end, long step, int first) {
+  const loom_turns turns = {begin, step, first, end > begin ? (end - begin + step - 1) / step : 0};
+  return turns;
+}
+
+// The first turn that a DMA work-item fills.
+LOOM_INLINE int loom_own_turn(loom_dma ring) {
+  return loom_owns_this_thread(ring) ? ((uint)get_local_id(0) - ring.first) / loom_dma_size(ring) : INT_MAX;
+}
+
+LOOM_INLINE loom_dma loom_filling(loom_dma ring, uint slot) {
+  ring.deferred = true;
+  return loom_dma_slot(ring, slot);
+}
+
+// Compute work-items free all slots, and give how many they fill beforehand.
+LOOM_INLINE int loom_open_ring(loom_dma ring, loom_turns at) {
+  for (int slot = 0; loom_has_warps(ring) && slot < (int)ring.depth; ++slot) {
+    if (slot < at.turns) loom_start_async_dma(loom_dma_slot(ring, slot));
+  }
+  if (loom_has_warps(ring) || ring.depth == 1) return 0;
+  loom_compute_barrier(ring);
+  return ring.depth - 1;
+}
+
+// With DMA warps, the slot is freed if a later turn needs it.
+LOOM_INLINE loom_turns loom_next_turn(loom_dma ring, loom_turns at) {
+  if (loom_has_warps(ring) && at.turn + (int)ring.depth < at.turns)
+    loom_start_async_dma(loom_dma_slot(ring, (uint)at.turn % ring.depth));
+  ++at.turn;
+  return at;
+}
+
+// Waits for the copies of a turn, after which `later` more have been committed.
+LOOM_INLINE void loom_await_turn(loom_dma ring, int turn, uint later, loom_dma_state* state) {
+#if LOOM_DMA_CP_ASYNC
+  loom_await_batches(later);
+#else
+  loom_await_copies(loom_dma_slot(ring, (uint)turn % ring.depth), state);
+#endif
+}
+
+// Gives whether this work-item fills.
+LOOM_INLINE bool loom_before_fill(loom_dma ring, loom_turns at, loom_dma_state* state) {
+  if (loom_has_warps(ring)) return false;
+  if (ring.depth > 1) loom_await_turn(ring, at.turn, ring.depth - 2, state);
+  loom_compute_barrier(ring);
+  return true;
+}
+
+LOOM_INLINE void loom_after_fill(loom_dma ring, loom_turns at, loom_dma_state* state) {
+  if (loom_has_warps(ring)) {
+    loom_wait_for_dma_finish_(loom_dma_slot(ring, (uint)at.turn % ring.depth), state);
+  } else if (ring.depth == 1) {
+    loom_await_turn(ring, at.turn, 0, state);
+    loom_compute_barrier(ring);
+  }
+}
+
+// The runtime writes these in front of what the body must not hold.
+#define LOOM_REFUSE_STAGED_RETURN _Pragma("GCC error \"return inside LOOM_DMA_FOR would hang the group; use continue\"")
+#define LOOM_REFUSE_STAGED_BARRIER _Pragma("GCC error \"DMA work-items skip this loop; use loom_compute_barrier\"")
+
+// A turn beyond the last still counts as a batch, so that a wait always leaves the same number.
+#define LOOM_DMA_FILL_(ring, tile, slot, at, number, fill)                 \
+  if ((number) < at.turns) {                                               \
+    const uint slot = (uint)(number) % ring.depth;                         \
+    __attribute__((unused)) const long tile = at.begin + (number)*at.step; \
+    const loom_dma loom_slot = loom_filling(ring, slot);                   \
+    {                                                                      \
+      const loom_dma ring = loom_slot;                                     \
+      fill;                                                                \
+    }                                                                      \
+  } else {                                                                 \
+    loom_commit_copies(loom_filling(ring, 0), loom_state);                 \
+  }
+
+#if LOOM_DMA_WARPS
+#define LOOM_DMA_ROLE_(ring, tile, slot, from, to, by, fill)                                                  \
+  if (!loom_computes(ring)) {                                                                                 \
+    for (loom_turns loom_at = loom_turns_of(from, to, by, loom_own_turn(ring)); loom_at.turn < loom_at.turns; \
+         loom_at.turn += ring.depth)                                                                          \
+      LOOM_DMA_FILL_(ring, tile, slot, loom_at, loom_at.turn, fill)                                           \
+  } else
+#else
+#define LOOM_DMA_ROLE_(ring, tile, slot, from, to, by, fill)
+#endif
+
+#define LOOM_DMA_START_(ring, tile, slot, from, to, by, fill)                                                    \
+  ({                                                                                                             \
+    const loom_turns loom_all = loom_turns_of(from, to, by, 0);                                                  \
+    const int loom_early = loom_open_ring(ring, loom_all);                                                       \
+    _Pragma("unroll 1") for (int loom_turn = 0; loom_turn < loom_early; ++loom_turn) {                           \
+      LOOM_DMA_FILL_(ring, tile, slot, loom_all, loom_turn, fill)                                                \
+    }                                                                                                            \
+    loom_all;                                                                                                    \
+  })
+
+#define LOOM_DMA_TURN_(ring, tile, slot, fill)                                               \
+  ({                                                                                         \
+    if (loom_before_fill(ring, loom_at, loom_state)) {                                       \
+      LOOM_DMA_FILL_(ring, tile, slot, loom_at, loom_at.turn + (int)ring.depth - 1, fill)    \
+    }                                                                                        \
+    loom_after_fill(ring, loom_at, loom_state);                                              \
+    1;                                                                                       \
+  })
+
+// The two inner loops run once. A `break` lands in the first of them.
+#define LOOM_DMA_LOOP_(ring, tile, slot, from, to, by, fill)                                                       \
+  LOOM_DMA_ROLE_(ring, tile, slot, from, to, by, fill)                                                             \
+  for (loom_turns loom_at = LOOM_DMA_START_(ring, tile, slot, from, to, by, fill); loom_at.turn < loom_at.turns;   \
+       loom_at = loom_next_turn(ring, loom_at))                                                                    \
+    for (int loom_once = LOOM_DMA_TURN_(ring, tile, slot, fill); loom_once; loom_once = 0)                         \
+      for (__attribute__((unused)) const long tile = loom_at.begin + loom_at.turn * loom_at.step,                  \
+                                              slot = (uint)loom_at.turn % ring.depth;                              \
+           loom_once; loom_once = 0)

@@ -1,0 +1,158 @@
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+#include <gridloom/stencil.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "base/scalar.hpp"
+#include "exec/closure.hpp"
+#include "lambda/layout.hpp"
+#include "plan/stencil_plan.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+Footprint footprint_of(const Recording& recording) {
+  Footprint footprint;
+  for (const Node& tap : recording.nodes) {
+    if (tap.op != Op::tap) continue;
+    Triple offsets{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Node& offset = recording.nodes[tap.in[2 - axis]];
+      footprint.dynamic = footprint.dynamic || offset.op != Op::constant;
+      offsets[axis] = offset.op == Op::constant ? static_cast<std::int32_t>(offset.detail) : tap.number;
+      footprint.reach[axis] = std::max(footprint.reach[axis], std::abs(offsets[axis]));
+    }
+    if (offsets[0] != 0 || offsets[1] != 0) footprint.first_wide_plane = std::min(footprint.first_wide_plane, offsets[2]);
+  }
+  return footprint;
+}
+
+/// A kernel file, and what it is built and launched with.
+struct StencilSchedule {
+  std::string_view file;
+  std::vector<std::pair<const char*, std::int64_t>> constants{};
+  Triple block{};
+};
+
+bool has_aligned_fours(const Indexed& array, std::int64_t width) {
+  return array.layout.count == 0 && width % 4 == 0 && address_of(array.view) % (4 * to_index(array.layout.size)) == 0;
+}
+
+StencilSchedule stencil_schedule(DeviceState& device, const StencilCall& call, const Triple& extents,
+                                 const Footprint& footprint, Traversal traversal) {
+  const Capabilities& limits = device.capabilities;
+  const StencilTuning tuned = tuning(Device(device)).stencil;
+  const std::int64_t element_bytes = to_index(call.in.layout.size);
+  if (device.quirks.loop_limit != 0) return {"stencil_direct.cl"};
+  if (resolve(traversal, limits) == Traversal::contiguous)
+    return {"stencil_blocked.cl", {}, plan_blocked_stencil(extents, footprint, element_bytes, limits, tuned)};
+  const auto staged = plan_staged_stencil(extents, footprint, element_bytes, limits, tuned);
+  if (!staged || call.in.layout.count != 0) return {"stencil_direct.cl"};
+  return {"stencil_staged.cl",
+          {{"LOOM_TILE_X", staged->block[0]},
+           {"LOOM_TILE_Y", staged->block[1]},
+           {"LOOM_DEPTH", staged->depth},
+           {"LOOM_KEPT", staged->kept},
+           {"LOOM_WIDE_IN", has_aligned_fours(call.in, extents[0]) ? 1 : 0},
+           {"LOOM_WIDE_OUT", has_aligned_fours(call.out, extents[0]) ? 1 : 0}},
+          staged->block};
+}
+
+Staging stencil_staging(const Device& device) {
+  const std::vector<Staging> all = stagings(device);
+  if (const char* forced = std::getenv("X_STAGING")) return static_cast<Staging>(std::atoi(forced));
+  return std::find(all.begin(), all.end(), Staging::cp_async) != all.end() ? Staging::cp_async : Staging::cooperative;
+}
+
+}  // namespace
+
+void record_tap(const Layout& element, std::int64_t radius, int rank, const Cell* offsets, Cell* cells) {
+  Recording* recording = Recording::active();
+  if (recording == nullptr) throw ArgumentError("A Window has no meaning outside its stencil's lambda");
+  const auto literal = [](std::int64_t value) {
+    Cell cell = host_cell(static_cast<std::int32_t>(value));
+    cell.constant = true;
+    return cell;
+  };
+  const auto node_of = [&](const Cell& offset) {
+    const Cell wide = convert(offset, Scalar::i64);
+    if (!wide.on_host()) {
+      const Cell near = record_operation("clamp({}, {}, {})", Scalar::i64, wide, convert(literal(-radius), Scalar::i64),
+                                         convert(literal(radius), Scalar::i64));
+      return recording->node_of(convert(near, Scalar::i32));
+    }
+    const auto value = host_number<std::int64_t>(wide);
+    if (value < -radius || value > radius)
+      recording->fail(formatted("the offset {} lies beyond the radius of {}", value, radius));
+    return recording->node_of(literal(value));
+  };
+  const std::array along{node_of(offsets[0]), node_of(rank == 3 ? offsets[1] : literal(0)), node_of(offsets[rank - 1])};
+  recording->unpack(
+      element, recording->add({Op::tap, element.scalar, static_cast<std::uint16_t>(radius), along, as_detail(&element)}),
+      cells);
+}
+
+void check_stencil(const Recording& recording, const StencilCall& call) {
+  if (call.radius < 0 || call.radius > 1024)
+    recording.fail(formatted("the radius is {}; it must be from 0 to 1024", call.radius));
+  if (call.in.shape != call.out.shape) {
+    recording.fail(formatted("the input is {} and the output {}; they must have one shape", to_string(call.in.shape),
+                             to_string(call.out.shape)));
+  }
+  if (overlap(call.in.view, call.out.view)) recording.fail("the output overlaps the input; use two arrays, and swap them");
+}
+
+Event launch_stencil(Recording& recording, const StencilCall& call, const LambdaOptions& options) {
+  for (const RecordedArray& array : recording.arrays) {
+    if (array.written && overlap(array.view, call.in.view)) recording.fail("the lambda must not store to the input");
+  }
+  const std::array arrays{array_argument(call.in.view), array_argument(call.out.view)};
+  const Closure closure(recording, options, arrays);
+  const Shape& shape = call.in.shape;
+  if (shape.size() == 0) return {};
+  DeviceState& device = closure.device();
+  const Triple extents{shape[shape.rank() - 1], shape.rank() == 3 ? shape[1] : 1, shape[0]};
+  const Footprint footprint = footprint_of(recording);
+  StencilSchedule schedule = stencil_schedule(device, call, extents, footprint, options.traversal);
+  schedule.constants.insert(schedule.constants.end(), {{"LOOM_REACH_X", footprint.reach[0]},
+                                                       {"LOOM_REACH_Y", footprint.reach[1]},
+                                                       {"LOOM_REACH_Z", footprint.reach[2]},
+                                                       {"LOOM_BOUNDARY", static_cast<int>(call.rule)}});
+  std::string key = closure.key();
+  key += schedule.file;
+  for (const auto& constant : schedule.constants) append_to_key(key, constant.second);
+  const auto recipe = [&] {
+    Recipe made = closure.recipe([&](const Generator& code) {
+      return formatted(
+          "{}#define LOOM_ELEMENT {}\n#define LOOM_RESULT {}\n#include <algorithms/stencil.cl>\n{}{}"
+          "#include <algorithms/{}>\n",
+          code.context(), stored_type(call.in.layout), stored_type(call.out.layout), code.function(0, "loom_outside", ""),
+          code.function(1, "loom_point", ", const loom_window* window, long z, long y, long x"), schedule.file);
+    });
+    for (const auto& [name, value] : schedule.constants) made.options.defines.emplace_back(name, static_cast<int>(value));
+    made.options.staging = stencil_staging(Device(device));
+    return made;
+  };
+  KernelState& kernel = library_program(device, key, recipe).kernel(device, "loom_stencil");
+
+  const Space space = shape.rank() == 3 ? Space(shape) : Space{extents[2], 1, extents[0]};
+  LoopPlan plan{{}, to_device_space(space)};
+  if (const Triple& block = schedule.block; block[0] == 0) {
+    plan = plan_launch(kernel, space);
+  } else {
+    plan.grid = {.groups = ceil_div(extents[0], block[0]) * ceil_div(extents[1], block[1]) * ceil_div(extents[2], block[2])};
+    plan.grid = checked_grid(plan.grid, device.capabilities, kernel.limits);
+  }
+  View outside;
+  if (call.rule == Boundary::Rule::constant && schedule.file == "stencil_staged.cl") {
+    outside = allocate(Device(device), to_index(call.in.layout.size), Contents::uninitialized);
+    fill(outside, call.outside, outside.bytes);
+  }
+  return closure.launch(kernel, plan.grid, plan.space,
+                        {arrays[0], arrays[1], array_argument(outside), value_argument(schedule.block[0]), value_argument(schedule.block[1]),
+                         value_argument(schedule.block[2])});
+}
+
+}  // namespace gridloom::detail

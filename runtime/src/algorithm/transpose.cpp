@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+#include <gridloom/matrix.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "exec/launch.hpp"
+#include "program/library_program.hpp"
+
+namespace gridloom::detail {
+
+Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) {
+  const std::int64_t rows = in.shape[0];
+  const std::int64_t columns = in.shape[1];
+  if (out.shape != Shape{columns, rows}) {
+    throw ArgumentError(formatted("transpose: the input is {}, so the output must be {} x {}, not {}",
+                                  to_string(in.shape), columns, rows, to_string(out.shape)));
+  }
+  if (overlap(in.view, out.view)) throw ArgumentError("transpose: the output overlaps the input; use another array");
+  const std::array arrays{array_argument(in.view), array_argument(out.view)};
+  DeviceState& device = device_for(arrays, "transpose");
+  if (rows <= 1 || columns <= 1) return copy(in.view, out.view);
+
+  const Capabilities& limits = device.capabilities;
+  const std::int64_t bits = element_size | address_of(in.view) | address_of(out.view) | 16;
+  const std::int64_t word = bits & -bits;
+  const bool cpu = limits.kind == DeviceKind::cpu && device.quirks.loop_limit == 0;
+  const std::int64_t group = floor_power_of_two(std::min<std::int64_t>({256, limits.max_group_size, limits.max_group_shape[0]}));
+  const auto fits = [&](std::int64_t side) { return side * (side + 1) * element_size <= std::min<std::int64_t>(20000, limits.local_memory_bytes); };
+  const std::int64_t side = fits(64) ? 64 : 32;
+  // A tile of a thin matrix would be mostly empty.
+  const bool tiled = fits(side) && (cpu || (group >= side && std::min(rows, columns) >= 12));
+  const std::string_view file = !tiled ? "transpose_direct" : cpu ? "transpose_blocked" : "transpose_staged";
+  const auto recipe = [&] {
+    constexpr std::array words{"uchar", "ushort", "uint", "ulong", "uint4"};
+    return Recipe{"transpose",
+                  formatted("#include <algorithms/transpose.cl>\n#include <algorithms/{}.cl>\n", file),
+                  {.defines = {{"LOOM_WORD", words.at(to_size(std::countr_zero(to_size(word))))},
+                               {"LOOM_WORD_BYTES", static_cast<int>(word)},
+                               {"LOOM_WORDS", element_size / word},
+                               {"LOOM_SIDE", static_cast<int>(side)},
+                               {"LOOM_GROUP", static_cast<int>(group)}},
+                   .staging = Staging::cooperative}};
+  };
+  KernelState& kernel =
+      library_program(device, formatted("{} {} {}", file, element_size, word), recipe).kernel(device, "loom_transpose");
+  LoopPlan plan{};
+  if (tiled) {
+    plan.grid = checked_grid({.groups = ceil_div(rows, side) * ceil_div(columns, side)}, limits, kernel.limits);
+  } else {
+    plan = plan_launch(kernel, std::max(rows, columns));
+  }
+  return launch(kernel, plan.grid,
+                std::array{space_argument(plan.space), arrays[0], arrays[1], value_argument(rows), value_argument(columns)});
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,121 @@
+#include "program/staging.hpp"
+
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "driver/device_state.hpp"
+#include "program/lexer.hpp"
+
+namespace gridloom {
+namespace detail {
+namespace {
+
+bool includes_dma(std::string_view text) { return contains(text, "LOOM_DMA_CL"); }
+
+struct DmaObject {
+  const char* at;
+  std::string_view name;
+  std::string declaration;  ///< On one line.
+};
+
+std::string on_one_line(Tokens tokens) {
+  std::string text;
+  const char* last_end = tokens.front().text.data();
+  for (const Token& token : tokens) {
+    if (token.text.data() != last_end) text += ' ';
+    text += token.text;
+    last_end = token.text.data() + token.text.size();
+  }
+  return text;
+}
+
+/// The run of declarations that starts at `at`, which is left after them.
+std::vector<DmaObject> read_objects(Tokens tokens, std::size_t& at) {
+  std::vector<DmaObject> objects;
+  while ((is(tokens, at, "LOOM_DMA") || is(tokens, at, "LOOM_DMA_RING")) && is(tokens, at + 1, "(")) {
+    const std::size_t close = closing_bracket(tokens, at + 1);
+    if (close == tokens.size()) break;
+    objects.push_back({tokens[at].text.data(), tokens[at + 2].text, on_one_line(tokens.subspan(at, close + 1 - at))});
+    at = close + (is(tokens, close + 1, ";") ? 2 : 1);
+  }
+  return objects;
+}
+
+/// The largest of the objects' ends.
+std::string group_size(const std::vector<DmaObject>& objects) {
+  std::string size;
+  for (const DmaObject& object : objects) {
+    for (const DmaObject& other : objects)
+      size += formatted("(LOOM_END_OF_{} >= LOOM_END_OF_{}) * ", object.declaration, other.declaration);
+    size += formatted("1 ? LOOM_END_OF_{} : ", object.declaration);
+  }
+  return size + '1';
+}
+
+std::string opening(const std::vector<DmaObject>& objects) {
+  std::string text = " LOOM_DMA_STATE_";
+  for (auto object = objects.begin(); object != objects.end(); ++object) {
+    text += formatted(" LOOM_OPEN_{}", object->declaration);
+    for (auto earlier = objects.begin(); earlier != object; ++earlier)
+      text += formatted(" LOOM_CHECK_PAIR_({}, {})", earlier->name, object->name);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string staging_prelude(const Device& device, const Source& source, Staging staging) {
+  if (!includes_dma(source.text)) return {};
+  const std::vector<Staging> available = stagings(device);
+  if (staging == Staging::automatic) staging = available.front();
+  if (std::find(available.begin(), available.end(), staging) == available.end()) {
+    throw BuildError(formatted("{}: {} cannot run Staging::{}; stagings(device) lists those that it can", source.name,
+                               device.name(), to_string(staging)));
+  }
+  return formatted(
+      "#define LOOM_DMA_WARPS {:d}\n#define LOOM_DMA_CP_ASYNC {:d}\n#define LOOM_DMA_GROUP_COPY {:d}\n"
+      "#define LOOM_DMA_COOPERATIVE {:d}\n",
+      staging == Staging::warps, staging == Staging::cp_async, staging == Staging::group_copy,
+      staging == Staging::cooperative);
+}
+
+std::string declare_dma_objects(std::string text) {
+  if (!includes_dma(text)) return text;
+  const std::vector<Token> tokens = tokenize(text);
+  Insertions insertions;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    std::vector<DmaObject> objects = read_objects(tokens, at);
+    if (objects.empty() || !(is(tokens, at, "kernel") || is(tokens, at, "__kernel"))) continue;
+    std::size_t body = at;
+    while (body < tokens.size() && !is(tokens, body, "{") && !is(tokens, body, ";")) ++body;
+    if (!is(tokens, body, "{")) continue;
+    for (const DmaObject& object : objects) insertions[object.at] = "LOOM_CHECK_";
+    // With more than seven objects, two of any eight share an id or one is out of range, and the build fails on that.
+    objects.resize(std::min<std::size_t>(objects.size(), 8));
+    insertions[tokens[at].text.data()] =
+        formatted("__attribute__((reqd_work_group_size({}, 1, 1))) ", group_size(objects));
+    insertions[tokens[body].text.data() + 1] = opening(objects);
+  }
+  return with_insertions(text, insertions);
+}
+
+}  // namespace detail
+
+std::string_view to_string(Staging staging) {
+  constexpr std::array<std::string_view, 5> names{"automatic", "warps", "cp_async", "group_copy", "cooperative"};
+  return names.at(static_cast<std::size_t>(staging));
+}
+
+std::vector<Staging> stagings(const Device& device) {
+  const int ptx = device.state().quirks.ptx;
+  std::vector<Staging> all;
+  if (ptx != 0 && device.capabilities().max_group_size >= 1024) all.push_back(Staging::warps);
+  if (ptx >= 80) all.push_back(Staging::cp_async);
+  all.insert(all.end(), {Staging::cooperative, Staging::group_copy});
+  return all;
+}
+
+}  // namespace gridloom
