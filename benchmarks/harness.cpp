@@ -66,7 +66,8 @@ void tune(const std::string& assignment) {
   gridloom::Tuning values = gridloom::tuning();
   const auto fields = gridloom::tuning_fields(values);
   const std::size_t equals = assignment.find('=');
-  const auto field = std::find_if(fields.begin(), fields.end(), [&](const auto& each) { return each.name == assignment.substr(0, equals); });
+  const auto field = std::find_if(fields.begin(), fields.end(),
+                                  [&](const auto& each) { return each.name == assignment.substr(0, equals); });
   if (field == fields.end()) throw std::runtime_error("There is no such tuning value: " + assignment);
   *field->value = std::strtoll(assignment.c_str() + equals + 1, nullptr, 10);
   gridloom::set_tuning(values);

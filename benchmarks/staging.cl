@@ -37,7 +37,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void copy_then_barrier
   float total = 0;
   for (long tile = get_group_id(0); tile < tiles; tile += get_num_groups(0)) {
 #pragma unroll
-    for (uint k = 0; k < TILE / 4; k += ITEMS) buffer[k + get_local_id(0)] = in[tile * (TILE / 4) + k + get_local_id(0)];
+    for (uint k = 0; k < TILE / 4; k += ITEMS)
+      buffer[k + get_local_id(0)] = in[tile * (TILE / 4) + k + get_local_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);
     total += consume((local const float*)buffer);
     barrier(CLK_LOCAL_MEM_FENCE);

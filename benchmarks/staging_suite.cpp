@@ -37,9 +37,13 @@ void lowerings(int fmas, bool one_group) {
   const Floats x = uniform(0, large_size());
   const Array<float> in(x);
   const double exact = exact_sum(large_size(), [&](std::size_t i) { return x[i]; }) * (2 - std::ldexp(1.0, -fmas));
-  const Judge judge = [&](Floats totals) { return relative_error(std::accumulate(totals.begin(), totals.end(), 0.0), exact); };
+  const Judge judge = [&](Floats totals) {
+    return relative_error(std::accumulate(totals.begin(), totals.end(), 0.0), exact);
+  };
   const auto entry = [&](std::string_view label, const char* kernel_name, Staging staging, double target) {
-    const Kernel kernel = Program::load(bench_kernels(), "staging.cl", {.defines = {{"FMAS", fmas}}, .staging = staging}).kernel(kernel_name);
+    const Kernel kernel =
+        Program::load(bench_kernels(), "staging.cl", {.defines = {{"FMAS", fmas}}, .staging = staging})
+            .kernel(kernel_name);
     std::vector<std::pair<std::string, Prepared>> variants;
     for (const int per_unit : one_group ? std::vector{1} : std::vector{1, 2, 3, 4, 6, 8, 16, 64}) {
       const std::int64_t groups = per_unit * default_device().capabilities().compute_units;
@@ -66,7 +70,8 @@ void transposition(std::int64_t rows, std::int64_t columns) {
   const Floats x = uniform(0, rows * columns);
   const Judge judge = [&](Floats result) {
     const auto height = static_cast<std::size_t>(rows);
-    return relative_error(result, [&](std::size_t i) { return x[i % height * static_cast<std::size_t>(columns) + i / height]; });
+    return relative_error(
+        result, [&](std::size_t i) { return x[i % height * static_cast<std::size_t>(columns) + i / height]; });
   };
   const Array<float, 2> in(Shape{rows, columns}, x);
   const Array<float, 2> out(Shape{columns, rows});
@@ -85,9 +90,12 @@ void matrix_times_vector(std::int64_t columns, bool transposed) {
   const auto width = static_cast<std::size_t>(columns);
   std::vector<double> exact(a.size() / x.size());
   for (std::size_t r = 0; r < a.size() / width; ++r) {
-    for (std::size_t c = 0; c < width; ++c) exact[transposed ? c : r] += double{a[r * width + c]} * x[transposed ? r : c];
+    for (std::size_t c = 0; c < width; ++c)
+      exact[transposed ? c : r] += double{a[r * width + c]} * x[transposed ? r : c];
   }
-  const Judge judge = [&](Floats result) { return relative_error(result, [&](std::size_t line) { return exact[line]; }); };
+  const Judge judge = [&](Floats result) {
+    return relative_error(result, [&](std::size_t line) { return exact[line]; });
+  };
   const Array<float, 2> matrix(Shape{rows, columns}, a);
   const Array<float> xs(x);
   const Array<float> ys(transposed ? columns : rows);
@@ -105,11 +113,23 @@ Contender tuned_star(const Array<float, 3>& in, const Judge& judge) {
   const Array<float, 3> out(in.shape());
   const Array<float> weights(star_weights);
   std::vector<std::pair<std::string, Prepared>> variants;
-  for (const auto [width, height, rows] : {std::array{32, 16, 1}, {32, 16, 2}, {32, 16, 4}, {32, 32, 2}, {32, 32, 4}, {64, 16, 2}, {64, 16, 4}, {64, 32, 4}, {128, 16, 4}}) {
-    const Kernel kernel = Program::load(bench_kernels(), "star.cl", {.defines = {{"SIDE", side}, {"TILE_X", width}, {"TILE_Y", height}, {"ROWS", rows}}}).kernel("star");
+  for (const auto [width, height, rows] : {std::array{32, 16, 1},
+                                           {32, 16, 2},
+                                           {32, 16, 4},
+                                           {32, 32, 2},
+                                           {32, 32, 4},
+                                           {64, 16, 2},
+                                           {64, 16, 4},
+                                           {64, 32, 4},
+                                           {128, 16, 4}}) {
+    const Kernel kernel =
+        Program::load(bench_kernels(), "star.cl",
+                      {.defines = {{"SIDE", side}, {"TILE_X", width}, {"TILE_Y", height}, {"ROWS", rows}}})
+            .kernel("star");
     for (const int run : {side, side / 2, side / 4, side / 8}) {
       const Grid grid{.groups = {side / width, side / height, side / run}};
-      variants.emplace_back(fmt::format("copy, barrier {}x{}/{}", width, height, rows), job(out, [=] { return kernel(grid, in, out, weights, run); }));
+      variants.emplace_back(fmt::format("copy, barrier {}x{}/{}", width, height, rows),
+                            job(out, [=] { return kernel(grid, in, out, weights, run); }));
     }
   }
   const auto [name, prepared] = fastest(variants);
@@ -128,7 +148,8 @@ void star_stencil(std::int64_t side) {
   const auto formula = [](auto w) {
     auto total = star_weights[0] * w(0, 0, 0);
     for (int d = 1; d <= 4; ++d)
-      total = total + star_weights[static_cast<std::size_t>(d)] * (w(-d, 0, 0) + w(d, 0, 0) + w(0, -d, 0) + w(0, d, 0) + w(0, 0, -d) + w(0, 0, d));
+      total = total + star_weights[static_cast<std::size_t>(d)] *
+                          (w(-d, 0, 0) + w(d, 0, 0) + w(0, -d, 0) + w(0, d, 0) + w(0, 0, -d) + w(0, 0, d));
     return total;
   };
   const Judge judge = [&](Floats result) {
@@ -136,7 +157,8 @@ void star_stencil(std::int64_t side) {
       const auto at = static_cast<std::int64_t>(i);
       const auto inside = [&](std::int64_t index) { return std::clamp<std::int64_t>(index, 0, side - 1); };
       return formula([&](int dz, int dy, int dx) -> double {
-        return x[static_cast<std::size_t>((inside(at / side / side + dz) * side + inside(at / side % side + dy)) * side + inside(at % side + dx))];
+        return x[static_cast<std::size_t>(
+            (inside(at / side / side + dz) * side + inside(at / side % side + dy)) * side + inside(at % side + dx))];
       });
     });
   };
@@ -159,14 +181,17 @@ void image_stencil(std::int64_t side) {
     return relative_error(result, [&](std::size_t i) {
       const auto at = static_cast<std::int64_t>(i);
       const auto inside = [&](std::int64_t index) { return std::clamp<std::int64_t>(index, 0, side - 1); };
-      return formula([&](int dy, int dx) -> double { return x[static_cast<std::size_t>(inside(at / side + dy) * side + inside(at % side + dx))]; });
+      return formula([&](int dy, int dx) -> double {
+        return x[static_cast<std::size_t>(inside(at / side + dy) * side + inside(at % side + dx))];
+      });
     });
   };
   const Array<float, 2> in(Shape{side, side}, x);
   const Array<float, 2> out(in.shape());
   const auto plain = [&] {
     return parallel_for(in.shape(), [&](auto r, auto c) {
-      out(r, c) = formula([&](int dy, int dx) { return in(dy == 0 ? r : clamped(r + dy), dx == 0 ? c : clamped(c + dx)); });
+      out(r, c) =
+          formula([&](int dy, int dx) { return in(dy == 0 ? r : clamped(r + dy), dx == 0 ? c : clamped(c + dx)); });
     });
   };
   compare({name, 2 * static_cast<double>(in.size_bytes())},
@@ -182,7 +207,8 @@ const Suite staging_suite([] {
   transposition(side, side);
   transposition(side - 3, side - 21);
   for (const bool transposed : {false, true}) {
-    for (const std::int64_t columns : {side, std::int64_t{8}, std::int64_t{30}, std::int64_t{64}, large_size() / 64, large_size() / 8})
+    for (const std::int64_t columns :
+         {side, std::int64_t{8}, std::int64_t{30}, std::int64_t{64}, large_size() / 64, large_size() / 8})
       matrix_times_vector(columns, transposed);
   }
   star_stencil(512);

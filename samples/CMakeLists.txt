@@ -1,5 +1,9 @@
-add_library(sample_support STATIC support/command_line.cpp support/matrix_market.cpp support/npy.cpp)
+add_library(sample_support STATIC support/command_line.cpp support/matrix_market.cpp support/npy.cpp
+                                  support/image.cpp support/stb.cpp)
+find_path(GRIDLOOM_STB_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
+set_source_files_properties(support/stb.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
 target_include_directories(sample_support PUBLIC .)
+target_include_directories(sample_support SYSTEM PRIVATE ${GRIDLOOM_STB_DIR})
 target_link_libraries(sample_support PUBLIC gridloom::gridloom fmt::fmt PRIVATE CLI11::CLI11)
 
 # Samples compare the device's bits with the host's, so the host must not fuse a multiply and an add.
@@ -17,5 +21,7 @@ endfunction()
 add_sample(cg)
 add_sample(closure_reduce)
 add_sample(dot)
+add_sample(heat)
 add_sample(particles)
+add_sample(staging)
 add_sample(nested_loops)

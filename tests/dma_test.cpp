@@ -23,7 +23,9 @@ class TransferCases {
   std::vector<std::int64_t> indices;
 
  private:
-  int between(int least, int most) { return least + static_cast<int>(random_() % static_cast<unsigned>(most - least + 1)); }
+  int between(int least, int most) {
+    return least + static_cast<int>(random_() % static_cast<unsigned>(most - least + 1));
+  }
 
   void add(int step) {
     const auto aligned = [&](int least) { return (least + between(0, 3) + step - 1) / step * step; };
@@ -61,14 +63,16 @@ template <class Word, std::size_t Words>
 void check_patterns(Staging staging) {
   using Element = std::array<Word, Words>;
   INFO(to_string(staging) << ", elements of " << sizeof(Element) << " bytes");
-  const Program program = Program::load(test_kernels(), "dma_patterns.cl",
-                                        {.defines = {Define::type<Word>("WORD"), {"WORDS", Words}, {"TILE", tile_elements}, {"ARRAY", array_elements}},
-                                         .traversal = Traversal::strided,
-                                         .staging = staging});
+  const Program program = Program::load(
+      test_kernels(), "dma_patterns.cl",
+      {.defines = {Define::type<Word>("WORD"), {"WORDS", Words}, {"TILE", tile_elements}, {"ARRAY", array_elements}},
+       .traversal = Traversal::strided,
+       .staging = staging});
   const int count = test::simulated() ? 12 : 400;
   const auto random_elements = [](std::int64_t size, std::uint64_t seed) {
     std::vector<Element> elements(static_cast<std::size_t>(size));
-    std::memcpy(elements.data(), test::random_values<Word>(size * std::int64_t{Words}, seed).data(), elements.size() * sizeof(Element));
+    std::memcpy(elements.data(), test::random_values<Word>(size * std::int64_t{Words}, seed).data(),
+                elements.size() * sizeof(Element));
     return elements;
   };
   for (const Kernel& kernel : program.kernels()) {
@@ -88,10 +92,12 @@ void check_patterns(Staging staging) {
       const auto in_halo = [&](int at, int extent) { return at < 0 || at >= extent; };
       for (int r = -c.radius; r < c.rows + c.radius; ++r) {
         for (int k = -c.radius; k < c.columns + c.radius; ++k) {
-          const std::size_t at = group * tile_elements + static_cast<std::size_t>(c.tile_at + (r + c.radius) * c.pitch + k + c.radius);
+          const std::size_t at =
+              group * tile_elements + static_cast<std::size_t>(c.tile_at + (r + c.radius) * c.pitch + k + c.radius);
           std::int64_t row = r;
           std::int64_t column = k;
-          if (pattern == "gather" || pattern == "scatter") row = all.indices[group * tile_elements + static_cast<std::size_t>(r)];
+          if (pattern == "gather" || pattern == "scatter")
+            row = all.indices[group * tile_elements + static_cast<std::size_t>(r)];
           if (pattern == "halo") {
             row = test::bounded(c.top + r, c.height, static_cast<Boundary::Rule>(c.boundary));
             column = test::bounded(c.left + k, c.width, static_cast<Boundary::Rule>(c.boundary));
@@ -114,12 +120,14 @@ void check_patterns(Staging staging) {
 }
 
 Program staged_program(const std::string& objects, const std::string& body = "") {
-  return Program::from_source("#include <gridloom/dma.cl>\n" + objects + "\nkernel void k(global float* x) {\n" + body + "}\n");
+  return Program::from_source("#include <gridloom/dma.cl>\n" + objects + "\nkernel void k(global float* x) {\n" + body +
+                              "}\n");
 }
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("every pattern moves what a host copy does, and nothing else", "[kernels]", std::uint8_t, std::uint32_t, std::uint64_t) {
+TEMPLATE_TEST_CASE("every pattern moves what a host copy does, and nothing else", "[kernels]", std::uint8_t,
+                   std::uint32_t, std::uint64_t) {
   for (const Staging staging : stagings()) check_patterns<TestType, sizeof(TestType) == 4 ? 1 : 3>(staging);
 }
 
@@ -127,7 +135,8 @@ TEST_CASE("rings and hand-written buffering see every tile whole", "[kernels]") 
   const int depth = GENERATE(1, 2, 7);
   for (const Staging staging : stagings()) {
     if (staging == Staging::cooperative && depth != 2) continue;
-    const Program program = Program::load(test_kernels(), "dma_loops.cl", {.defines = {{"DEPTH", depth}}, .staging = staging});
+    const Program program =
+        Program::load(test_kernels(), "dma_loops.cl", {.defines = {{"DEPTH", depth}}, .staging = staging});
     for (const std::int64_t n : {0, 1, 200, 601, 4099, test::simulated() ? 1399 : 3000017}) {
       const auto a = test::random_values<std::int16_t>(n, 1);
       const std::vector<int> wide(a.begin(), a.end());
@@ -140,7 +149,8 @@ TEST_CASE("rings and hand-written buffering see every tile whole", "[kernels]") 
       for (const Kernel& kernel : program.kernels()) {
         INFO(kernel.name() << ", " << to_string(staging) << ", depth " << depth << ", " << n);
         const Array<int> out(n);
-        kernel(Grid{.groups = n > 5000 ? 301 : 2}, Array(wide), Array(test::iota<int>(n)), Array(test::iota<unsigned>(n)), out, n);
+        kernel(Grid{.groups = n > 5000 ? 301 : 2}, Array(wide), Array(test::iota<int>(n)),
+               Array(test::iota<unsigned>(n)), out, n);
         CHECK_SAME(out.to_vector(), expected);
       }
     }
@@ -168,24 +178,30 @@ TEST_CASE("DMA objects that could hang are refused before the launch") {
   CHECK_REFUSED(staged_program("LOOM_DMA_RING(a, 0, 8, 32, 64, 64)"), BuildError, "at most 7");
   CHECK_REFUSED(staged_program("LOOM_DMA(a, 0, 32, 64, 32)"), BuildError, "after the compute");
   CHECK_REFUSED(staged_program("LOOM_DMA_RING(a, 0, 4, 256, 64, 64)"), BuildError, "at most 1024");
-  CHECK_REFUSED(staged_program("LOOM_DMA_RING(a, 0, 2, 32, 64, 64) LOOM_DMA(b, 1, 32, 64, 128)"), BuildError, "a and b share an id");
-  CHECK_REFUSED(staged_program("LOOM_DMA(a, 0, 32, 64, 64) LOOM_DMA(b, 1, 32, 32, 128)"), BuildError, "differ in their compute");
+  CHECK_REFUSED(staged_program("LOOM_DMA_RING(a, 0, 2, 32, 64, 64) LOOM_DMA(b, 1, 32, 64, 128)"), BuildError,
+                "a and b share an id");
+  CHECK_REFUSED(staged_program("LOOM_DMA(a, 0, 32, 64, 64) LOOM_DMA(b, 1, 32, 32, 128)"), BuildError,
+                "differ in their compute");
   CHECK_REFUSED(staged_program("", "LOOM_DMA(a, 0, 32, 64, 64);"), BuildError, "directly before");
 
   const std::string object = "LOOM_DMA(a, 0, 32, 64, 64)";
   const std::string loop = "local float b[8]; LOOM_DMA_FOR(a, t, s, 0, 2, 1, loom_load_sequential(b, x, 8)) ";
   CHECK_REFUSED(staged_program(object, loop + "return;"), BuildError, "would hang");
   CHECK_REFUSED(staged_program(object, loop + "barrier(CLK_LOCAL_MEM_FENCE);"), BuildError, "loom_compute_barrier");
-  CHECK_REFUSED(staged_program(object, "local char b[8]; loom_execute_dma(a, loom_load_sequential(b, x, 8));"), BuildError, "element size");
-  const std::string huge = "local float b[1 << 22]; loom_execute_dma_no_sync(a, loom_load_sequential(b, x, 1 << 22));"
-                           "barrier(CLK_LOCAL_MEM_FENCE); x[get_local_id(0)] = b[(int)x[0]];";
-  CHECK_REFUSED(staged_program(object, huge).kernel("k")(Grid{.groups = 1}, Array<float>(1 << 22)), Error, "local memory");
+  CHECK_REFUSED(staged_program(object, "local char b[8]; loom_execute_dma(a, loom_load_sequential(b, x, 8));"),
+                BuildError, "element size");
+  const std::string huge =
+      "local float b[1 << 22]; loom_execute_dma_no_sync(a, loom_load_sequential(b, x, 1 << 22));"
+      "barrier(CLK_LOCAL_MEM_FENCE); x[get_local_id(0)] = b[(int)x[0]];";
+  CHECK_REFUSED(staged_program(object, huge).kernel("k")(Grid{.groups = 1}, Array<float>(1 << 22)), Error,
+                "local memory");
 }
 
 TEST_CASE("a lowering that the device lacks is refused, and a small device gets a portable one") {
   const Device small = test::emulated([](Capabilities& claimed) { claimed.max_group_size = 64; });
   CHECK(stagings(small).front() != Staging::warps);
-  CHECK_REFUSED(Program::from_source("#include <gridloom/dma.cl>", {.staging = Staging::warps}, small), BuildError, "Staging::warps");
+  CHECK_REFUSED(Program::from_source("#include <gridloom/dma.cl>", {.staging = Staging::warps}, small), BuildError,
+                "Staging::warps");
   const Kernel wide = staged_program("LOOM_DMA(a, 0, 0, 128, 0)").kernel("k");
   CHECK_REFUSED(wide(Grid{.groups = 1}, Array<float>(small, 1)), ArgumentError, "at most 64");
 }

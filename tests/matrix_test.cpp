@@ -12,7 +12,8 @@ void check_transpose(std::int64_t rows, std::int64_t columns, std::int64_t offse
   std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::uint8_t*>(values.data()));
   std::vector<T> expected(static_cast<std::size_t>(n));
   for (std::int64_t at = 0; at < n; ++at)
-    expected[static_cast<std::size_t>(at % columns * rows + at / columns)] = values[static_cast<std::size_t>(offset + at)];
+    expected[static_cast<std::size_t>(at % columns * rows + at / columns)] =
+        values[static_cast<std::size_t>(offset + at)];
   const Array<T, 2> out = transpose(Array<T>(values).slice(offset, offset + n).reshape(rows, columns));
   CHECK(out.shape() == Shape{columns, rows});
   CHECK_SAME(out.to_vector(), expected);
@@ -45,7 +46,8 @@ void check_gemv(std::int64_t rows, std::int64_t columns, const GemvOptions& opti
 
 TEST_CASE("transpose moves every element, whatever its size and the shape", "[kernels]") {
   ON_BOTH_KINDS();
-  for (const auto& [rows, columns] : {std::pair{0, 3}, {1, 9}, {9, 1}, {3, 211}, {211, 3}, {63, 65}, {64, 64}, {129, 70}})
+  for (const auto& [rows, columns] :
+       {std::pair{0, 3}, {1, 9}, {9, 1}, {3, 211}, {211, 3}, {63, 65}, {64, 64}, {129, 70}})
     check_transpose<float>(rows, columns, rows % 2);
   check_transpose<std::uint8_t>(70, 67, 1);
   check_transpose<double>(37, 67);
@@ -58,7 +60,17 @@ TEST_CASE("transpose moves every element, whatever its size and the shape", "[ke
 TEST_CASE("gemv has the bits of a dot product for each row or column", "[kernels]") {
   ON_BOTH_KINDS();
   const bool transposed = GENERATE(false, true);
-  for (const auto& [lines, length] : {std::pair{0, 3}, {3, 0}, {1, 2050}, {301, 1}, {301, 3}, {300, 16}, {131, 33}, {70, 64}, {9, 129}, {5, 1024}, {3, 4099}}) {
+  for (const auto& [lines, length] : {std::pair{0, 3},
+                                      {3, 0},
+                                      {1, 2050},
+                                      {301, 1},
+                                      {301, 3},
+                                      {300, 16},
+                                      {131, 33},
+                                      {70, 64},
+                                      {9, 129},
+                                      {5, 1024},
+                                      {3, 4099}}) {
     check_gemv<float>(transposed ? length : lines, transposed ? lines : length, {.transposed = transposed});
     check_gemv<float>(transposed ? length : lines, transposed ? lines : length, {0.3, -1.7, transposed}, 1);
   }

@@ -56,7 +56,8 @@ const auto lopsided_image = [](auto w) { return w(0, 0) + 0.3f * w(-2, 1) - w(1,
 const auto star = [](auto w) {
   auto total = 0.1f * w(0, 0, 0);
   for (int d = 1; d <= 4; ++d)
-    total = total + (w(-d, 0, 0) - w(d, 0, 0) + 2 * w(0, -d, 0) + w(0, d, 0) + 3 * w(0, 0, -d) + w(0, 0, d)) * static_cast<float>(d);
+    total = total + (w(-d, 0, 0) - w(d, 0, 0) + 2 * w(0, -d, 0) + w(0, d, 0) + 3 * w(0, 0, -d) + w(0, 0, d)) *
+                        static_cast<float>(d);
   return total;
 };
 
@@ -73,7 +74,8 @@ TEST_CASE("a stencil has the host's bits under every boundary", "[kernels]") {
   using enum Boundary::Rule;
   const auto rule = GENERATE(clamp, wrap, mirror, constant);
   const test::Tuned tuned([](Tuning& tuning) { tuning.stencil = {64, 32, 3, 8, 4}; });
-  for (const Shape& shape : {Shape{0, 5}, Shape{1, 1}, Shape{2, 3}, Shape{23, 263}}) check_stencil<float, 2>(shape, 2, rule, lopsided_image);
+  for (const Shape& shape : {Shape{0, 5}, Shape{1, 1}, Shape{2, 3}, Shape{23, 263}})
+    check_stencil<float, 2>(shape, 2, rule, lopsided_image);
   check_stencil<float, 3>(test::simulated() ? Shape{5, 9, 36} : Shape{71, 19, 68}, 4, rule, star);
 }
 
@@ -97,7 +99,8 @@ TEST_CASE("a stencil's lambda may take its indices, use other arrays and loop on
   const Array<int, 2> out(shape, test::iota<int>(shape.size()));
   const Array<int> weights{1, 20, 300};
   stencil(in, out, 1, Boundary::clamp, [&](auto w, auto r, auto c) { return out(r, c) - r * 140 - c + w(1, 0); });
-  CHECK_SAME(out.to_vector(), host_stencil<int>(values, shape, Boundary::Rule::clamp, {}, [](auto w) { return w(1, 0); }));
+  CHECK_SAME(out.to_vector(),
+             host_stencil<int>(values, shape, Boundary::Rule::clamp, {}, [](auto w) { return w(1, 0); }));
   stencil(in, out, 1, Boundary::wrap, [&](auto w) {
     Var<int> total;
     for_(-1, 2, [&](auto d) { total += weights[d + 1] * w(d, 5 * d); });
@@ -111,7 +114,8 @@ TEST_CASE("a stencil works on structs", "[kernels]") {
   ON_BOTH_KINDS();
   const Array<Pixel, 2> in(Shape{1, 2}, std::vector<Pixel>{{1, 2, 3}, {4, 5, 6}});
   const Array<Pixel, 2> out(in.shape());
-  stencil(in, out, 1, Boundary::constant(Pixel{7, 8, 9}), [](auto w) { return make<Pixel>(w(0, -1).red, w(0, 0).blue, w(0, 1).green); });
+  stencil(in, out, 1, Boundary::constant(Pixel{7, 8, 9}),
+          [](auto w) { return make<Pixel>(w(0, -1).red, w(0, 0).blue, w(0, 1).green); });
   CHECK_SAME(out.to_vector(), std::vector<Pixel>{{7, 3, 5}, {1, 6, 8}});
 }
 
@@ -122,7 +126,8 @@ TEST_CASE("a stencil that cannot be right is refused") {
   CHECK_REFUSED(stencil(in, in, 1, Boundary::clamp, centre), ArgumentError, "overlaps");
   CHECK_REFUSED(stencil(in, out.reshape(5, 4), 1, Boundary::clamp, centre), ArgumentError, "4 x 5", "5 x 4");
   CHECK_REFUSED(stencil(in, out, -1, Boundary::clamp, centre), ArgumentError, "radius is -1");
-  CHECK_REFUSED(stencil(in, out, 1, Boundary::clamp, lopsided_image), ArgumentError, "stencil_test.cpp", "beyond the radius of 1");
+  CHECK_REFUSED(stencil(in, out, 1, Boundary::clamp, lopsided_image), ArgumentError, "stencil_test.cpp",
+                "beyond the radius of 1");
   CHECK_REFUSED(stencil(in, out.clone(test::counterpart()), 1, Boundary::clamp, centre), ArgumentError, "two devices");
   const auto scribble = [&](auto w, auto r, auto c) {
     in(r, c) = 0;
@@ -130,5 +135,6 @@ TEST_CASE("a stencil that cannot be right is refused") {
   };
   CHECK_REFUSED(stencil(in, out, 1, Boundary::clamp, scribble), ArgumentError, "store to the input");
   const test::Variable checked("GRIDLOOM_CHECK", "1");
-  CHECK_REFUSED(stencil(in, out, 0, Boundary::clamp, [&](auto, auto r, auto c) { return in(r, c + 1); }), ArgumentError, "index 5");
+  CHECK_REFUSED(stencil(in, out, 0, Boundary::clamp, [&](auto, auto r, auto c) { return in(r, c + 1); }), ArgumentError,
+                "index 5");
 }

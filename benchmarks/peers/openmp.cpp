@@ -147,7 +147,9 @@ Prepared star(Floats x, std::int64_t side, std::array<float, 5> weights) {
   return {[out, side, weights, in = HostBuffer(x)] {
             constexpr std::int64_t band = 16;
             const auto inside = [=](std::int64_t index) { return std::clamp<std::int64_t>(index, 0, side - 1); };
-            const auto row = [&](std::int64_t z, std::int64_t y) { return in.data() + (inside(z) * side + inside(y)) * side; };
+            const auto row = [&](std::int64_t z, std::int64_t y) {
+              return in.data() + (inside(z) * side + inside(y)) * side;
+            };
 #pragma omp parallel for schedule(dynamic)
             for (std::int64_t top = 0; top < side; top += band) {
               std::vector<float> padded(static_cast<std::size_t>(side + 8));
@@ -169,7 +171,8 @@ Prepared star(Floats x, std::int64_t side, std::array<float, 5> weights) {
 #pragma GCC unroll 4
                     for (std::size_t k = 0; k < 4; ++k) {
                       const auto d = static_cast<std::int64_t>(k + 1);
-                      total += weights[k + 1] * (near[k][0][i] + near[k][1][i] + near[k][2][i] + near[k][3][i] + own[i - d] + own[i + d]);
+                      total += weights[k + 1] * (near[k][0][i] + near[k][1][i] + near[k][2][i] + near[k][3][i] +
+                                                 own[i - d] + own[i + d]);
                     }
                     to[i] = total;
                   }

@@ -23,6 +23,13 @@
 
 #define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
 
+// A store that passes the cache by, on a CPU that has one.
+#if defined(__clang__) && defined(__x86_64__)
+#define LOOM_STREAM(value, pointer) __builtin_nontemporal_store(value, pointer)
+#else
+#define LOOM_STREAM(value, pointer) (*(pointer) = (value))
+#endif
+
 // Before a loop whose passes do not depend on each other.
 #define LOOM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 

@@ -25,10 +25,11 @@ LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
   return LOOM_IS_ALIGNED(c->matrix + at, sizeof(loom_four)) && LOOM_IS_ALIGNED(c->vector, sizeof(loom_four));
 }
 
-#define LOOM_LOAD_WEIGHED_FOUR(c, at, along, four)                                                                 \
-  do {                                                                                                             \
-    const loom_four products = *(global const loom_four*)(c->matrix + (at)) * *(global const loom_four*)(c->vector + (along)); \
-    four[0] = products.s0, four[1] = products.s1, four[2] = products.s2, four[3] = products.s3;                    \
+#define LOOM_LOAD_WEIGHED_FOUR(c, at, along, four)                                                      \
+  do {                                                                                                  \
+    const loom_four products =                                                                          \
+        *(global const loom_four*)(c->matrix + (at)) * *(global const loom_four*)(c->vector + (along)); \
+    four[0] = products.s0, four[1] = products.s1, four[2] = products.s2, four[3] = products.s3;         \
   } while (0)
 
 #if LOOM_ADDS_TO_Y

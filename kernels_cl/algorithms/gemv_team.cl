@@ -14,18 +14,18 @@ typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_columns;
 #define LOOM_PLUS(c, a, b) ((a) + (b))
 
 // The tree of LANE(k) for k below `count`, a constant power of two from 8 to 128.
-#define LOOM_TREE(T, LANE, count)                                                      \
-  ({                                                                                   \
-    T eights[(count) / 8];                                                             \
-    LOOM_EACH(eight, (count) / 8) {                                                    \
-      T lanes[8];                                                                      \
-      LOOM_EACH(one, 8) lanes[one] = LANE(8 * eight + one);                            \
-      eights[eight] = LOOM_JOIN_EIGHT(c, LOOM_PLUS, lanes);                            \
-    }                                                                                  \
-    LOOM_EACH(level, 4) {                                                              \
+#define LOOM_TREE(T, LANE, count)                                                        \
+  ({                                                                                     \
+    T eights[(count) / 8];                                                               \
+    LOOM_EACH(eight, (count) / 8) {                                                      \
+      T lanes[8];                                                                        \
+      LOOM_EACH(one, 8) lanes[one] = LANE(8 * eight + one);                              \
+      eights[eight] = LOOM_JOIN_EIGHT(c, LOOM_PLUS, lanes);                              \
+    }                                                                                    \
+    LOOM_EACH(level, 4) {                                                                \
       LOOM_EACH(k, (count) / 16 >> level) eights[k] = eights[2 * k] + eights[2 * k + 1]; \
-    }                                                                                  \
-    eights[0];                                                                         \
+    }                                                                                    \
+    eights[0];                                                                           \
   })
 
 #if LOOM_SHORT && !LOOM_TRANSPOSED
@@ -55,13 +55,13 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT
   const loom_context* c = &context;
   const long left = get_global_id(0) * (long)LOOM_ABREAST;
   if (left >= columns) return;
-  // Beyond the last row it loads that again, so that no load waits behind a branch.
+    // Beyond the last row it loads that again, so that no load waits behind a branch.
 #define LOOM_ROW_OF(k) min(k, (int)rows - 1)
-#define LOOM_LANE_OF(k)                                                                                    \
-  ({                                                                                                       \
-    const loom_columns product =                                                                           \
+#define LOOM_LANE_OF(k)                                                                                         \
+  ({                                                                                                            \
+    const loom_columns product =                                                                                \
         *(global const loom_columns*)(c->matrix + LOOM_ROW_OF(k) * columns + left) * c->vector[LOOM_ROW_OF(k)]; \
-    (k) < (int)rows ? 0 + product : 0;                                                                     \
+    (k) < (int)rows ? 0 + product : 0;                                                                          \
   })
   const union {
     loom_columns all;
@@ -88,7 +88,8 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT
     global const LOOM_T* from = c->matrix + (top + lane) * columns + left + (at - lane * across) * LOOM_ABREAST;
     global const LOOM_T* weights = c->vector + top + lane;
     loom_columns total = 0;
-#define LOOM_ADD_ROW(row) total += *(global const loom_columns*)(from + row * LOOM_LANES * columns) * weights[row * LOOM_LANES]
+#define LOOM_ADD_ROW(row) \
+  total += *(global const loom_columns*)(from + row * LOOM_LANES * columns) * weights[row * LOOM_LANES]
     if (count == LOOM_TILE) {
       LOOM_EACH(row, LOOM_ROWS) LOOM_ADD_ROW(row);
     } else {
@@ -105,7 +106,8 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT
   barrier(CLK_LOCAL_MEM_FENCE);
 #define LOOM_SIXTEEN(k) sixteens[(k)*width + id]
   if (id < width)
-    loom_store(c, LOOM_TREE(LOOM_T, LOOM_SIXTEEN, 8), LOOM_ARRAY(char, out), tile * columns + left + id, rows <= LOOM_TILE);
+    loom_store(c, LOOM_TREE(LOOM_T, LOOM_SIXTEEN, 8), LOOM_ARRAY(char, out), tile * columns + left + id,
+               rows <= LOOM_TILE);
 }
 
 #endif

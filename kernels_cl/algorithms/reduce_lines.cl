@@ -14,8 +14,8 @@ typedef struct {
 
 // Piece `index` of `all` in the list, or with no list, of rows of `length` that are cut every `size` elements.
 // Where its value goes is left in `target`.
-LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long all, long length, long size, int finish,
-                                    long* target) {
+LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long all, long length, long size,
+                                    int finish, long* target) {
   loom_tile tile = {index * length, 1, 0, length};
   *target = index;
   if (list != 0) {

@@ -8,7 +8,8 @@ LOOM_INLINE loom_part loom_short_lanes(const loom_context* c, loom_tile tile, lo
   loom_part lanes[LOOM_SHORT];
   LOOM_EACH(k, LOOM_SHORT) {
     lanes[k] = loom_no_part(c);
-    if (first + k < tile.count) lanes[k] = loom_add(c, lanes[k], loom_dense_element(c, tile, first + k), pivot, first + k);
+    if (first + k < tile.count)
+      lanes[k] = loom_add(c, lanes[k], loom_dense_element(c, tile, first + k), pivot, first + k);
   }
   return LOOM_JOIN_EIGHT(c, loom_join_parts, lanes);
 }
@@ -59,8 +60,10 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, l
                width = min(inner - column, (long)LOOM_COLUMNS);
     const loom_tile tile = loom_tile_of(band / tiles * length * inner + column, inner, 0, length, band % tiles);
     for (long k = 0; k < width; ++k) pivots[k] = loom_pivot_of(c, loom_tile_of(tile.at + k, inner, 0, tile.count, 0));
-#define LOOM_ADD_ROW(part, row)                                                                        \
-  loom_add(c, part, LOOM_WEIGH(c, loom_load(c, tile.at + LOOM_POSITION(lane, row) * inner + block * LOOM_LANES + k), tile.first + LOOM_POSITION(lane, row)), \
+#define LOOM_ADD_ROW(part, row)                                                                             \
+  loom_add(c, part,                                                                                         \
+           LOOM_WEIGH(c, loom_load(c, tile.at + LOOM_POSITION(lane, row) * inner + block * LOOM_LANES + k), \
+                      tile.first + LOOM_POSITION(lane, row)),                                               \
            pivots[block * LOOM_LANES + k], LOOM_POSITION(lane, row))
 #define LOOM_JOIN_PENDING(level)    \
   LOOM_EACH_COLUMN(block, k, width) \

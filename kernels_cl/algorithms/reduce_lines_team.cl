@@ -40,8 +40,8 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   long target = 0;
   loom_tile tile = {0, 1, 0, 0};
   if (index < pieces)
-    tile = loom_piece_at(list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0, index, pieces, length, LOOM_TILE, finish,
-                         &target);
+    tile = loom_piece_at(list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0, index, pieces, length, LOOM_TILE,
+                         finish, &target);
   const loom_element pivot = loom_pivot_of(c, tile);
   loom_part part;
   if (share == LOOM_TEAM) {

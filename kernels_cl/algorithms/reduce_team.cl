@@ -47,11 +47,11 @@ LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
 #endif
 #define LOOM_TAKE(load, k, element) \
   lanes[LOOM_LANE(load, k)] = loom_add(c, lanes[LOOM_LANE(load, k)], element, pivot, LOOM_START(quad, load) + k)
-#define LOOM_TAKE_FOUR(load)                               \
-  {                                                        \
-    loom_element four[4];                                  \
+#define LOOM_TAKE_FOUR(load)                                                                                \
+  {                                                                                                         \
+    loom_element four[4];                                                                                   \
     LOOM_LOAD_WEIGHED_FOUR(c, tile.at + LOOM_START(quad, load), tile.first + LOOM_START(quad, load), four); \
-    LOOM_EACH(k, 4) LOOM_TAKE(load, k, four[k]);           \
+    LOOM_EACH(k, 4) LOOM_TAKE(load, k, four[k]);                                                            \
   }
 
 // A quad's lanes, joined, from its first `loads` loads. That is a constant, as is whether the tile is `dense`.

@@ -1,7 +1,7 @@
 // What a stencil's schedules share. An image counts as a volume whose planes are its rows.
 //
 // The lambda gives loom_point, which reads its neighbours through loom_tap, and loom_outside, a constant boundary's
-// value; for a staged kernel that lies in `outside`. A schedule defines that, its loom_window, and the kernel. LOOM_REACH_X, _Y and _Z are the largest offsets.
+// value. A schedule defines that, its loom_window, and the kernel. LOOM_REACH_X, _Y and _Z are the largest offsets.
 #include <gridloom/detail/boundary.cl>
 
 typedef LOOM_ELEMENT loom_element;
@@ -10,7 +10,7 @@ typedef struct loom_window loom_window;
 LOOM_INLINE loom_element loom_tap(const loom_window* window, int dz, int dy, int dx);
 
 #define LOOM_STENCIL_PARAMETERS \
-  LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(out), LOOM_INPUT(outside), long block_x, long block_y, long block_z
+  LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(out), long block_x, long block_y, long block_z
 
 // The first point of this work-group's block.
 LOOM_INLINE long3 loom_block_start(loom_space space, long block_x, long block_y, long block_z) {

@@ -6,6 +6,7 @@ struct loom_window {
   // Where each neighbouring plane starts, and each neighbouring row in a plane. Negative for the constant.
   const long* planes;
   const long* rows;
+  const loom_element* padded;  // With LOOM_PADDED: a copy of the point's row, which goes on beyond its ends.
   long x, width;
   loom_element outside;
   bool near_constant;  // Some of those are negative.
@@ -13,6 +14,7 @@ struct loom_window {
 };
 
 LOOM_INLINE loom_element loom_tap(const loom_window* w, int dz, int dy, int dx) {
+  if (LOOM_PADDED && dz == 0 && dy == 0) return w->padded[w->x + dx];
   const long plane = w->planes[LOOM_REACH_Z + dz], row = w->rows[LOOM_REACH_Y + dy];
   const long x = w->near_end && dx != 0 ? loom_bound(w->x + dx, w->width, LOOM_BOUNDARY) : w->x + dx;
   if (LOOM_BOUNDARY == LOOM_CONSTANT && w->near_end && x < 0) return w->outside;
@@ -29,13 +31,26 @@ LOOM_INLINE void loom_stencil_middle(const loom_context* c, loom_window window, 
   }
 }
 
+// Copies [begin, end) of a row, and the reach on either side.
+LOOM_INLINE void loom_pad(loom_element* padded, global const loom_element* row, long begin, long end, long width,
+                          loom_element outside) {
+  LOOM_INDEPENDENT for (long x = begin; x < end; ++x) padded[x] = row[x];
+  for (long k = -LOOM_REACH_X; k < LOOM_REACH_X; ++k) {
+    const long x = k + (k < 0 ? begin : end), from = loom_bound(x, width, LOOM_BOUNDARY);
+    padded[x] = from < 0 ? outside : row[from];
+  }
+}
+
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void loom_stencil(LOOM_STENCIL_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   const long width = space.count[0], height = space.count[1], depth = space.count[2];
   const long3 start = loom_block_start(space, block_x, block_y, block_z);
   const long stop = min(start.x + block_x, width);
-  const long begin = clamp((long)LOOM_REACH_X, start.x, stop), end = clamp(width - LOOM_REACH_X, begin, stop);
+  const long margin = LOOM_PADDED ? 0 : LOOM_REACH_X;
+  const long begin = clamp(margin, start.x, stop), end = clamp(width - margin, begin, stop);
+  loom_element buffer[LOOM_PADDED ? LOOM_PADDED + 2 * LOOM_REACH_X : 1];
+  loom_element* const padded = buffer + LOOM_REACH_X - start.x;
   long planes[2 * LOOM_REACH_Z + 1], rows[2 * LOOM_REACH_Y + 1];
   for (long z = start.z; z < min(start.z + block_z, depth); ++z) {
     for (int k = 0; k <= 2 * LOOM_REACH_Z; ++k)
@@ -44,7 +59,9 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void loom_stencil(LOOM_STE
       for (int k = 0; k <= 2 * LOOM_REACH_Y; ++k)
         rows[k] = loom_bound(y + k - LOOM_REACH_Y, height, LOOM_BOUNDARY) * width;
       global loom_result* to = LOOM_ARRAY(loom_result, out) + (z * height + y) * width;
-      loom_window window = {LOOM_ARRAY(const loom_element, in), planes, rows, 0, width, loom_outside(c), false, false};
+      loom_window window = {
+          LOOM_ARRAY(const loom_element, in), planes, rows, padded, 0, width, loom_outside(c), false, false};
+      if (LOOM_PADDED) loom_pad(padded, window.in + (z * height + y) * width, begin, end, width, window.outside);
       if (LOOM_BOUNDARY == LOOM_CONSTANT &&
           (planes[0] | planes[2 * LOOM_REACH_Z] | rows[0] | rows[2 * LOOM_REACH_Y]) < 0) {
         window.near_constant = true;
@@ -54,7 +71,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void loom_stencil(LOOM_STE
       }
       window.near_constant = LOOM_BOUNDARY == LOOM_CONSTANT;
       window.near_end = true;
-      for (long k = start.x; k < stop - (end - begin); ++k) {
+      for (long k = start.x; !LOOM_PADDED && k < stop - (end - begin); ++k) {
         window.x = k < begin ? k : k + end - begin;
         to[window.x] = loom_point(c, &window, z, y, window.x);
       }

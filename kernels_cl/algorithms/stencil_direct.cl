@@ -1,5 +1,9 @@
 // A stencil (see stencil.cl) that reads every neighbour from global memory. It suits any element type and footprint.
 
+// Unrolled, the path for the edges would take the registers of several work-items.
+#undef LOOM_LAST_AXIS_
+#define LOOM_LAST_AXIS_ LOOM_AXIS_
+
 struct loom_window {
   global const loom_element* in;
   long width, height, planes;

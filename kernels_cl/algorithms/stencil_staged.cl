@@ -29,16 +29,84 @@ LOOM_INLINE loom_element loom_tap(const loom_window* w, int dz, int dy, int dx) 
   return (at & 3) == 0 ? four.s0 : (at & 3) == 1 ? four.s1 : (at & 3) == 2 ? four.s2 : four.s3;
 }
 
-LOOM_INLINE loom_transfer loom_plane_transfer(loom_space space, global const loom_element* in, long3 start, long z,
-                                              local loom_element* to, global const void* outside) {
-  const long width = space.count[0], height = space.count[1], plane = loom_bound(z, space.count[2], LOOM_BOUNDARY);
-  const bool beyond = LOOM_BOUNDARY == LOOM_CONSTANT && plane < 0;
-  const loom_image image = {in + (beyond ? 0 : plane * height * width), height, width, width, LOOM_BOUNDARY, outside};
-  return loom_with_width(loom_load_halo(to, LOOM_PITCH, image, beyond ? height : start.y - LOOM_REACH_Y,
-                                        start.x - LOOM_MARGIN, LOOM_STAGED_ROWS, LOOM_PITCH, 0, true),
-                         !LOOM_WIDE_IN                ? sizeof(loom_element)
-                         : sizeof(loom_element) <= 4 ? sizeof(loom_four)
-                                                     : 16);
+// Every plane is staged alike, so a work-item works out its share of loom_load_halo() once. That saves a third of the
+// kernel's instructions. With LOOM_WIDE_IN its pieces are fours inside the volume, and single elements beside its ends.
+#if LOOM_WIDE_IN
+typedef loom_four loom_piece;
+#else
+typedef loom_element loom_piece;
+#endif
+#define LOOM_PIECE (LOOM_WIDE_IN ? 4 : 1)
+#define LOOM_PIECES ((LOOM_PLANE / LOOM_PIECE + LOOM_COMPUTE - 1) / LOOM_COMPUTE)
+#define LOOM_BESIDE ((LOOM_WIDE_IN * 2 * LOOM_REACH_X * LOOM_STAGED_ROWS + LOOM_COMPUTE - 1) / LOOM_COMPUTE)
+#define LOOM_AHEAD 2
+#define LOOM_FROM_CONSTANT -1
+#define LOOM_FROM_NOWHERE -2
+
+// Places in a plane of the input, and in a staged one.
+typedef struct {
+  int pieces[LOOM_PIECES];
+  int beside[LOOM_BESIDE + 1], beside_to[LOOM_BESIDE + 1];
+} loom_share;
+
+// NVIDIA's compiler would rather work a value out again in every turn than keep it.
+LOOM_INLINE int loom_kept(int value) {
+#if LOOM_PTX
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
+LOOM_INLINE int loom_source(loom_space space, long3 start, int row, int column) {
+  const long y = loom_bound(start.y - LOOM_REACH_Y + row, space.count[1], LOOM_BOUNDARY);
+  const long x = loom_bound(start.x - LOOM_MARGIN + column, space.count[0], LOOM_BOUNDARY);
+  return (y | x) < 0 ? LOOM_FROM_CONSTANT : y * space.count[0] + x;
+}
+
+LOOM_INLINE void loom_plan_share(loom_space space, long3 start, loom_share* share) {
+  const int id = get_local_id(0), end = min(space.count[0] - start.x + LOOM_MARGIN, (long)LOOM_PITCH);
+  LOOM_EACH(k, LOOM_PIECES) {
+    const int at = (id + k * LOOM_COMPUTE) * LOOM_PIECE, row = at / LOOM_PITCH, column = at % LOOM_PITCH;
+    const bool moves = at < LOOM_PLANE && (!LOOM_WIDE_IN || (start.x + column >= LOOM_MARGIN && column < end));
+    share->pieces[k] = loom_kept(moves ? loom_source(space, start, row, column) : LOOM_FROM_NOWHERE);
+  }
+#if LOOM_BESIDE
+  LOOM_EACH(k, LOOM_BESIDE) {
+    const int at = id + k * LOOM_COMPUTE, row = at / (2 * LOOM_REACH_X), side = at % (2 * LOOM_REACH_X) - LOOM_REACH_X;
+    const int column = side + (side < 0 ? LOOM_MARGIN : end);
+    const bool moves = row < LOOM_STAGED_ROWS && (side < 0 ? start.x == 0 : column < LOOM_PITCH);
+    share->beside[k] = loom_kept(moves ? loom_source(space, start, row, column) : LOOM_FROM_NOWHERE);
+    share->beside_to[k] = loom_kept(row * LOOM_PITCH + column);
+  }
+#endif
+}
+
+#define LOOM_STAGE(T, to, source)                                                                \
+  if (LOOM_BOUNDARY == LOOM_CONSTANT && source != LOOM_FROM_NOWHERE && (beyond || source < 0)) { \
+    *(to) = (T)outside;                                                                          \
+  } else if (source >= 0) {                                                                      \
+    loom_dma_copy(to, (global const T*)(from + source));                                         \
+  }
+
+LOOM_INLINE void loom_stage_plane(loom_space space, const loom_share* share, global const loom_element* in, long z,
+                                  local loom_element* to, loom_element outside) {
+  const long plane = loom_bound(z, space.count[2], LOOM_BOUNDARY);
+  const bool beyond = plane < 0;
+  const int area = space.count[0] * space.count[1];
+  global const loom_element* from = in + plane * area;
+  LOOM_EACH(k, LOOM_PIECES) {
+    LOOM_STAGE(loom_piece, (local loom_piece*)to + (uint)get_local_id(0) + k * LOOM_COMPUTE, share->pieces[k])
+  }
+#if LOOM_PTX && LOOM_KEPT
+  // The kept planes leave room for few that are on their way, so those should come from the cache.
+  LOOM_EACH(k, LOOM_PIECES) {
+    if (LOOM_WIDE_IN && share->pieces[k] >= 0 && (ulong)plane + LOOM_AHEAD < space.count[2])
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(from + LOOM_AHEAD * (long)area + share->pieces[k]));
+  }
+#endif
+  LOOM_EACH(k, LOOM_BESIDE) {
+    LOOM_STAGE(loom_element, to + share->beside_to[k], share->beside[k])
+  }
 }
 
 // The first `count` of a work-item's points, if that is at least one.
@@ -59,7 +127,8 @@ LOOM_INLINE void loom_four_points(const loom_context* c, loom_window* window, gl
 #endif
 }
 
-LOOM_DMA_RING(ring, 0, LOOM_DEPTH, 64, LOOM_COMPUTE, LOOM_COMPUTE)
+// DMA warps would take as many registers as those that compute, so there are none.
+LOOM_DMA_RING(ring, 0, LOOM_DEPTH, 0, LOOM_COMPUTE, 0)
 kernel void loom_stencil(LOOM_STENCIL_PARAMETERS) {
   enum { buffers = LOOM_DMA_DEPTH(ring) + LOOM_KEPT };
   local loom_four staged[buffers * LOOM_PLANE / 4];
@@ -72,12 +141,17 @@ kernel void loom_stencil(LOOM_STENCIL_PARAMETERS) {
   const long y = start.y + row, x = start.x + first;
   const int count = y < height ? clamp(width - x, 0l, 4l) : 0;
   global loom_result* to = LOOM_ARRAY(loom_result, out) + (start.z * height + y) * width + x;
-  loom_window window = {planes + (row + LOOM_REACH_Y) * LOOM_PITCH + LOOM_MARGIN + first, buffers};
+  loom_window window = {planes + (row + LOOM_REACH_Y) * LOOM_PITCH + LOOM_MARGIN + first, buffers, buffers - 1};
+  loom_share share;
+  loom_plan_share(space, start, &share);
+  uint filled = buffers - 1;
 
-  LOOM_DMA_FOR(ring, turn, slot, 0, min(block_z, space.count[2] - start.z) + 2 * LOOM_REACH_Z, 1,
-               loom_plane_transfer(space, LOOM_ARRAY(const loom_element, in), start, start.z - LOOM_REACH_Z + turn,
-                                   planes + (uint)turn % buffers * LOOM_PLANE, LOOM_ARRAY(const void, outside))) {
-    window.newest = (uint)turn % buffers;
+  LOOM_DMA_FOR_CUSTOM(ring, turn, slot, 0, min(block_z, space.count[2] - start.z) + 2 * LOOM_REACH_Z, 1, {
+    filled = filled + 1 == buffers ? 0 : filled + 1;
+    loom_stage_plane(space, &share, LOOM_ARRAY(const loom_element, in), start.z - LOOM_REACH_Z + turn,
+                     planes + filled * LOOM_PLANE, loom_outside(c));
+  }) {
+    window.newest = window.newest + 1 == buffers ? 0 : window.newest + 1;
     LOOM_EACH(k, 2 * LOOM_REACH_Z) window.column[k] = window.column[k + 1];
     window.column[2 * LOOM_REACH_Z] = loom_staged_four(&window, LOOM_REACH_Z, 0);
     if (turn < 2 * LOOM_REACH_Z) continue;

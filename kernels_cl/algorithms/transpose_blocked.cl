@@ -25,8 +25,16 @@ LOOM_INLINE void loom_transpose_whole(loom_square square, loom_eight* buffer, lo
       LOOM_EACH(k, 8) buffer[(8 * left + k) * eights + top] = b[k];
     }
   }
+  // Whole lines of an output that the cache cannot hold go straight to memory, which spares reading them first.
+  const bool streams =
+      rows * columns * LOOM_WORD_BYTES >= 1 << 25 && LOOM_IS_ALIGNED(square.to, 64) && rows * LOOM_WORD_BYTES % 64 == 0;
   for (int column = 0; column < LOOM_SIDE; ++column) {
-    LOOM_EACH(k, eights) vstore8(buffer[column * eights + k], k, square.to + column * rows);
+    global loom_element* to = square.to + column * rows;
+    if (streams) {
+      LOOM_EACH(k, eights) LOOM_STREAM(buffer[column * eights + k], (global loom_eight*)to + k);
+    } else {
+      LOOM_EACH(k, eights) vstore8(buffer[column * eights + k], k, to);
+    }
   }
 }
 #endif

@@ -6,7 +6,8 @@ LOOM_INLINE void loom_write_columns(loom_square square, local const loom_element
   const uint row = get_local_id(0) % LOOM_SIDE, first = get_local_id(0) / LOOM_SIDE;
   LOOM_EACH(k, LOOM_SIDE * LOOM_SIDE / LOOM_GROUP) {
     const uint column = first + k * (LOOM_GROUP / LOOM_SIDE);
-    if (row < square.rows && column < square.columns) square.to[column * rows + row] = tile[row * (LOOM_SIDE + 1) + column];
+    if (row < square.rows && column < square.columns)
+      square.to[column * rows + row] = tile[row * (LOOM_SIDE + 1) + column];
   }
 }
 
@@ -18,7 +19,8 @@ kernel void loom_transpose(LOOM_TRANSPOSE_PARAMETERS) {
       loom_square_of_group(LOOM_ARRAY(const loom_element, in), LOOM_ARRAY(loom_element, out), rows, columns);
 #define LOOM_STAGE(height, width) \
   loom_execute_dma_no_sync(       \
-      dma, loom_with_width(loom_load_strided(tile, LOOM_SIDE + 1, square.from, columns, height, width), LOOM_WORD_BYTES))
+      dma,                        \
+      loom_with_width(loom_load_strided(tile, LOOM_SIDE + 1, square.from, columns, height, width), LOOM_WORD_BYTES))
   // Constant extents spare the work-items their divisions.
   if (square.rows == LOOM_SIDE && square.columns == LOOM_SIDE) {
     LOOM_STAGE(LOOM_SIDE, LOOM_SIDE);

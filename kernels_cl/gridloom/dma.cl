@@ -92,6 +92,18 @@ LOOM_INLINE void loom_execute_dma_no_sync_(loom_dma dma, loom_transfer transfer,
   loom_await_copies(dma, state);
 }
 
+// For a pattern of the kernel's own, between loom_wait_for_dma_start and loom_finish_async_dma: `*to = *from`, from
+// global to local memory. It is asynchronous where the lowering allows, and complete when the transfer is.
+#define loom_dma_copy(to, from)                                                                                       \
+  do {                                                                                                                \
+    enum { loom_alignment = __alignof__(__typeof__(*(to))), loom_width = loom_alignment < 16 ? loom_alignment : 16 }; \
+    if (LOOM_DMA_CP_ASYNC && loom_width >= 4) {                                                                       \
+      loom_copy_all_async((local char*)(to), (global const char*)(from), sizeof(*(to)), loom_width);                  \
+    } else {                                                                                                          \
+      *(to) = *(from);                                                                                                \
+    }                                                                                                                 \
+  } while (0)
+
 // Runs its body in the compute work-items for `tile` = begin, begin + step... below `end`, each time after `transfer`
 // has filled buffer `slot`, while later tiles are on their way. `transfer` may use `tile` and `slot`. The step is
 // positive. `continue` and `break` both end the current tile; `return` and barrier() are refused.

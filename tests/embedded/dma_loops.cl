@@ -29,7 +29,7 @@ kernel void ring_custom(PARAMETERS) {
   LOOM_DMA_FOR_CUSTOM(ring, tile, slot, get_group_id(0), TILES, get_num_groups(0), {
     loom_execute_dma_no_sync(ring, loom_load_sequential(left[slot], a + tile * TILE, COUNT(tile)));
     for (uint k = loom_dma_index(ring); k < COUNT(tile); k += loom_dma_size(ring))
-      right[slot][COUNT(tile) - 1 - k] = b[tile * TILE + k];
+      loom_dma_copy(&right[slot][COUNT(tile) - 1 - k], b + tile * TILE + k);
   }) {
     EACH(k, tile) sums[k] = left[slot][k] + right[slot][k];
     loom_compute_barrier(ring);
@@ -70,9 +70,9 @@ kernel void double_buffered(PARAMETERS) {
 #define FILL(dma, slot, tile) \
   loom_start_async_dma(dma);  \
   loom_execute_dma(dma, loom_load_sequential(buffer[slot], a + (tile)*TILE, (tile) < TILES ? COUNT(tile) : 0))
-#define USE(dma, slot, tile)                    \
-  loom_wait_for_dma_finish(dma);                \
-  if (loom_computes(dma) && (tile) < TILES)     \
+#define USE(dma, slot, tile)                \
+  loom_wait_for_dma_finish(dma);            \
+  if (loom_computes(dma) && (tile) < TILES) \
   EACH(k, tile) out[(tile)*TILE + k] = buffer[slot][COUNT(tile) - 1 - k] + b[(tile)*TILE + k]
   const long step = get_num_groups(0);
   FILL(even, 0, (long)get_group_id(0));

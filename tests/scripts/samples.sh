@@ -9,6 +9,12 @@ expect 0 '^kernels: 2$' closure_reduce
 expect 0 '^host_difference: 0$' particles --count 300 --steps 200
 expect 0 '^dot: 2097152$' dot
 
+expect 0 '^cooperative: .* ms' staging --count 100003
+expect 0 '^error: [0-9.]+e-0[4-9]$' heat
+[[ $(head -c 4 heat.png) == $'\x89PNG' ]] || fail 'heat wrote no PNG'
+expect 0 '^error: ' heat --size 1,2,37 --steps 0 --output other.png
+expect 1 'missing/heat.png: No such file' heat --size 5,5,5 --output missing/heat.png
+
 # npy FILE TYPE FORTRAN_ORDER SHAPE BYTES
 npy() {
   printf '\x93NUMPY\x01\x00\x76\x00%-117s\n%b' "{'descr': '$2', 'fortran_order': $3, 'shape': $4, }" "$5" >"$1"

@@ -100,27 +100,25 @@ LOOM_INLINE void loom_after_fill(loom_dma ring, loom_turns at, loom_dma_state* s
   ({                                                                                                             \
     const loom_turns loom_all = loom_turns_of(from, to, by, 0);                                                  \
     const int loom_early = loom_open_ring(ring, loom_all);                                                       \
-    _Pragma("unroll 1") for (int loom_turn = 0; loom_turn < loom_early; ++loom_turn) {                           \
-      LOOM_DMA_FILL_(ring, tile, slot, loom_all, loom_turn, fill)                                                \
-    }                                                                                                            \
-    loom_all;                                                                                                    \
+    _Pragma("unroll 1") for (int loom_turn = 0; loom_turn < loom_early;                                          \
+                             ++loom_turn){LOOM_DMA_FILL_(ring, tile, slot, loom_all, loom_turn, fill)} loom_all; \
   })
 
-#define LOOM_DMA_TURN_(ring, tile, slot, fill)                                               \
-  ({                                                                                         \
-    if (loom_before_fill(ring, loom_at, loom_state)) {                                       \
-      LOOM_DMA_FILL_(ring, tile, slot, loom_at, loom_at.turn + (int)ring.depth - 1, fill)    \
-    }                                                                                        \
-    loom_after_fill(ring, loom_at, loom_state);                                              \
-    1;                                                                                       \
+#define LOOM_DMA_TURN_(ring, tile, slot, fill)                                            \
+  ({                                                                                      \
+    if (loom_before_fill(ring, loom_at, loom_state)) {                                    \
+      LOOM_DMA_FILL_(ring, tile, slot, loom_at, loom_at.turn + (int)ring.depth - 1, fill) \
+    }                                                                                     \
+    loom_after_fill(ring, loom_at, loom_state);                                           \
+    1;                                                                                    \
   })
 
 // The two inner loops run once. A `break` lands in the first of them.
-#define LOOM_DMA_LOOP_(ring, tile, slot, from, to, by, fill)                                                       \
-  LOOM_DMA_ROLE_(ring, tile, slot, from, to, by, fill)                                                             \
-  for (loom_turns loom_at = LOOM_DMA_START_(ring, tile, slot, from, to, by, fill); loom_at.turn < loom_at.turns;   \
-       loom_at = loom_next_turn(ring, loom_at))                                                                    \
-    for (int loom_once = LOOM_DMA_TURN_(ring, tile, slot, fill); loom_once; loom_once = 0)                         \
-      for (__attribute__((unused)) const long tile = loom_at.begin + loom_at.turn * loom_at.step,                  \
-                                              slot = (uint)loom_at.turn % ring.depth;                              \
+#define LOOM_DMA_LOOP_(ring, tile, slot, from, to, by, fill)                                                     \
+  LOOM_DMA_ROLE_(ring, tile, slot, from, to, by, fill)                                                           \
+  for (loom_turns loom_at = LOOM_DMA_START_(ring, tile, slot, from, to, by, fill); loom_at.turn < loom_at.turns; \
+       loom_at = loom_next_turn(ring, loom_at))                                                                  \
+    for (int loom_once = LOOM_DMA_TURN_(ring, tile, slot, fill); loom_once; loom_once = 0)                       \
+      for (__attribute__((unused)) const long tile = loom_at.begin + loom_at.turn * loom_at.step,                \
+                                              slot = (uint)loom_at.turn % ring.depth;                            \
            loom_once; loom_once = 0)

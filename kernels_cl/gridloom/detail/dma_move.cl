@@ -80,32 +80,37 @@ LOOM_INLINE bool loom_is_async(loom_transfer t, uint width) { return LOOM_DMA_CP
 
 LOOM_INLINE void loom_copy_async(local char* to, global const char* from, uint width) {
 #if LOOM_DMA_CP_ASYNC
-#define LOOM_CP_ASYNC_(cache, bytes) \
-  asm volatile("cp.async." cache ".shared.global [%0], [%1], " bytes ";" ::"r"((uint)(size_t)to), "l"(from) : "memory")
+#define LOOM_CP_ASYNC_(cache, bytes)                                                                                  \
+  asm volatile("cp.async." cache ".shared.global [%0], [%1], " bytes ";" ::"r"((uint)(size_t)to), "l"(from) : "memor" \
+                                                                                                              "y")
   if (width == 16) LOOM_CP_ASYNC_("cg", "16");
   if (width == 8) LOOM_CP_ASYNC_("ca", "8");
   if (width == 4) LOOM_CP_ASYNC_("ca", "4");
 #endif
 }
 
+LOOM_INLINE void loom_copy_all_async(local char* to, global const char* from, uint bytes, uint width) {
+  for (uint at = 0; at < bytes; at += width) loom_copy_async(to + at, from + at, width);
+}
+
 #if LOOM_DMA_GROUP_COPY
-#define LOOM_GROUP_COPY_(T, to_space, to, from_space, from)                                              \
+#define LOOM_GROUP_COPY_(T, to_space, to, from_space, from) \
   state->events[dma.id] = async_work_group_copy((to_space T*)(to), (from_space const T*)(from), count, event)
-#define LOOM_DEFINE_GROUP_COPY_(T)                                                                      \
-  LOOM_INLINE bool loom_group_copy_##T(loom_dma dma, loom_transfer t, loom_dma_state* state) {                                 \
-    if (t.pattern != LOOM_SEQUENTIAL_ && t.pattern != LOOM_STRIDED_) return false;                      \
-    const uint count = loom_chunks_in_row(t, sizeof(T));                                                \
-    for (uint row = 0; row < t.rows && count != 0; ++row) {                                             \
-      event_t event = 0;                                                                                \
-      if ((state->pending >> dma.id & 1) != 0) event = state->events[dma.id];                          \
-      if (t.store) {                                                                                    \
-        LOOM_GROUP_COPY_(T, global, LOOM_ARRAY_AT_(t, row, 0), local, LOOM_TILE_AT_(t, row, 0));      \
-      } else {                                                                                          \
-        LOOM_GROUP_COPY_(T, local, LOOM_TILE_AT_(t, row, 0), global, LOOM_ARRAY_AT_(t, row, 0));      \
-      }                                                                                                 \
-      state->pending |= 1u << dma.id;                                                               \
-    }                                                                                                   \
-    return true;                                                                                        \
+#define LOOM_DEFINE_GROUP_COPY_(T)                                                               \
+  LOOM_INLINE bool loom_group_copy_##T(loom_dma dma, loom_transfer t, loom_dma_state* state) {   \
+    if (t.pattern != LOOM_SEQUENTIAL_ && t.pattern != LOOM_STRIDED_) return false;               \
+    const uint count = loom_chunks_in_row(t, sizeof(T));                                         \
+    for (uint row = 0; row < t.rows && count != 0; ++row) {                                      \
+      event_t event = 0;                                                                         \
+      if ((state->pending >> dma.id & 1) != 0) event = state->events[dma.id];                    \
+      if (t.store) {                                                                             \
+        LOOM_GROUP_COPY_(T, global, LOOM_ARRAY_AT_(t, row, 0), local, LOOM_TILE_AT_(t, row, 0)); \
+      } else {                                                                                   \
+        LOOM_GROUP_COPY_(T, local, LOOM_TILE_AT_(t, row, 0), global, LOOM_ARRAY_AT_(t, row, 0)); \
+      }                                                                                          \
+      state->pending |= 1u << dma.id;                                                            \
+    }                                                                                            \
+    return true;                                                                                 \
   }
 #else
 #define LOOM_DEFINE_GROUP_COPY_(T) \
@@ -118,40 +123,41 @@ LOOM_INLINE void loom_copy_async(local char* to, global const char* from, uint w
 
 // Defines loom_move_one_T, and loom_move_chunks_T, which with `waits` waits for the start between its first loads and
 // its first stores.
-#define LOOM_DEFINE_MOVE_(T)                                                                                      \
-  LOOM_DEFINE_GROUP_COPY_(T)                                                                                      \
+#define LOOM_DEFINE_MOVE_(T)                                                                              \
+  LOOM_DEFINE_GROUP_COPY_(T)                                                                              \
   LOOM_INLINE void loom_move_one_##T(loom_transfer t, local char* tile, global char* array, bool zero) {  \
-    if (zero) {                                                                                             \
-      *(local T*)tile = 0;                                           \
-    } else if (loom_is_async(t, sizeof(T))) {                                                                     \
-      loom_copy_async(tile, array, sizeof(T));                                                                    \
-    } else if (t.store) {                                                                                         \
-      *(global T*)array = *(local const T*)tile;                                                                  \
-    } else {                                                                                                      \
-      *(local T*)tile = *(global const T*)array;                                                                  \
-    }                                                                                                             \
-  }                                                                                                               \
-  LOOM_INLINE void loom_move_chunks_##T(loom_dma dma, loom_transfer t, loom_span span, bool waits, loom_dma_state* state) {              \
-    if (loom_group_copy_##T(dma, t, state)) return;                                                                      \
-    const uint size = loom_dma_size(dma), index = loom_dma_index(dma);                                            \
-    const bool prefetches = !t.store && !loom_is_async(t, sizeof(T));                                             \
-    uint done = 0;                                                                                                \
-    _Pragma("unroll 1") do {                                                                                      \
-      T held[LOOM_HELD_(T)];                                                                                      \
-      loom_chunk chunks[LOOM_HELD_(T)];                                                                           \
-      LOOM_EACH_HELD_(T, k) {                                                                                     \
-        chunks[k] = loom_chunk_at(t, span, done + k * size + index, sizeof(T));                                   \
-        if (prefetches && chunks[k].moves) held[k] = *(global const T*)chunks[k].array;                           \
-      }                                                                                                           \
-      if (waits && done == 0) loom_wait_for_dma_start(dma);                                                       \
-      LOOM_EACH_HELD_(T, k) {                                                                                     \
-        if (prefetches && chunks[k].moves) *(local T*)chunks[k].tile = held[k];                                   \
-        if (!prefetches && chunks[k].moves) loom_move_one_##T(t, chunks[k].tile, chunks[k].array, false);             \
-      }                                                                                                           \
-      done += LOOM_HELD_(T) * size;                                                                               \
-    }                                                                                                             \
-    while (done < t.rows * loom_chunks_in_row(t, sizeof(T)))                                                      \
-      ;                                                                                                           \
+    if (zero) {                                                                                           \
+      *(local T*)tile = 0;                                                                                \
+    } else if (loom_is_async(t, sizeof(T))) {                                                             \
+      loom_copy_async(tile, array, sizeof(T));                                                            \
+    } else if (t.store) {                                                                                 \
+      *(global T*)array = *(local const T*)tile;                                                          \
+    } else {                                                                                              \
+      *(local T*)tile = *(global const T*)array;                                                          \
+    }                                                                                                     \
+  }                                                                                                       \
+  LOOM_INLINE void loom_move_chunks_##T(loom_dma dma, loom_transfer t, loom_span span, bool waits,        \
+                                        loom_dma_state* state) {                                          \
+    if (loom_group_copy_##T(dma, t, state)) return;                                                       \
+    const uint size = loom_dma_size(dma), index = loom_dma_index(dma);                                    \
+    const bool prefetches = !t.store && !loom_is_async(t, sizeof(T));                                     \
+    uint done = 0;                                                                                        \
+    _Pragma("unroll 1") do {                                                                              \
+      T held[LOOM_HELD_(T)];                                                                              \
+      loom_chunk chunks[LOOM_HELD_(T)];                                                                   \
+      LOOM_EACH_HELD_(T, k) {                                                                             \
+        chunks[k] = loom_chunk_at(t, span, done + k * size + index, sizeof(T));                           \
+        if (prefetches && chunks[k].moves) held[k] = *(global const T*)chunks[k].array;                   \
+      }                                                                                                   \
+      if (waits && done == 0) loom_wait_for_dma_start(dma);                                               \
+      LOOM_EACH_HELD_(T, k) {                                                                             \
+        if (prefetches && chunks[k].moves) *(local T*)chunks[k].tile = held[k];                           \
+        if (!prefetches && chunks[k].moves) loom_move_one_##T(t, chunks[k].tile, chunks[k].array, false); \
+      }                                                                                                   \
+      done += LOOM_HELD_(T) * size;                                                                       \
+    }                                                                                                     \
+    while (done < t.rows * loom_chunks_in_row(t, sizeof(T)))                                              \
+      ;                                                                                                   \
   }
 LOOM_DEFINE_MOVE_(uchar)
 LOOM_DEFINE_MOVE_(ushort)
@@ -204,8 +210,9 @@ LOOM_INLINE void loom_move(loom_dma dma, loom_transfer t, bool waits, loom_dma_s
   const uint width = t.width != 0 ? t.width : bits & -bits;
   if (t.width != 0 && t.width < t.grain) t.grain = t.width;
   loom_span span;
-#define LOOM_MOVE_IF_(T) \
-  if (t.grain == sizeof(T) || width >= sizeof(T)) loom_move_chunks_##T(dma, t, span = loom_span_of(t, sizeof(T)), waits, state)
+#define LOOM_MOVE_IF_(T)                          \
+  if (t.grain == sizeof(T) || width >= sizeof(T)) \
+  loom_move_chunks_##T(dma, t, span = loom_span_of(t, sizeof(T)), waits, state)
   // clang-format off
   LOOM_MOVE_IF_(uint4);
   else LOOM_MOVE_IF_(uint2);

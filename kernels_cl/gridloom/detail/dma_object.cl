@@ -105,13 +105,14 @@ LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
 
 #define LOOM_CHECK_LOOM_DMA(name, id, items, compute, first) \
   LOOM_CHECK_LOOM_DMA_RING(name, id, 1, items, compute, first)
-#define LOOM_CHECK_LOOM_DMA_RING(name, id, depth, items, compute, first)                                          \
-  _Static_assert((id) >= 0 && (depth) >= 1 && (id) + (depth) <= LOOM_DMA_OBJECTS,                                 \
-                 #name ": a kernel has at most 7 DMA objects, with ids 0 to 6; a ring takes one for each slot");  \
-  _Static_assert((compute) > 0 && (items) >= 0 && (compute) % 32 == 0 && (items) % 32 == 0 && (first) % 32 == 0,  \
-                 #name ": counts of work-items, and the first DMA work-item, must be multiples of 32, a warp");   \
+#define LOOM_CHECK_LOOM_DMA_RING(name, id, depth, items, compute, first)                                           \
+  _Static_assert((id) >= 0 && (depth) >= 1 && (id) + (depth) <= LOOM_DMA_OBJECTS,                                  \
+                 #name ": a kernel has at most 7 DMA objects, with ids 0 to 6; a ring takes one for each slot");   \
+  _Static_assert((compute) > 0 && (items) >= 0 && (compute) % 32 == 0 && (items) % 32 == 0 && (first) % 32 == 0,   \
+                 #name ": counts of work-items, and the first DMA work-item, must be multiples of 32, a warp");    \
   _Static_assert((items) == 0 || (first) >= (compute), #name ": DMA work-items must come after the compute ones"); \
-  _Static_assert(LOOM_WITH_WARPS_(depth, items, compute, first) <= 1024, #name ": a group has at most 1024 work-items");
+  _Static_assert(LOOM_WITH_WARPS_(depth, items, compute, first) <= 1024, #name ": a group has at most 1024 "       \
+                                                                               "work-items");
 
 #define LOOM_WITH_WARPS_(depth, items, compute, first) ((items) == 0 ? (compute) : (first) + (depth) * (items))
 #define LOOM_END_OF_LOOM_DMA(name, id, items, compute, first) \
@@ -120,7 +121,7 @@ LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
   (LOOM_DMA_WARPS ? LOOM_WITH_WARPS_(depth, items, compute, first) : (compute))
 
 #if LOOM_DMA_GROUP_COPY
-#define LOOM_DMA_STATE_ \
+#define LOOM_DMA_STATE_                  \
   event_t loom_events[LOOM_DMA_OBJECTS]; \
   __attribute__((unused)) loom_dma_state loom_state[1] = {{0, 0, 0, loom_events}};
 #else
@@ -129,17 +130,16 @@ LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
 
 // Where a copy blocks the work-items that compute, a second buffer would gain nothing.
 #define LOOM_OPEN_LOOM_DMA(name, id, items, compute, first) LOOM_OPEN_LOOM_DMA_RING(name, id, 1, items, compute, first)
-#define LOOM_OPEN_LOOM_DMA_RING(name, id, depth, items, compute, first)                                   \
-  enum {                                                                                                  \
-    name##_loom_id = (id),                                                                                \
-    name##_loom_ids = (depth),                                                                            \
-    name##_loom_compute = (compute),                                                                      \
-    name##_loom_depth = LOOM_DMA_COOPERATIVE || (LOOM_DMA_WARPS && (items) == 0) ? 1 : (depth)            \
-  };                                                                                                      \
-  __attribute__((unused))                                                                                 \
-  const loom_dma name = {id, name##_loom_depth, items, compute, first, false};
+#define LOOM_OPEN_LOOM_DMA_RING(name, id, depth, items, compute, first)                        \
+  enum {                                                                                       \
+    name##_loom_id = (id),                                                                     \
+    name##_loom_ids = (depth),                                                                 \
+    name##_loom_compute = (compute),                                                           \
+    name##_loom_depth = LOOM_DMA_COOPERATIVE || (LOOM_DMA_WARPS && (items) == 0) ? 1 : (depth) \
+  };                                                                                           \
+  __attribute__((unused)) const loom_dma name = {id, name##_loom_depth, items, compute, first, false};
 
-#define LOOM_CHECK_PAIR_(a, b)                                                                          \
+#define LOOM_CHECK_PAIR_(a, b)                                                                           \
   _Static_assert(a##_loom_id + a##_loom_ids <= b##_loom_id || b##_loom_id + b##_loom_ids <= a##_loom_id, \
-                 #a " and " #b " share an id; a ring takes one for each slot");                         \
+                 #a " and " #b " share an id; a ring takes one for each slot");                          \
   _Static_assert(a##_loom_compute + 0 == b##_loom_compute + 0, #a " and " #b " differ in their compute work-items");

@@ -29,9 +29,9 @@ typedef struct {
 
 // The tile of `rows` by `columns` whose first element is (top, left), with `radius` more on every side. `to` gets the
 // halo's first element. The tile may reach beyond the image. Without `corners`, the halo's corners are unspecified.
-#define loom_load_halo(to, to_pitch, image, top, left, rows, columns, radius, corners)                             \
-  loom_with_halo(LOOM_TILE_OF_(LOOM_HALO_, false, to, to_pitch, 0, 0, 0, 0), \
-                 image, top, left, rows, columns, radius, corners)
+#define loom_load_halo(to, to_pitch, image, top, left, rows, columns, radius, corners)                                \
+  loom_with_halo(LOOM_TILE_OF_(LOOM_HALO_, false, to, to_pitch, 0, 0, 0, 0), image, top, left, rows, columns, radius, \
+                 corners)
 
 // The fields are not part of the interface. Sizes are in bytes.
 enum { LOOM_SEQUENTIAL_, LOOM_STRIDED_, LOOM_INDEXED_, LOOM_HALO_ };
@@ -97,14 +97,15 @@ LOOM_INLINE loom_transfer loom_with_halo(loom_transfer transfer, loom_image imag
 
 #define LOOM_REQUIRE_(condition, message) ({ _Static_assert(condition, message); })
 
-#define LOOM_TILE_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns) \
-  loom_rows(pattern, store, tile, pitch, array, array_pitch, rows, columns, sizeof(*(tile)), __alignof__(__typeof__(*(tile))))
+#define LOOM_TILE_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns)        \
+  loom_rows(pattern, store, tile, pitch, array, array_pitch, rows, columns, sizeof(*(tile)), \
+            __alignof__(__typeof__(*(tile))))
 
 #define LOOM_ROWS_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns)                      \
   (LOOM_REQUIRE_(sizeof(*(tile)) == sizeof(*(array)), "a transfer's two pointers differ in element size"), \
    LOOM_TILE_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns))
 
-#define LOOM_INDEXED_ROWS_(store, tile, array, indices, count, width)                                             \
-  (LOOM_REQUIRE_(sizeof(*(indices)) == 4 || sizeof(*(indices)) == 8, "indices must have 32 or 64 bits"),          \
+#define LOOM_INDEXED_ROWS_(store, tile, array, indices, count, width)                                       \
+  (LOOM_REQUIRE_(sizeof(*(indices)) == 4 || sizeof(*(indices)) == 8, "indices must have 32 or 64 bits"),    \
    loom_with_indices(LOOM_ROWS_OF_(LOOM_INDEXED_, store, tile, width, array, width, count, width), indices, \
                      sizeof(*(indices))))

@@ -52,7 +52,6 @@ struct StencilCall {
   Indexed out;
   std::int64_t radius;
   Boundary::Rule rule;
-  const void* outside;
 };
 
 void check_stencil(const Recording& recording, const StencilCall& call);
@@ -84,8 +83,9 @@ class Window {
 /// A function of a Window, and optionally of the point's indices after it.
 template <class Body, class T, int Rank>
 concept StencilBody = requires(Body body, Window<std::remove_const_t<T>, Rank> window, detail::IndexValue i) {
-  requires requires { body(window); } || (Rank == 2 && requires { body(window, i, i); }) ||
-      (Rank == 3 && requires { body(window, i, i, i); });
+  requires requires {
+    body(window);
+  } ||(Rank == 2 && requires { body(window, i, i); }) || (Rank == 3 && requires { body(window, i, i, i); });
 };
 
 /// Sets each element of `out` to what `body` gives for that point, and returns without waiting.
@@ -100,7 +100,7 @@ requires(Rank >= 2 && !std::is_const_v<U>) Event
             const LambdaOptions& options = {}, detail::CallSite site = {}) {
   using In = std::remove_const_t<T>;
   In outside{};
-  detail::StencilCall call{in.indexed(), out.indexed(), radius, Boundary::Rule::constant, &outside};
+  detail::StencilCall call{in.indexed(), out.indexed(), radius, Boundary::Rule::constant};
   if constexpr (std::same_as<B, Boundary>) {
     call.rule = boundary.rule;
   } else {

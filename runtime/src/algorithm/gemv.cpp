@@ -23,18 +23,23 @@ bool gemv_by_teams(const Reduction& reduction, const Matrix& a, bool transposed,
   const std::int64_t group = transposed ? 256 : 128;
   const std::int64_t strip = 128 / size;
   const std::int64_t local_bytes = size * (transposed ? 136 * strip : (group + 1) * short_length);
-  if (a.shape.size() == 0 || std::min(tuning(Device(reduction.device)).reduce.group_size, limits.max_group_size) < group ||
+  if (a.shape.size() == 0 ||
+      std::min(tuning(Device(reduction.device)).reduce.group_size, limits.max_group_size) < group ||
       local_bytes > limits.local_memory_bytes ||
       (transposed ? columns == 1 : short_length == 0 || abreast * size == 16 || size * short_length > 256)) {
     return false;
   }
-  const Passes passes(reduction, "gemv_team.cl", group,
-                      formatted("#define LOOM_TRANSPOSED {:d}\n#define LOOM_SHORT {}\n#define LOOM_ABREAST {}\n#define LOOM_STRIP {}\n",
-                                transposed, short_length, abreast, strip));
+  const Passes passes(
+      reduction, "gemv_team.cl", group,
+      formatted("#define LOOM_TRANSPOSED {:d}\n#define LOOM_SHORT {}\n#define LOOM_ABREAST {}\n#define LOOM_STRIP {}\n",
+                transposed, short_length, abreast, strip));
   if (passes.group_size() != group) return false;
   const std::int64_t tiles = ceil_div(length, tile_size);
   const View values = tiles == 1 ? y : passes.scratch(tiles * columns);
-  passes.launch("loom_gemv", !transposed ? rows : short_length != 0 ? columns / abreast : tiles * ceil_div(columns, strip) * group,
+  passes.launch("loom_gemv",
+                !transposed         ? rows
+                : short_length != 0 ? columns / abreast
+                                    : tiles * ceil_div(columns, strip) * group,
                 {value_argument(rows), value_argument(columns), array_argument(values)});
   if (tiles > 1) join_along_axis(reduction, values, 1, tiles, columns, y);
   return true;
@@ -52,7 +57,8 @@ Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const G
   }
   if (overlap(y, x) || overlap(y, a.view)) throw ArgumentError("gemv: y overlaps an input; use another array");
   const std::array factors{convert(host_cell(options.alpha), scalar), convert(host_cell(options.beta), scalar)};
-  const std::array arguments{array_argument(a.view), array_argument(x), Argument{.type = &type, .value = &factors[0].bits},
+  const std::array arguments{array_argument(a.view), array_argument(x),
+                             Argument{.type = &type, .value = &factors[0].bits},
                              Argument{.type = &type, .value = &factors[1].bits}, array_argument(y)};
   DeviceState& device = device_for(arguments, "gemv");
   const bool adds = options.beta != 0;
@@ -62,7 +68,8 @@ Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const G
                   "#include <algorithms/gemv.cl>\n",
                   {.defines = {{"LOOM_T", opencl_name(scalar)}, {"LOOM_RESULT", "LOOM_T"}, {"LOOM_ADDS_TO_Y", adds}}}};
   };
-  const Reduction reduction{"gemv", device, formatted("gemv {} {}", type.size, adds), recipe, std::span(arguments).first(4), type.size};
+  const Reduction reduction{
+      "gemv", device, formatted("gemv {} {}", type.size, adds), recipe, std::span(arguments).first(4), type.size};
   Target target{.lines = Target::Lines::axis, .axis = along, .result_bytes = type.size, .given = true, .out = y};
   if (!gemv_by_teams(reduction, a, options.transposed, y)) run_reduction(reduction, a.shape, target);
   return current_queue(device).last_event();

@@ -24,7 +24,9 @@ Footprint footprint_of(const Recording& recording) {
       offsets[axis] = offset.op == Op::constant ? static_cast<std::int32_t>(offset.detail) : tap.number;
       footprint.reach[axis] = std::max(footprint.reach[axis], std::abs(offsets[axis]));
     }
-    if (offsets[0] != 0 || offsets[1] != 0) footprint.first_wide_plane = std::min(footprint.first_wide_plane, offsets[2]);
+    if (offsets[0] != 0 && (offsets[1] != 0 || offsets[2] != 0)) footprint.shifts_other_rows = true;
+    if (offsets[0] != 0 || offsets[1] != 0)
+      footprint.first_wide_plane = std::min(footprint.first_wide_plane, offsets[2]);
   }
   return footprint;
 }
@@ -46,8 +48,10 @@ StencilSchedule stencil_schedule(DeviceState& device, const StencilCall& call, c
   const StencilTuning tuned = tuning(Device(device)).stencil;
   const std::int64_t element_bytes = to_index(call.in.layout.size);
   if (device.quirks.loop_limit != 0) return {"stencil_direct.cl"};
-  if (resolve(traversal, limits) == Traversal::contiguous)
-    return {"stencil_blocked.cl", {}, plan_blocked_stencil(extents, footprint, element_bytes, limits, tuned)};
+  if (resolve(traversal, limits) == Traversal::contiguous) {
+    const BlockedStencil blocked = plan_blocked_stencil(extents, footprint, element_bytes, limits, tuned);
+    return {"stencil_blocked.cl", {{"LOOM_PADDED", blocked.padded_width}}, blocked.block};
+  }
   const auto staged = plan_staged_stencil(extents, footprint, element_bytes, limits, tuned);
   if (!staged || call.in.layout.count != 0) return {"stencil_direct.cl"};
   return {"stencil_staged.cl",
@@ -62,7 +66,7 @@ StencilSchedule stencil_schedule(DeviceState& device, const StencilCall& call, c
 
 Staging stencil_staging(const Device& device) {
   const std::vector<Staging> all = stagings(device);
-  if (const char* forced = std::getenv("X_STAGING")) return static_cast<Staging>(std::atoi(forced));
+
   return std::find(all.begin(), all.end(), Staging::cp_async) != all.end() ? Staging::cp_async : Staging::cooperative;
 }
 
@@ -90,8 +94,8 @@ void record_tap(const Layout& element, std::int64_t radius, int rank, const Cell
   };
   const std::array along{node_of(offsets[0]), node_of(rank == 3 ? offsets[1] : literal(0)), node_of(offsets[rank - 1])};
   recording->unpack(
-      element, recording->add({Op::tap, element.scalar, static_cast<std::uint16_t>(radius), along, as_detail(&element)}),
-      cells);
+      element,
+      recording->add({Op::tap, element.scalar, static_cast<std::uint16_t>(radius), along, as_detail(&element)}), cells);
 }
 
 void check_stencil(const Recording& recording, const StencilCall& call) {
@@ -101,7 +105,8 @@ void check_stencil(const Recording& recording, const StencilCall& call) {
     recording.fail(formatted("the input is {} and the output {}; they must have one shape", to_string(call.in.shape),
                              to_string(call.out.shape)));
   }
-  if (overlap(call.in.view, call.out.view)) recording.fail("the output overlaps the input; use two arrays, and swap them");
+  if (overlap(call.in.view, call.out.view))
+    recording.fail("the output overlaps the input; use two arrays, and swap them");
 }
 
 Event launch_stencil(Recording& recording, const StencilCall& call, const LambdaOptions& options) {
@@ -128,10 +133,12 @@ Event launch_stencil(Recording& recording, const StencilCall& call, const Lambda
       return formatted(
           "{}#define LOOM_ELEMENT {}\n#define LOOM_RESULT {}\n#include <algorithms/stencil.cl>\n{}{}"
           "#include <algorithms/{}>\n",
-          code.context(), stored_type(call.in.layout), stored_type(call.out.layout), code.function(0, "loom_outside", ""),
+          code.context(), stored_type(call.in.layout), stored_type(call.out.layout),
+          code.function(0, "loom_outside", ""),
           code.function(1, "loom_point", ", const loom_window* window, long z, long y, long x"), schedule.file);
     });
-    for (const auto& [name, value] : schedule.constants) made.options.defines.emplace_back(name, static_cast<int>(value));
+    for (const auto& [name, value] : schedule.constants)
+      made.options.defines.emplace_back(name, static_cast<int>(value));
     made.options.staging = stencil_staging(Device(device));
     return made;
   };
@@ -142,16 +149,12 @@ Event launch_stencil(Recording& recording, const StencilCall& call, const Lambda
   if (const Triple& block = schedule.block; block[0] == 0) {
     plan = plan_launch(kernel, space);
   } else {
-    plan.grid = {.groups = ceil_div(extents[0], block[0]) * ceil_div(extents[1], block[1]) * ceil_div(extents[2], block[2])};
+    plan.grid = {.groups =
+                     ceil_div(extents[0], block[0]) * ceil_div(extents[1], block[1]) * ceil_div(extents[2], block[2])};
     plan.grid = checked_grid(plan.grid, device.capabilities, kernel.limits);
   }
-  View outside;
-  if (call.rule == Boundary::Rule::constant && schedule.file == "stencil_staged.cl") {
-    outside = allocate(Device(device), to_index(call.in.layout.size), Contents::uninitialized);
-    fill(outside, call.outside, outside.bytes);
-  }
   return closure.launch(kernel, plan.grid, plan.space,
-                        {arrays[0], arrays[1], array_argument(outside), value_argument(schedule.block[0]), value_argument(schedule.block[1]),
+                        {arrays[0], arrays[1], value_argument(schedule.block[0]), value_argument(schedule.block[1]),
                          value_argument(schedule.block[2])});
 }
 

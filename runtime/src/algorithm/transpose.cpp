@@ -26,8 +26,11 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
   const std::int64_t bits = element_size | address_of(in.view) | address_of(out.view) | 16;
   const std::int64_t word = bits & -bits;
   const bool cpu = limits.kind == DeviceKind::cpu && device.quirks.loop_limit == 0;
-  const std::int64_t group = floor_power_of_two(std::min<std::int64_t>({256, limits.max_group_size, limits.max_group_shape[0]}));
-  const auto fits = [&](std::int64_t side) { return side * (side + 1) * element_size <= std::min<std::int64_t>(20000, limits.local_memory_bytes); };
+  const std::int64_t group =
+      floor_power_of_two(std::min<std::int64_t>({256, limits.max_group_size, limits.max_group_shape[0]}));
+  const auto fits = [&](std::int64_t side) {
+    return side * (side + 1) * element_size <= std::min<std::int64_t>(20000, limits.local_memory_bytes);
+  };
   const std::int64_t side = fits(64) ? 64 : 32;
   // A tile of a thin matrix would be mostly empty.
   const bool tiled = fits(side) && (cpu || (group >= side && std::min(rows, columns) >= 12));
@@ -51,8 +54,9 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
   } else {
     plan = plan_launch(kernel, std::max(rows, columns));
   }
-  return launch(kernel, plan.grid,
-                std::array{space_argument(plan.space), arrays[0], arrays[1], value_argument(rows), value_argument(columns)});
+  return launch(
+      kernel, plan.grid,
+      std::array{space_argument(plan.space), arrays[0], arrays[1], value_argument(rows), value_argument(columns)});
 }
 
 }  // namespace gridloom::detail

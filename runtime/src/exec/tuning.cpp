@@ -11,7 +11,7 @@ Tuning defaults(const Capabilities& device) {
   const bool cpu = device.kind == DeviceKind::cpu;
   return {.loop = {.group_size = 128, .indices_per_item = 8, .runs_per_unit = 128},
           .reduce = {.group_size = cpu ? 1 : 256, .runs_per_unit = 32},
-          .stencil = {.group_size = cpu ? 1 : 256, .tile_width = 64, .depth = 3, .runs_per_unit = 16, .cache_kib = 256}};
+          .stencil = {.group_size = 128, .tile_width = 32, .depth = 4, .runs_per_unit = 64, .cache_kib = 256}};
 }
 
 struct DeviceTuning {
@@ -26,10 +26,10 @@ struct DeviceTuning {
 std::vector<TuningField> tuning_fields(Tuning& values) {
 #define GRIDLOOM_FIELD(name) \
   TuningField { #name, &values.name }
-  return {GRIDLOOM_FIELD(loop.group_size),      GRIDLOOM_FIELD(loop.indices_per_item),
-          GRIDLOOM_FIELD(loop.runs_per_unit),   GRIDLOOM_FIELD(reduce.group_size),
-          GRIDLOOM_FIELD(reduce.runs_per_unit), GRIDLOOM_FIELD(stencil.group_size),
-          GRIDLOOM_FIELD(stencil.tile_width),   GRIDLOOM_FIELD(stencil.depth),
+  return {GRIDLOOM_FIELD(loop.group_size),       GRIDLOOM_FIELD(loop.indices_per_item),
+          GRIDLOOM_FIELD(loop.runs_per_unit),    GRIDLOOM_FIELD(reduce.group_size),
+          GRIDLOOM_FIELD(reduce.runs_per_unit),  GRIDLOOM_FIELD(stencil.group_size),
+          GRIDLOOM_FIELD(stencil.tile_width),    GRIDLOOM_FIELD(stencil.depth),
           GRIDLOOM_FIELD(stencil.runs_per_unit), GRIDLOOM_FIELD(stencil.cache_kib)};
 #undef GRIDLOOM_FIELD
 }

@@ -43,7 +43,7 @@ class Generator {
 
  private:
   [[nodiscard]] std::string arguments_struct() const;
-  
+
   [[nodiscard]] std::string array_pointer(std::size_t array, std::string_view arguments) const;
   [[nodiscard]] std::string external_functions() const;
   [[nodiscard]] std::string parameters(std::string_view separator) const;

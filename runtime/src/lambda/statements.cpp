@@ -136,7 +136,8 @@ void StatementWriter::value(NodeId id) {
     case Op::pointer: values_[id].text = formatted("{}a{}", style_.context, node.number); break;
     case Op::pack: pack(id); break;
     case Op::tap:
-      define(id, formatted("loom_tap(window, {}, {}, {})", text(node.in[0]), text(node.in[1]), text(node.in[2])), false);
+      define(id, formatted("loom_tap(window, {}, {}, {})", text(node.in[0]), text(node.in[1]), text(node.in[2])),
+             false);
       break;
     case Op::element: element(id); break;
     case Op::subscript:

@@ -41,7 +41,8 @@ DeviceSpace to_device_space(const Space& space);
 LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& device, const GroupLimits& limits,
                    const LoopTuning& tuning);
 
-/// The grid with its global size, and the kernel's required group size, filled in. Throws ArgumentError if it cannot be launched.
+/// The grid with its global size, and the kernel's required group size, filled in. Throws ArgumentError if it cannot be
+/// launched.
 Grid checked_grid(const Grid& given, const Capabilities& device, const GroupLimits& limits);
 
 }  // namespace gridloom::detail

@@ -23,12 +23,15 @@ std::optional<StagedStencil> plan_staged_stencil(const Triple& extents, const Fo
   // A work-item keeps its four points' column in registers.
   constexpr std::int64_t column_bytes = 320;
   const Triple& reach = footprint.reach;
-  if (footprint.dynamic || (2 * reach[2] + 1) * 4 * std::max<std::int64_t>(4, element_bytes) > column_bytes) return {};
+  if (footprint.dynamic || extents[0] * extents[1] > INT32_MAX ||
+      (2 * reach[2] + 1) * 4 * std::max<std::int64_t>(4, element_bytes) > column_bytes)
+    return {};
   const std::int64_t kept = std::max<std::int64_t>(0, reach[2] - footprint.first_wide_plane);
-  const std::int64_t most = std::min<std::int64_t>({tuning.group_size, device.max_group_size, device.max_group_shape[0], 512});
+  const std::int64_t most =
+      std::min<std::int64_t>({tuning.group_size, device.max_group_size, device.max_group_shape[0], 512});
   for (std::int64_t items = floor_power_of_two(most); items >= 32; items /= 2) {
-    const std::int64_t rows =
-        std::clamp<std::int64_t>(4 * items / floor_power_of_two(tuning.tile_width), 1, std::min(items, ceil_power_of_two(extents[1])));
+    const std::int64_t rows = std::clamp<std::int64_t>(4 * items / floor_power_of_two(tuning.tile_width), 1,
+                                                       std::min(items, ceil_power_of_two(extents[1])));
     const std::int64_t width = 4 * items / rows;
     if (width >= 2 * extents[0]) continue;
     const std::int64_t plane_bytes = (width + 2 * round_up(reach[0], 4)) * (rows + 2 * reach[1]) * element_bytes;
@@ -42,16 +45,21 @@ std::optional<StagedStencil> plan_staged_stencil(const Triple& extents, const Fo
   return {};
 }
 
-Triple plan_blocked_stencil(const Triple& extents, const Footprint& footprint, std::int64_t element_bytes,
-                            const Capabilities& device, const StencilTuning& tuning) {
+BlockedStencil plan_blocked_stencil(const Triple& extents, const Footprint& footprint, std::int64_t element_bytes,
+                                    const Capabilities& device, const StencilTuning& tuning) {
   // Each plane's part is read once for every plane that reaches it, and should stay in the cache until then.
   const std::int64_t in_cache = tuning.cache_kib * 1024 / element_bytes / (2 * footprint.reach[2] + 1);
   const auto evenly = [](std::int64_t extent, std::int64_t most) { return ceil_div(extent, ceil_div(extent, most)); };
   Triple block{};
-  block[0] = evenly(extents[0], std::max<std::int64_t>(1024, in_cache / (4 * footprint.reach[1] + 1)));
+  // Points near a row's ends run one at a time, unless the row is padded. That pays for one row and a long reach.
+  const std::int64_t padded_width =
+      footprint.reach[0] > 1 && !footprint.shifts_other_rows && element_bytes <= 8 ? 2048 : 0;
+  block[0] =
+      evenly(extents[0],
+             padded_width != 0 ? padded_width : std::max<std::int64_t>(1024, in_cache / (4 * footprint.reach[1] + 1)));
   block[1] = evenly(extents[1], std::max(in_cache / block[0] - 2 * footprint.reach[1], 4 * footprint.reach[1] + 1));
   block[2] = run_of_planes(extents, block, footprint, device.compute_units * tuning.runs_per_unit);
-  return block;
+  return {block, padded_width};
 }
 
 }  // namespace gridloom::detail

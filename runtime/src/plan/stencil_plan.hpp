@@ -18,7 +18,8 @@ struct Footprint {
   Triple reach{};
   /// The first plane, counted from the point's, in which it reads more than the point's own column.
   std::int64_t first_wide_plane = INT64_MAX;
-  bool dynamic = false;  ///< Some offsets are known only to the device.
+  bool shifts_other_rows = false;  ///< It reads along x in another row than the point's.
+  bool dynamic = false;            ///< Some offsets are known only to the device.
 };
 
 /// A work-group takes a tile of the plane through a run of planes.
@@ -33,8 +34,13 @@ std::optional<StagedStencil> plan_staged_stencil(const Triple& extents, const Fo
                                                  std::int64_t element_bytes, const Capabilities& device,
                                                  const StencilTuning& tuning);
 
-/// The block that one work-item of a CPU takes.
-Triple plan_blocked_stencil(const Triple& extents, const Footprint& footprint, std::int64_t element_bytes,
-                            const Capabilities& device, const StencilTuning& tuning);
+/// One work-item of a CPU takes a block.
+struct BlockedStencil {
+  Triple block;
+  std::int64_t padded_width;  ///< If not 0, each row of the block is copied, with its boundary, to a buffer this long.
+};
+
+BlockedStencil plan_blocked_stencil(const Triple& extents, const Footprint& footprint, std::int64_t element_bytes,
+                                    const Capabilities& device, const StencilTuning& tuning);
 
 }  // namespace gridloom::detail

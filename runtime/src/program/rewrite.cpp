@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "program/lexer.hpp"
@@ -23,7 +22,8 @@ std::size_t statement_end(Tokens tokens, std::size_t at) {
     const std::string_view word = tokens[at].text;
     if (tokens[at].kind == Token::Kind::directive) {
       ++at;
-    } else if (word == "if" || word == "for" || word == "while" || word == "switch" || loop_rank(tokens[at]) != 0 || is_staged_loop(tokens[at])) {
+    } else if (word == "if" || word == "for" || word == "while" || word == "switch" || loop_rank(tokens[at]) != 0 ||
+               is_staged_loop(tokens[at])) {
       if (word == "if") ++open_ifs;
       at = closing_bracket(tokens, at + 1) + 1;
     } else {
