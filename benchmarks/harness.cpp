@@ -91,6 +91,11 @@ bool wanted_any(const std::string& start) {
          std::any_of(filters.begin(), filters.end(), [&](const auto& filter) { return filter.starts_with(start); });
 }
 
+void note(const std::string& job, const std::string& text) {
+  fmt::print("{:<22} {}\n", job, text);
+  ++session().compared;
+}
+
 void compare(const Job& job, std::vector<Contender> contenders) {
   std::erase_if(contenders, [](const Contender& contender) { return !contender.run; });
   std::vector<double> errors;

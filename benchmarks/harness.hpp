@@ -37,6 +37,9 @@ bool wanted_any(const std::string& start);
 /// The first contender is gridloom's. One without `run` is left out.
 void compare(const Job& job, std::vector<Contender> contenders);
 
+/// Prints the outcome of a job that has no peer.
+void note(const std::string& job, const std::string& text);
+
 /// Declares a function that makes some comparisons.
 struct Suite {
   explicit Suite(void (*function)()) noexcept;

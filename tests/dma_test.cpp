@@ -168,7 +168,8 @@ TEST_CASE("the runtime sizes a staged kernel's groups, whose arrays may be slice
   CHECK(kernel.max_group_size() == size);
   CHECK_REFUSED(kernel(Grid{.global = 64, .local = 32}, x), ArgumentError, "requires");
   CHECK_REFUSED(kernel(Grid{.global = 64, .groups = 1}, x), ArgumentError, "both");
-  CHECK_REFUSED(Program::from_source("kernel void k() {}").kernel("k")(Grid{.groups = 1}), ArgumentError, "their size");
+  CHECK_REFUSED(Program::from_source("kernel void k(int x) {}").kernel("k")(Grid{.groups = 1}, 0), ArgumentError,
+                "their size");
 }
 
 TEST_CASE("DMA objects that could hang are refused before the launch") {

@@ -39,7 +39,7 @@ typedef loom_element loom_piece;
 #define LOOM_PIECE (LOOM_WIDE_IN ? 4 : 1)
 #define LOOM_PIECES ((LOOM_PLANE / LOOM_PIECE + LOOM_COMPUTE - 1) / LOOM_COMPUTE)
 #define LOOM_BESIDE ((LOOM_WIDE_IN * 2 * LOOM_REACH_X * LOOM_STAGED_ROWS + LOOM_COMPUTE - 1) / LOOM_COMPUTE)
-#define LOOM_AHEAD 2
+
 #define LOOM_FROM_CONSTANT -1
 #define LOOM_FROM_NOWHERE -2
 
@@ -92,18 +92,11 @@ LOOM_INLINE void loom_stage_plane(loom_space space, const loom_share* share, glo
                                   local loom_element* to, loom_element outside) {
   const long plane = loom_bound(z, space.count[2], LOOM_BOUNDARY);
   const bool beyond = plane < 0;
-  const int area = space.count[0] * space.count[1];
-  global const loom_element* from = in + plane * area;
+  global const loom_element* from = in + plane * (int)(space.count[0] * space.count[1]);
   LOOM_EACH(k, LOOM_PIECES) {
     LOOM_STAGE(loom_piece, (local loom_piece*)to + (uint)get_local_id(0) + k * LOOM_COMPUTE, share->pieces[k])
   }
-#if LOOM_PTX && LOOM_KEPT
-  // The kept planes leave room for few that are on their way, so those should come from the cache.
-  LOOM_EACH(k, LOOM_PIECES) {
-    if (LOOM_WIDE_IN && share->pieces[k] >= 0 && (ulong)plane + LOOM_AHEAD < space.count[2])
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(from + LOOM_AHEAD * (long)area + share->pieces[k]));
-  }
-#endif
+
   LOOM_EACH(k, LOOM_BESIDE) {
     LOOM_STAGE(loom_element, to + share->beside_to[k], share->beside[k])
   }

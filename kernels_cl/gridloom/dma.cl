@@ -94,14 +94,15 @@ LOOM_INLINE void loom_execute_dma_no_sync_(loom_dma dma, loom_transfer transfer,
 
 // For a pattern of the kernel's own, between loom_wait_for_dma_start and loom_finish_async_dma: `*to = *from`, from
 // global to local memory. It is asynchronous where the lowering allows, and complete when the transfer is.
-#define loom_dma_copy(to, from)                                                                                       \
-  do {                                                                                                                \
-    enum { loom_alignment = __alignof__(__typeof__(*(to))), loom_width = loom_alignment < 16 ? loom_alignment : 16 }; \
-    if (LOOM_DMA_CP_ASYNC && loom_width >= 4) {                                                                       \
-      loom_copy_all_async((local char*)(to), (global const char*)(from), sizeof(*(to)), loom_width);                  \
-    } else {                                                                                                          \
-      *(to) = *(from);                                                                                                \
-    }                                                                                                                 \
+#define loom_dma_copy(to, from)                                                                      \
+  do {                                                                                               \
+    enum { loom_alignment = __alignof__(__typeof__(*(to))) };                                        \
+    enum { loom_width = loom_alignment < 16 ? loom_alignment : 16 };                                 \
+    if (LOOM_DMA_CP_ASYNC && loom_width >= 4) {                                                      \
+      loom_copy_all_async((local char*)(to), (global const char*)(from), sizeof(*(to)), loom_width); \
+    } else {                                                                                         \
+      *(to) = *(from);                                                                               \
+    }                                                                                                \
   } while (0)
 
 // Runs its body in the compute work-items for `tile` = begin, begin + step... below `end`, each time after `transfer`
@@ -111,7 +112,7 @@ LOOM_INLINE void loom_execute_dma_no_sync_(loom_dma dma, loom_transfer transfer,
   LOOM_DMA_LOOP_(ring, tile, slot, begin, end, step, loom_execute_dma(ring, transfer))
 
 // The same, where DMA work-items run the statement `fill`: several calls of loom_execute_dma_no_sync(ring, ...), or a
-// pattern of the kernel's own.
+// pattern of the kernel's own. As a macro's argument, it can hold a comma only inside parentheses.
 #define LOOM_DMA_FOR_CUSTOM(ring, tile, slot, begin, end, step, fill) \
   LOOM_DMA_LOOP_(ring, tile, slot, begin, end, step, {                \
     loom_wait_for_dma_start(ring);                                    \

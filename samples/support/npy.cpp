@@ -3,120 +3,42 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <fstream>
-#include <span>
+#include <cstring>
+#include <filesystem>
+#include <map>
 #include <stdexcept>
 
 namespace sample {
 namespace {
 
-struct Header {
-  std::string type;  ///< Such as "f4".
-  bool swapped = false;
-  bool column_major = false;
-  std::vector<std::size_t> shape;
-  std::size_t count = 1;
-};
-
-/// Memory grows with the data that arrives, so that a damaged count cannot exhaust it.
-template <class T>
-std::vector<T> read_values(std::istream& in, std::size_t count, std::string_view part) {
-  std::vector<T> values;
-  while (values.size() < count) {
-    const std::size_t have = values.size();
-    values.resize(std::min(count, 2 * have + 65536));
-    if (!in.read(reinterpret_cast<char*>(&values[have]),
-                 static_cast<std::streamsize>((values.size() - have) * sizeof(T)))) {
-      if (in.bad()) throw std::runtime_error(std::generic_category().message(errno));
-      throw std::runtime_error(fmt::format("the file is truncated: its {} has {} of {} bytes", part,
-                                           have * sizeof(T) + static_cast<std::size_t>(in.gcount()),
-                                           count * sizeof(T)));
-    }
-  }
-  return values;
-}
-
 /// What follows a key of the header, which is a Python dictionary. It has no spaces, and only single quotes.
 std::string_view entry(std::string_view header, std::string_view key) {
   const std::size_t at = header.find(fmt::format("'{}':", key));
-  if (at == std::string_view::npos) throw std::runtime_error(fmt::format("the header has no '{}'", key));
+  if (at == std::string_view::npos) throw std::invalid_argument(fmt::format("the header has no '{}'", key));
   return header.substr(at + key.size() + 3);
 }
 
-void parse_shape(std::string_view text, Header& header) {
+std::vector<std::size_t> parse_shape(std::string_view text, std::size_t& count) {
   const std::size_t close = text.find(')');
-  if (!text.starts_with('(') || close == std::string_view::npos) throw std::runtime_error("the shape is not a tuple");
+  if (!text.starts_with('(') || close == std::string_view::npos)
+    throw std::invalid_argument("the shape is not a tuple");
+  std::vector<std::size_t> shape;
+  count = 1;
   for (const char *at = text.data() + 1, *end = text.data() + close; at < end; ++at) {
     std::size_t extent = 0;
     const auto parsed = std::from_chars(at, end, extent);
     at = parsed.ptr + (*parsed.ptr == 'L' ? 1 : 0);  // As Python 2 wrote it.
-    if (parsed.ec != std::errc() || (at != end && *at != ',') ||
-        (extent != 0 && header.count > (SIZE_MAX >> 4) / extent)) {
-      throw std::runtime_error(fmt::format("the shape {} is not valid", text.substr(0, close + 1)));
-    }
-    header.shape.push_back(extent);
-    header.count *= extent;
+    if (parsed.ec != std::errc() || (at != end && *at != ',') || (extent != 0 && count > (SIZE_MAX >> 4) / extent))
+      throw std::invalid_argument(fmt::format("the shape {} is not valid", text.substr(0, close + 1)));
+    shape.push_back(extent);
+    count *= extent;
   }
-}
-
-Header read_header(std::istream& in) {
-  std::string start(8, '\0');
-  in.read(start.data(), 8);
-  if (in.bad()) throw std::runtime_error(std::generic_category().message(errno));
-  if (!start.starts_with("\x93NUMPY")) {
-    throw std::runtime_error(start.starts_with("PK") ? "this is a zip archive, such as .npz; unpack it first"
-                                                     : "this is not a .npy file");
-  }
-  if (!in) throw std::runtime_error("the file is truncated in its header");
-  const int version = static_cast<unsigned char>(start[6]);
-  if (version < 1 || version > 3) throw std::runtime_error(fmt::format("format version {} is not supported", version));
-  std::size_t length = 0;
-  const auto digits = read_values<unsigned char>(in, version == 1 ? 2 : 4, "header's length");
-  for (std::size_t k = 0; k < digits.size(); ++k) length |= std::size_t{digits[k]} << (8 * k);
-  std::string text;
-  for (const char c : read_values<char>(in, length, "header")) {
-    if (c > ' ') text += c == '"' ? '\'' : c;
-  }
-
-  Header header;
-  std::string_view type = entry(text, "descr");
-  if (!type.starts_with('\'')) throw std::runtime_error("structured elements are not supported");
-  type = type.substr(1, type.find('\'', 1) - 1);
-  header.swapped = type.starts_with(std::endian::native == std::endian::little ? '>' : '<');
-  header.type = type.substr(std::min(type.size(), type.find_first_not_of("<>|=")));
-  const std::string_view order = entry(text, "fortran_order");
-  header.column_major = order.starts_with("True");
-  if (!header.column_major && !order.starts_with("False"))
-    throw std::runtime_error("fortran_order is neither True nor False");
-  parse_shape(entry(text, "shape"), header);
-  return header;
-}
-
-template <class T>
-std::vector<T> read_elements(std::istream& in, const Header& header) {
-  std::vector<T> values = read_values<T>(in, header.count, "data");
-  if (header.swapped) {
-    for (T& value : values) {
-      const auto bytes = std::as_writable_bytes(std::span(&value, 1));
-      std::reverse(bytes.begin(), bytes.end());
-    }
-  }
-  if (!header.column_major) return values;
-  std::vector<T> by_rows(values.size());
-  for (std::size_t from = 0; from < values.size(); ++from) {
-    std::size_t to = 0;
-    std::size_t rest = from;
-    for (const std::size_t extent : header.shape) {
-      to = to * extent + rest % extent;
-      rest /= extent;
-    }
-    by_rows[to] = values[from];
-  }
-  return by_rows;
+  return shape;
 }
 
 float from_half(std::uint16_t bits) {
@@ -127,40 +49,169 @@ float from_half(std::uint16_t bits) {
   return bits >> 15 != 0 ? -magnitude : magnitude;
 }
 
-Numbers read_data(std::istream& in, const Header& header) {
-  const std::string& type = header.type;
-  if (type == "i1") return read_elements<std::int8_t>(in, header);
-  if (type == "u1") return read_elements<std::uint8_t>(in, header);
-  if (type == "i2") return read_elements<std::int16_t>(in, header);
-  if (type == "u2") return read_elements<std::uint16_t>(in, header);
-  if (type == "i4") return read_elements<std::int32_t>(in, header);
-  if (type == "u4") return read_elements<std::uint32_t>(in, header);
-  if (type == "i8") return read_elements<std::int64_t>(in, header);
-  if (type == "u8") return read_elements<std::uint64_t>(in, header);
-  if (type == "f4") return read_elements<float>(in, header);
-  if (type == "f8") return read_elements<double>(in, header);
-  if (type == "b1") {
-    auto flags = read_elements<std::uint8_t>(in, header);
-    for (std::uint8_t& flag : flags) flag = flag != 0 ? 1 : 0;
-    return flags;
+/// Turns `count` halves at the start of `memory` into floats.
+void widen_halves(std::byte* memory, std::size_t count) {
+  static const std::vector<float> table = [] {
+    std::vector<float> all;
+    for (unsigned bits = 0; bits < 65536; ++bits) all.push_back(from_half(static_cast<std::uint16_t>(bits)));
+    return all;
+  }();
+  for (std::size_t k = count; k-- > 0;) {
+    std::uint16_t bits = 0;
+    std::memcpy(&bits, memory + 2 * k, 2);
+    std::memcpy(memory + 4 * k, &table[bits], 4);
   }
-  if (type == "f2") {
-    const auto halves = read_elements<std::uint16_t>(in, header);
-    std::vector<float> floats(halves.size());
-    std::transform(halves.begin(), halves.end(), floats.begin(), from_half);
-    return floats;
+}
+
+template <std::size_t Size>
+void swap_bytes(std::byte* memory, std::size_t count) {
+  for (std::byte* end = memory + count * Size; memory != end; memory += Size) std::reverse(memory, memory + Size);
+}
+
+template <class T>
+std::vector<T> to_row_major(std::vector<T> values, const std::vector<std::size_t>& shape) {
+  if (shape.size() < 2) return values;
+  std::vector<T> by_rows(values.size());
+  for (std::size_t from = 0; from < values.size(); ++from) {
+    std::size_t to = 0;
+    std::size_t rest = from;
+    for (const std::size_t extent : shape) {
+      to = to * extent + rest % extent;
+      rest /= extent;
+    }
+    by_rows[to] = values[from];
   }
-  throw std::runtime_error(fmt::format("elements of type '{}' are not supported; use bool, integers or floats", type));
+  return by_rows;
 }
 
 }  // namespace
 
-Numbers read_npy(const std::string& path) try {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) throw std::runtime_error(std::generic_category().message(errno));
-  return read_data(in, read_header(in));
-} catch (const std::runtime_error& error) {
-  throw std::runtime_error(fmt::format("{}: {}", path, error.what()));
+NumberReader::NumberReader(const std::string& path, const std::string& raw_type)
+    : name_(path == "-" ? "standard input" : path) {
+  std::FILE* file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
+  if (file == nullptr) fail(std::generic_category().message(errno));
+  file_.reset(file, [](std::FILE* opened) { return opened == stdin ? 0 : std::fclose(opened); });
+  std::string start(6, '\0');
+  start.resize(read_bytes(start.data(), start.size()));
+  try {
+    if (start == "\x93NUMPY") {
+      read_header();
+    } else if (!raw_type.empty()) {
+      set_type(raw_type);
+      unread_ = start;
+      std::error_code no_size;
+      const std::uintmax_t size = path == "-" ? 0 : std::filesystem::file_size(path, no_size);
+      if (!no_size && size != 0 && size % stored_size_ == 0) count_ = size / stored_size_;
+    } else {
+      fail(start.starts_with("PK") ? "this is a zip archive, such as .npz; unpack it first"
+           : start.empty()         ? "the file is empty"
+                                   : "this is not a .npy file; raw data needs a --type");
+    }
+  } catch (const std::invalid_argument& error) {
+    fail(error.what());
+  }
+}
+
+void NumberReader::fail(const std::string& problem) const {
+  throw std::runtime_error(fmt::format("{}: {}", name_, problem));
+}
+
+std::size_t NumberReader::read_bytes(void* to, std::size_t count) {
+  const std::size_t known = unread_.copy(static_cast<char*>(to), count);
+  unread_.erase(0, known);
+  const std::size_t fresh = std::fread(static_cast<char*>(to) + known, 1, count - known, file_.get());
+  if (std::ferror(file_.get()) != 0) fail(std::generic_category().message(errno));
+  return known + fresh;
+}
+
+std::string NumberReader::read_header_part(std::size_t count) {
+  if (count > 1 << 20) fail(fmt::format("the header claims {} bytes, and the limit is 1 MiB", count));
+  std::string bytes(count, '\0');
+  if (read_bytes(bytes.data(), count) != count) fail("the file is truncated in its header");
+  return bytes;
+}
+
+void NumberReader::read_header() {
+  const int version = static_cast<unsigned char>(read_header_part(2)[0]);
+  if (version < 1 || version > 3) fail(fmt::format("format version {} is not supported", version));
+  std::size_t length = 0;
+  const std::string digits = read_header_part(version == 1 ? 2 : 4);
+  for (std::size_t k = 0; k < digits.size(); ++k)
+    length |= std::size_t{static_cast<unsigned char>(digits[k])} << (8 * k);
+  std::string text;
+  for (const char c : read_header_part(length)) {
+    if (c > ' ') text += c == '"' ? '\'' : c;
+  }
+  const std::string_view type = entry(text, "descr");
+  if (!type.starts_with('\'')) fail("structured elements are not supported");
+  set_type(type.substr(1, type.find('\'', 1) - 1));
+  const std::string_view order = entry(text, "fortran_order");
+  if (!order.starts_with("True") && !order.starts_with("False")) fail("fortran_order is neither True nor False");
+  std::vector<std::size_t> shape = parse_shape(entry(text, "shape"), count_.emplace());
+  if (order.starts_with("True")) column_major_shape_ = std::move(shape);
+}
+
+void NumberReader::set_type(std::string_view description) {
+  struct Known {
+    std::string_view code;
+    std::string_view name;
+    Numbers type;
+  };
+  const std::array<Known, 12> all{{{"b1", "bool", std::vector<std::uint8_t>()},
+                                   {"i1", "int8", std::vector<std::int8_t>()},
+                                   {"u1", "uint8", std::vector<std::uint8_t>()},
+                                   {"i2", "int16", std::vector<std::int16_t>()},
+                                   {"u2", "uint16", std::vector<std::uint16_t>()},
+                                   {"i4", "int32", std::vector<std::int32_t>()},
+                                   {"u4", "uint32", std::vector<std::uint32_t>()},
+                                   {"i8", "int64", std::vector<std::int64_t>()},
+                                   {"u8", "uint64", std::vector<std::uint64_t>()},
+                                   {"f2", "float16", std::vector<float>()},
+                                   {"f4", "float32", std::vector<float>()},
+                                   {"f8", "float64", std::vector<double>()}}};
+  swapped_ = description.starts_with(std::endian::native == std::endian::little ? '>' : '<');
+  description.remove_prefix(std::min(description.size(), description.find_first_not_of("<>|=")));
+  const auto* known = std::find_if(
+      all.begin(), all.end(), [&](const Known& each) { return description == each.code || description == each.name; });
+  if (known == all.end())
+    fail(fmt::format("elements of type '{}' are not supported; use bool, int8 to uint64, or float16 to float64",
+                     description));
+  code_ = known->code;
+  type_ = known->type;
+  stored_size_ = static_cast<std::size_t>(code_[1] - '0');
+}
+
+std::size_t NumberReader::read_elements(std::byte* to, std::size_t room) {
+  const std::size_t wanted = count_ ? std::min(room, *count_ - done_) : room;
+  const std::size_t bytes = read_bytes(to, wanted * stored_size_);
+  if (count_ && bytes != wanted * stored_size_)
+    fail(fmt::format("the file is truncated: its data has {} of {} bytes", done_ * stored_size_ + bytes,
+                     *count_ * stored_size_));
+  if (bytes % stored_size_ != 0)
+    fail(fmt::format("the data is truncated: it ends {} bytes into an element of {}", bytes % stored_size_,
+                     stored_size_));
+  const std::size_t count = bytes / stored_size_;
+  if (swapped_ && stored_size_ == 2) swap_bytes<2>(to, count);
+  if (swapped_ && stored_size_ == 4) swap_bytes<4>(to, count);
+  if (swapped_ && stored_size_ == 8) swap_bytes<8>(to, count);
+  if (code_ == "f2") widen_halves(to, count);
+  if (code_ == "b1") std::transform(to, to + count, to, [](std::byte flag) { return std::byte{flag != std::byte{}}; });
+  done_ += count;
+  return count;
+}
+
+Numbers read_npy(const std::string& path) {
+  NumberReader reader(path);
+  const auto read_all = [&](auto values) -> Numbers {
+    // Memory grows with the data that arrives, so that a damaged count cannot exhaust it.
+    while (values.size() < *reader.count()) {
+      const std::size_t have = values.size();
+      values.resize(std::min(*reader.count(), 2 * have + 65536));
+      reader.read(std::span(values).subspan(have));
+    }
+    return to_row_major(std::move(values), reader.column_major_shape());
+  };
+  return std::visit(read_all, reader.type());
 }
 
 }  // namespace sample

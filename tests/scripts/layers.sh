@@ -10,6 +10,7 @@ declare -A may_use=(
   [memory]='base driver'
   [program]='base driver plan'
   [exec]='base driver plan memory program lambda'
+  [pipeline]='base driver'
   [algorithm]='base driver plan memory program lambda exec'
 )
 cd "$source_dir/runtime"

@@ -35,6 +35,49 @@ expect 1 "type 'c8'" dot complex.npy
 expect 1 'not a .npy file' dot "$source_dir/LICENSE"
 expect 1 'missing.npy: No such file' dot missing.npy
 
+figures() { grep -E '^(count|sum|mean|variance|min|max):' output | paste -sd' '; }
+# The variance's digits after the eleventh decimal may be left out.
+expect_figures() {
+  expect 0 '^count:' stats "${@:2}"
+  [[ $(figures) == "$1" || $(figures | sed -E 's/(variance: [0-9]+\.[0-9]{11})[0-9]*/\1/') == "$1" ]] ||
+    fail "stats ${*:2}" "$(cat output)"
+}
+npy flags.npy '|b1' False '(4,)' '\x00\x01\x07\x00'
+npy scalar.npy '>f8' False '()' '\x40\x04\x00\x00\x00\x00\x00\x00'
+expect_figures 'count: 6 sum: 270 mean: 45 variance: 8821.66666666666 min: 1 max: 255' bytes.npy
+expect_figures 'count: 6 sum: -89 mean: -14.833333333333334 variance: 1463.47222222222 min: -100 max: 10' <columns.npy
+expect_figures 'count: 2 sum: -0.5 mean: -0.25 variance: 3.0625 min: -2 max: 1.5' halves.npy --chunk 1
+expect_figures 'count: 4 sum: 2 mean: 0.5 variance: 0.25 min: 0 max: 1' flags.npy
+expect_figures 'count: 1 sum: 2.5 mean: 2.5 variance: 0 min: 2.5 max: 2.5' scalar.npy
+expect_figures 'count: 0 sum: 0 mean: nan variance: nan min: inf max: -inf' empty.npy
+printf '\x00\x01\x00\x03' | expect_figures 'count: 2 sum: 4 mean: 2 variance: 1 min: 1 max: 3' --type '>u2' -
+seq -w 10000 29999 | tr -d '\n' >digits.raw
+expect 0 '^count: 25000$' stats digits.raw --type float32
+for chunk in 1000 1024 7777; do expect_figures "$(figures)" digits.raw --type float32 --chunk $chunk; done
+expect 1 'short.npy: the file is truncated' stats short.npy
+expect 1 'digits.raw: this is not a .npy file.*--type' stats digits.raw
+printf 'abcde' | expect 1 'ends 1 bytes into an element' stats --type int32
+expect 1 "type 'quad'" stats digits.raw --type quad
+
+for options in '' '--threads 1' '--depth 1' '--variant kernel' '--variant events' '--variant events --threads 1'; do
+  # shellcheck disable=SC2086
+  expect 0 '^elapsed_ms: ' assembly_line --unit-ms 2 $options
+done
+
+mkdir images
+printf 'P5 2 2 255 \x00\x00\xff\xff' >images/a.pgm
+cp heat.png images/b.png
+cp heat.png images/b.gif
+GRIDLOOM_TRACE=trace.json expect 0 '^frames: 3$' frames images out
+[[ -s out/a.png && -s out/b.png.png && -s out/b.gif.png ]] || fail 'frames left an image out' "$(ls out)"
+grep -q '"cat":"stage","name":"encode"' trace.json || fail 'the trace has no stage'
+head -c 200 heat.png >images/cut.png
+printf 'P5 90 90 255 abc' >images/short.pgm
+expect 1 'cut.png: it cannot be decoded' frames images again
+grep -q 'short.pgm: the file is truncated' output || fail 'frames took a truncated image' "$(cat output)"
+cmp out/a.png again/a.png
+expect 1 'the same folder' frames images images/.
+
 # mtx FILE KIND LINE...
 mtx() { printf '%s\r\n' "%%MatrixMarket MATRIX Coordinate $2" '% a comment' '' "${@:3}" >"$1"; }
 mapfile -t chain < <(for ((i = 1; i <= 40; ++i)); do echo "$i $i 2" && ((i > 1)) && echo " $i $((i - 1)) -1"; done)

@@ -80,9 +80,10 @@ LOOM_INLINE bool loom_is_async(loom_transfer t, uint width) { return LOOM_DMA_CP
 
 LOOM_INLINE void loom_copy_async(local char* to, global const char* from, uint width) {
 #if LOOM_DMA_CP_ASYNC
-#define LOOM_CP_ASYNC_(cache, bytes)                                                                                  \
-  asm volatile("cp.async." cache ".shared.global [%0], [%1], " bytes ";" ::"r"((uint)(size_t)to), "l"(from) : "memor" \
-                                                                                                              "y")
+#define LOOM_CP_ASYNC_(cache, bytes)                                                                        \
+  asm volatile("cp.async." cache ".shared.global [%0], [%1], " bytes ";" ::"r"((uint)(size_t)to), "l"(from) \
+               : "memor"                                                                                    \
+                 "y")
   if (width == 16) LOOM_CP_ASYNC_("cg", "16");
   if (width == 8) LOOM_CP_ASYNC_("ca", "8");
   if (width == 4) LOOM_CP_ASYNC_("ca", "4");

@@ -111,8 +111,9 @@ LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
   _Static_assert((compute) > 0 && (items) >= 0 && (compute) % 32 == 0 && (items) % 32 == 0 && (first) % 32 == 0,   \
                  #name ": counts of work-items, and the first DMA work-item, must be multiples of 32, a warp");    \
   _Static_assert((items) == 0 || (first) >= (compute), #name ": DMA work-items must come after the compute ones"); \
-  _Static_assert(LOOM_WITH_WARPS_(depth, items, compute, first) <= 1024, #name ": a group has at most 1024 "       \
-                                                                               "work-items");
+  _Static_assert(LOOM_WITH_WARPS_(depth, items, compute, first) <= 1024, #name                                     \
+                 ": a group has at most 1024 "                                                                     \
+                 "work-items");
 
 #define LOOM_WITH_WARPS_(depth, items, compute, first) ((items) == 0 ? (compute) : (first) + (depth) * (items))
 #define LOOM_END_OF_LOOM_DMA(name, id, items, compute, first) \

@@ -68,7 +68,7 @@ class Stream {
   /// Blocks until everything given to this stream so far has finished.
   void wait() const;
 
-  /// Holds later commands back until `event`. The host blocks only for an event of another device.
+  /// Holds later commands back until `event`, which may be of any device. It never blocks.
   void wait(const Event& event) const;
 
   [[nodiscard]] const std::shared_ptr<detail::Queue>& queue() const { return queue_; }

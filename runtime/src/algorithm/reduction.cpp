@@ -135,7 +135,8 @@ void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t cou
   std::int64_t groups = std::max<std::int64_t>(1, ceil_div(tiles, run));
   View values = groups == 1 ? out : passes.scratch(groups);
   // For a small input, a second launch would take as long as the work.
-  if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values) {
+  if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values &&
+      !any_queue_holds()) {
     const View arrivals = device.part<Arrivals>().of(current_queue(device));
     return passes.launch("loom_reduce_at_once", groups * size,
                          {value_argument(first), value_argument(count), array_argument(arrivals),

@@ -1,45 +1,17 @@
+/// \file
+/// Giving commands to the driver, and learning that they have finished.
 #include "driver/queue.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <utility>
 
 #include <gridloom/error.hpp>
 
 #include "base/format.hpp"
+#include "base/trace.hpp"
 
 namespace gridloom::detail {
 namespace {
-
-struct AllQueues {
-  std::mutex mutex;
-  std::vector<std::shared_ptr<Queue>> queues;
-};
-
-std::vector<std::shared_ptr<Queue>> all_queues() {
-  auto& all = immortal<AllQueues>();
-  const std::scoped_lock lock(all.mutex);
-  return all.queues;
-}
-
-std::atomic<bool> exit_begun;
-
-void drain_all() {
-  for (const auto& queue : all_queues()) clFinish(queue->handle());
-}
-
-// A driver that is still compiling or running a kernel crashes when its static objects go. Some of those are made
-// late, and so go before an atexit handler runs. The main thread's thread-local objects go before any of them.
-struct DrainAtExit {
-  DrainAtExit() = default;
-  DrainAtExit(const DrainAtExit&) = delete;
-  DrainAtExit& operator=(const DrainAtExit&) = delete;
-  ~DrainAtExit() { drain_all(); }
-};
-
-[[maybe_unused]] const bool main_thread_drains = []() noexcept {
-  static thread_local const DrainAtExit guard;
-  return true;
-}();
 
 cl_int execution_status(const cl::Event& event) {
   cl_int state = CL_COMPLETE;
@@ -49,73 +21,109 @@ cl_int execution_status(const cl::Event& event) {
 
 }  // namespace
 
-bool exiting() { return exit_begun; }
-
-std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing) {
-  // This covers exit() from another thread.
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    drain_all();
-    exit_begun = true;
-  });
-  auto& all = immortal<AllQueues>();
-  const std::scoped_lock lock(all.mutex);
-  for (const auto& queue : all.queues) {
-    if (queue->handle() == handle()) return queue;
+void enqueue_marker(const Placement& at) {
+  if (at.waits != 0) {
+    check(clEnqueueBarrierWithWaitList(at.queue, at.waits, at.wait_list, at.event), "make one stream wait for another");
+  } else if (at.event != nullptr) {
+    check(clEnqueueMarkerWithWaitList(at.queue, 0, nullptr, at.event), "record an event");
   }
-  std::erase_if(all.queues, [](const auto& queue) { return queue.use_count() == 1 && queue->poll(queue->last_); });
-  return all.queues.emplace_back(new Queue(device, handle, timing));
 }
 
-std::shared_ptr<Queue> Queue::create(DeviceState& device, bool timing) {
-  cl_int status = CL_SUCCESS;
-  const cl_command_queue_properties properties = timing ? CL_QUEUE_PROFILING_ENABLE : 0;
-  const cl::CommandQueue handle(device.context(), device.handle, properties, &status);
-  check(status, "create a stream");
-  return enlist(device, handle, timing);
+Queue::Queue(DeviceState& device, cl::CommandQueue handle, bool timing, bool profiling)
+    : device_(device), handle_(std::move(handle)), timing_(timing), profiling_(profiling), track_(new_trace_track()) {
+  set_name("stream");
 }
 
-std::shared_ptr<Queue> Queue::adopt(DeviceState& device, const cl::CommandQueue& handle) {
-  const cl_command_queue_properties properties = handle.getInfo<CL_QUEUE_PROPERTIES>();
-  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
-    throw ArgumentError("adopt: the queue is out-of-order; a Stream needs an in-order queue");
-  }
-  auto queue = enlist(device, handle, (properties & CL_QUEUE_PROFILING_ENABLE) != 0);
-  queue->share_with_foreign_code();
-  return queue;
+void Queue::set_name(std::string_view name) const {
+  if (tracing()) name_trace_track(track_, formatted("{} on {}", name, device_.name));
 }
 
-Event Queue::submit(std::span<const Mark> after, Enqueue enqueue) {
-  std::vector<cl::Event> foreign_events;
+std::vector<cl::Event> Queue::events_for(std::span<const Mark> after) {
+  std::vector<cl::Event> events;
   for (const Mark& mark : after) {
-    if (mark.queue.get() == this) continue;
-    if (cl::Event event = mark.queue->event_for(mark.position); event() != nullptr)
-      foreign_events.push_back(std::move(event));
+    if (!mark.queue || mark.queue.get() == this) continue;
+    if (&mark.queue->device() != &device_) {
+      mark.queue->settle(mark.position);
+    } else if (cl::Event event = mark.queue->event_for(mark.position); event() != nullptr) {
+      events.push_back(std::move(event));
+    }
   }
+  return events;
+}
 
-  const std::scoped_lock lock(mutex_);
-  if (!foreign_events.empty()) {
-    check(handle_.enqueueBarrierWithWaitList(&foreign_events), "make one stream wait for another");
-    eager_ = eager_run;
+Event Queue::submit(std::span<const Mark> after, const Command& command) {
+  std::vector<Mark> with_deferred;
+  if (has_deferred_waits_) {
+    const std::scoped_lock lock(mutex_);
+    with_deferred = std::exchange(deferred_waits_, {});
+    has_deferred_waits_ = false;
+    for (const Mark& mark : after) add_mark(with_deferred, mark);
+    after = with_deferred;
   }
+  const bool holds =
+      command.later && (command.on_host ||
+                        std::any_of(after.begin(), after.end(), [&](const Mark& mark) { return must_hold_for(mark); }));
+  const std::vector<cl::Event> events = holds ? std::vector<cl::Event>() : events_for(after);
+
+  Lock lock(mutex_);
+  if (!command.later) progress_.wait(lock, [&] { return held_.empty(); });
+  if (holds || !held_.empty()) {
+    Enqueue enqueue = (*command.later)();
+    if (held_.empty()) start_worker();
+    Held& held = hold(command);
+    held.admitted = true;
+    held.after.assign(after.begin(), after.end());
+    held.enqueue = std::move(enqueue);
+    return Event({shared_from_this(), held.position}, held.stopwatch);
+  }
+  auto stopwatch = timing_ ? std::make_shared<Stopwatch>() : nullptr;
+  if (command.now) {
+    issue(last_ + 1, command.label, events, *command.now, stopwatch.get());
+  } else {
+    issue(last_ + 1, command.label, events, (*command.later)(), stopwatch.get());
+  }
+  issued_ = ++last_;
+  return Event({shared_from_this(), last_}, std::move(stopwatch));
+}
+
+void Queue::issue(std::uint64_t position, std::string_view label, const std::vector<cl::Event>& after,
+                  FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch) {
+  static_assert(sizeof(cl::Event) == sizeof(cl_event));
+  if (!after.empty()) eager_ = eager_run;
+  const bool traced = profiling_ && !label.empty() && tracing();
+  const double now = traced ? trace_clock() : 0;
   cl::Event event;
-  enqueue(handle_(), timing_ || eager_ > 0 ? &event() : nullptr);
-  const std::uint64_t position = ++last_;
-  std::shared_ptr<const Stopwatch> stopwatch;
+  enqueue({handle_(), static_cast<cl_uint>(after.size()), after.empty() ? nullptr : &after.front()(),
+           profiling_ || eager_ > 0 ? &event() : nullptr});
   if (event() != nullptr) {
     eager_ = std::max(eager_ - 1, 0);
-    if (timing_) stopwatch = std::make_shared<Stopwatch>(Stopwatch{event});
-    milestones_.push_back({position, std::move(event)});
+    if (stopwatch != nullptr) stopwatch->event = event;
+    milestones_.push_back({position, std::move(event), std::string(traced ? label : ""), now});
     if (milestones_.size() % 64 == 0) retire_finished();
   }
   // A failure here shows again in the next wait. Throwing now would lose track of a command that is on its way.
   if (!device_.quirks.starts_without_flush) handle_.flush();
-  return Event({shared_from_this(), position}, std::move(stopwatch));
 }
 
 Event Queue::record(std::span<const Mark> after) {
-  return submit(after, [](cl_command_queue queue, cl_event* event) {
-    if (event != nullptr) check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, event), "record an event");
-  });
+  const auto later = [] { return Enqueue(enqueue_marker); };
+  return submit(after, {.later = later});
+}
+
+void Queue::defer_wait(const Mark& mark) {
+  if (detail::known_done(mark) || mark.queue.get() == this) return;
+  if (foreign_) {
+    record({&mark, 1});
+    return;
+  }
+  const std::scoped_lock lock(mutex_);
+  add_mark(deferred_waits_, mark);
+  has_deferred_waits_ = true;
+}
+
+void Queue::share_with_foreign_code() {
+  foreign_ = true;
+  if (has_deferred_waits_) record();
 }
 
 const Queue::Milestone* Queue::milestone_from(std::uint64_t position) {
@@ -123,24 +131,53 @@ const Queue::Milestone* Queue::milestone_from(std::uint64_t position) {
                                           [&](const Milestone& milestone) { return milestone.position < position; });
   const Milestone* milestone = found == milestones_.end() ? nullptr : &*found;
   // The caller is about to wait for more than it asked. Programs repeat themselves, so be ready next time.
-  if ((milestone != nullptr ? milestone->position : last_.load()) != position) eager_ = eager_run;
+  if ((milestone != nullptr ? milestone->position : issued_.load()) != position) eager_ = eager_run;
   return milestone;
 }
 
 cl::Event Queue::event_for(std::uint64_t position) {
-  const std::scoped_lock lock(mutex_);
+  Lock lock(mutex_);
+  progress_.wait(lock, [&] { return position <= issued_; });
   if (position <= done_) return {};
   const Milestone* milestone = milestone_from(position);
-  if (milestone == nullptr) {
+  const bool marked = milestone == nullptr;
+  if (marked) {
     cl::Event marker;
     check(handle_.enqueueMarkerWithWaitList(nullptr, &marker), "record an event");
-    milestone = &milestones_.emplace_back(Milestone{last_, std::move(marker)});
+    milestone = &milestones_.emplace_back(Milestone{issued_, std::move(marker)});
   }
   cl::Event event = milestone->event;
   if (milestones_.size() % 64 == 0) retire_finished();
-  // A queue may wait forever on a command that another queue has not yet sent to its device.
-  check(handle_.flush(), "send commands to the device");
+  // A queue may wait forever on a command that another queue has not yet sent to its device. issue() has seen to its
+  // own.
+  if (marked || foreign_) check(handle_.flush(), "send commands to the device");
   return event;
+}
+
+void Queue::note_failure(std::uint64_t position, std::exception_ptr error) {
+  failures_.push_back({position, std::move(error), false});
+  has_failures_ = true;
+  ++unthrown_;
+}
+
+void Queue::account_for(const Milestone& milestone) {
+  cl_ulong queued = 0;
+  cl_ulong start = 0;
+  cl_ulong end = 0;
+  if (milestone.event.getProfilingInfo(CL_PROFILING_COMMAND_START, &start) != CL_SUCCESS ||
+      milestone.event.getProfilingInfo(CL_PROFILING_COMMAND_END, &end) != CL_SUCCESS || end < start) {
+    return;
+  }
+  const double seconds = 1e-9 * static_cast<double>(end - start);
+  busy_seconds_ += seconds;
+  if (milestone.label.empty() || milestone.event.getProfilingInfo(CL_PROFILING_COMMAND_QUEUED, &queued) != CL_SUCCESS)
+    return;
+  // The two clocks meet where the command was enqueued. That is not exact, and spans of one track must not overlap.
+  const double begin =
+      std::max(traced_until_, milestone.enqueued_at + 1e-9 * static_cast<double>(start - std::min(queued, start)));
+  traced_until_ = std::max(begin, milestone.enqueued_at + 1e-9 * static_cast<double>(end - std::min(queued, start)));
+  const bool kernel = milestone.event.getInfo<CL_EVENT_COMMAND_TYPE>() == CL_COMMAND_NDRANGE_KERNEL;
+  trace_span(track_, kernel ? "kernel" : "transfer", milestone.label, begin, traced_until_);
 }
 
 void Queue::retire_finished() {
@@ -149,60 +186,103 @@ void Queue::retire_finished() {
     const cl_int status = execution_status(oldest.event);
     if (status > CL_COMPLETE) break;
     if (status < 0) {
-      failures_.push_back({oldest.position, status, false});
-      has_failures_ = true;
+      note_failure(oldest.position,
+                   std::make_exception_ptr(DeviceError(
+                       formatted("A command failed on {} with {}", device_.name, status_name(status)), status)));
+    } else if (profiling_) {
+      account_for(oldest);
     }
     done_ = std::max(done_.load(), oldest.position);
     milestones_.pop_front();
   }
 }
 
-void Queue::throw_failure(std::uint64_t position) {
-  cl_int status = CL_SUCCESS;
-  for (Failure& failure : failures_) {
-    if (failure.position == position || (failure.position < position && !failure.thrown)) {
-      failure.thrown = true;
-      if (status == CL_SUCCESS) status = failure.status;
-    }
+void Queue::settle(Lock& lock, std::uint64_t position) {
+  progress_.wait(lock, [&] { return position <= issued_; });
+  if (position <= done_) return;
+  const Milestone* milestone = milestone_from(position);
+  const cl::Event event = milestone != nullptr ? milestone->event : cl::Event();
+  const std::uint64_t reached = milestone != nullptr ? milestone->position : issued_.load();
+  lock.unlock();
+  const cl_int status = event() != nullptr ? event.wait() : handle_.finish();
+  lock.lock();
+  const std::size_t known = failures_.size();
+  retire_finished();
+  try {
+    if (failures_.size() == known) check(status, "wait for the device (a kernel may have gone out of bounds)");
+  } catch (const Error&) {
+    note_failure(position, std::current_exception());
   }
-  if (status != CL_SUCCESS) {
-    throw DeviceError(formatted("A command failed on {} with {}", device_.name, status_name(status)), status);
-  }
+  done_ = std::max(done_.load(), reached);
+}
+
+void Queue::settle(std::uint64_t position) {
+  Lock lock(mutex_);
+  settle(lock, position);
 }
 
 void Queue::wait(std::uint64_t position) {
+  refuse_inside_host_function("wait");
   if (known_done(position)) return;
-  std::unique_lock lock(mutex_);
-  if (position > done_) {
-    const Milestone* milestone = milestone_from(position);
-    const cl::Event event = milestone != nullptr ? milestone->event : cl::Event();
-    const std::uint64_t reached = milestone != nullptr ? milestone->position : last_.load();
-    lock.unlock();
-    const cl_int status = event() != nullptr ? event.wait() : handle_.finish();
-    lock.lock();
-    retire_finished();
-    throw_failure(reached);
-    check(status, "wait for the device (a kernel may have gone out of bounds)");
-    done_ = std::max(done_.load(), reached);
+  Lock lock(mutex_);
+  settle(lock, position);
+  std::exception_ptr error;
+  for (Failure& failure : failures_) {
+    if (failure.position > position || std::exchange(failure.thrown, true)) continue;
+    --unthrown_;
+    if (!error) error = failure.error;
   }
-  throw_failure(position);
+  if (error) std::rethrow_exception(error);
+}
+
+void Queue::wait_for_command(std::uint64_t position) {
+  wait(position);
+  if (!has_failures_) return;
+  const std::scoped_lock lock(mutex_);
+  for (const Failure& failure : failures_) {
+    if (failure.position == position) std::rethrow_exception(failure.error);
+  }
 }
 
 bool Queue::poll(std::uint64_t position) {
   if (position <= done_) return true;
+  if (position > issued_) return false;
   event_for(position);
   const std::scoped_lock lock(mutex_);
   retire_finished();
   return position <= done_;
 }
 
+std::uint64_t Queue::first_failure() {
+  if (!has_failures_) return 0;
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t first = 0;
+  for (const Failure& failure : failures_) first = first == 0 ? failure.position : std::min(first, failure.position);
+  return first;
+}
+
+void Queue::look_at_finished() {
+  const std::scoped_lock lock(mutex_);
+  retire_finished();
+}
+
+double Queue::busy_seconds() {
+  const std::scoped_lock lock(mutex_);
+  retire_finished();
+  return busy_seconds_;
+}
+
 void wait_for(std::span<const Mark> marks) {
   for (const Mark& mark : marks) mark.queue->wait(mark.position);
 }
 
-void wait_for_queues(DeviceState& device) {
-  for (const auto& queue : all_queues()) {
-    if (&queue->device() == &device) queue->wait(queue->end());
+void add_mark(std::vector<Mark>& marks, const Mark& mark) {
+  const auto same =
+      std::find_if(marks.begin(), marks.end(), [&](const Mark& other) { return other.queue == mark.queue; });
+  if (same == marks.end()) {
+    marks.push_back(mark);
+  } else {
+    same->position = std::max(same->position, mark.position);
   }
 }
 

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,84 +27,186 @@ struct Stopwatch {
   cl::Event event;
 };
 
-/// Puts a command on the driver's queue, and stores its event through the second argument unless that is null.
-using Enqueue = FunctionRef<void(cl_command_queue, cl_event*)>;
+/// The arguments that every clEnqueue function has. `event` may be null.
+struct Placement {
+  cl_command_queue queue;
+  cl_uint waits;
+  const cl_event* wait_list;
+  cl_event* event;
+};
+
+/// Puts a command on the driver's queue.
+using Enqueue = std::function<void(const Placement&)>;
+
+void enqueue_marker(const Placement& at);
+
+/// At least one of `now` and `later` is given. Without `later`, a command that must be held back blocks its caller.
+struct Command {
+  std::string_view label{};  ///< For the trace, which leaves out a command with none.
+  std::optional<FunctionRef<void(const Placement&)>> now{};
+  /// Gives a function that owns all it needs.
+  std::optional<FunctionRef<Enqueue()>> later{};
+  bool on_host = false;  ///< That function does the work itself, once all before it is complete.
+};
 
 /// An in-order queue whose commands are numbered from 1. A number stands in for a driver's event, which costs about as
 /// much as the launch itself, so events are made only where something is likely to wait for them.
+///
+/// A driver cannot be trusted to wait for the host or for another device, so such a command, and all that depend on it,
+/// are held back. A thread of the queue's own, which lives only as long as there are any, issues them in turn.
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
   static std::shared_ptr<Queue> create(DeviceState& device, bool timing);
   /// The same Queue for the same handle.
   static std::shared_ptr<Queue> adopt(DeviceState& device, const cl::CommandQueue& handle);
 
-  /// Runs a command after this queue's earlier ones and after `after`, which are marks of this device.
-  Event submit(std::span<const Mark> after, Enqueue enqueue);
+  /// Runs a command after this queue's earlier ones and after `after`.
+  Event submit(std::span<const Mark> after, const Command& command);
 
   /// An event for all commands so far, including any that others have put on the handle.
   Event record(std::span<const Mark> after = {});
 
+  /// Makes the next command wait for a mark too. Unlike record(), this costs no command of its own.
+  void defer_wait(const Mark& mark);
+
+  /// Takes a position for a command whose dependencies are not known yet. Nothing from there on is issued until
+  /// admit().
+  Event park(const Command& command);
+  /// In the order of park(). A null `enqueue` stands for a marker.
+  void admit(std::uint64_t position, std::vector<Mark> after, Enqueue enqueue);
+  [[nodiscard]] bool is_admitted(std::uint64_t position) const { return position < parked_from_; }
+  [[nodiscard]] bool is_parked() const { return parked_from_ != UINT64_MAX; }
+  /// Blocks until the driver has been given the command.
+  void wait_until_issued(std::uint64_t position);
+
+  [[nodiscard]] std::uint64_t last_position() const { return last_; }
   /// The event of the last command, without its times.
   [[nodiscard]] Event last_event() { return Event({shared_from_this(), last_}); }
 
   /// A driver's event that completes no earlier than `position`, sent on its way. Null if that is known to be done.
   cl::Event event_for(std::uint64_t position);
 
-  /// Throws DeviceError if the command failed, or an earlier one whose failure has not been thrown yet.
+  /// Throws the first failure up to there that has not been thrown yet.
   void wait(std::uint64_t position);
+  /// The same, but it throws that very command's failure every time.
+  void wait_for_command(std::uint64_t position);
+  /// Waits, and leaves any failure to wait().
+  void settle(std::uint64_t position);
   [[nodiscard]] bool poll(std::uint64_t position);
   /// Whether a wait would neither block nor throw, judged without asking the driver.
-  [[nodiscard]] bool known_done(std::uint64_t position) const { return position <= done_ && !has_failures_; }
+  [[nodiscard]] bool known_done(std::uint64_t position) const { return position <= done_ && unthrown_ == 0; }
+  /// The position of the first command that is known to have failed, or 0.
+  [[nodiscard]] std::uint64_t first_failure();
 
   /// From here on, the handle may hold commands that have no number.
-  void share_with_foreign_code() { foreign_ = true; }
+  void share_with_foreign_code();
   /// The position to wait for, to wait for everything.
   [[nodiscard]] std::uint64_t end() { return foreign_ ? record().mark().position : last_.load(); }
 
+  /// The same, but for parked commands, which may wait for the caller.
+  [[nodiscard]] std::uint64_t end_of_admitted() { return std::min(end(), parked_from_ - 1); }
+
+  /// Learns the outcome of the commands that have finished.
+  void look_at_finished();
+  /// With timing: the device time of the commands that are known to have finished.
+  [[nodiscard]] double busy_seconds();
+  /// For the trace.
+  void set_name(std::string_view name) const;
+
   [[nodiscard]] DeviceState& device() const { return device_; }
   [[nodiscard]] cl_command_queue handle() const { return handle_(); }
-  [[nodiscard]] bool timing() const { return timing_; }
+
+  /// Finishes what can be finished, before the process ends.
+  void drain();
 
  private:
   struct Milestone {
     std::uint64_t position;
     cl::Event event;
+    std::string label{};
+    double enqueued_at = 0;  ///< By the trace's clock.
   };
   struct Failure {
     std::uint64_t position;
-    cl_int status;
+    std::exception_ptr error;
     bool thrown;
   };
+  struct Held {
+    std::uint64_t position;
+    std::string label;
+    bool on_host;
+    std::shared_ptr<Stopwatch> stopwatch;
+    bool admitted = false;
+    std::vector<Mark> after{};
+    Enqueue enqueue{};
+  };
+  using Lock = std::unique_lock<std::mutex>;
 
-  Queue(DeviceState& device, cl::CommandQueue handle, bool timing)
-      : device_(device), handle_(std::move(handle)), timing_(timing) {}
-  static std::shared_ptr<Queue> enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing);
+  Queue(DeviceState& device, cl::CommandQueue handle, bool timing, bool profiling);
+  static std::shared_ptr<Queue> enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing,
+                                       bool profiling);
+
+  [[nodiscard]] bool must_hold_for(const Mark& mark) const;
+  /// The events that a command on this queue must wait for. It blocks for marks that must_hold_for().
+  std::vector<cl::Event> events_for(std::span<const Mark> after);
+  void work_off_held();
+  void run_held(const Held& held);
 
   // These need the mutex.
+  void issue(std::uint64_t position, std::string_view label, const std::vector<cl::Event>& after,
+             FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch);
+  Held& hold(const Command& command);
+  void start_worker();
   const Milestone* milestone_from(std::uint64_t position);
   void retire_finished();
-  void throw_failure(std::uint64_t position);
+  void account_for(const Milestone& milestone);
+  void note_failure(std::uint64_t position, std::exception_ptr error);
+  void settle(Lock& lock, std::uint64_t position);
 
   static constexpr int eager_run = 32;
 
   DeviceState& device_;
   cl::CommandQueue handle_;
   bool timing_;
+  bool profiling_;  ///< For timing, or for the trace.
+  int track_;
   std::atomic<bool> foreign_ = false;
   std::atomic<bool> has_failures_ = false;
+  std::atomic<int> unthrown_ = 0;
+  std::atomic<bool> has_deferred_waits_ = false;
   std::atomic<std::uint64_t> last_ = 0;
+  std::atomic<std::uint64_t> issued_ = 0;
   std::atomic<std::uint64_t> done_ = 0;
+  std::atomic<std::uint64_t> parked_from_ = UINT64_MAX;
 
   std::mutex mutex_;
-  int eager_ = eager_run;  ///< How many more commands get an event of their own.
+  std::condition_variable progress_;  ///< Of held commands.
+  int eager_ = eager_run;             ///< How many more commands get an event of their own.
+  bool working_ = false;
+  double busy_seconds_ = 0;
+  double traced_until_ = 0;
   std::deque<Milestone> milestones_;
+  std::deque<Held> held_;
+  std::vector<Mark> deferred_waits_;
   std::vector<Failure> failures_;
 };
 
 inline bool known_done(const Mark& mark) { return !mark.queue || mark.queue->known_done(mark.position); }
 void wait_for(std::span<const Mark> marks);
 
+/// Adds a mark to a list that has at most one for each queue.
+void add_mark(std::vector<Mark>& marks, const Mark& mark);
+
 void wait_for_queues(DeviceState& device);
+
+/// Whether any queue holds commands back. A needless dependency between queues could then be a deadlock.
+[[nodiscard]] bool any_queue_holds();
+
+/// Inside a stream's host function, throws an ArgumentError which says that `action` cannot be done there.
+void refuse_inside_host_function(std::string_view action);
+
+/// This thread's innermost StreamScope, or null.
+const StreamScope*& innermost_scope();
 
 /// Whether the process has begun to exit, after which some drivers crash on a new command.
 [[nodiscard]] bool exiting();

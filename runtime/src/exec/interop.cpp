@@ -141,16 +141,16 @@ Event enqueue(const std::vector<Use>& uses,
   detail::DeviceState* device = common_device(tracked, "enqueue");
   // Whatever `commands` has enqueued before it throws must still be tracked.
   std::exception_ptr failure;
-  Event event = submit(device != nullptr ? *device : current_device().state(), tracked,
-                       [&](cl_command_queue handle, cl_event* done) {
-                         try {
-                           commands(handle, buffers);
-                         } catch (...) {
-                           failure = std::current_exception();
-                         }
-                         if (done != nullptr)
-                           detail::check(clEnqueueMarkerWithWaitList(handle, 0, nullptr, done), "record an event");
-                       });
+  const auto now = [&](const detail::Placement& at) {
+    detail::enqueue_marker({at.queue, at.waits, at.wait_list, nullptr});
+    try {
+      commands(at.queue, buffers);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    detail::enqueue_marker({at.queue, 0, nullptr, at.event});
+  };
+  Event event = submit(device != nullptr ? *device : current_device().state(), tracked, {.now = now});
   if (failure) std::rethrow_exception(failure);
   return event;
 }

@@ -12,11 +12,13 @@ namespace {
 /// Sets a kernel's parameters in turn, but not those that already hold the value.
 class Binder {
  public:
-  explicit Binder(KernelState& kernel) : kernel_(kernel) {}
+  /// `buffers`, unless it is null, gets a handle to each buffer.
+  Binder(const KernelState& kernel, cl_kernel handle, std::span<KernelState::Held> held, std::vector<Buffer>* buffers)
+      : kernel_(kernel), handle_(handle), held_(held), buffers_(buffers) {}
 
   void value(const void* bytes, std::size_t size) {
     const std::string_view wanted(static_cast<const char*>(bytes), size);
-    KernelState::Held& held = kernel_.held[next_];
+    KernelState::Held& held = held_[next_];
     if (held.bytes != wanted) {
       held.bytes.clear();
       set(size, bytes);
@@ -27,7 +29,8 @@ class Binder {
 
   /// Null for an array of no elements.
   void buffer(const Buffer* buffer) {
-    KernelState::Held& held = kernel_.held[next_];
+    KernelState::Held& held = held_[next_];
+    if (buffer != nullptr && buffers_ != nullptr) buffers_->push_back(*buffer);
     if (buffer == nullptr || held.buffer_id != buffer->id) {
       held.buffer_id = 0;
       cl_mem handle = buffer != nullptr ? buffer->handle() : nullptr;
@@ -44,18 +47,20 @@ class Binder {
 
  private:
   void set(std::size_t size, const void* value) const {
-    const cl_int status = clSetKernelArg(kernel_.handle(), next_, size, value);
+    const cl_int status = clSetKernelArg(handle_, next_, size, value);
     if (status != CL_SUCCESS) {
       throw_status(status, formatted("pass {} to {}", to_string(kernel_.signature.parameters[next_]), kernel_.where));
     }
   }
 
-  KernelState& kernel_;
+  const KernelState& kernel_;
+  cl_kernel handle_;
+  std::span<KernelState::Held> held_;
+  std::vector<Buffer>* buffers_;
   cl_uint next_ = 0;
 };
 
-void bind(KernelState& kernel, std::span<const Argument> arguments) {
-  Binder binder(kernel);
+void bind_arguments(Binder binder, std::span<const Argument> arguments) {
   for (const Argument& argument : arguments) {
     const View* view = argument.view;
     switch (argument.kind) {
@@ -79,6 +84,29 @@ void bind(KernelState& kernel, std::span<const Argument> arguments) {
 
 std::array<std::size_t, 3> sizes(const Shape& shape) {
   return {to_size(shape[0]), to_size(shape[1]), to_size(shape[2])};
+}
+
+void enqueue_kernel(cl_kernel kernel, const Grid& grid, std::string_view where, const Placement& at) {
+  const cl_int status = clEnqueueNDRangeKernel(
+      at.queue, kernel, static_cast<cl_uint>(grid.global.rank()),
+      grid.offset.rank() != 0 ? sizes(grid.offset).data() : nullptr, sizes(grid.global).data(),
+      grid.local.rank() != 0 ? sizes(grid.local).data() : nullptr, at.waits, at.wait_list, at.event);
+  if (status != CL_SUCCESS) {
+    throw_status(status, formatted("launch {} with {} work-items in groups of {}", where, to_string(grid.global),
+                                   to_string(grid.local)));
+  }
+}
+
+/// A launch that is held back gets a kernel object of its own, which keeps its arguments.
+Enqueue held_launch(const KernelState& kernel, const Grid& grid, std::span<const Argument> arguments) {
+  cl_int status = CL_SUCCESS;
+  const cl::Kernel handle(kernel.handle.getInfo<CL_KERNEL_PROGRAM>(), kernel.signature.name.c_str(), &status);
+  check(status, "load " + kernel.where);
+  std::vector<KernelState::Held> held(kernel.held.size());
+  std::vector<Buffer> buffers;
+  bind_arguments({kernel, handle(), held, &buffers}, arguments);
+  return
+      [handle, grid, buffers, where = kernel.where](const Placement& at) { enqueue_kernel(handle(), grid, where, at); };
 }
 
 }  // namespace
@@ -105,18 +133,13 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
     if (argument.view != nullptr) uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const});
     parameter += argument.kind == Argument::Kind::array_and_offset ? 2 : 1;
   }
-  return submit(kernel.device, uses, [&](cl_command_queue queue, cl_event* event) {
+  const auto now = [&](const Placement& at) {
     const std::scoped_lock lock(kernel.mutex);
-    bind(kernel, arguments);
-    const cl_int status =
-        clEnqueueNDRangeKernel(queue, kernel.handle(), static_cast<cl_uint>(rank),
-                               grid.offset.rank() != 0 ? sizes(grid.offset).data() : nullptr, sizes(grid.global).data(),
-                               grid.local.rank() != 0 ? sizes(grid.local).data() : nullptr, 0, nullptr, event);
-    if (status != CL_SUCCESS) {
-      throw_status(status, formatted("launch {} with {} work-items in groups of {}", kernel.where,
-                                     to_string(grid.global), to_string(grid.local)));
-    }
-  });
+    bind_arguments({kernel, kernel.handle(), kernel.held, nullptr}, arguments);
+    enqueue_kernel(kernel.handle(), grid, kernel.where, at);
+  };
+  const auto later = [&] { return held_launch(kernel, grid, arguments); };
+  return submit(kernel.device, uses, {kernel.where, now, later});
 }
 
 LoopPlan plan_launch(const KernelState& kernel, const Space& space) {

@@ -1,12 +1,12 @@
 #include <gridloom/error.hpp>
 #include <gridloom/stream.hpp>
 
-#include "exec/submit.hpp"
+#include "exec/parking.hpp"
 
 namespace gridloom {
 namespace {
 
-thread_local const StreamScope* innermost_scope = nullptr;
+using detail::innermost_scope;
 
 struct DefaultQueue {
   explicit DefaultQueue(detail::DeviceState& device) : queue(detail::Queue::create(device, false)) {}
@@ -16,6 +16,8 @@ struct DefaultQueue {
 
 std::int64_t nanoseconds(const std::shared_ptr<const detail::Stopwatch>& stopwatch, cl_profiling_info moment) {
   if (!stopwatch) throw ArgumentError("This event has no times: use a Stream made with StreamOptions{.timing = true}");
+  if (stopwatch->event() == nullptr)
+    throw ArgumentError("This event has no times: it is of a host function; use record()");
   cl_ulong time = 0;
   detail::check(stopwatch->event.getProfilingInfo(moment, &time), "read an event's time");
   return static_cast<std::int64_t>(time);
@@ -24,14 +26,14 @@ std::int64_t nanoseconds(const std::shared_ptr<const detail::Stopwatch>& stopwat
 }  // namespace
 
 detail::Queue& detail::current_queue(DeviceState& device) {
-  for (const StreamScope* scope = innermost_scope; scope != nullptr; scope = scope->outer()) {
+  for (const StreamScope* scope = innermost_scope(); scope != nullptr; scope = scope->outer()) {
     if (&scope->stream().queue()->device() == &device) return *scope->stream().queue();
   }
   return *device.part<DefaultQueue>().queue;
 }
 
 void Event::wait() const {
-  if (mark_.queue) mark_.queue->wait(mark_.position);
+  if (mark_.queue) mark_.queue->wait_for_command(mark_.position);
 }
 
 bool Event::done() const { return !mark_.queue || mark_.queue->poll(mark_.position); }
@@ -58,23 +60,23 @@ Stream::Stream(const Device& device, StreamOptions options)
     : queue_(detail::Queue::create(device.state(), options.timing)) {}
 
 Device Stream::device() const { return Device(queue_->device()); }
-Event Stream::record() const { return queue_->record(); }
+Event Stream::record() const {
+  detail::refuse_inside_host_function("record an event");
+  return queue_->record();
+}
 void Stream::wait() const { queue_->wait(queue_->end()); }
 
 void Stream::wait(const Event& event) const {
-  const detail::Mark& mark = event.mark();
-  if (detail::known_done(mark)) return;
-  if (&mark.queue->device() == &queue_->device()) {
-    queue_->record({&mark, 1});
-  } else {
-    event.wait();
-  }
+  detail::refuse_inside_host_function("wait");
+  if (!known_done(event.mark())) wait_when_known(*queue_, [mark = event.mark()] { return mark; });
 }
 
-StreamScope::StreamScope(Stream stream) : stream_(std::move(stream)), outer_(std::exchange(innermost_scope, this)) {}
-StreamScope::~StreamScope() { innermost_scope = outer_; }
+StreamScope::StreamScope(Stream stream) : stream_(std::move(stream)), outer_(std::exchange(innermost_scope(), this)) {}
+StreamScope::~StreamScope() { innermost_scope() = outer_; }
 
-Device current_device() { return innermost_scope != nullptr ? innermost_scope->stream().device() : default_device(); }
+Device current_device() {
+  return innermost_scope() != nullptr ? innermost_scope()->stream().device() : default_device();
+}
 Stream current_stream(const Device& device) { return Stream(detail::current_queue(device.state()).shared_from_this()); }
 
 }  // namespace gridloom

@@ -5,6 +5,7 @@
 #include <gridloom/error.hpp>
 
 #include "base/format.hpp"
+#include "exec/parking.hpp"
 #include "lambda/recording.hpp"
 #include "memory/storage.hpp"
 
@@ -27,22 +28,29 @@ void for_each_storage(std::span<const Use> uses, const F& action) {
   }
 }
 
-class StorageLocks {
- public:
-  explicit StorageLocks(std::span<const Use> uses) : uses_(uses) {
-    for_each_storage(uses_, [](Storage& storage) { storage.mutex().lock(); });
-  }
-  ~StorageLocks() {
-    for_each_storage(uses_, [](Storage& storage) { storage.mutex().unlock(); });
-  }
-  StorageLocks(const StorageLocks&) = delete;
-  StorageLocks& operator=(const StorageLocks&) = delete;
-
- private:
-  std::span<const Use> uses_;
-};
-
 }  // namespace
+
+StorageLocks::StorageLocks(std::span<const Use> uses) : uses_(uses) {
+  for_each_storage(uses_, [](Storage& storage) { storage.mutex().lock(); });
+}
+
+StorageLocks::~StorageLocks() {
+  for_each_storage(uses_, [](Storage& storage) { storage.mutex().unlock(); });
+}
+
+void hand_to_device(std::span<const Use> uses, const Queue& queue, std::vector<Mark>& after) {
+  for (const auto& [view, writes] : uses) {
+    if (view->storage) view->storage->before_command(range_of(*view), writes, queue, after);
+  }
+}
+
+bool note_command(std::span<const Use> uses, const Mark& mark) {
+  bool open_on_host = false;
+  for (const auto& [view, writes] : uses) {
+    if (view->storage && view->storage->after_command(range_of(*view), writes, mark)) open_on_host = true;
+  }
+  return open_on_host;
+}
 
 DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
   DeviceState* device = nullptr;
@@ -58,21 +66,25 @@ DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
   return device;
 }
 
-Event submit(DeviceState& device, std::span<const Use> uses, Enqueue enqueue) {
+Event submit(DeviceState& device, std::span<const Use> uses, const Command& command) {
   refuse_inside_lambda("launch, fill or copy; do that before it");
+  refuse_inside_host_function("launch, fill or copy");
   Queue& queue = current_queue(device);
+  if (queue.is_parked()) {
+    if (!command.later) {
+      queue.wait_until_issued(queue.last_position());
+    } else if (std::optional<Event> parked = park(queue, uses, command)) {
+      return *parked;
+    }
+  }
   Event event;
   bool open_on_host = false;
   {
     const StorageLocks locks(uses);
     std::vector<Mark> after;
-    for (const auto& [view, writes] : uses) {
-      if (view->storage) view->storage->before_command(range_of(*view), writes, queue, after);
-    }
-    event = queue.submit(after, enqueue);
-    for (const auto& [view, writes] : uses) {
-      if (view->storage && view->storage->after_command(range_of(*view), writes, event.mark())) open_on_host = true;
-    }
+    hand_to_device(uses, queue, after);
+    event = queue.submit(after, command);
+    open_on_host = note_command(uses, event.mark());
   }
   if (open_on_host) for_each_storage(uses, [](Storage& storage) { storage.refresh_open_spans(); });
   return event;

@@ -24,8 +24,27 @@ Queue& current_queue(DeviceState& device);
 /// Throws an ArgumentError that starts with `where` and names both, if there are two.
 DeviceState* common_device(std::span<const Use> uses, std::string_view where);
 
-/// Puts a command in the current stream, after whatever conflicts with it. While `enqueue` runs, the mutex of each
-/// use's Storage is held.
-Event submit(DeviceState& device, std::span<const Use> uses, Enqueue enqueue);
+/// Puts a command in the current stream, after whatever conflicts with it. While the command's `now` or `later` runs,
+/// the mutex of each use's Storage is held.
+Event submit(DeviceState& device, std::span<const Use> uses, const Command& command);
+
+// The parts of that.
+
+/// Holds the mutex of each use's Storage.
+class StorageLocks {
+ public:
+  explicit StorageLocks(std::span<const Use> uses);
+  ~StorageLocks();
+  StorageLocks(const StorageLocks&) = delete;
+  StorageLocks& operator=(const StorageLocks&) = delete;
+
+ private:
+  std::span<const Use> uses_;
+};
+
+/// Storage::before_command() for each use.
+void hand_to_device(std::span<const Use> uses, const Queue& queue, std::vector<Mark>& after);
+/// Storage::after_command() for each use. Gives true if any did.
+bool note_command(std::span<const Use> uses, const Mark& mark);
 
 }  // namespace gridloom::detail

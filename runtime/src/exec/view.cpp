@@ -18,7 +18,17 @@ namespace {
 constexpr std::int64_t max_piece = std::int64_t{1} << 30;
 constexpr std::int64_t staging_bytes = std::int64_t{32} << 20;
 
-cl_mem buffer_of(const View& view) { return view.storage->buffer().handle(); }
+/// One end of a copy. It outlives the array, should the stream hold the copy back.
+struct Endpoint {
+  explicit Endpoint(const View& view)
+      : buffer(view.storage->buffer()),
+        offset(to_size(view.offset)),
+        pinned(view.storage->pinned() ? view.storage->host_address() + view.offset : nullptr) {}
+
+  Buffer buffer;
+  std::size_t offset;
+  std::byte* pinned;
+};
 
 View wrap(DeviceState& device, Block block, std::int64_t bytes, Storage::Origin origin) {
   return {std::make_shared<Storage>(device, std::move(block), bytes, origin), 0, bytes};
@@ -37,14 +47,18 @@ Event fill_with_pattern(const View& view, const void* pattern, std::int64_t peri
   Event event;
   for (std::int64_t done = 0; done < view.bytes; done += max_piece) {
     const View piece = view.part(done, std::min(max_piece, view.bytes - done));
-    event = submit(view.storage->device(), std::array{Use{&piece, true}}, [&](cl_command_queue queue, cl_event* out) {
+    const auto later = [&]() -> Enqueue {
       const std::int64_t origin = piece.offset / max_piece * max_piece;
-      cl_mem buffer =
-          origin == 0 ? buffer_of(piece) : piece.storage->sub_buffer({origin, range_of(piece).end}).handle();
-      check(clEnqueueFillBuffer(queue, buffer, pattern, to_size(period), to_size(piece.offset - origin),
-                                to_size(piece.bytes), 0, nullptr, out),
-            "fill an array");
-    });
+      const Buffer& buffer =
+          origin == 0 ? piece.storage->buffer() : piece.storage->sub_buffer({origin, range_of(piece).end});
+      return [buffer, bytes = std::string(static_cast<const char*>(pattern), to_size(period)),
+              offset = to_size(piece.offset - origin), size = to_size(piece.bytes)](const Placement& at) {
+        check(clEnqueueFillBuffer(at.queue, buffer.handle(), bytes.data(), bytes.size(), offset, size, at.waits,
+                                  at.wait_list, at.event),
+              "fill an array");
+      };
+    };
+    event = submit(view.storage->device(), std::array{Use{&piece, true}}, {.label = "fill", .later = later});
   }
   return event;
 }
@@ -64,21 +78,24 @@ Event fill_with_long_pattern(const View& view, const std::byte* element, std::in
 /// Between disjoint ranges on one device.
 Event copy_directly(const View& from, const View& to) {
   const std::array uses{Use{&from, false}, Use{&to, true}};
-  return submit(to.storage->device(), uses, [&](cl_command_queue queue, cl_event* event) {
-    const std::size_t bytes = to_size(from.bytes);
-    cl_int status = CL_SUCCESS;
-    if (from.storage->pinned()) {
-      status = clEnqueueWriteBuffer(queue, buffer_of(to), CL_FALSE, to_size(to.offset), bytes,
-                                    from.storage->host_address() + from.offset, 0, nullptr, event);
-    } else if (to.storage->pinned()) {
-      status = clEnqueueReadBuffer(queue, buffer_of(from), CL_FALSE, to_size(from.offset), bytes,
-                                   to.storage->host_address() + to.offset, 0, nullptr, event);
-    } else {
-      status = clEnqueueCopyBuffer(queue, buffer_of(from), buffer_of(to), to_size(from.offset), to_size(to.offset),
-                                   bytes, 0, nullptr, event);
-    }
-    check(status, "copy an array");
-  });
+  const auto later = [&]() -> Enqueue {
+    return [source = Endpoint(from), target = Endpoint(to), bytes = to_size(from.bytes)](const Placement& at) {
+      cl_int status = CL_SUCCESS;
+      if (source.pinned != nullptr) {
+        status = clEnqueueWriteBuffer(at.queue, target.buffer.handle(), CL_FALSE, target.offset, bytes, source.pinned,
+                                      at.waits, at.wait_list, at.event);
+      } else if (target.pinned != nullptr) {
+        status = clEnqueueReadBuffer(at.queue, source.buffer.handle(), CL_FALSE, source.offset, bytes, target.pinned,
+                                     at.waits, at.wait_list, at.event);
+      } else {
+        status = clEnqueueCopyBuffer(at.queue, source.buffer.handle(), target.buffer.handle(), source.offset,
+                                     target.offset, bytes, at.waits, at.wait_list, at.event);
+      }
+      check(status, "copy an array");
+    };
+  };
+  const char* label = from.storage->pinned() ? "upload" : to.storage->pinned() ? "download" : "copy";
+  return submit(to.storage->device(), uses, {.label = label, .later = later});
 }
 
 /// In pieces, in the direction that reads each byte before it is overwritten.

@@ -6,18 +6,11 @@
 namespace gridloom::detail {
 namespace {
 
-/// A queue that holds only blocking commands, so that they never line up behind a kernel.
 struct TransferQueue {
-  explicit TransferQueue(DeviceState& device) {
-    cl_int status = CL_SUCCESS;
-    handle = cl::CommandQueue(device.context(), device.handle, 0, &status);
-    check(status, "create a queue for transfers");
-  }
+  explicit TransferQueue(DeviceState& device) : handle(create_transfer_queue(device)) {}
 
   cl::CommandQueue handle;
 };
-
-cl::CommandQueue& transfers(DeviceState& device) { return device.part<TransferQueue>().handle; }
 
 Block make_block(DeviceState& device, cl_mem_flags flags, std::int64_t bytes, std::byte* host) {
   cl_int status = CL_SUCCESS;
@@ -32,7 +25,7 @@ Block make_block(DeviceState& device, cl_mem_flags flags, std::int64_t bytes, st
 
 void map(DeviceState& device, Block& block) {
   cl_int status = CL_SUCCESS;
-  block.host = static_cast<std::byte*>(transfers(device).enqueueMapBuffer(
+  block.host = static_cast<std::byte*>(transfer_queue(device).enqueueMapBuffer(
       block.buffer.handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, to_size(block.bytes), nullptr, nullptr, &status));
   check(status, "map pinned memory");
 }
@@ -62,9 +55,9 @@ Block create_block(DeviceState& device, std::int64_t bytes) {
   if (device.quirks.allocates_lazily) {
     // Fail now, while emptying the pool can still help.
     cl_mem buffer = block.buffer.handle();
-    cl_int status = clEnqueueMigrateMemObjects(transfers(device)(), 1, &buffer, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
-                                               0, nullptr, nullptr);
-    if (status == CL_SUCCESS) status = transfers(device).finish();
+    cl_int status = clEnqueueMigrateMemObjects(transfer_queue(device)(), 1, &buffer,
+                                               CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
+    if (status == CL_SUCCESS) status = transfer_queue(device).finish();
     check(status, "allocate a buffer");
   }
   return block;
@@ -82,8 +75,8 @@ Block create_pinned_block(DeviceState& device, std::int64_t bytes) {
 
 void unmap(DeviceState& device, const Block& block) {
   if (exiting()) return;
-  check(transfers(device).enqueueUnmapMemObject(block.buffer.handle, block.host), "unmap pinned memory");
-  check(transfers(device).finish(), "unmap pinned memory");
+  check(transfer_queue(device).enqueueUnmapMemObject(block.buffer.handle, block.host), "unmap pinned memory");
+  check(transfer_queue(device).finish(), "unmap pinned memory");
 }
 
 Block create_result_block(DeviceState& device, std::int64_t bytes) {
@@ -109,18 +102,13 @@ const Buffer& sub_buffer(Block& block, Interval range) {
   return block.sub_buffers.emplace_back(range, Buffer(std::move(buffer))).second;
 }
 
-void read_now(DeviceState& device, const Block& block, Interval range, void* to) {
-  check(transfers(device).enqueueReadBuffer(block.buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()),
-                                            to),
-        "read an array");
+cl::CommandQueue create_transfer_queue(DeviceState& device) {
+  cl_int status = CL_SUCCESS;
+  cl::CommandQueue handle(device.context(), device.handle, 0, &status);
+  check(status, "create a queue for transfers");
+  return handle;
 }
 
-void write_now(DeviceState& device, const Block& block, Interval range, const void* from) {
-  // A blocking write promises only that `from` is free again. Other queues need the bytes to have arrived.
-  check(transfers(device).enqueueWriteBuffer(block.buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()),
-                                             from),
-        "write an array");
-  check(transfers(device).finish(), "write an array");
-}
+cl::CommandQueue& transfer_queue(DeviceState& device) { return device.part<TransferQueue>().handle; }
 
 }  // namespace gridloom::detail

@@ -1,5 +1,5 @@
 /// \file
-/// Buffers as the driver makes them, and blocking transfers.
+/// Buffers as the driver makes them.
 #pragma once
 
 #include <cstddef>
@@ -47,8 +47,9 @@ Block create_result_block(DeviceState& device, std::int64_t bytes);
 /// `range` of a block as a buffer of its own. It must start at a multiple of the device's base alignment.
 const Buffer& sub_buffer(Block& block, Interval range);
 
-/// These wait for no other command.
-void read_now(DeviceState& device, const Block& block, Interval range, void* to);
-void write_now(DeviceState& device, const Block& block, Interval range, const void* from);
+/// A queue for commands that are waited for at once, so that they never line up behind a kernel.
+cl::CommandQueue create_transfer_queue(DeviceState& device);
+/// The one that all threads share.
+cl::CommandQueue& transfer_queue(DeviceState& device);
 
 }  // namespace gridloom::detail

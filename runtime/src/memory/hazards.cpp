@@ -8,13 +8,7 @@ void Hazards::conflicts(Interval range, bool writes, const Queue* ordered, std::
         known_done(entry.mark)) {
       continue;
     }
-    const auto same =
-        std::find_if(marks.begin(), marks.end(), [&](const Mark& mark) { return mark.queue == entry.mark.queue; });
-    if (same == marks.end()) {
-      marks.push_back(entry.mark);
-    } else {
-      same->position = std::max(same->position, entry.mark.position);
-    }
+    add_mark(marks, entry.mark);
   }
 }
 

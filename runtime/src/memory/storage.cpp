@@ -1,26 +1,14 @@
 #include "memory/storage.hpp"
 
-#include <cstdio>
 #include <cstring>
-#include <exception>
 
 #include "base/arithmetic.hpp"
+#include "base/warning.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/pool.hpp"
+#include "memory/transfer.hpp"
 
 namespace gridloom::detail {
-namespace {
-
-/// For the ends of scopes, which cannot throw.
-void warn_on_failure(const char* what, FunctionRef<void()> action) noexcept {
-  try {
-    action();
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "gridloom: %s: %s\n", what, error.what()));
-  }
-}
-
-}  // namespace
 
 Storage::Storage(DeviceState& device, Block block, std::int64_t bytes, Origin origin, std::byte* borrowed)
     : device_(device),
@@ -41,7 +29,13 @@ Storage::~Storage() {
 void Storage::release() {
   const Interval all{0, bytes_};
   Lock lock(mutex_);
-  const bool lent = origin_ == Origin::borrowed || origin_ == Origin::borrowed_read_only;
+  const bool lent = borrowed();
+  while (!parked_.empty()) {
+    const Mark mark = parked_.back().mark;
+    lock.unlock();
+    mark.queue->wait_until_issued(mark.position);
+    lock.lock();
+  }
   // The user may free this memory, and pinned memory is in no command's care.
   if (pinned() || (lent && block_.host != nullptr)) wait_for_commands(lock, all, true);
   if (origin_ == Origin::borrowed) acquire(lock, all, Access::read);
@@ -64,7 +58,7 @@ void Storage::release() {
 void Storage::send_owned(Interval range) {
   if (owned_.empty()) return;
   if (block_.host == nullptr) {
-    for (const Interval part : owned_.within(range)) write_now(device_, block_, part, mirror_ + part.begin);
+    for (const Interval part : owned_.within(range)) write_now(device_, block_.buffer, part, mirror_ + part.begin);
   }
   owned_.remove(range);
 }
@@ -90,6 +84,36 @@ bool Storage::after_command(Interval range, bool writes, const Mark& mark) {
   owned_.remove(range);
   if (writes) readable_.remove(range);
   return is_open(range, writes);
+}
+
+void Storage::park(Interval range, bool writes, const Mark& mark) {
+  parked_.push_back({range, writes, mark, std::this_thread::get_id()});
+}
+
+void Storage::unpark(const Mark& mark) {
+  parked_.erase(std::find_if(parked_.begin(), parked_.end(), [&](const ParkedUse& use) {
+    return use.mark.queue == mark.queue && use.mark.position == mark.position;
+  }));
+}
+
+// The access may be the producer's, whose record the parked commands are waiting for. It is taken for the consumer's
+// if this thread parked a write of those bytes, or parked a read and is still working in that stream.
+Storage::Lock Storage::lock_for_host(Interval range, bool writes) {
+  refuse_inside_host_function("use an Array");
+  Lock lock(mutex_);
+  const auto comes_before = [&](const ParkedUse& use) {
+    const StreamScope* scope = innermost_scope();
+    return use.thread == std::this_thread::get_id() && use.range.overlaps(range) &&
+           (use.writes || (writes && scope != nullptr && scope->stream().queue() == use.mark.queue));
+  };
+  for (;;) {
+    const auto use = std::find_if(parked_.rbegin(), parked_.rend(), comes_before);
+    if (use == parked_.rend()) return lock;
+    const Mark mark = use->mark;
+    lock.unlock();
+    mark.queue->wait_until_issued(mark.position);
+    lock.lock();
+  }
 }
 
 void Storage::wait_for_commands(Lock& lock, Interval range, bool writes) {
@@ -125,7 +149,7 @@ std::byte* Storage::acquire(Lock& lock, Interval range, Access access) {
     mirror_ = own_mirror_.get();
   }
   if (block_.host == nullptr && access != Access::overwrite) {
-    for (const Interval gap : readable_.gaps(range)) read_now(device_, block_, gap, mirror_ + gap.begin);
+    for (const Interval gap : readable_.gaps(range)) read_now(device_, block_.buffer, gap, mirror_ + gap.begin);
   }
   readable_.add(range);
   if (writes) owned_.add(range);
@@ -148,7 +172,7 @@ void Storage::refresh_open_spans() {
 }
 
 void Storage::read(Interval range, void* to) {
-  Lock lock(mutex_);
+  Lock lock = lock_for_host(range, false);
   if (!readable_.contains(range)) {
     wait_for_commands(lock, range, false);
     if (block_.host == nullptr) {
@@ -156,7 +180,7 @@ void Storage::read(Interval range, void* to) {
       const auto at = [&](Interval part) { return static_cast<std::byte*>(to) + (part.begin - range.begin); };
       for (const Interval part : readable_.within(range))
         std::memmove(at(part), mirror_ + part.begin, to_size(part.size()));
-      for (const Interval gap : readable_.gaps(range)) read_now(device_, block_, gap, at(gap));
+      for (const Interval gap : readable_.gaps(range)) read_now(device_, block_.buffer, gap, at(gap));
       return;
     }
   }
@@ -164,14 +188,14 @@ void Storage::read(Interval range, void* to) {
 }
 
 void Storage::write(Interval range, const void* from) {
-  Lock lock(mutex_);
+  Lock lock = lock_for_host(range, true);
   if (block_.host != nullptr || is_open(range, true)) {
     std::memmove(acquire(lock, range, Access::overwrite), from, to_size(range.size()));
     if (foreign_work_ != nullptr) stop_mirroring(range);
     return;
   }
   wait_for_commands(lock, range, true);
-  write_now(device_, block_, range, from);
+  write_now(device_, block_.buffer, range, from);
   owned_.remove(range);
   readable_.remove(range);
 }
@@ -184,14 +208,14 @@ Interval Storage::window(Interval view, Interval element) const {
 }
 
 void Storage::read_element(Interval view, Interval element, void* to) {
-  Lock lock(mutex_);
+  Lock lock = lock_for_host(element, false);
   if (!readable_.contains(element)) acquire(lock, window(view, element), Access::read);
   std::memcpy(to, mirror_ + element.begin, to_size(element.size()));
   if (foreign_work_ != nullptr) stop_mirroring(element);
 }
 
 void Storage::write_element(Interval view, Interval element, const void* from) {
-  Lock lock(mutex_);
+  Lock lock = lock_for_host(element, true);
   if (!owned_.contains(element)) acquire(lock, window(view, element), Access::read_write);
   std::memcpy(mirror_ + element.begin, from, to_size(element.size()));
   if (foreign_work_ != nullptr) stop_mirroring(element);
@@ -199,7 +223,7 @@ void Storage::write_element(Interval view, Interval element, const void* from) {
 
 std::shared_ptr<void> Storage::open(const View& view, Access access) {
   Storage& storage = *view.storage;
-  Lock lock(storage.mutex_);
+  Lock lock = storage.lock_for_host(range_of(view), access != Access::read);
   std::byte* memory = storage.acquire(lock, range_of(view), access);
   const auto span = storage.open_spans_.insert(storage.open_spans_.end(), {range_of(view), access != Access::read});
   lock.unlock();

@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include <gridloom/detail/view.hpp>
@@ -19,7 +20,7 @@ inline Interval range_of(const View& view) { return {view.offset, view.offset + 
 ///
 /// The host works on a mirror, which on a CPU is the memory itself. Bytes in `readable_` are current there, and no
 /// command is writing them. Bytes in `owned_` are current only there, and no command is using them at all.
-class Storage {
+class Storage : public std::enable_shared_from_this<Storage> {
  public:
   enum class Origin { pool, result, pinned, borrowed, borrowed_read_only, adopted };
 
@@ -37,6 +38,8 @@ class Storage {
   /// Whether the buffer is a page-locked staging area, which commands must reach through host_address().
   [[nodiscard]] bool pinned() const { return origin_ == Origin::pinned; }
 
+  [[nodiscard]] bool borrowed() const { return origin_ == Origin::borrowed || origin_ == Origin::borrowed_read_only; }
+
   // The device's side. The caller holds the mutex from before_command() until after_command().
 
   std::mutex& mutex() { return mutex_; }
@@ -44,6 +47,9 @@ class Storage {
   void before_command(Interval range, bool writes, const Queue& queue, std::vector<Mark>& after);
   /// Gives true if the range is open on the host. The caller must then unlock and call refresh_open_spans().
   [[nodiscard]] bool after_command(Interval range, bool writes, const Mark& mark);
+  /// Notes a parked command of this thread, which the host's side may have to wait for, until unpark().
+  void park(Interval range, bool writes, const Mark& mark);
+  void unpark(const Mark& mark);
   const Buffer& sub_buffer(Interval range) { return detail::sub_buffer(block_, range); }
 
   // The host's side. These lock the mutex, and let go of it while they wait.
@@ -66,6 +72,15 @@ class Storage {
     bool writes;
   };
 
+  struct ParkedUse {
+    Interval range;
+    bool writes;
+    Mark mark;
+    std::thread::id thread;
+  };
+
+  /// Locks the mutex for the host's side, after the parked commands that come before such an access.
+  Lock lock_for_host(Interval range, bool writes);
   void wait_for_commands(Lock& lock, Interval range, bool writes);
   std::byte* acquire(Lock& lock, Interval range, Access access);
   void send_owned(Interval range);
@@ -85,6 +100,7 @@ class Storage {
   IntervalSet readable_;
   IntervalSet owned_;
   std::list<OpenSpan> open_spans_;
+  std::list<ParkedUse> parked_;
   Mark (*foreign_work_)(DeviceState&) = nullptr;
 };
 

@@ -8,6 +8,7 @@
 #include "base/digest.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "base/trace.hpp"
 #include "plan/geometry.hpp"
 #include "program/disk_cache.hpp"
 #include "program/staging.hpp"
@@ -94,6 +95,7 @@ std::string fetch_binary(const DeviceState& device, const cl::Program& program) 
 }  // namespace
 
 Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author) {
+  const TraceScope traced("build", source.name);
   // Some drivers count warnings on standard error, and a user can do nothing about the library's.
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   const std::string before = prelude(device, options) + staging_prelude(Device(device), source, options.staging);

@@ -1,0 +1,128 @@
+/// \file
+/// The commands that a Queue holds back on the host.
+#include <algorithm>
+#include <thread>
+
+#include <gridloom/error.hpp>
+
+#include "base/format.hpp"
+#include "base/trace.hpp"
+#include "driver/queue.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+thread_local bool in_host_function = false;
+std::atomic<std::int64_t> held_in_all_queues;
+
+}  // namespace
+
+bool any_queue_holds() { return held_in_all_queues != 0; }
+
+void refuse_inside_host_function(std::string_view action) {
+  if (in_host_function) {
+    throw ArgumentError(formatted(
+        "A stream's host function cannot {}, as later commands wait for it. Pass its arrays to call(), which gives it "
+        "spans",
+        action));
+  }
+}
+
+bool Queue::must_hold_for(const Mark& mark) const {
+  if (!mark.queue || mark.queue.get() == this) return false;
+  return mark.position > (&mark.queue->device() == &device_ ? mark.queue->issued_ : mark.queue->done_);
+}
+
+Queue::Held& Queue::hold(const Command& command) {
+  Held& held = held_.emplace_back(
+      Held{last_ + 1, std::string(command.label), command.on_host, timing_ ? std::make_shared<Stopwatch>() : nullptr});
+  ++last_;
+  ++held_in_all_queues;
+  return held;
+}
+
+Event Queue::park(const Command& command) {
+  const std::scoped_lock lock(mutex_);
+  const Held& held = hold(command);
+  if (!is_parked()) parked_from_ = held.position;
+  return Event({shared_from_this(), held.position}, held.stopwatch);
+}
+
+void Queue::admit(std::uint64_t position, std::vector<Mark> after, Enqueue enqueue) {
+  const std::scoped_lock lock(mutex_);
+  const auto held = held_.begin() + static_cast<std::ptrdiff_t>(position - held_.front().position);
+  for (const Mark& mark : std::exchange(deferred_waits_, {})) add_mark(after, mark);
+  held->after = std::move(after);
+  held->enqueue = enqueue ? std::move(enqueue) : enqueue_marker;
+  held->admitted = true;
+  const auto next = std::find_if(held, held_.end(), [](const Held& later) { return !later.admitted; });
+  parked_from_ = next == held_.end() ? UINT64_MAX : next->position;
+  start_worker();
+}
+
+void Queue::start_worker() {
+  if (working_) return;
+  try {
+    std::thread([self = shared_from_this()] { self->work_off_held(); }).detach();
+  } catch (const std::system_error& error) {
+    throw Error(formatted("Could not start a stream's thread: {}", error.what()));
+  }
+  working_ = true;
+}
+
+void Queue::run_held(const Held& held) {
+  if (!held.on_host) {
+    const std::vector<cl::Event> events = events_for(held.after);
+    const std::scoped_lock lock(mutex_);
+    return issue(held.position, held.label, events, held.enqueue, held.stopwatch.get());
+  }
+  for (const Mark& mark : held.after) {
+    if (mark.queue) mark.queue->settle(mark.position);
+  }
+  if (foreign_) handle_.finish();
+  settle(held.position - 1);
+  const TraceScope traced("host function", held.label);
+  held.enqueue({});
+}
+
+void Queue::work_off_held() {
+  // All that this thread runs of the user's is host functions, and their destructors.
+  in_host_function = true;
+  Lock lock(mutex_);
+  while (!held_.empty() && held_.front().admitted) {
+    Held& held = held_.front();
+    lock.unlock();
+    std::exception_ptr error;
+    try {
+      run_held(held);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    held.enqueue = nullptr;
+    lock.lock();
+    if (error) note_failure(held.position, error);
+    if (held.on_host && done_ + 1 == held.position) done_ = held.position;
+    issued_ = held.position;
+    held_.pop_front();
+    --held_in_all_queues;
+    progress_.notify_all();
+  }
+  working_ = false;
+  progress_.notify_all();
+}
+
+void Queue::wait_until_issued(std::uint64_t position) {
+  Lock lock(mutex_);
+  progress_.wait(lock, [&] { return position <= issued_; });
+}
+
+void Queue::drain() {
+  Lock lock(mutex_);
+  if (!in_host_function) progress_.wait(lock, [&] { return !working_; });
+  lock.unlock();
+  handle_.finish();
+  lock.lock();
+  retire_finished();
+}
+
+}  // namespace gridloom::detail

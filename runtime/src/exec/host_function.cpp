@@ -1,0 +1,65 @@
+#include <gridloom/error.hpp>
+#include <gridloom/host_function.hpp>
+
+#include "exec/submit.hpp"
+#include "memory/host_memory.hpp"
+#include "memory/storage.hpp"
+#include "memory/transfer.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// An argument, without a handle to its array, which may end before the function runs.
+struct Reached {
+  DeviceState* device;
+  Buffer buffer;
+  std::byte* host;  ///< Null where the bytes must be fetched.
+  Interval range;
+  bool writes;
+};
+
+void run_on(const std::function<void(void* const*)>& function, const std::vector<Reached>& arguments) {
+  std::vector<void*> memory;
+  std::vector<std::shared_ptr<std::byte>> copies(arguments.size());
+  for (const Reached& argument : arguments) {
+    if (argument.host != nullptr || argument.range.size() == 0) {
+      memory.push_back(argument.host != nullptr ? argument.host + argument.range.begin : nullptr);
+    } else {
+      copies[memory.size()] = allocate_host(argument.range.size(), true);
+      memory.push_back(copies[memory.size()].get());
+      read_now(*argument.device, argument.buffer, argument.range, memory.back());
+    }
+  }
+  function(memory.data());
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    if (copies[k] && arguments[k].writes)
+      write_now(*arguments[k].device, arguments[k].buffer, arguments[k].range, memory[k]);
+  }
+}
+
+}  // namespace
+
+Event call_on_host(const Stream& stream, std::function<void(void* const*)> function,
+                   std::initializer_list<HostArgument> arguments) {
+  std::vector<Use> uses;
+  std::vector<Reached> reached;
+  for (const auto& [view, writes] : arguments) {
+    for (const Use& earlier : uses) {
+      if ((writes || earlier.writes) && overlap(view, *earlier.view))
+        throw ArgumentError("call: two of the arrays overlap; pass one, or make both const");
+    }
+    uses.push_back({&view, writes});
+    const Storage* storage = view.storage.get();
+    reached.push_back(storage == nullptr ? Reached{}
+                                         : Reached{&storage->device(), storage->buffer(), storage->host_address(),
+                                                   range_of(view), writes});
+  }
+  const auto later = [&]() -> Enqueue {
+    return
+        [function = std::move(function), reached = std::move(reached)](const Placement&) { run_on(function, reached); };
+  };
+  const StreamScope on(stream);
+  return submit(stream.queue()->device(), uses, {.label = "host function", .later = later, .on_host = true});
+}
+
+}  // namespace gridloom::detail

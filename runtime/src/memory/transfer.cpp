@@ -1,0 +1,148 @@
+// A driver moves ordinary memory through a pinned buffer of its own, at the pace of one thread's memcpy: a fifth of the
+// bus's. So a large transfer is cut into chunks, which several threads take through pinned buffers side by side.
+#include "memory/transfer.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <thread>
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/trace.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+constexpr std::int64_t chunk_bytes = std::int64_t{2} << 20;
+constexpr std::int64_t least_chunks_each = 2;
+constexpr std::int64_t most_threads = 8;
+
+/// A thread's queue, and room for two chunks: the bus moves one while the thread copies the other.
+struct Lane {
+  cl::CommandQueue queue;
+  Block pinned;
+};
+
+/// The lanes that no transfer is using. Up to two transfers' worth are kept.
+class Lanes {
+ public:
+  explicit Lanes(DeviceState& device) : device_(device) {}
+
+  /// Fewer than `count` where memory cannot be pinned.
+  std::vector<Lane> take(std::int64_t count) {
+    std::vector<Lane> taken;
+    const std::scoped_lock lock(mutex_);
+    for (; std::ssize(taken) < count && !free_.empty(); free_.pop_back()) taken.push_back(std::move(free_.back()));
+    try {
+      for (; std::ssize(taken) < count && made_ < 2 * most_threads; ++made_)
+        taken.push_back({create_transfer_queue(device_), create_pinned_block(device_, 2 * chunk_bytes)});
+    } catch (const Error&) {
+      // The driver's own path needs none.
+    }
+    return taken;
+  }
+
+  void give_back(std::vector<Lane>& lanes) {
+    const std::scoped_lock lock(mutex_);
+    std::move(lanes.begin(), lanes.end(), std::back_inserter(free_));
+  }
+
+ private:
+  DeviceState& device_;
+  std::mutex mutex_;
+  std::vector<Lane> free_;
+  std::int64_t made_ = 0;
+};
+
+class ChunkedTransfer {
+ public:
+  /// One of `from` and `to` is null.
+  ChunkedTransfer(const Buffer& buffer, Interval range, const void* from, void* to)
+      : buffer_(buffer), range_(range), from_(static_cast<const std::byte*>(from)), to_(static_cast<std::byte*>(to)) {}
+
+  /// Takes chunks until there are none left, and gives the first bad status.
+  cl_int run(const Lane& lane) {
+    struct InFlight {
+      cl::Event event;
+      std::int64_t at = 0;
+    };
+    std::array<InFlight, 2> halves;
+    cl_int status = CL_SUCCESS;
+    for (std::size_t turn = 0, idle = 0; idle < halves.size(); ++turn) {
+      InFlight& half = halves[turn % 2];
+      std::byte* pinned = lane.pinned.host + turn % 2 * chunk_bytes;
+      if (half.event() != nullptr) {
+        status = std::min(status, std::exchange(half.event, {}).wait());
+        if (to_ != nullptr && status == CL_SUCCESS) std::memcpy(to_ + half.at, pinned, length(half.at));
+      }
+      half.at = status == CL_SUCCESS ? next_.fetch_add(chunk_bytes) : range_.size();
+      if (half.at >= range_.size()) {
+        ++idle;
+        continue;
+      }
+      const std::size_t offset = to_size(range_.begin + half.at);
+      if (from_ != nullptr) std::memcpy(pinned, from_ + half.at, length(half.at));
+      status = from_ != nullptr ? lane.queue.enqueueWriteBuffer(buffer_.handle, CL_FALSE, offset, length(half.at),
+                                                                pinned, nullptr, &half.event)
+                                : lane.queue.enqueueReadBuffer(buffer_.handle, CL_FALSE, offset, length(half.at),
+                                                               pinned, nullptr, &half.event);
+      status = std::min(status, lane.queue.flush());
+    }
+    return status;
+  }
+
+ private:
+  [[nodiscard]] std::size_t length(std::int64_t at) const { return to_size(std::min(chunk_bytes, range_.size() - at)); }
+
+  const Buffer& buffer_;
+  Interval range_;
+  const std::byte* from_;
+  std::byte* to_;
+  std::atomic<std::int64_t> next_ = 0;
+};
+
+/// Gives false if the transfer is better left to the driver.
+bool transfer_in_chunks(DeviceState& device, const Buffer& buffer, Interval range, const void* from, void* to) {
+  const std::int64_t threads = std::min({range.size() / (least_chunks_each * chunk_bytes), most_threads,
+                                         std::int64_t{std::thread::hardware_concurrency()}});
+  if (threads < 2 || device.capabilities.shares_host_memory || device.quirks.checks_bounds) return false;
+  std::vector<Lane> lanes = device.part<Lanes>().take(threads);
+  if (lanes.empty()) return false;
+  ChunkedTransfer transfer(buffer, range, from, to);
+  std::vector<std::future<cl_int>> helpers;
+  try {
+    for (std::size_t k = 1; k < lanes.size(); ++k)
+      helpers.push_back(std::async(std::launch::async, [&, k] { return transfer.run(lanes[k]); }));
+  } catch (const std::system_error&) {
+    // The threads that have started take all chunks.
+  }
+  cl_int status = transfer.run(lanes[0]);
+  for (auto& helper : helpers) status = std::min(status, helper.get());
+  device.part<Lanes>().give_back(lanes);
+  check(status, from != nullptr ? "write an array" : "read an array");
+  return true;
+}
+
+}  // namespace
+
+void read_now(DeviceState& device, const Buffer& buffer, Interval range, void* to) {
+  const TraceScope traced("transfer", "download");
+  if (transfer_in_chunks(device, buffer, range, nullptr, to)) return;
+  check(
+      transfer_queue(device).enqueueReadBuffer(buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()), to),
+      "read an array");
+}
+
+void write_now(DeviceState& device, const Buffer& buffer, Interval range, const void* from) {
+  const TraceScope traced("transfer", "upload");
+  if (transfer_in_chunks(device, buffer, range, from, nullptr)) return;
+  // A blocking write promises only that `from` is free again. Other queues need the bytes to have arrived.
+  cl::CommandQueue& queue = transfer_queue(device);
+  check(queue.enqueueWriteBuffer(buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()), from),
+        "write an array");
+  check(queue.finish(), "write an array");
+}
+
+}  // namespace gridloom::detail
