@@ -31,6 +31,10 @@ if(OpenMP_CXX_FOUND)
   set_source_files_properties(peers/openmp_exact.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=off;-fno-math-errno")
 endif()
 
+find_package(TBB QUIET)
+add_peer(PARALLEL_STL "${TBB_FOUND}" parallel_stl.cpp TBB::tbb)
+set_source_files_properties(peers/parallel_stl.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+
 find_path(GRIDLOOM_BOOST_COMPUTE_DIR boost/compute.hpp)
 add_peer(BOOST_COMPUTE "${GRIDLOOM_BOOST_COMPUTE_DIR}" boost_compute.cpp)
 if(GRIDLOOM_BOOST_COMPUTE_DIR)

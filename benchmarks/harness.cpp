@@ -14,7 +14,6 @@
 namespace bench {
 namespace {
 
-constexpr int rounds = 7;
 constexpr double seconds_a_round = 0.05;
 
 struct Session {
@@ -104,7 +103,7 @@ void compare(const Job& job, std::vector<Contender> contenders) {
     errors.push_back(contender.error());
   }
   // Taking turns spreads a busy machine's slow spells over all of them.
-  for (int round = 0; round < rounds; ++round) std::for_each(contenders.begin(), contenders.end(), enrol);
+  for (int round = 0; round < job.rounds; ++round) std::for_each(contenders.begin(), contenders.end(), enrol);
   Collector collector;
   benchmark::RunSpecifiedBenchmarks(&collector);
   benchmark::ClearRegisteredBenchmarks();

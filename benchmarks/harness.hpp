@@ -26,6 +26,7 @@ struct Job {
   double bytes = 0;         ///< Moved by one run, for GB/s. 0 where that means nothing.
   double tolerance = 1e-6;  ///< For gridloom's error. A peer's is printed, and fails only if it is far off.
   int operations = 1;       ///< In one run. Times are printed for one.
+  int rounds = 7;
 };
 
 /// Whether the command line asks for this job, so that its data is worth making.

@@ -51,6 +51,9 @@ void describe(sample::NumberReader& reader, std::int64_t chunk_size, bool with_r
   const Statistics<T> all = moments.result();
   fmt::print("count: {}\nsum: {}\nmean: {}\nvariance: {}\nmin: {}\nmax: {}\n", all.count, total.result(), all.mean,
              all.variance, all.min, all.max);
+  if (std::integral<T> &&
+      std::abs(all.mean * static_cast<double>(all.count) - static_cast<double>(total.result())) > 0x1p63)
+    fmt::print(stderr, "warning: the sum does not fit 64 bits, and has wrapped around as NumPy's does\n");
   if (with_report) fmt::print("{}", to_string(report));
 }
 

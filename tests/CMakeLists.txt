@@ -22,14 +22,14 @@ gridloom_embed_kernels(gridloom_tests FILES ${kernels} NAME test_kernels BASE_DI
 foreach(file IN LISTS test_files)
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME ${name} COMMAND gridloom_tests --filenames-as-tags "[#${name}]~[.]")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT GRIDLOOM_CACHE_MB=0 TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT GRIDLOOM_CACHE_MB=0 TIMEOUT 900 FAIL_REGULAR_EXPRESSION "No tests ran")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(STRINGS ${file} for_oclgrind REGEX "\\[kernels\\]")
   find_program(GRIDLOOM_OCLGRIND oclgrind)
   if(for_oclgrind AND GRIDLOOM_OCLGRIND)
     add_test(NAME ${name}_oclgrind COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/oclgrind.sh ${GRIDLOOM_OCLGRIND}
                                            $<TARGET_FILE:gridloom_tests> --filenames-as-tags "[#${name}][kernels]")
-    set_tests_properties(${name}_oclgrind PROPERTIES TIMEOUT 900)
+    set_tests_properties(${name}_oclgrind PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "No tests ran")
   endif()
 endforeach()
 

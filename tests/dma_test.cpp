@@ -189,8 +189,16 @@ TEST_CASE("DMA objects that could hang are refused before the launch") {
   const std::string loop = "local float b[8]; LOOM_DMA_FOR(a, t, s, 0, 2, 1, loom_load_sequential(b, x, 8)) ";
   CHECK_REFUSED(staged_program(object, loop + "return;"), BuildError, "would hang");
   CHECK_REFUSED(staged_program(object, loop + "barrier(CLK_LOCAL_MEM_FENCE);"), BuildError, "loom_compute_barrier");
-  CHECK_REFUSED(staged_program(object, "local char b[8]; loom_execute_dma(a, loom_load_sequential(b, x, 8));"),
-                BuildError, "element size");
+  CHECK_REFUSED(staged_program(object, "local int b[8]; loom_execute_dma(a, loom_load_sequential(b, x, 8));"),
+                BuildError, "element type");
+  CHECK_REFUSED(staged_program(object, "local float b[8]; loom_store_sequential((global const float*)x, b, 8);"),
+                BuildError, "read-only");
+  CHECK_REFUSED(staged_program(object, "local float b[6][6]; loom_image i; loom_load_halo(b, 6, i, 0, 0, 4, 4, 1, 1);"),
+                BuildError, "&t[0][0]");
+  CHECK_REFUSED(staged_program(object + " LOOM_DMA(o, 1, 32, 64, 96)", loop + "loom_start_async_dma(o);"), BuildError,
+                "give o none");
+  CHECK_REFUSED(staged_program("void f(loom_dma d) { loom_wait_for_dma_finish(d); }"), BuildError,
+                "needs_a_loom_state");
   const std::string huge =
       "local float b[1 << 22]; loom_execute_dma_no_sync(a, loom_load_sequential(b, x, 1 << 22));"
       "barrier(CLK_LOCAL_MEM_FENCE); x[get_local_id(0)] = b[(int)x[0]];";

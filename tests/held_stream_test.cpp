@@ -96,6 +96,10 @@ TEST_CASE("a wait whose event ends without a record fails, and the stream goes o
   const Stream stream;
   ReusableEvent().wait(stream);
   CHECK_REFUSED(stream.wait(), ArgumentError, "record 1", "ended without it");
+  const ReusableEvent own;
+  own.wait(stream);
+  own.record(stream);
+  CHECK_REFUSED(stream.wait(), ArgumentError, "made itself");
   const StreamScope on(stream);
   CHECK(sum(Array<int>{1, 2}) == 3);
 }
@@ -128,13 +132,13 @@ TEST_CASE("a host function runs in its stream's order, and is ordered by its arr
   const auto reverse = [](std::span<const int> from, std::span<int> to) {
     std::reverse_copy(from.begin(), from.end(), to.begin());
   };
-  call(stream, reverse, Array<const int>(x), y);
+  call(stream, reverse, read_only(x), y);
   add_one(y, y);
   x.fill(0);
   const StreamScope on(stream);
   const Event copied = copy(y, pinned);
   const Event last = call(
-      stream, [&](std::span<int> values) { seen.assign(values.begin(), values.end()); }, pinned);
+      stream, [&](std::span<const int> values) { seen.assign(values.begin(), values.end()); }, read_only(pinned));
   CHECK(!last.done());
   release.set_value();
   interop::enqueue({{y, Access::read}}, [&](cl_command_queue, const std::vector<cl_mem>&) { CHECK(last.done()); });
@@ -158,6 +162,13 @@ TEST_CASE("a host function's exception reaches the next wait, and what would dea
                     stream, [](auto, auto) {}, x, x),
                 ArgumentError, "overlap");
   CHECK(sum(x) == 3);
+  const Array<int> apart(test::counterpart(), 1);
+  const auto half_done = [](std::span<int> values) {
+    values[0] = 7;
+    throw std::logic_error("broken");
+  };
+  CHECK_REFUSED(call(stream, half_done, apart).wait(), std::logic_error, "broken");
+  CHECK(apart[0] == 7);
 }
 
 TEST_CASE("a stream waits for another device's event without blocking the host") {
@@ -176,13 +187,14 @@ TEST_CASE("work is left held back at exit", "[.]") {
   const StreamScope on{Stream()};
   call(on.stream(), [] {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    std::puts("the function ran");
+    throw std::logic_error("the function ran");
   });
   never.wait(on.stream());
   CHECK(!Array<int>(5).fill(1).done());
 }
 
-TEST_CASE("a program that ends runs its host functions, and does not hang on a missing record") {
+TEST_CASE(
+    "a program that ends runs its host functions and tells of their failures, and does not hang on a missing record") {
   const test::Outcome outcome = test::run_child("work is left held back at exit");
   CHECK((outcome.status == 0 && outcome.output.find("the function ran") != std::string::npos));
 }

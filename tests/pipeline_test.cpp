@@ -218,6 +218,10 @@ TEST_CASE("the report gives each stage's time, and the bottleneck") {
   CHECK(report.stages[1].busy_seconds >= 0.02);
   CHECK(std::abs(report.stages[1].busy_seconds + report.stages[1].waiting_seconds - report.seconds) < 1e-9);
   CHECK(report.bottleneck == (report.stages[0].busy_seconds >= report.stages[1].busy_seconds ? "fill" : "nap"));
+  const auto held = [](int&) {
+    call(current_stream(), [] { std::this_thread::sleep_for(std::chrono::milliseconds(5)); });
+  };
+  CHECK(Pipeline<int>(2).device("held", held).run(4).stages[0].busy_seconds >= 0.02);
   CHECK(to_string(report).find("the bottleneck is " + report.bottleneck) != std::string::npos);
 }
 

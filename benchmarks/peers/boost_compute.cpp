@@ -1,7 +1,10 @@
 #include <gridloom/interop.hpp>
 //
+#include <boost/compute/algorithm/copy_if.hpp>
+#include <boost/compute/algorithm/inclusive_scan.hpp>
 #include <boost/compute/algorithm/min_element.hpp>
 #include <boost/compute/algorithm/reduce.hpp>
+#include <boost/compute/algorithm/sort.hpp>
 #include <boost/compute/iterator/buffer_iterator.hpp>
 #include <boost/compute/iterator/transform_iterator.hpp>
 #include <boost/compute/iterator/zip_iterator.hpp>
@@ -26,6 +29,9 @@ class Input {
 
   [[nodiscard]] auto begin() const { return compute::make_buffer_iterator<float>(buffer_); }
   [[nodiscard]] auto end() const { return begin() + array_.size(); }
+
+  [[nodiscard]] std::vector<float> first(std::int64_t count) const { return array_.slice(0, count).to_vector(); }
+  std::vector<float> operator()() const { return array_.to_vector(); }
 
  private:
   gridloom::Array<float> array_;
@@ -65,6 +71,38 @@ Prepared dot(Floats x, Floats y) {
     compute::reduce(products, products + (xs.end() - xs.begin()), &total, queue());
     return total;
   });
+}
+
+Prepared scan(Floats x) {
+  const Input out(x);
+  return {[out, in = Input(x)] {
+            compute::inclusive_scan(in.begin(), in.end(), out.begin(), queue());
+            queue().finish();
+          },
+          out};
+}
+
+Prepared select(Floats x, float limit) {
+  const Input out(x);
+  const auto count = std::make_shared<std::int64_t>();
+  return {[=, in = Input(x)] {
+            *count = compute::copy_if(in.begin(), in.end(), out.begin(), compute::_1 > limit, queue()) - out.begin();
+            queue().finish();
+          },
+          [=] { return out.first(*count); }};
+}
+
+Prepared sort(Floats x) {
+  const Input keys(x);
+  return {[keys] {
+            compute::sort(keys.begin(), keys.end(), queue());
+            queue().finish();
+          },
+          keys,
+          [keys, in = Input(x)] {
+            compute::copy(in.begin(), in.end(), keys.begin(), queue());
+            queue().finish();
+          }};
 }
 
 }  // namespace bench::boost_compute

@@ -131,6 +131,52 @@ Prepared saxpy(float a, Floats x, Floats y) {
           ys};
 }
 
+Prepared scan(Floats x) {
+  const Buffer<float> out(x.size());
+  return {with_scratch([out, in = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
+            return cub::DeviceScan::InclusiveSum(scratch, bytes, in.data(), out.data(), in.size());
+          }),
+          out};
+}
+
+struct Above {
+  __device__ bool operator()(float value) const { return value > limit; }
+  float limit;
+};
+
+Prepared select(Floats x, float limit) {
+  const Buffer<float> out(x.size());
+  auto* count = reinterpret_cast<int*>(pinned_result());
+  return {with_scratch([=, in = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
+            return cub::DeviceSelect::If(scratch, bytes, in.data(), out.data(), count, in.size(), Above{limit});
+          }),
+          [=] {
+            std::vector<float> kept = out();
+            kept.resize(static_cast<std::size_t>(*count));
+            return kept;
+          }};
+}
+
+Prepared histogram(Floats x, int bins, float high) {
+  const Buffer<int> counts(static_cast<std::size_t>(bins));
+  return {with_scratch([=, in = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
+            return cub::DeviceHistogram::HistogramEven(scratch, bytes, in.data(), counts.data(), bins + 1, 0.0f, high,
+                                                       in.size());
+          }),
+          [=] {
+            const std::vector<int> all = counts();
+            return std::vector<float>(all.begin(), all.end());
+          }};
+}
+
+Prepared sort(Floats x) {
+  const Buffer<float> out(x.size());
+  return {with_scratch([out, in = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
+            return cub::DeviceRadixSort::SortKeys(scratch, bytes, in.data(), out.data(), in.size());
+          }),
+          out};
+}
+
 // cuBLAS is column-major, so it sees each matrix transposed.
 
 Prepared transpose(Floats x, std::int64_t columns) {

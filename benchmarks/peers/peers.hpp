@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -16,13 +17,24 @@ namespace bench {
 struct Prepared {
   std::function<void()> run;
   std::function<std::vector<float>()> result;
+  std::function<void()> reset{};  ///< Restores an input that run() changes, outside the timing.
 };
 
 /// Gives the relative error of a result.
 using Judge = std::function<double(Floats)>;
 
 inline Contender contender(std::string name, const Prepared& job, const Judge& judge, double target = 0) {
-  return {std::move(name), job.run, [result = job.result, judge] { return judge(result()); }, target};
+  Contender made{std::move(name), job.run, [result = job.result, judge] { return judge(result()); }, target};
+  if (!job.reset) return made;
+  const auto seconds = std::make_shared<double>();
+  made.own_clock = [=] { return *seconds; };
+  made.run = [=] {
+    job.reset();
+    const auto start = std::chrono::steady_clock::now();
+    job.run();
+    *seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  return made;
 }
 
 /// A job of gridloom's: `launch` gives the event after which `out` holds the result.
@@ -71,7 +83,16 @@ Prepared min(Floats x);
 Prepared argmin(Floats x);
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
+Prepared scan(Floats x);
+Prepared select(Floats x, float limit);
+Prepared sort(Floats x);
 }  // namespace boost_compute
+
+namespace parallel_stl {
+Prepared scan(Floats x);
+Prepared select(Floats x, float limit);
+Prepared sort(Floats x);
+}  // namespace parallel_stl
 
 namespace clblast {
 Prepared sum(Floats x);
@@ -92,6 +113,10 @@ Prepared dot(Floats x, Floats y);
 Prepared saxpy(float a, Floats x, Floats y);
 Prepared transpose(Floats x, std::int64_t columns);
 Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed);
+Prepared scan(Floats x);
+Prepared select(Floats x, float limit);
+Prepared histogram(Floats x, int bins, float high);
+Prepared sort(Floats x);
 }  // namespace cuda
 
 }  // namespace bench
@@ -105,6 +130,7 @@ Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed);
     return {};                         \
   }()
 #define OPENMP(...) PEER_(HAVE_OPENMP, !bench::on_gpu(), bench::openmp::__VA_ARGS__)
+#define PARALLEL_STL(...) PEER_(HAVE_PARALLEL_STL, !bench::on_gpu(), bench::parallel_stl::__VA_ARGS__)
 #define BOOST_COMPUTE(...) PEER_(HAVE_BOOST_COMPUTE, true, bench::boost_compute::__VA_ARGS__)
 #define CLBLAST(...) PEER_(HAVE_CLBLAST, true, bench::clblast::__VA_ARGS__)
 #define CUDA(...) \

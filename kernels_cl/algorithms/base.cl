@@ -12,6 +12,9 @@
 #define LOOM_PASTE_(a, b) a##b
 #define LOOM_PASTE(a, b) LOOM_PASTE_(a, b)
 
+// For the kernels that are built for a group size.
+#define LOOM_KERNEL kernel __attribute__((reqd_work_group_size(LOOM_GROUP, 1, 1)))
+
 // The host passes an array as its whole buffer and an offset in bytes.
 #define LOOM_INPUT(name) global const char *name##_buffer, long name##_offset
 #define LOOM_OUTPUT(name) global char *name##_buffer, long name##_offset

@@ -1,6 +1,5 @@
 // A GPU's schedule: a team of work-items shares the tile, with four lanes each.
-#define LOOM_TEAM (LOOM_LANES / 4)
-#define LOOM_TEAMS (LOOM_GROUP / LOOM_TEAM)
+#include <algorithms/team.cl>
 
 typedef struct {
 #if !LOOM_PTX

@@ -21,8 +21,6 @@
 //   LOOM_IN_ORDER                  if defined, a lane holds consecutive elements, so that the join need not commute
 //   LOOM_ANY_ORDER                 if defined, the order cannot change the result
 
-#define LOOM_KERNEL kernel __attribute__((reqd_work_group_size(LOOM_GROUP, 1, 1)))
-
 #ifndef LOOM_WEIGH
 #define LOOM_WEIGH(c, element, along) (element)
 #define LOOM_LOAD_WEIGHED_FOUR(c, at, along, four) loom_load4(c, at, four)

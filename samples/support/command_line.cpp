@@ -1,6 +1,7 @@
 #include "support/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdio>
 #include <stdexcept>
 
@@ -17,7 +18,10 @@ void declare(CLI::App& app, const Option& option, T& value) {
     CLI::Option* added = app.add_option(name, value, option.help)->capture_default_str();
     added->required(!optional && !name.starts_with('-'));
     if constexpr (std::same_as<T, double>) {
-      added->check(CLI::PositiveNumber.description(""));
+      added->check([](const std::string& text) {
+        const double number = std::strtod(text.c_str(), nullptr);
+        return number > 0 && std::isfinite(number) ? "" : text + " is not a positive number";
+      });
     } else if constexpr (!std::same_as<T, std::string>) {
       added->check(CLI::Range(option.least, std::int64_t{1} << 40).description(""));
     }

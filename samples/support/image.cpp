@@ -40,6 +40,7 @@ Image read_grey_image(const std::string& path) {
   const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
       stbi_load_from_callbacks(&callbacks, &source, &image.width, &image.height, nullptr, 1), stbi_image_free);
   if (!pixels) fail_on(path, fmt::format("it cannot be decoded ({})", stbi_failure_reason()));
+  if (image.width == 0 || image.height == 0) fail_on(path, "it has no pixels");
   if (source.exhausted) fail_on(path, "the file is truncated");
   image.bytes.assign(pixels.get(), pixels.get() + std::int64_t{image.height} * image.width);
   return image;

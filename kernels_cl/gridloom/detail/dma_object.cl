@@ -18,6 +18,12 @@ typedef struct {
 #endif
 } loom_dma_state;
 
+// A kernel's own hides this one. Without it, a function that forgets the parameter crashes clang 15.
+struct this_function_needs_a_loom_state_parameter {
+  char unused;
+};
+static constant struct this_function_needs_a_loom_state_parameter loom_state __attribute__((unused)) = {0};
+
 // The fields are not part of the interface.
 typedef struct {
   uint id, depth, items, compute, first;
@@ -135,6 +141,7 @@ LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
   enum {                                                                                       \
     name##_loom_id = (id),                                                                     \
     name##_loom_ids = (depth),                                                                 \
+    name##_loom_items = (items),                                                               \
     name##_loom_compute = (compute),                                                           \
     name##_loom_depth = LOOM_DMA_COOPERATIVE || (LOOM_DMA_WARPS && (items) == 0) ? 1 : (depth) \
   };                                                                                           \

@@ -5,18 +5,20 @@
 
 // `count` consecutive elements.
 #define loom_load_sequential(to, from, count) LOOM_ROWS_OF_(LOOM_SEQUENTIAL_, false, to, 0, from, 0, 1, count)
-#define loom_store_sequential(to, from, count) LOOM_ROWS_OF_(LOOM_SEQUENTIAL_, true, from, 0, to, 0, 1, count)
+#define loom_store_sequential(to, from, count) \
+  (LOOM_WRITES_(to), LOOM_ROWS_OF_(LOOM_SEQUENTIAL_, true, from, 0, to, 0, 1, count))
 
 // A tile of `rows` by `columns`. A pitch is the distance from one row to the next.
 #define loom_load_strided(to, to_pitch, from, from_pitch, rows, columns) \
   LOOM_ROWS_OF_(LOOM_STRIDED_, false, to, to_pitch, from, from_pitch, rows, columns)
 #define loom_store_strided(to, to_pitch, from, from_pitch, rows, columns) \
-  LOOM_ROWS_OF_(LOOM_STRIDED_, true, from, from_pitch, to, to_pitch, rows, columns)
+  (LOOM_WRITES_(to), LOOM_ROWS_OF_(LOOM_STRIDED_, true, from, from_pitch, to, to_pitch, rows, columns))
 
 // `count` rows of `width` elements: row k in local memory is row indices[k] in global memory. `indices` is a global
 // pointer to integers of 32 or 64 bits, none negative, and for a scatter no two equal.
 #define loom_gather(to, from, indices, count, width) LOOM_INDEXED_ROWS_(false, to, from, indices, count, width)
-#define loom_scatter(to, from, indices, count, width) LOOM_INDEXED_ROWS_(true, from, to, indices, count, width)
+#define loom_scatter(to, from, indices, count, width) \
+  (LOOM_WRITES_(to), LOOM_INDEXED_ROWS_(true, from, to, indices, count, width))
 
 // An image of at least one element, with LOOM_CLAMP, LOOM_WRAP, LOOM_MIRROR or LOOM_CONSTANT for what lies beyond it.
 // For LOOM_CONSTANT, `outside` points to an element, or is 0 for zeros.
@@ -97,12 +99,19 @@ LOOM_INLINE loom_transfer loom_with_halo(loom_transfer transfer, loom_image imag
 
 #define LOOM_REQUIRE_(condition, message) ({ _Static_assert(condition, message); })
 
-#define LOOM_TILE_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns)        \
-  loom_rows(pattern, store, tile, pitch, array, array_pitch, rows, columns, sizeof(*(tile)), \
-            __alignof__(__typeof__(*(tile))))
+#define LOOM_WRITES_(pointer) (void)sizeof(*(pointer) = *(pointer))
+// Without qualifiers. For a pointer to arrays, a pointer.
+#define LOOM_ELEMENT_OF_(pointer) __typeof__(((void)0, *(pointer)))
 
-#define LOOM_ROWS_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns)                      \
-  (LOOM_REQUIRE_(sizeof(*(tile)) == sizeof(*(array)), "a transfer's two pointers differ in element size"), \
+#define LOOM_TILE_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns)         \
+  (LOOM_REQUIRE_(sizeof(*(tile)) == sizeof(LOOM_ELEMENT_OF_(tile)),                           \
+                 "pass a pointer to the first element, as &t[0][0]"),                         \
+   loom_rows(pattern, store, tile, pitch, array, array_pitch, rows, columns, sizeof(*(tile)), \
+             __alignof__(__typeof__(*(tile)))))
+
+#define LOOM_ROWS_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns)           \
+  (LOOM_REQUIRE_(__builtin_types_compatible_p(LOOM_ELEMENT_OF_(tile), LOOM_ELEMENT_OF_(array)), \
+                 "a transfer's two pointers differ in element type"),                           \
    LOOM_TILE_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns))
 
 #define LOOM_INDEXED_ROWS_(store, tile, array, indices, count, width)                                       \

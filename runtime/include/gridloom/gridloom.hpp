@@ -14,6 +14,7 @@
 #include <gridloom/cache.hpp>
 #include <gridloom/device.hpp>
 #include <gridloom/error.hpp>
+#include <gridloom/histogram.hpp>
 #include <gridloom/host_function.hpp>
 #include <gridloom/kernel.hpp>
 #include <gridloom/matrix.hpp>
@@ -27,6 +28,9 @@
 #include <gridloom/reduce.hpp>
 #include <gridloom/reusable_event.hpp>
 #include <gridloom/running_reduction.hpp>
+#include <gridloom/scan.hpp>
+#include <gridloom/select.hpp>
+#include <gridloom/sort.hpp>
 #include <gridloom/space.hpp>
 #include <gridloom/stencil.hpp>
 #include <gridloom/stream.hpp>

@@ -24,7 +24,14 @@ Event call_on_host(const Stream& stream, std::function<void(void* const*)> funct
                    std::initializer_list<HostArgument> arguments);
 
 template <class A>
+struct ReadOnly : A {};
+
+template <class A>
 struct SpanOf {};
+template <class A>
+struct SpanOf<ReadOnly<A>> {
+  using type = std::span<const typename A::value_type>;
+};
 template <class T, int Rank>
 struct SpanOf<Array<T, Rank>> {
   using type = std::span<T>;
@@ -36,12 +43,18 @@ struct SpanOf<PinnedArray<T>> {
 
 }  // namespace detail
 
+/// For call(): an Array or PinnedArray that the function only reads.
+template <class A>
+requires requires { typename detail::SpanOf<A>::type; }
+[[nodiscard]] detail::ReadOnly<A> read_only(const A& array) { return {array}; }
+
 /// Puts a host function in a stream, and returns without waiting. It runs on a thread of the stream's own, after the
 /// stream's earlier commands and before its later ones.
 ///
 /// It gets a std::span of each Array or PinnedArray, and is ordered against their other uses as a kernel is: an
-/// `Array<const T>` is read, and any other may be written. It must reach no array in another way, and neither launch
-/// nor wait; that throws ArgumentError. What it throws is thrown by the next wait for it, and the stream goes on.
+/// `Array<const T>` or a read_only() one is read, and any other may be written. It must reach no array in another way,
+/// and neither launch nor wait; that throws ArgumentError. What it throws is thrown by the next wait for it, and the
+/// stream goes on.
 template <class Function, class... Arrays>
 requires std::invocable<Function&, typename detail::SpanOf<Arrays>::type...> Event call(const Stream& stream,
                                                                                         Function function,

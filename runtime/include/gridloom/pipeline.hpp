@@ -26,7 +26,7 @@ class PipelineError : public Error {
 
   [[nodiscard]] const std::string& stage() const noexcept { return *stage_; }
   [[nodiscard]] std::int64_t item() const noexcept { return item_; }
-  /// What was thrown, for std::rethrow_exception. Null for a cancellation.
+  /// What was thrown, for std::rethrow_exception. For a cancellation, an Error that says so.
   [[nodiscard]] std::exception_ptr cause() const noexcept { return cause_; }
 
  private:

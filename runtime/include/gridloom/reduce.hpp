@@ -81,6 +81,17 @@ concept Accumulates = std::same_as<T, Mapped> ||
              (sizeof(T) == sizeof(Mapped) && (std::is_signed_v<Mapped> || std::is_unsigned_v<T>)))
           : std::floating_point<T>));
 
+template <class T, class Join>
+void record_join(Recorder& recorder, Join& join) {
+  recorder.begin_function();
+  auto a = recorder.input<T>("a");
+  auto b = recorder.input<T>("b");
+  const auto joined = join(a, b);
+  static_assert(!std::integral<T> || !std::floating_point<Plain<decltype(joined)>>,
+                "the identity is an integer, or a scan's output is, and would narrow what the join gives");
+  recorder.end_function<T>(joined);
+}
+
 /// `shape` is what the form's axes refer to.
 template <int Rank, class Identity, class Map, class Join, class Form>
 auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape, bool in_order,
@@ -94,13 +105,7 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
                 "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or "
                 "std::int64_t{0} for 0");
   recorder.end_function<T>(mapped);
-  recorder.begin_function();
-  auto a = recorder.input<T>("a");
-  auto b = recorder.input<T>("b");
-  const auto joined = join(a, b);
-  static_assert(!std::integral<T> || !std::floating_point<Plain<decltype(joined)>>,
-                "the identity is an integer, and would narrow what the join gives");
-  recorder.end_function<T>(joined);
+  record_join<T>(recorder, join);
   return deliver<T, Rank>(
       form, [&](Target& target) { reduce_recorded(recorder.recording(), space, shape, in_order, options, target); });
 }

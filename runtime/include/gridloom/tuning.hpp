@@ -33,10 +33,29 @@ struct StencilTuning {
   friend bool operator==(const StencilTuning&, const StencilTuning&) = default;
 };
 
+/// For scans, selections and histograms.
+struct ScanTuning {
+  std::int64_t group_size = 0;      ///< As ReduceTuning's.
+  std::int64_t runs_per_unit = 0;   ///< On a CPU's schedule: runs for each compute unit, at most.
+  std::int64_t passes = 0;          ///< 1 allows a single pass, on a device where that is known to be safe.
+  std::int64_t bytes_per_item = 0;  ///< On a GPU's schedule: the elements that each work-item holds.
+
+  friend bool operator==(const ScanTuning&, const ScanTuning&) = default;
+};
+
+struct SortTuning {
+  std::int64_t group_size = 0;      ///< As ReduceTuning's.
+  std::int64_t bytes_per_item = 0;  ///< On a GPU's schedule: the keys that each work-item holds.
+
+  friend bool operator==(const SortTuning&, const SortTuning&) = default;
+};
+
 struct Tuning {
   LoopTuning loop;
   ReduceTuning reduce;
   StencilTuning stencil{};
+  ScanTuning scan{};
+  SortTuning sort{};
 };
 
 /// One value of a Tuning, and its name there, such as "reduce.group_size".

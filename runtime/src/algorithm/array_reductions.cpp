@@ -92,8 +92,8 @@ void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const
   DeviceState& device = device_for(arguments, name);
   const auto recipe = [&] { return array_recipe(device, which, scalar); };
   const std::string key{static_cast<char>(which), static_cast<char>(scalar)};
-  run_reduction({name, device, key, recipe, std::span(arguments).first(two ? 2 : 1), value_bytes(which, scalar)}, shape,
-                target);
+  run_reduction({{name, device, key, recipe, std::span(arguments).first(two ? 2 : 1)}, value_bytes(which, scalar)},
+                shape, target);
 }
 
 }  // namespace gridloom::detail

@@ -29,7 +29,7 @@ bool gemv_by_teams(const Reduction& reduction, const Matrix& a, bool transposed,
       (transposed ? columns == 1 : short_length == 0 || abreast * size == 16 || size * short_length > 256)) {
     return false;
   }
-  const Passes passes(
+  const ReductionPasses passes(
       reduction, "gemv_team.cl", group,
       formatted("#define LOOM_TRANSPOSED {:d}\n#define LOOM_SHORT {}\n#define LOOM_ABREAST {}\n#define LOOM_STRIP {}\n",
                 transposed, short_length, abreast, strip));
@@ -69,7 +69,7 @@ Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const G
                   {.defines = {{"LOOM_T", opencl_name(scalar)}, {"LOOM_RESULT", "LOOM_T"}, {"LOOM_ADDS_TO_Y", adds}}}};
   };
   const Reduction reduction{
-      "gemv", device, formatted("gemv {} {}", type.size, adds), recipe, std::span(arguments).first(4), type.size};
+      {"gemv", device, formatted("gemv {} {}", type.size, adds), recipe, std::span(arguments).first(4)}, type.size};
   Target target{.lines = Target::Lines::axis, .axis = along, .result_bytes = type.size, .given = true, .out = y};
   if (!gemv_by_teams(reduction, a, options.transposed, y)) run_reduction(reduction, a.shape, target);
   return current_queue(device).last_event();

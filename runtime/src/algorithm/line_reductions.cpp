@@ -19,18 +19,18 @@ std::int64_t items_for(const Reduction& reduction, std::int64_t length) {
 }
 
 /// The most elements that one work-item of a CPU takes in one piece.
-std::int64_t piece_size(const Reduction& reduction, const Passes& passes) {
+std::int64_t piece_size(const Reduction& reduction, const ReductionPasses& passes) {
   return passes.serial() && reduction.device.quirks.loop_limit == 0 ? 128 * tile_size : tile_size;
 }
 
 /// How many units each work-item of a CPU takes.
-std::int64_t serial_share(const Reduction& reduction, const Passes& passes, std::int64_t units) {
+std::int64_t serial_share(const Reduction& reduction, const ReductionPasses& passes, std::int64_t units) {
   return reduction.device.quirks.loop_limit != 0 ? 1 : std::max<std::int64_t>(1, ceil_div(units, 8 * passes.runs()));
 }
 
 /// `length` is that of the rows, or for a list that of its longest piece.
-void reduce_pieces(const Reduction& reduction, const Passes& passes, const SegmentPlan::List& list, std::int64_t length,
-                   const View& out, bool finish) {
+void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, const SegmentPlan::List& list,
+                   std::int64_t length, const View& out, bool finish) {
   const std::int64_t share = passes.serial() ? serial_share(reduction, passes, list.count)
                              : length > 128  ? team_size
                                              : items_for(reduction, length);
@@ -41,7 +41,7 @@ void reduce_pieces(const Reduction& reduction, const Passes& passes, const Segme
 }
 
 /// Gives the values that are left for another pass.
-View join_pieces(const Passes& passes, const View& values, const SegmentPlan::List& list, std::int64_t length,
+View join_pieces(const ReductionPasses& passes, const View& values, const SegmentPlan::List& list, std::int64_t length,
                  std::int64_t inner, const View& out) {
   View next = passes.scratch(length <= join_radix ? 0 : list.count);
   passes.launch(
@@ -56,7 +56,7 @@ std::int64_t strip_width(const Reduction& reduction) {
   return std::clamp<std::int64_t>(16384 / ceil_power_of_two(reduction.value_bytes), 128, 2048);
 }
 
-Passes axis_passes(const Reduction& reduction, std::int64_t inner) {
+ReductionPasses axis_passes(const Reduction& reduction, std::int64_t inner) {
   return {reduction, "reduce_lines.cl", line_group_size,
           inner > 1 ? formatted("#define LOOM_COLUMNS {}\n", strip_width(reduction)) : ""};
 }
@@ -65,7 +65,7 @@ Passes axis_passes(const Reduction& reduction, std::int64_t inner) {
 
 void join_along_axis(const Reduction& reduction, View values, std::int64_t outer, std::int64_t pieces,
                      std::int64_t inner, const View& out) {
-  const Passes passes = axis_passes(reduction, inner);
+  const ReductionPasses passes = axis_passes(reduction, inner);
   for (; pieces > 1; pieces = ceil_div(pieces, join_radix)) {
     values = join_pieces(passes, values, {.count = outer * ceil_div(pieces, join_radix) * inner}, pieces, inner, out);
   }
@@ -74,7 +74,7 @@ void join_along_axis(const Reduction& reduction, View values, std::int64_t outer
 void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
                  const View& out) {
   const std::int64_t strip = strip_width(reduction);
-  const Passes passes = axis_passes(reduction, inner);
+  const ReductionPasses passes = axis_passes(reduction, inner);
   const std::int64_t pieces =
       std::max<std::int64_t>(1, ceil_div(length, inner > 1 ? tile_size : piece_size(reduction, passes)));
   const View values = pieces == 1 ? out : passes.scratch(outer * pieces * inner);
@@ -91,7 +91,7 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
 }
 
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out) {
-  const Passes passes(reduction, "reduce_lines.cl", line_group_size);
+  const ReductionPasses passes(reduction, "reduce_lines.cl", line_group_size);
   const std::int64_t size = piece_size(reduction, passes);
   // A CPU takes short segments in their order in memory, and long ones apart so that they spread over the cores.
   const Cutting cutting{size,

@@ -9,8 +9,6 @@
 #include "algorithm/segment_plan.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
-#include "memory/pool.hpp"
-#include "memory/storage.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -62,12 +60,8 @@ void prepare_output(const Reduction& reduction, Target& target) {
   DeviceState& device = reduction.device;
   const std::int64_t bytes = checked_bytes(target.shape, target.shape.rank(), target.result_bytes);
   if (!target.given) {
-    const bool direct = target.host != nullptr && bytes <= Pool::result_bytes;
-    target.out =
-        direct
-            ? View{std::make_shared<Storage>(device, device.part<Pool>().take_result(), bytes, Storage::Origin::result),
-                   0, bytes}
-            : allocate(Device(device), bytes, Contents::uninitialized);
+    target.out = target.host != nullptr ? allocate_result(device, bytes)
+                                        : allocate(Device(device), bytes, Contents::uninitialized);
     return;
   }
   const View& out = target.out;
@@ -81,54 +75,34 @@ void prepare_output(const Reduction& reduction, Target& target) {
   }
 }
 
-}  // namespace
-
-Passes::Passes(const Reduction& reduction, std::string_view file, std::int64_t most, std::string_view preface)
-    : reduction_(reduction) {
+std::int64_t largest_group(const Reduction& reduction, std::int64_t most) {
   DeviceState& device = reduction.device;
-  const Capabilities& limits = device.capabilities;
-  const ReduceTuning tuned = tuning(Device(device)).reduce;
-  runs_ = limits.compute_units * tuned.runs_per_unit;
   // With shuffles, only a value for each team goes through local memory. The kernels for lines keep one for each item.
   const bool by_team = device.quirks.ptx != 0 && most == team_size * team_size;
-  const std::int64_t by_memory = limits.local_memory_bytes / (3 * reduction.value_bytes) * (by_team ? team_size : 1);
-  group_size_ = floor_power_of_two(
-      std::min({tuned.group_size, limits.max_group_size, limits.max_group_shape[0], by_memory, most}));
-  // A kernel's own limit is known only once it is built.
-  for (;; group_size_ /= 2) {
-    if (group_size_ < team_size) group_size_ = 1;
-    std::string key = reduction.key;
-    append_to_key(key, group_size_);
-    program_ = &library_program(device, key.append(file).append(preface), [&] {
-      Recipe recipe = reduction.recipe();
-      recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group_size_));
-      if (reduction.in_order) recipe.options.defines.emplace_back("LOOM_IN_ORDER");
-      recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);
-      return recipe;
-    });
-    const auto fits = [&](const Signature& kernel) {
-      return program_->kernel(device, kernel.name).limits.max_size >= group_size_;
-    };
-    if (serial() || std::all_of(program_->home().signatures.begin(), program_->home().signatures.end(), fits)) return;
-  }
+  const std::int64_t by_memory =
+      device.capabilities.local_memory_bytes / (3 * reduction.value_bytes) * (by_team ? team_size : 1);
+  return std::min({tuning(Device(device)).reduce.group_size, by_memory, most});
 }
 
-void Passes::launch(std::string_view kernel, std::int64_t items, std::initializer_list<Argument> more) const {
-  std::vector<Argument> arguments;
-  arguments.reserve(reduction_.arguments.size() + more.size());
-  arguments.assign(reduction_.arguments.begin(), reduction_.arguments.end());
-  arguments.insert(arguments.end(), more);
-  detail::launch(program_->kernel(reduction_.device, kernel),
-                 {.global = round_up(items, group_size_), .local = group_size_}, arguments);
+}  // namespace
+
+ReductionPasses::ReductionPasses(const Reduction& reduction, std::string_view file, std::int64_t most,
+                                 std::string_view preface)
+    : Passes(reduction, file, largest_group(reduction, most),
+             std::string(reduction.in_order ? "#define LOOM_IN_ORDER\n" : "").append(preface)),
+      value_bytes_(reduction.value_bytes) {}
+
+std::int64_t ReductionPasses::runs() const {
+  return algorithm_.device.capabilities.compute_units * tuning(Device(algorithm_.device)).reduce.runs_per_unit;
 }
 
-View Passes::scratch(std::int64_t count) const {
-  return allocate(Device(reduction_.device), count * reduction_.value_bytes, Contents::uninitialized);
+View ReductionPasses::scratch(std::int64_t count) const {
+  return allocate(Device(algorithm_.device), count * value_bytes_, Contents::uninitialized);
 }
 
 void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t count, const View& out, bool finish) {
   DeviceState& device = reduction.device;
-  const Passes passes(reduction, "reduce.cl", team_size * team_size);
+  const ReductionPasses passes(reduction, "reduce.cl", team_size * team_size);
   const std::int64_t size = passes.group_size();
   const std::int64_t tiles = ceil_div(count, tile_size);
   std::int64_t run = passes.serial() ? serial_run(device, tiles, 32, passes.runs()) : size / team_size;
@@ -138,9 +112,10 @@ void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t cou
   if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values &&
       !any_queue_holds()) {
     const View arrivals = device.part<Arrivals>().of(current_queue(device));
-    return passes.launch("loom_reduce_at_once", groups * size,
-                         {value_argument(first), value_argument(count), array_argument(arrivals),
-                          array_argument(values), array_argument(out), value_argument(static_cast<int>(finish))});
+    passes.launch("loom_reduce_at_once", groups * size,
+                  {value_argument(first), value_argument(count), array_argument(arrivals), array_argument(values),
+                   array_argument(out), value_argument(static_cast<int>(finish))});
+    return;
   }
   passes.launch("loom_reduce_tiles", groups * size,
                 {value_argument(first), value_argument(count), value_argument(run), array_argument(values),

@@ -9,25 +9,19 @@
 
 #include <gridloom/reduction_forms.hpp>
 
-#include "exec/launch.hpp"
-#include "program/library_program.hpp"
+#include "algorithm/passes.hpp"
 
 namespace gridloom::detail {
 
 // As in reduce_tile.cl and reduce_team.cl.
 inline constexpr std::int64_t tile_size = 1024;
-inline constexpr std::int64_t team_size = 32;
+
 inline constexpr std::int64_t few_values = 8;
 
 inline constexpr std::int64_t max_value_bytes = 256;
 
 /// A source and an operator, with the arguments for their LOOM_PARAMETERS.
-struct Reduction {
-  std::string_view name;  ///< For messages.
-  DeviceState& device;
-  std::string key;  ///< Determines the recipe.
-  FunctionRef<Recipe()> recipe;
-  std::span<const Argument> arguments;
+struct Reduction : Algorithm {
   std::int64_t value_bytes;  ///< At least the size of a loom_value, and of a loom_part.
   bool in_order = false;     ///< As LOOM_IN_ORDER.
 };
@@ -41,26 +35,18 @@ Argument target_argument(const Target& target);
 // What follows is shared by the engine's own files.
 
 /// A reduction's program for one of the kernel files.
-class Passes {
+class ReductionPasses : public Passes {
  public:
-  /// `preface` is text before the file. Groups have at most `most` work-items, and one on a CPU's schedule.
-  Passes(const Reduction& reduction, std::string_view file, std::int64_t most, std::string_view preface = {});
+  /// Groups are as the tuning and local memory allow, and have at most `most` work-items.
+  ReductionPasses(const Reduction& reduction, std::string_view file, std::int64_t most, std::string_view preface = {});
 
-  [[nodiscard]] std::int64_t group_size() const { return group_size_; }
-  [[nodiscard]] bool serial() const { return group_size_ == 1; }
   /// How many work-items a CPU's schedule should spread work over.
-  [[nodiscard]] std::int64_t runs() const { return runs_; }
-
-  /// Launches at least `items` work-items, with more arguments after the reduction's own.
-  void launch(std::string_view kernel, std::int64_t items, std::initializer_list<Argument> more) const;
+  [[nodiscard]] std::int64_t runs() const;
   /// Room for values.
   [[nodiscard]] View scratch(std::int64_t count) const;
 
  private:
-  const Reduction& reduction_;
-  std::int64_t group_size_;
-  std::int64_t runs_;
-  ProgramState* program_;
+  std::int64_t value_bytes_;
 };
 
 /// All `count` elements into `out`: as a result if `finish`, else as a value. `first` is the index of the first.

@@ -37,7 +37,7 @@ void RunningState::add(const View& chunk, void (*reduce)(void*, const View&), vo
 
 void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target& target) {
   RunningState& state = *target.running;
-  const Passes passes(reduction, "reduce_running.cl", 1);
+  const ReductionPasses passes(reduction, "reduce_running.cl", 1);
   const View value = passes.scratch(1);
   reduce_all(reduction, state.tiles * tile_size, count, value, false);
   const int level = target.more_to_come ? std::countr_zero(to_size(count / tile_size)) : -1;

@@ -3,10 +3,9 @@
 #include <gridloom/error.hpp>
 #include <gridloom/matrix.hpp>
 
+#include "algorithm/passes.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
-#include "exec/launch.hpp"
-#include "program/library_program.hpp"
 
 namespace gridloom::detail {
 
@@ -23,8 +22,7 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
   if (rows <= 1 || columns <= 1) return copy(in.view, out.view);
 
   const Capabilities& limits = device.capabilities;
-  const std::int64_t bits = element_size | address_of(in.view) | address_of(out.view) | 16;
-  const std::int64_t word = bits & -bits;
+  const Word word(element_size | address_of(in.view) | address_of(out.view));
   const bool cpu = limits.kind == DeviceKind::cpu && device.quirks.loop_limit == 0;
   const std::int64_t group =
       floor_power_of_two(std::min<std::int64_t>({256, limits.max_group_size, limits.max_group_shape[0]}));
@@ -36,18 +34,17 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
   const bool tiled = fits(side) && (cpu || (group >= side && std::min(rows, columns) >= 12));
   const std::string_view file = !tiled ? "transpose_direct" : cpu ? "transpose_blocked" : "transpose_staged";
   const auto recipe = [&] {
-    constexpr std::array words{"uchar", "ushort", "uint", "ulong", "uint4"};
     return Recipe{"transpose",
                   formatted("#include <algorithms/transpose.cl>\n#include <algorithms/{}.cl>\n", file),
-                  {.defines = {{"LOOM_WORD", words.at(to_size(std::countr_zero(to_size(word))))},
-                               {"LOOM_WORD_BYTES", static_cast<int>(word)},
-                               {"LOOM_WORDS", element_size / word},
+                  {.defines = {{"LOOM_WORD", word.name},
+                               {"LOOM_WORD_BYTES", static_cast<int>(word.bytes)},
+                               {"LOOM_WORDS", element_size / word.bytes},
                                {"LOOM_SIDE", static_cast<int>(side)},
                                {"LOOM_GROUP", static_cast<int>(group)}},
                    .staging = Staging::cooperative}};
   };
-  KernelState& kernel =
-      library_program(device, formatted("{} {} {}", file, element_size, word), recipe).kernel(device, "loom_transpose");
+  KernelState& kernel = library_program(device, formatted("{} {} {}", file, element_size, word.bytes), recipe)
+                            .kernel(device, "loom_transpose");
   LoopPlan plan{};
   if (tiled) {
     plan.grid = checked_grid({.groups = ceil_div(rows, side) * ceil_div(columns, side)}, limits, kernel.limits);

@@ -108,7 +108,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   /// Learns the outcome of the commands that have finished.
   void look_at_finished();
-  /// With timing: the device time of the commands that are known to have finished.
+  /// With timing: the time of the commands and host functions that are known to have finished.
   [[nodiscard]] double busy_seconds();
   /// For the trace.
   void set_name(std::string_view name) const;

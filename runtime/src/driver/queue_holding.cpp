@@ -1,12 +1,14 @@
 /// \file
 /// The commands that a Queue holds back on the host.
 #include <algorithm>
+#include <chrono>
 #include <thread>
 
 #include <gridloom/error.hpp>
 
 #include "base/format.hpp"
 #include "base/trace.hpp"
+#include "base/warning.hpp"
 #include "driver/queue.hpp"
 
 namespace gridloom::detail {
@@ -82,7 +84,10 @@ void Queue::run_held(const Held& held) {
   if (foreign_) handle_.finish();
   settle(held.position - 1);
   const TraceScope traced("host function", held.label);
+  const auto start = std::chrono::steady_clock::now();
   held.enqueue({});
+  const std::scoped_lock lock(mutex_);
+  busy_seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 void Queue::work_off_held() {
@@ -123,6 +128,11 @@ void Queue::drain() {
   handle_.finish();
   lock.lock();
   retire_finished();
+  for (Failure& failure : failures_) {
+    if (std::exchange(failure.thrown, true)) continue;
+    --unthrown_;
+    warn_on_failure("a command failed, and nothing waited for it", [&] { std::rethrow_exception(failure.error); });
+  }
 }
 
 }  // namespace gridloom::detail

@@ -24,6 +24,8 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
   };
   if (contains(platform_name, "Portable Computing Language")) {
     quirks.in_place_alignment = cpu ? 1 : 0;
+    // Each of its threads takes the next groups, and runs them to their end.
+    quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
     note({"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_LLVM_CPU_NAME", "POCL_KERNELLIB_NAME"});
   } else if (contains(platform_name, "NVIDIA")) {
@@ -36,6 +38,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major);
     device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, &minor);
     if (major >= 5) quirks.ptx = static_cast<int>(10 * major + minor);
+    quirks.earlier_groups_progress = major >= 7;  // Before that, a warp's waiting lanes can starve its others.
   } else if (contains(platform_name, "Oclgrind")) {
     quirks.checks_bounds = true;
     note({"OCLGRIND_BUILD_OPTIONS"});

@@ -24,6 +24,9 @@ struct Quirks {
   bool understates_kernel_group_size = false;
   /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
   bool checks_bounds = false;
+  /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
+  /// it.
+  bool earlier_groups_progress = false;
   /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
   int ptx = 0;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.

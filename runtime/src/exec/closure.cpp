@@ -91,12 +91,17 @@ Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
   return {recording_.where(), write(code), {.fast_math = options_.fast_math, .traversal = options_.traversal}};
 }
 
-Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
-                      std::initializer_list<Argument> more) const {
+std::vector<Argument> Closure::arguments_after(const DeviceSpace& space) const {
   std::vector<Argument> all;
-  all.reserve(1 + arguments_.size() + more.size());
+  all.reserve(1 + arguments_.size());
   all.push_back(space_argument(space));
   all.insert(all.end(), arguments_.begin(), arguments_.end());
+  return all;
+}
+
+Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
+                      std::initializer_list<Argument> more) const {
+  std::vector<Argument> all = arguments_after(space);
   all.insert(all.end(), more);
   Event event = detail::launch(kernel, grid, all);
   check_indices();

@@ -19,7 +19,8 @@ class Closure {
 
   [[nodiscard]] DeviceState& device() const { return *device_; }
   [[nodiscard]] const std::string& key() const { return key_; }
-  [[nodiscard]] std::span<const Argument> arguments() const { return arguments_; }
+  /// The space, which must outlive them, and the closure's own.
+  [[nodiscard]] std::vector<Argument> arguments_after(const DeviceSpace& space) const;
 
   [[nodiscard]] Generator generator() const { return {recording_, conditions_}; }
   /// Throws DeviceError if the device lacks something that the lambda uses.

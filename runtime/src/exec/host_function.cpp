@@ -30,11 +30,18 @@ void run_on(const std::function<void(void* const*)>& function, const std::vector
       read_now(*argument.device, argument.buffer, argument.range, memory.back());
     }
   }
-  function(memory.data());
+  // What it writes before it throws is kept, as it is in memory that the host shares.
+  std::exception_ptr failure;
+  try {
+    function(memory.data());
+  } catch (...) {
+    failure = std::current_exception();
+  }
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     if (copies[k] && arguments[k].writes)
       write_now(*arguments[k].device, arguments[k].buffer, arguments[k].range, memory[k]);
   }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace

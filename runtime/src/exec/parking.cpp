@@ -3,6 +3,8 @@
 #include <deque>
 #include <map>
 
+#include <gridloom/error.hpp>
+
 #include "memory/storage.hpp"
 
 namespace gridloom::detail {
@@ -37,6 +39,8 @@ bool admit(Queue& queue, Parked& parked, std::vector<std::weak_ptr<Storage>>& op
   if (parked.awaited) {
     try {
       const std::optional<Mark> mark = parked.awaited();
+      if (mark && mark->queue.get() == &queue && mark->position > parked.position)
+        throw ArgumentError("A stream waited for a record that it made itself afterwards, which could never complete");
       if (!mark || (mark->queue && !mark->queue->is_admitted(mark->position))) return false;
       after.push_back(*mark);
     } catch (...) {

@@ -171,23 +171,35 @@ std::string Generator::context() const {
 
 std::string Generator::function(std::size_t number, std::string_view name, std::string_view more_parameters) const {
   const Function body = analysis_.functions().at(number);
-  const std::string type = stored_type(*recording_.nodes[body.end].pointer<Layout>());
-  const std::string on_fault = conditions_.checked ? formatted("return ({}){{0}};", type) : "";
+  const auto* layout = recording_.nodes[body.end].pointer<Layout>();
+  const std::string type = layout != nullptr ? stored_type(*layout) : "void";
+  const std::string on_fault = !conditions_.checked ? ""
+                               : layout != nullptr  ? formatted("return ({}){{0}};", type)
+                                                    : "return;";
   return formatted(
       "LOOM_INLINE {} {}(const loom_context* c{}) {{\n{}}}\n\n", type, name, more_parameters,
       write_statements(recording_, analysis_, body, {.context = "c->", .result = "return ", .on_fault = on_fault}));
+}
+
+std::string finish_function(const Layout& layout) {
+  std::string text = "LOOM_INLINE loom_value loom_finish(const loom_context* c, loom_value value) {\n";
+  std::size_t leaf = 0;
+  for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
+    const std::string path = contents_of(layout) + path_to(layout, leaf++);
+    if (is_float(scalar)) text += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
+  });
+  return text + "  return value;\n}\n\n";
 }
 
 std::string Generator::reduction_program(int rank, bool unit_step) const {
   const std::vector<Function>& functions = analysis_.functions();
   const Layout& layout = *recording_.nodes[functions[0].end].pointer<Layout>();
   std::string fields;
-  std::string finish;
+
   std::size_t leaf = 0;
   for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
     const std::string path = contents_of(layout) + path_to(layout, leaf);
     fields += formatted(" X({}, leaf{}, {})", stored_type({.scalar = scalar}), leaf++, path);
-    if (is_float(scalar)) finish += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
   });
   std::string text = formatted(
       "{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
@@ -200,7 +212,7 @@ std::string Generator::reduction_program(int rank, bool unit_step) const {
   define("loom_identity", "", write_statements(recording_, analysis_, functions[0], style));
   define("loom_map", ", long i, long j, long k", write_statements(recording_, analysis_, functions[1], style));
   define("loom_join", ", loom_value a, loom_value b", write_statements(recording_, analysis_, functions[2], style));
-  define("loom_finish", ", loom_value value", finish + "  return value;\n");
+  text += finish_function(layout);
   if (const std::vector<PackedArray> packed =
           rank == 1 && unit_step ? packed_arrays(functions[1]) : std::vector<PackedArray>();
       !packed.empty()) {

@@ -34,7 +34,7 @@ class Generator {
   /// The preamble, and `loom_context`, which a kernel makes with LOOM_CONTEXT from its first LOOM_PARAMETERS.
   [[nodiscard]] std::string context() const;
 
-  /// One of the recorded functions that give a value. It takes `const loom_context* c`, and then `more_parameters`.
+  /// One of the recorded functions. It takes `const loom_context* c`, and then `more_parameters`.
   /// After a bad index in checked mode it gives zeros.
   [[nodiscard]] std::string function(std::size_t number, std::string_view name, std::string_view more_parameters) const;
 
@@ -59,5 +59,8 @@ class Generator {
   Conditions conditions_;
   Analysis analysis_;
 };
+
+/// `loom_finish`, which gives every NaN in a `loom_value` of this layout the same bits.
+std::string finish_function(const Layout& layout);
 
 }  // namespace gridloom::detail

@@ -145,6 +145,16 @@ void refuse_inside_lambda(std::string_view action) {
   if (active_recording != nullptr) active_recording->fail(formatted("a lambda cannot {}", action));
 }
 
+void refuse_stores(Recording& recording, int function, std::string_view name) {
+  int current = -1;
+  for (const Node& node : recording.nodes) {
+    current += node.op == Op::function ? 1 : 0;
+    if (current == function && (node.op == Op::store || node.op == Op::atomic) &&
+        recording.array_at(node.in[0]) != nullptr)
+      recording.fail(formatted("{} must not store to an array, as it may run any number of times", name));
+  }
+}
+
 std::vector<NodeId> items_of(std::span<const Node> nodes, NodeId list) {
   std::vector<NodeId> items;
   for (; list != 0; list = nodes[list].in[1]) items.push_back(nodes[list].in[0]);

@@ -147,6 +147,10 @@ class Recording {
 /// Throws an ArgumentError, which says that `action` cannot be done there, inside a lambda.
 void refuse_inside_lambda(std::string_view action);
 
+/// Throws ArgumentError if the function with this number, which runs an unspecified number of times, stores to an
+/// array.
+void refuse_stores(Recording& recording, int function, std::string_view name);
+
 /// The values of a list, first to last.
 std::vector<NodeId> items_of(std::span<const Node> nodes, NodeId list);
 

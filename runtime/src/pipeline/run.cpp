@@ -298,7 +298,9 @@ PipelineReport Run::finish() {
   }
   note_device_failures();
 
-  if (failure_ && !failure_->error) throw Cancelled(line_.stages[0].name, end_, "cancelled", nullptr);
+  if (failure_ && !failure_->error)
+    throw Cancelled(line_.stages[0].name, end_, "cancelled",
+                    std::make_exception_ptr(Error("The pipeline was cancelled")));
   if (failure_)
     throw PipelineError(line_.stages[failure_->stage].name, end_, describe(failure_->error), failure_->error);
   return report();

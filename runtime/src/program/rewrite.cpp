@@ -79,6 +79,8 @@ std::string refuse_unportable_loops(std::string_view text) {
     for (std::size_t inside = at + 1, end = statement_end(tokens, at); inside < end; ++inside) {
       const std::string_view word = tokens[inside].text;
       if (word == "return") insertions[word.data()] = staged ? "LOOM_REFUSE_STAGED_RETURN " : "LOOM_REFUSE_RETURN ";
+      if (staged && word == "loom_start_async_dma" && is(tokens, inside + 3, ")"))
+        insertions[word.data()] = "LOOM_IN_LOOP_";
       if (synchronizes(word) && is(tokens, inside + 1, "("))
         insertions[word.data()] = staged ? "LOOM_REFUSE_STAGED_BARRIER " : "LOOM_REFUSE_BARRIER ";
     }

@@ -1,0 +1,125 @@
+// Counts a run of elements in each group, in LOOM_COPIES of the counters in local memory, and adds those to the result.
+// With no copies, as there are too many bins, it counts there directly. plan/bins.hpp describes the bins.
+#include <algorithms/team.cl>
+
+#define LOOM_ESTIMATE 0
+#define LOOM_NEAR_EDGE 1
+
+typedef struct {
+  global const LOOM_T* starts;
+  LOOM_T lowest, highest;
+  LOOM_REAL scale, offset;
+  float doubt;
+  int count;
+  local uint* counters;
+  global uint* results;
+} loom_bins;
+
+LOOM_INLINE float loom_estimate(const loom_bins* bins, LOOM_T value) {
+#if LOOM_FLOAT
+  return fma(value - bins->lowest, bins->scale, bins->offset);
+#else
+  return fma((float)(LOOM_UNSIGNED)((LOOM_UNSIGNED)value - (LOOM_UNSIGNED)bins->lowest), bins->scale, bins->offset);
+#endif
+}
+
+// For a value that is in a bin.
+LOOM_INLINE int loom_bin_of(const loom_bins* bins, LOOM_T value) {
+  int bin = 0;
+#if LOOM_LOOKUP <= LOOM_NEAR_EDGE
+  const float estimate = loom_estimate(bins, value);
+  bin = min((int)estimate, bins->count - 1);
+#if LOOM_LOOKUP == LOOM_NEAR_EDGE
+  const int edge = (int)(estimate + 0.5f);
+  if (fabs(estimate - edge) <= bins->doubt && edge < bins->count) bin = edge - (value < bins->starts[edge]);
+#endif
+#else
+  for (int left = bins->count; left > 1; left -= left / 2) bin += bins->starts[bin + left / 2] <= value ? left / 2 : 0;
+#endif
+  return bin;
+}
+
+// A result has 64 bits, and not every device has atomics that wide.
+LOOM_INLINE void loom_add_to_result(const loom_bins* bins, int bin, uint count) {
+#ifdef __ENDIAN_LITTLE__
+  global uint *low = bins->results + 2 * bin, *high = low + 1;
+#else
+  global uint *high = bins->results + 2 * bin, *low = high + 1;
+#endif
+  if (count != 0 && atomic_add(low, count) + count < count) atomic_inc(high);
+}
+
+// A work-item's latest elements that fell in one bin. Where counters are shared, it adds those at once.
+#define LOOM_STREAKS (LOOM_COPIES < (LOOM_GROUP > 1 ? LOOM_TEAM : 1))
+typedef struct {
+  int bin;
+  uint count;
+} loom_streak;
+
+LOOM_INLINE void loom_add_streak(const loom_bins* bins, loom_streak streak, uint turn) {
+#if LOOM_COPIES == 0
+  loom_add_to_result(bins, streak.bin, streak.count);
+#elif LOOM_GROUP == 1
+  bins->counters[streak.bin * LOOM_COPIES + turn % LOOM_COPIES] += streak.count;
+#else
+  atomic_add(bins->counters + streak.bin * LOOM_COPIES + (uint)get_local_id(0) % LOOM_COPIES, streak.count);
+#endif
+}
+
+LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* streak, uint turn) {
+  if (!(value >= bins->lowest && value <= bins->highest)) return;
+  const loom_streak one = {loom_bin_of(bins, value), 1};
+  if (!LOOM_STREAKS) {
+    loom_add_streak(bins, one, turn);
+  } else if (one.bin == streak->bin) {
+    ++streak->count;
+  } else {
+    loom_add_streak(bins, *streak, turn);
+    *streak = one;
+  }
+}
+
+typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_wide;
+#define LOOM_IN_FLIGHT (LOOM_GROUP > 1 && LOOM_LOOKUP <= LOOM_NEAR_EDGE ? 4 : 1)
+
+LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(out), LOOM_T lowest, LOOM_T highest,
+                                LOOM_REAL scale, LOOM_REAL offset, float doubt, int bin_count, long count, long run) {
+  local uint counters[LOOM_COPIES != 0 ? LOOM_COUNTERS : 1];
+  const loom_bins bins = {LOOM_ARRAY(const LOOM_T, starts),
+                          lowest,
+                          highest,
+                          scale,
+                          offset,
+                          doubt,
+                          bin_count,
+                          counters,
+                          LOOM_ARRAY(uint, out)};
+  const int id = get_local_id(0);
+  for (int k = id; k < bin_count * LOOM_COPIES; k += LOOM_GROUP) counters[k] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  // The run's middle is read in wide accesses, and both its ends an element at a time.
+  global const LOOM_T* x = LOOM_ARRAY(const LOOM_T, x) + get_group_id(0) * run;
+  const int length = min(run, count - (long)get_group_id(0) * run);
+  const int head = min(length, (int)(-(size_t)x % sizeof(loom_wide) / sizeof(LOOM_T)));
+  const int wides = (length - head) / (LOOM_ABREAST * LOOM_IN_FLIGHT * LOOM_GROUP) * (LOOM_IN_FLIGHT * LOOM_GROUP);
+  loom_streak streak = {0, 0};
+  for (int at = id; at < wides; at += LOOM_IN_FLIGHT * LOOM_GROUP) {
+    loom_wide loaded[LOOM_IN_FLIGHT];
+    LOOM_EACH(k, LOOM_IN_FLIGHT) loaded[k] = ((global const loom_wide*)(x + head))[at + k * LOOM_GROUP];
+    LOOM_EACH(k, LOOM_IN_FLIGHT * LOOM_ABREAST)
+      loom_count(&bins, loaded[k / LOOM_ABREAST][k % LOOM_ABREAST], &streak, k);
+  }
+  for (int k = id; k < length - wides * LOOM_ABREAST; k += LOOM_GROUP)
+    loom_count(&bins, x[k < head ? k : k + wides * LOOM_ABREAST], &streak, k);
+  if (LOOM_STREAKS) loom_add_streak(&bins, streak, 0);
+
+#if LOOM_COPIES != 0
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int bin = id; bin < bin_count; bin += LOOM_GROUP) {
+    uint total = 0;
+    for (int k = 0; k < LOOM_COPIES; ++k) total += counters[(bin * LOOM_COPIES + bin % LOOM_COPIES) ^ k];
+    loom_add_to_result(&bins, bin, total);
+  }
+#endif
+}

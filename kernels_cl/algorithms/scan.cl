@@ -1,0 +1,133 @@
+// A scan (see scan_tree.cl) of loom_read(i), which gives each result to loom_write(i, loom_finish(result)).
+// The tree's values are lanes: LOOM_LANE consecutive elements, joined from left to right.
+#include <algorithms/scan_tree.cl>
+
+// Replaces a lane's elements by their running joins.
+LOOM_INLINE void loom_run_along(const loom_context* c, loom_value* lane) {
+  LOOM_EACH(k, LOOM_LANE - 1) lane[k + 1] = loom_join(c, lane[k], lane[k + 1]);
+}
+
+LOOM_INLINE loom_value loom_result(const loom_context* c, loom_prefix prefix, const loom_value* lane, int k) {
+  if (LOOM_EXCLUSIVE && k == 0) return loom_finish(c, prefix.value);
+  return loom_finish(c, loom_extend(c, prefix, lane[k - LOOM_EXCLUSIVE]).value);
+}
+
+#if LOOM_GROUP > 1
+
+// A work-item holds LOOM_HELD elements: one lane, or two.
+#define LOOM_TILE (LOOM_GROUP * LOOM_HELD)
+// Elements come and go through local memory, so that neighbouring work-items touch neighbouring ones. The gaps spread
+// lanes over the banks.
+#define LOOM_PADDED(at) ((at) + (at) / (2 * LOOM_LANE))
+#define LOOM_STRIPED(k) (LOOM_PADDED((uint)get_local_id(0)) + LOOM_PADDED((k)*LOOM_GROUP))
+#define LOOM_IN_LANE(k) (LOOM_PADDED((uint)get_local_id(0) * LOOM_HELD) + (k))
+
+// Gives their total. Beyond the end it repeats the last element, which is safe to join and precedes no result.
+LOOM_INLINE loom_value loom_load_lanes(const loom_context* c, long count, local loom_value* staged, loom_value* held) {
+  const long start = get_group_id(0) * (long)LOOM_TILE, mine = start + (uint)get_local_id(0);
+  if (start + LOOM_TILE <= count) {
+    LOOM_EACH(k, LOOM_HELD) held[k] = loom_read(c, mine + k * LOOM_GROUP);
+    LOOM_EACH(k, LOOM_HELD) staged[LOOM_STRIPED(k)] = held[k];
+  } else {
+#pragma unroll 1
+    for (int k = 0; k < LOOM_HELD; ++k) staged[LOOM_STRIPED(k)] = loom_read(c, min(mine + k * LOOM_GROUP, count - 1));
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  LOOM_EACH(k, LOOM_HELD) held[k] = staged[LOOM_IN_LANE(k)];
+  loom_run_along(c, held);
+  if (LOOM_HELD == LOOM_LANE) return held[LOOM_LANE - 1];
+  loom_run_along(c, held + LOOM_LANE);
+  return loom_join(c, held[LOOM_LANE - 1], held[LOOM_HELD - 1]);
+}
+
+#if !LOOM_SINGLE_PASS
+LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+  const loom_context context = LOOM_CONTEXT;
+  local loom_value staged[LOOM_PADDED(LOOM_TILE)];
+  local loom_scratch scratch;
+  loom_value held[LOOM_HELD];
+  loom_leave_total(&context, loom_load_lanes(&context, space.count[0], staged, held), LOOM_ARRAY(char, state),
+                   &scratch);
+}
+#endif
+
+LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  local loom_value staged[LOOM_PADDED(LOOM_TILE)];
+  local loom_scratch scratch;
+  const long count = space.count[0], start = get_group_id(0) * (long)LOOM_TILE, mine = start + (uint)get_local_id(0);
+  loom_value held[LOOM_HELD];
+  loom_fetch_ahead(c, LOOM_TILE);
+  loom_prefix prefix = loom_before_item(c, loom_load_lanes(c, count, staged, held), LOOM_ARRAY(char, state), &scratch);
+  LOOM_EACH(k, LOOM_HELD) {
+    if (k == LOOM_LANE) prefix = loom_extend(c, prefix, held[LOOM_LANE - 1]);
+    staged[LOOM_IN_LANE(k)] = loom_result(c, prefix, held + k / LOOM_LANE * LOOM_LANE, k % LOOM_LANE);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (start + LOOM_TILE <= count) {
+    LOOM_EACH(k, LOOM_HELD) loom_write(c, mine + k * LOOM_GROUP, staged[LOOM_STRIPED(k)]);
+  } else {
+#pragma unroll 1
+    for (int k = 0; mine + k * LOOM_GROUP < count; ++k) loom_write(c, mine + k * LOOM_GROUP, staged[LOOM_STRIPED(k)]);
+  }
+}
+
+#else
+
+// On a CPU a tile is a work-item's `run`. `pending[k]` is a finished subtree of 2^k lanes wherever bit k of their count
+// is set.
+LOOM_INLINE int loom_push_lane(const loom_context* c, loom_value* pending, uint before, loom_value subtree) {
+  int level = 0;
+  for (; (before >> level & 1) != 0; ++level) subtree = loom_join(c, pending[level], subtree);
+  pending[level] = subtree;
+  return level;
+}
+
+// Only whole runs precede others.
+LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  const long start = get_group_id(0) * run;
+  loom_value pending[32];
+  int top = 0;
+  for (uint number = 0; number < run / LOOM_LANE; ++number) {
+    loom_value lane[LOOM_LANE];
+    LOOM_EACH(k, LOOM_LANE) lane[k] = loom_read(c, start + (long)number * LOOM_LANE + k);
+    loom_run_along(c, lane);
+    top = loom_push_lane(c, pending, number, lane[LOOM_LANE - 1]);
+  }
+  LOOM_ARRAY(loom_value, state)[get_group_id(0)] = pending[top];
+}
+
+LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  long at = get_group_id(0) * run;
+  const long end = min(at + run, space.count[0]);
+  loom_prefix prefix = loom_before_tile(c, LOOM_ARRAY(const char, state), get_group_id(0));
+  loom_value pending[32];
+  loom_prefix before[32];  // What precedes each pending subtree.
+  for (uint number = 0; at + LOOM_LANE <= end; ++number, at += LOOM_LANE) {
+    loom_value lane[LOOM_LANE];
+    LOOM_EACH(k, LOOM_LANE) lane[k] = loom_read(c, at + k);
+    loom_run_along(c, lane);
+    if (prefix.exists) {
+      LOOM_EACH(k, LOOM_LANE) loom_write(c, at + k, loom_result(c, prefix, lane, k));
+    } else {
+      LOOM_EACH(k, LOOM_LANE) loom_write(c, at + k, loom_finish(c, lane[k]));
+    }
+    const int level = loom_push_lane(c, pending, number, lane[LOOM_LANE - 1]);
+    if (level > 0) prefix = before[level - 1];
+    before[level] = prefix;
+    prefix = loom_extend(c, prefix, pending[level]);
+  }
+  loom_value last[LOOM_LANE];
+  for (int k = 0; at + k < end; ++k) {
+    last[k] = loom_read(c, at + k);
+    if (k > 0) last[k] = loom_join(c, last[k - 1], last[k]);
+    loom_write(c, at + k, loom_result(c, prefix, last, k));
+  }
+}
+
+#endif

@@ -1,0 +1,175 @@
+// A GPU's part of scan_tree.cl: a group takes a tile, and each work-item has one value of it.
+
+// Each level joins 32 totals of the one below, and 32 bits count the tiles.
+#define LOOM_LEVELS 7
+
+typedef struct {
+  loom_value tree[LOOM_GROUP];
+#if LOOM_SINGLE_PASS
+  loom_value earlier[LOOM_LEVELS][LOOM_TEAM];
+#endif
+} loom_scratch;
+
+// What follows runs in every work-item of a team on NVIDIA, and elsewhere in its first.
+#if LOOM_PTX
+#define LOOM_EACH_LANE(lane, count) for (uint lane = loom_lane(); lane < (count); lane = LOOM_TEAM)
+#define LOOM_LANES_MEET() loom_team_barrier()
+LOOM_DEFINE_SHUFFLE_(loom_shuffle_value, loom_value)
+
+LOOM_INLINE void loom_team_sweep(const loom_context* c, local loom_value* tree, uint stride, uint count) {
+  const uint lane = loom_lane();
+  loom_value value = tree[(lane < count ? lane + 1 : 1) * stride - 1];
+  LOOM_EACH(level, 5) {
+    const loom_value left = loom_shuffle_value(value, lane - (1 << level));
+    if (((lane + 1) & ((2 << level) - 1)) == 0 && lane < count) value = loom_join(c, left, value);
+  }
+  if (lane < count && lane % 2 != 0) tree[(lane + 1) * stride - 1] = value;
+  loom_team_barrier();
+}
+#else
+#define LOOM_EACH_LANE(lane, count) for (uint lane = 0; lane < (count) && loom_lane() == 0; ++lane)
+#define LOOM_LANES_MEET()
+
+LOOM_INLINE void loom_team_sweep(const loom_context* c, local loom_value* tree, uint stride, uint count) {
+  if (loom_lane() == 0) LOOM_SWEEP(tree, stride, count)
+}
+#endif
+
+// A group loads nothing while it waits for earlier ones, and waits as long as the slowest of their loads takes. So each
+// asks the cache for a later tile of the input, which is the lambda's first array.
+LOOM_INLINE void loom_fetch_ahead(const loom_context* c, long tile) {
+#if LOOM_SINGLE_PASS && LOOM_PTX
+  const long bytes = tile * sizeof(*c->a0), start = get_group_id(0) * bytes + (4 << 20);
+  if (start + bytes > c->space.count[0] * (long)sizeof(*c->a0)) return;
+  for (uint at = get_local_id(0) * 128; at < bytes; at += LOOM_GROUP * 128)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"((global const char*)c->a0 + start + at));
+#endif
+}
+
+// Afterwards the first team may read the tile's total, and all may after a barrier.
+LOOM_INLINE void loom_sweep_tile(const loom_context* c, loom_value mine, local loom_scratch* scratch) {
+  scratch->tree[get_local_id(0)] = mine;
+  loom_team_barrier();
+  loom_team_sweep(c, scratch->tree + loom_team() * LOOM_TEAM, 1, LOOM_TEAM);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (loom_team() == 0) loom_team_sweep(c, scratch->tree, LOOM_TEAM, LOOM_TEAMS);
+}
+
+// Extends a prefix by what precedes `index` in a tree of a constant `size`.
+LOOM_INLINE loom_prefix loom_extend_within(const loom_context* c, loom_prefix prefix, local const loom_value* tree,
+                                           uint size, uint index) {
+#pragma unroll
+  for (int bit = 9; bit >= 0; --bit) {
+    if (1u << bit < size && (index >> bit & 1) != 0)
+      prefix = loom_extend(c, prefix, tree[LOOM_ENTRY_BEFORE(index, bit)]);
+  }
+  return prefix;
+}
+
+#if LOOM_SINGLE_PASS
+
+// In a single pass, a group publishes its tile's total and waits for earlier ones. The last of every 32 publishes
+// theirs a level up, so a group reads at most 31 totals of each level, and no chain of waits is longer than the levels.
+// A cell is a word of a value beside a flag, and so needs no fence. All start at 0.
+#define LOOM_WORDS ((sizeof(loom_value) + 3) / 4)
+typedef union {
+  uint words[LOOM_WORDS];
+  loom_value value;
+} loom_words;
+
+LOOM_INLINE volatile global ulong* loom_cells(global char* state, uint level, uint index) {
+  ulong at = index;
+  for (uint below = 0; below < level; ++below) at += (uint)get_num_groups(0) >> 5 * below;
+  return (volatile global ulong*)state + at * LOOM_WORDS;
+}
+
+// On NVIDIA a volatile access would be made visible to the host too.
+LOOM_INLINE void loom_set_cell(volatile global ulong* cell, ulong bits) {
+#if LOOM_PTX
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(cell), "l"(bits) : "memory");
+#else
+  *cell = bits;
+#endif
+}
+
+LOOM_INLINE ulong loom_get_cell(volatile global ulong* cell) {
+#if LOOM_PTX
+  ulong bits;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(bits) : "l"(cell) : "memory");
+  return bits;
+#else
+  return *cell;
+#endif
+}
+
+LOOM_INLINE void loom_publish(volatile global ulong* cells, loom_value value) {
+  loom_words bits = {{0}};
+  bits.value = value;
+  LOOM_EACH(k, LOOM_WORDS) loom_set_cell(cells + k, 1ul << 32 | bits.words[k]);
+}
+
+LOOM_INLINE loom_value loom_await(volatile global ulong* cells) {
+  for (loom_words bits;;) {
+    uint published = 1;
+    LOOM_EACH(k, LOOM_WORDS) {
+      const ulong cell = loom_get_cell(cells + k);
+      bits.words[k] = (uint)cell;
+      published &= (uint)(cell >> 32);
+    }
+    if (published != 0) return bits.value;
+  }
+}
+
+// The total of 32 subtrees, from the tree of the first 31 and the last one.
+LOOM_INLINE loom_value loom_complete(const loom_context* c, local const loom_value* tree, loom_value last) {
+  for (uint d = 1; d < LOOM_TEAM; d *= 2) last = loom_join(c, tree[LOOM_TEAM - 1 - d], last);
+  return last;
+}
+
+// What precedes the tile, after loom_sweep_tile. It holds a barrier.
+LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, global char* state, local loom_scratch* scratch) {
+  const uint tile = get_group_id(0);
+  const bool first = get_local_id(0) == 0;
+  loom_value total;
+  if (first) loom_publish(loom_cells(state, 0, tile), total = scratch->tree[LOOM_GROUP - 1]);
+  for (uint level = loom_team(); level < LOOM_LEVELS && tile >> 5 * level != 0; level += LOOM_TEAMS) {
+    const uint index = tile >> 5 * level, count = index % LOOM_TEAM;
+    LOOM_EACH_LANE(lane, count)
+    scratch->earlier[level][lane] = loom_await(loom_cells(state, level, index - count + lane));
+    LOOM_LANES_MEET();
+    if (count > 1) loom_team_sweep(c, scratch->earlier[level], 1, count);
+    if (first && level == 0 && count == LOOM_TEAM - 1)
+      loom_publish(loom_cells(state, 1, tile / LOOM_TEAM), total = loom_complete(c, scratch->earlier[0], total));
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint level = 2; first && level < LOOM_LEVELS && ((tile + 1) & ((1u << 5 * level) - 1)) == 0; ++level)
+    loom_publish(loom_cells(state, level, tile >> 5 * level),
+                 total = loom_complete(c, scratch->earlier[level - 1], total));
+  loom_prefix prefix = loom_first_prefix(c);
+  for (int level = (31 - (int)clz(tile | 1)) / 5; level >= 0; --level)
+    prefix = loom_extend_within(c, prefix, scratch->earlier[level], LOOM_TEAM, tile >> 5 * level & 31);
+  return prefix;
+}
+
+#else
+
+LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, global char* state, local loom_scratch* scratch) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return loom_before_tile(c, state, get_group_id(0));
+}
+
+// The first pass's end.
+LOOM_INLINE void loom_leave_total(const loom_context* c, loom_value mine, global char* state,
+                                  local loom_scratch* scratch) {
+  loom_sweep_tile(c, mine, scratch);
+  if (get_local_id(0) == 0) ((global loom_value*)state)[get_group_id(0)] = scratch->tree[LOOM_GROUP - 1];
+}
+
+#endif
+
+// What precedes this work-item's value, in the whole input.
+LOOM_INLINE loom_prefix loom_before_item(const loom_context* c, loom_value mine, global char* state,
+                                         local loom_scratch* scratch) {
+  loom_sweep_tile(c, mine, scratch);
+  return loom_extend_within(c, loom_before_group(c, state, scratch), scratch->tree, LOOM_GROUP, get_local_id(0));
+}

@@ -1,0 +1,61 @@
+// The order of a scan, and what scans and selections share. docs/algorithms.md states the order.
+//
+// Before this file come loom_context, loom_value, loom_join, and with LOOM_EXCLUSIVE loom_initial. Values are joined as
+// a tree of adjacent pairs, and what precedes a place is one subtree for each set bit of its index, largest first. So a
+// tile may be any power of two, and neither its size nor timing changes a result.
+//
+// A tree is kept in place: entry k holds the largest subtree that ends at k.
+#include <algorithms/team.cl>
+
+// What precedes a place. An inclusive scan needs no identity, so that may be nothing.
+typedef struct {
+  loom_value value;
+  int exists;
+} loom_prefix;
+
+LOOM_INLINE loom_prefix loom_first_prefix(const loom_context* c) {
+  const loom_prefix prefix = {loom_initial(c), LOOM_EXCLUSIVE};
+  return prefix;
+}
+
+LOOM_INLINE loom_prefix loom_extend(const loom_context* c, loom_prefix prefix, loom_value value) {
+  if (LOOM_EXCLUSIVE || prefix.exists) value = loom_join(c, prefix.value, value);
+  const loom_prefix longer = {value, true};
+  return longer;
+}
+
+// The subtree before `index` that one of its set bits stands for.
+#define LOOM_ENTRY_BEFORE(index, bit) (((index) >> (bit) << (bit)) - 1)
+
+// Makes a tree of up to 32 subtrees, each of `stride` entries.
+#define LOOM_SWEEP(tree, stride, count)                                                                  \
+  for (int d = 1; d < LOOM_TEAM; d *= 2) {                                                               \
+    for (int end = 2 * d; end <= (count); end += 2 * d)                                                  \
+      (tree)[end * (stride)-1] = loom_join(c, (tree)[(end - d) * (stride)-1], (tree)[end * (stride)-1]); \
+  }
+
+#if !LOOM_SINGLE_PASS
+
+// In several passes: one leaves each tile's total, these make a tree of them, and the last reads that.
+LOOM_KERNEL void loom_sweep_totals(LOOM_PARAMETERS, LOOM_OUTPUT(totals), long tiles, long stride) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  const long first = get_global_id(0) * (long)LOOM_TEAM;
+  LOOM_SWEEP(LOOM_ARRAY(loom_value, totals) + first * stride, stride, min(tiles / stride - first, (long)LOOM_TEAM))
+}
+
+LOOM_INLINE loom_prefix loom_before_tile(const loom_context* c, global const char* totals, uint tile) {
+  loom_prefix prefix = loom_first_prefix(c);
+  for (uint left = tile; left != 0;) {
+    const uint bit = 31 - clz(left);
+    prefix = loom_extend(c, prefix, ((global const loom_value*)totals)[LOOM_ENTRY_BEFORE(tile, bit)]);
+    left ^= 1u << bit;
+  }
+  return prefix;
+}
+
+#endif
+
+#if LOOM_GROUP > 1
+#include <algorithms/scan_team.cl>
+#endif

@@ -1,0 +1,52 @@
+/// \file
+/// Counting elements by the bin that they fall in, as NumPy does: a bin holds its lower edge, the last its upper edge
+/// too, and NaN and values outside all bins are left out. The counts are a new array, and need no wait.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include <gridloom/reduce.hpp>
+
+namespace gridloom {
+
+namespace detail {
+std::vector<long double> even_edges(std::int64_t bins, double low, double high, bool as_floats);
+Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges);
+}  // namespace detail
+
+/// `bins` of equal width from `low` to `high`; where those are equal, from half less to half more. Edges are worked out
+/// as doubles, and rounded for an array of floats. Throws ArgumentError unless there are 1 to 2^24 bins, and `low` and
+/// `high` are finite and in order.
+template <Number T, int Rank>
+[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, std::int64_t bins, double low, double high) {
+  return detail::histogram(detail::scalar_of<T>(), x.view(),
+                           detail::even_edges(bins, low, high, SameElement<T, float>));
+}
+
+/// The same from the smallest element to the largest, for which it waits.
+template <Number T, int Rank, std::integral I>
+[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins) {
+  if (x.empty()) return histogram(x, detail::to_index(bins), 0, 1);
+  const auto range = min_max(x);
+  return histogram(x, detail::to_index(bins), static_cast<double>(range.min), static_cast<double>(range.max));
+}
+
+/// The bins between these edges, which are compared with elements exactly. Throws ArgumentError unless there are at
+/// least two, and none is NaN or less than the one before.
+template <Number T, int Rank, std::ranges::input_range Edges = std::initializer_list<double>>
+requires Number<std::ranges::range_value_t<Edges>>
+[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, const Edges& edges) {
+  std::vector<long double> exact;
+  for (const auto edge : edges) exact.push_back(static_cast<long double>(edge));
+  return detail::histogram(detail::scalar_of<T>(), x.view(), exact);
+}
+
+/// The same, once the edges have reached the host.
+template <Number T, int Rank, Number E>
+[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, const Array<E>& edges) {
+  return histogram(x, edges.to_vector());
+}
+
+}  // namespace gridloom

@@ -1,0 +1,151 @@
+/// \file
+/// Running joins of an array's elements, in row-major order. The order of operations depends on an element's index
+/// alone (docs/algorithms.md), so results have the same bits in every run, and on every device with IEEE arithmetic.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <gridloom/control.hpp>
+#include <gridloom/reduce.hpp>
+
+namespace gridloom {
+
+/// A function of two Values of T, such as a lambda with `auto` parameters.
+template <class F, class T>
+concept JoinOf = requires(F join, Value<std::remove_const_t<T>> value) {
+  join(value, value);
+};
+
+/// What reduce_by_key() gives: an element of each for every run of keys.
+template <class K, class V>
+struct KeyedValues {
+  Array<K> keys;
+  Array<V> values;
+};
+
+namespace detail {
+
+struct Plus {
+  template <class V>
+  auto operator()(const V& a, const V& b) const {
+    return a + b;
+  }
+};
+
+/// Throws ArgumentError unless the arrays are as long, and are either the same elements or apart.
+void check_scan(const Recorder& recorder, const Indexed& in, const Indexed& out);
+/// The recording holds four functions: the initial value, and a read, a join and a write.
+Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive);
+
+template <class T, class Read, class Join, class Write>
+Event scan_lambdas(Recorder& recorder, std::int64_t count, const T* initial, Read read, Join& join, Write write) {
+  recorder.begin_function();
+  recorder.end_function<T>(initial != nullptr ? *initial : T{});
+  recorder.begin_function();
+  recorder.end_function<T>(read(recorder.input<std::int64_t>("i")));
+  record_join<T>(recorder, join);
+  recorder.begin_function();
+  const auto index = recorder.input<std::int64_t>("i");
+  write(index, recorder.input<T>("value"));
+  recorder.end_function();
+  return scan_recorded(recorder.recording(), count, initial != nullptr);
+}
+
+template <class T, int InRank, class U, int OutRank, class Join>
+Event scan_array(Recorder&& recorder, const Array<T, InRank>& in, const Array<U, OutRank>& out, const U* initial,
+                 Join& join) {
+  static_assert(Accumulates<U, std::remove_const_t<T>>,
+                "a scan accumulates in the output's type, which would narrow the input");
+  check_scan(recorder, in.indexed(), out.indexed());
+  const Array<T> from = in.flatten();
+  const Array<U> to = out.flatten();
+  return scan_lambdas<U>(
+      recorder, in.size(), initial, [&](const IndexValue& i) { return from[i]; }, join,
+      [&](const IndexValue& i, const Value<U>& value) { to[i] = value; });
+}
+
+/// Part of a scan over runs: how many have begun, and the join since the last did.
+template <class V>
+struct RunSoFar {
+  std::int64_t begun;
+  V value;
+};
+GRIDLOOM_STRUCT_TEMPLATE_(RunSoFar<T>, begun, value);
+
+void check_keys_and_values(const char* what, std::int64_t keys, std::int64_t values);
+
+template <class R, class K, class V, class Join>
+KeyedValues<std::remove_const_t<K>, R> reduce_runs(const Array<K>& keys, const Array<V>& values, Join& join,
+                                                   CallSite site) {
+  const std::int64_t count = keys.size();
+  check_keys_and_values("reduce_by_key", count, values.size());
+  const auto begins = [&](const IndexValue& i) { return (i == 0) | (keys[i] != keys[select(i == 0, i, i - 1)]); };
+  const std::int64_t runs = gridloom::reduce(Space(count), std::int64_t{0}, begins, Plus{}, ToHostForm{}, {}, site);
+  const KeyedValues<std::remove_const_t<K>, R> result{Array<std::remove_const_t<K>>::uninitialized(keys.device(), runs),
+                                                      Array<R>::uninitialized(keys.device(), runs)};
+  using Run = RunSoFar<R>;
+  const auto join_runs = [&](const Value<Run>& a, const Value<Run>& b) {
+    Var<R> value = b.value;
+    if_(b.begun == 0, [&] { value = join(a.value, b.value); });
+    return make<Run>(a.begun + b.begun, value);
+  };
+  const auto write = [&](const IndexValue& i, const Value<Run>& run) {
+    if_(begins(i), [&] { result.keys[run.begun - 1] = keys[i]; });
+    if_(begins(select(i + 1 == count, 0, i + 1)), [&] { result.values[run.begun - 1] = run.value; });
+  };
+  Recorder recorder("reduce_by_key", site);
+  scan_lambdas<Run>(
+      recorder, count, nullptr, [&](const IndexValue& i) { return make<Run>(begins(i), values[i]); }, join_runs, write);
+  return result;
+}
+
+}  // namespace detail
+
+/// out[i] = in[0] + ... + in[i], or the same with `join`, which must be associative and need not commute. It does not
+/// wait. It accumulates in the output's type, which may be wider. `out` may be `in`, and must otherwise not overlap it.
+template <Recordable T, int InRank, Recordable U, int OutRank, JoinOf<U> Join = detail::Plus>
+requires(!std::is_const_v<U>) Event inclusive_scan(const Array<T, InRank>& in, const Array<U, OutRank>& out,
+                                                   Join join = {}, detail::CallSite site = {}) {
+  return detail::scan_array({"inclusive_scan", site}, in, out, static_cast<const U*>(nullptr), join);
+}
+
+/// out[i] = initial + in[0] + ... + in[i - 1]; otherwise as inclusive_scan(). `initial` converts to the output's type.
+template <Recordable T, int InRank, Recordable U, int OutRank, class Initial, JoinOf<U> Join = detail::Plus>
+requires(!std::is_const_v<U> && std::convertible_to<Plain<Initial>, U>) Event
+    exclusive_scan(const Array<T, InRank>& in, const Array<U, OutRank>& out, const Initial& initial, Join join = {},
+                   detail::CallSite site = {}) {
+  static_assert(!std::integral<U> || !std::floating_point<Plain<Initial>>,
+                "the output's type would narrow the initial value");
+  const auto first = static_cast<U>(host_value(initial));
+  return detail::scan_array({"exclusive_scan", site}, in, out, &first, join);
+}
+
+// Two arrays of one type would otherwise match the standard algorithms of these names just as well.
+template <Recordable T, int Rank, JoinOf<T> Join>
+Event inclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, Join join, detail::CallSite site = {}) {
+  return gridloom::inclusive_scan(Array<const T, Rank>(in), out, join, site);
+}
+template <Recordable T, int Rank, class Initial, JoinOf<T> Join>
+Event exclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, const Initial& initial, Join join,
+                     detail::CallSite site = {}) {
+  return gridloom::exclusive_scan(Array<const T, Rank>(in), out, initial, join, site);
+}
+
+/// For each run of equal keys in a row: its first key, and the sum of its values as a SumType. It waits for the number
+/// of runs. Throws ArgumentError unless the arrays are as long.
+template <Recordable K, Number V>
+requires Operand<std::remove_const_t<K>>
+[[nodiscard]] auto reduce_by_key(const Array<K>& keys, const Array<V>& values, detail::CallSite site = {}) {
+  detail::Plus plus;
+  return detail::reduce_runs<SumType<V>>(keys, values, plus, site);
+}
+
+/// The same, with an associative `join` that need not commute, in the values' own type.
+template <Recordable K, Recordable V, JoinOf<V> Join>
+requires Operand<std::remove_const_t<K>>
+[[nodiscard]] auto reduce_by_key(const Array<K>& keys, const Array<V>& values, Join join, detail::CallSite site = {}) {
+  return detail::reduce_runs<std::remove_const_t<V>>(keys, values, join, site);
+}
+
+}  // namespace gridloom

@@ -1,0 +1,157 @@
+/// \file
+/// Choosing elements by a predicate or by their indices. Elements keep their row-major order. A predicate may be called
+/// more than once for an element, and must not store.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <gridloom/parallel_for.hpp>
+#include <gridloom/reduce.hpp>
+
+namespace gridloom {
+
+/// What partition() gives: two slices of one new array.
+template <class T>
+struct Partition {
+  Array<T> kept;
+  Array<T> others;
+};
+
+namespace detail {
+
+struct Selection {
+  View in;
+  View out;
+  bool given = false;  ///< Whether the caller has set `out`.
+  bool with_others = false;
+  std::int64_t kept = 0;
+};
+
+/// The recording holds two functions: a read, and whether to keep what it gives.
+void select_recorded(Recording& recording, Selection& selection);
+
+/// `keeps(flat, i, value)` says whether to keep flat[i].
+template <class T, int Rank, class Keeps>
+Selection select_lambda(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps, Selection selection = {}) {
+  const Array<T> flat = x.flatten();
+  recorder.begin_function();
+  recorder.end_function<std::remove_const_t<T>>(flat[recorder.input<std::int64_t>("i")]);
+  recorder.begin_function();
+  const auto index = recorder.input<std::int64_t>("i");
+  auto value = recorder.input<std::remove_const_t<T>>("value");
+  recorder.end_function<bool>(cast<bool>(keeps(flat, index, value)));
+  selection.in = x.view();
+  select_recorded(recorder.recording(), selection);
+  return selection;
+}
+
+template <class Predicate>
+auto by_value(Predicate& predicate) {
+  return [&predicate](const auto&, const IndexValue&, auto& value) { return predicate(value); };
+}
+
+template <class T>
+Array<std::remove_const_t<T>> as_array(const View& view) {
+  return {view, Shape{view.bytes / std::int64_t{sizeof(T)}}};
+}
+
+struct Equal {
+  template <class V>
+  auto operator()(const V& a, const V& b) const {
+    return a == b;
+  }
+};
+
+/// Throws ArgumentError unless `moved` has an element for each index, `written` is apart from `read` and the indices,
+/// and every index is below `extent`.
+void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t moved, std::int64_t extent,
+                        const View& read, const View& written);
+
+}  // namespace detail
+
+/// The elements that satisfy the predicate, as a new array. It waits for their number.
+template <Recordable T, int Rank, PredicateOf<T> Predicate>
+[[nodiscard]] Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, Predicate predicate,
+                                                    detail::CallSite site = {}) {
+  return detail::as_array<T>(detail::select_lambda({"copy_if", site}, x, detail::by_value(predicate)).out);
+}
+
+/// The same, into the start of `out`, of which it gives that slice. Throws ArgumentError if they do not fit, or `out`
+/// overlaps what is read.
+template <Recordable T, int Rank, PredicateOf<T> Predicate>
+Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<std::remove_const_t<T>>& out,
+                                      Predicate predicate, detail::CallSite site = {}) {
+  return out.slice(
+      0, detail::select_lambda({"copy_if", site}, x, detail::by_value(predicate), {{}, out.view(), true}).kept);
+}
+
+/// The elements that satisfy the predicate, and the others. `x` stays as it is. It waits for their numbers.
+template <Recordable T, int Rank, PredicateOf<T> Predicate>
+[[nodiscard]] Partition<std::remove_const_t<T>> partition(const Array<T, Rank>& x, Predicate predicate,
+                                                          detail::CallSite site = {}) {
+  const detail::Selection selection =
+      detail::select_lambda({"partition", site}, x, detail::by_value(predicate), {{}, {}, false, true});
+  const auto all = detail::as_array<T>(selection.out);
+  return {all.slice(0, selection.kept), all.slice(selection.kept, all.size())};
+}
+
+/// The same, into an array as long as `x` that does not overlap what is read: first those kept, then the others.
+template <Recordable T, int Rank, std::same_as<std::remove_const_t<T>> U, PredicateOf<T> Predicate>
+Partition<U> partition(const Array<T, Rank>& x, const Array<U>& out, Predicate predicate, detail::CallSite site = {}) {
+  const std::int64_t kept =
+      detail::select_lambda({"partition", site}, x, detail::by_value(predicate), {{}, out.view(), true, true}).kept;
+  return {out.slice(0, kept), out.slice(kept, out.size())};
+}
+
+// Two arrays of one type would otherwise match std::partition just as well.
+template <Recordable T, PredicateOf<T> Predicate>
+Partition<T> partition(const Array<T>& x, const Array<T>& out, Predicate predicate, detail::CallSite site = {}) {
+  return gridloom::partition(Array<const T>(x), out, predicate, site);
+}
+
+/// The first element of each run of equal ones, as a new array; sort first to remove all repeats. `equal(before,
+/// value)` compares an element with the one before it. It waits for their number.
+template <Recordable T, int Rank, class Equal = detail::Equal>
+requires requires(Equal equal, Value<std::remove_const_t<T>> value) {
+  { equal(value, value) } -> Operand;
+}
+[[nodiscard]] Array<std::remove_const_t<T>> unique(const Array<T, Rank>& x, Equal equal = {},
+                                                   detail::CallSite site = {}) {
+  const auto begins = [&](const Array<T>& flat, const detail::IndexValue& i, auto& value) {
+    Value<std::remove_const_t<T>> before = flat[select(i == 0, i, i - 1)];
+    return (i == 0) | !cast<bool>(equal(before, value));
+  };
+  return detail::as_array<T>(detail::select_lambda({"unique", site}, x, begins).out);
+}
+
+/// out[i] = x[indices[i]]. It waits to check the indices, and throws ArgumentError, with nothing changed, for one
+/// outside `x`, for sizes that differ, or if `out` overlaps an input.
+template <Recordable T, std::integral I>
+Event gather(const Array<T>& x, const Array<I>& indices, const Array<std::remove_const_t<T>>& out,
+             detail::CallSite site = {}) {
+  detail::check_indexed_copy("gather", indices.indexed(), out.size(), x.size(), x.view(), out.view());
+  return parallel_for(
+      out.size(), [&](const detail::IndexValue& i) { out[i] = x[indices[i]]; }, {}, site);
+}
+
+/// The same, as a new array.
+template <Recordable T, std::integral I>
+[[nodiscard]] Array<std::remove_const_t<T>> gather(const Array<T>& x, const Array<I>& indices,
+                                                   detail::CallSite site = {}) {
+  auto out = Array<std::remove_const_t<T>>::uninitialized(indices.device(), indices.size());
+  gather(x, indices, out, site);
+  return out;
+}
+
+/// out[indices[i]] = x[i], checked as gather() is. Where an index repeats, each number in that element comes from any
+/// one of its sources.
+template <Recordable T, std::integral I>
+Event scatter(const Array<T>& x, const Array<I>& indices, const Array<std::remove_const_t<T>>& out,
+              detail::CallSite site = {}) {
+  detail::check_indexed_copy("scatter", indices.indexed(), x.size(), out.size(), x.view(), out.view());
+  return parallel_for(
+      x.size(), [&](const detail::IndexValue& i) { out[indices[i]] = x[i]; }, {}, site);
+}
+
+}  // namespace gridloom

@@ -1,0 +1,42 @@
+/// \file
+/// Stable radix sorts of numbers. -0 equals +0, NaN sorts as the largest, and every element keeps its bits. They do not
+/// wait, and take scratch memory of about the size of what they sort.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <gridloom/array.hpp>
+
+namespace gridloom {
+
+/// Equal keys keep their order under both.
+enum class Order { ascending, descending };
+
+namespace detail {
+Event sort(Scalar scalar, const View& keys, Order order);
+Event sort_by_key(Scalar scalar, const View& keys, const View& values, std::int64_t value_size, Order order);
+Array<std::int64_t> argsort(Scalar scalar, const View& keys, Order order);
+}  // namespace detail
+
+/// Sorts in place.
+template <Number K>
+requires(!std::is_const_v<K>) Event sort(const Array<K>& keys, Order order = Order::ascending) {
+  return detail::sort(detail::scalar_of<K>(), keys.view(), order);
+}
+
+/// Sorts the keys in place, and moves each value with its key. Throws ArgumentError unless the arrays are as long, and
+/// apart.
+template <Number K, Storable V>
+requires(!std::is_const_v<K> && !std::is_const_v<V>) Event
+    sort_by_key(const Array<K>& keys, const Array<V>& values, Order order = Order::ascending) {
+  return detail::sort_by_key(detail::scalar_of<K>(), keys.view(), values.view(), sizeof(V), order);
+}
+
+/// The indices that would sort the keys, which stay as they are.
+template <Number K>
+[[nodiscard]] Array<std::int64_t> argsort(const Array<K>& keys, Order order = Order::ascending) {
+  return detail::argsort(detail::scalar_of<K>(), keys.view(), order);
+}
+
+}  // namespace gridloom

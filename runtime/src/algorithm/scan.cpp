@@ -1,0 +1,211 @@
+/// \file
+/// The passes of scans and selections, which share scan_tree.cl.
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+#include <gridloom/scan.hpp>
+#include <gridloom/select.hpp>
+
+#include "algorithm/reduction.hpp"
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "exec/closure.hpp"
+#include "lambda/layout.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// What sizes a tile.
+struct TileNeeds {
+  std::int64_t value_bytes;
+  std::int64_t held;        ///< Elements for each work-item.
+  std::int64_t item_bytes;  ///< Of local memory.
+  bool may_look_back;
+};
+
+/// A closure's kernels from scan.cl or select.cl, and what they keep of each tile.
+class ScanPasses {
+ public:
+  ScanPasses(const Closure& closure, const Recording& recording, std::int64_t count, std::string_view file,
+             const std::string& preface, const TileNeeds& needs, FunctionRef<std::string(const Generator&)> functions)
+      : needs_(needs),
+        tuned_(tuning(Device(closure.device())).scan),
+        space_(to_device_space(count)),
+        arguments_(closure.arguments_after(space_)),
+        recipe_([&closure, functions] { return closure.recipe(functions); }),
+        algorithm_{recording.what(), closure.device(), closure.key(), recipe_, arguments_},
+        // Nothing but experience says that a group makes progress while another waits.
+        single_(needs.may_look_back && closure.device().quirks.earlier_groups_progress && tuned_.passes == 1 &&
+                needs.value_bytes <= 32 && largest_group(true) >= team_size),
+        passes_(algorithm_, file, largest_group(single_),
+                formatted("{}#define LOOM_HELD {}\n#define LOOM_SINGLE_PASS ({:d} && LOOM_GROUP > 1)\n", preface,
+                          needs.held, single_)),
+        run_(passes_.serial() ? elements_in_run(closure.device(), count, tuned_.runs_per_unit)
+                              : passes_.group_size() * needs.held),
+        tiles_(ceil_div(count, run_)) {}
+
+  [[nodiscard]] bool single() const { return single_ && !passes_.serial(); }
+
+  /// For several passes, all but the last, over at least the tiles that precede another.
+  void prepare(bool all_tiles) {
+    const Device device(algorithm_.device);
+    if (single()) {
+      state_ = allocate(device, (tiles_ + tiles_ / 16) * 8 * ceil_div(needs_.value_bytes, 4), Contents::zeroed);
+      return;
+    }
+    const std::int64_t tiles = all_tiles ? tiles_ : tiles_ - 1;
+    state_ = allocate(device, tiles * needs_.value_bytes, Contents::uninitialized);
+    passes_.launch("loom_totals", tiles * passes_.group_size(), {value_argument(run_), array_argument(state_)});
+    for (std::int64_t stride = 1; tiles / stride > 1; stride *= team_size) {
+      passes_.launch("loom_sweep_totals", ceil_div(tiles / stride, team_size),
+                     {array_argument(state_), value_argument(tiles), value_argument(stride)});
+    }
+  }
+
+  Event scan() const {
+    return passes_.launch("loom_scan", tiles_ * passes_.group_size(), {value_argument(run_), array_argument(state_)});
+  }
+  void count_all(const View& counted) const {
+    passes_.launch("loom_count_all", 1, {array_argument(state_), value_argument(tiles_), array_argument(counted)});
+  }
+  void select(const View& out, const View& counted, std::int64_t all_kept) const {
+    passes_.launch("loom_select", tiles_ * passes_.group_size(),
+                   {value_argument(run_), array_argument(state_), array_argument(out), array_argument(counted),
+                    value_argument(all_kept)});
+  }
+
+ private:
+  [[nodiscard]] std::int64_t largest_group(bool single) const {
+    const Capabilities& limits = algorithm_.device.capabilities;
+    const std::int64_t room = limits.local_memory_bytes - 256 - (single ? 7 * team_size * needs_.value_bytes : 0);
+    return std::min<std::int64_t>({tuned_.group_size, room / needs_.item_bytes, limits.max_group_size, 1024});
+  }
+
+  TileNeeds needs_;
+  ScanTuning tuned_;
+  DeviceSpace space_;
+  std::vector<Argument> arguments_;
+  std::function<Recipe()> recipe_;
+  Algorithm algorithm_;
+  bool single_;
+  Passes passes_;
+  std::int64_t run_;
+  std::int64_t tiles_;
+  View state_;
+};
+
+/// The layout of what the recording's first function gives.
+const Layout& first_result(const Recording& recording) {
+  const auto end =
+      std::find_if(recording.nodes.begin(), recording.nodes.end(), [](const Node& node) { return node.op == Op::end; });
+  return *end->pointer<Layout>();
+}
+
+std::int64_t read_count(const View& counted) {
+  std::int64_t count = 0;
+  download(counted, &count, sizeof(count));
+  return count;
+}
+
+void check_selection(Recording& recording, const Selection& selection, std::int64_t size) {
+  refuse_stores(recording, 1, "the predicate");
+  for (const RecordedArray& array : recording.arrays) {
+    if (overlap(array.view, selection.out)) recording.fail("the output overlaps what is read; use another array");
+  }
+  if (selection.given && selection.with_others && selection.out.bytes != selection.in.bytes) {
+    recording.fail(formatted("the input has {} elements and the output {}; they must have as many",
+                             selection.in.bytes / size, selection.out.bytes / size));
+  }
+}
+
+}  // namespace
+
+void check_scan(const Recorder& recorder, const Indexed& in, const Indexed& out) {
+  if (in.shape.size() != out.shape.size()) {
+    recorder.recording().fail(formatted("the input has {} elements and the output {}; they must have as many",
+                                        in.shape.size(), out.shape.size()));
+  }
+  if (overlap(in.view, out.view) && (in.view.offset != out.view.offset || in.view.bytes != out.view.bytes))
+    recorder.recording().fail("the output overlaps the input in part; scan in place, or use another array");
+}
+
+void check_keys_and_values(const char* what, std::int64_t keys, std::int64_t values) {
+  if (keys != values)
+    throw ArgumentError(formatted("{}: there are {} keys and {} values; they must be as many", what, keys, values));
+}
+
+Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive) {
+  refuse_stores(recording, 2, "the join");
+  const Layout& layout = first_result(recording);
+  const auto size = to_index(layout.size);
+  if (size > max_value_bytes + 8)
+    recording.fail(formatted("its value has {} bytes, and the limit is {}", size, max_value_bytes));
+  const Closure closure(recording, {});
+  if (count == 0) return {};
+  const auto functions = [&](const Generator& code) {
+    return formatted("{}typedef {} loom_value;\n{}{}{}{}{}", code.context(), stored_type(layout),
+                     code.function(0, "loom_initial", ""), code.function(1, "loom_read", ", long i"),
+                     code.function(2, "loom_join", ", loom_value a, loom_value b"),
+                     code.function(3, "loom_write", ", long i, loom_value value"), finish_function(layout));
+  };
+  // The lane's length is part of the order.
+  const std::int64_t lane = size <= 4 ? 16 : size <= 8 ? 8 : 4;
+  const std::int64_t held = 2 * lane * size <= tuning(Device(closure.device())).scan.bytes_per_item ? 2 * lane : lane;
+  ScanPasses passes(closure, recording, count, "scan.cl",
+                    formatted("#define LOOM_EXCLUSIVE {:d}\n#define LOOM_LANE {}\n", exclusive, lane),
+                    {size, held, (held + 2) * size, true}, functions);
+  passes.prepare(false);
+  Event event = passes.scan();
+  closure.check_indices();
+  return event;
+}
+
+void select_recorded(Recording& recording, Selection& selection) {
+  const Layout& layout = first_result(recording);
+  const auto size = to_index(layout.size);
+  const std::int64_t count = selection.in.bytes / size;
+  check_selection(recording, selection, size);
+  const Closure closure(recording, {}, std::array{array_argument(selection.out)});
+  const Device device(closure.device());
+  const auto make_room = [&](std::int64_t elements) {
+    if (!selection.given) selection.out = allocate(device, elements * size, Contents::uninitialized);
+    if (selection.out.bytes < elements * size)
+      recording.fail(formatted("{} elements are kept, but the output holds {}", elements, selection.out.bytes / size));
+  };
+  if (count == 0) return make_room(0);
+  const auto functions = [&](const Generator& code) {
+    return formatted("{}#define LOOM_ELEMENT {}\n{}{}", code.context(), stored_type(layout),
+                     code.function(0, "loom_read", ", long i"),
+                     code.function(1, "loom_keeps", ", long i, LOOM_ELEMENT value"));
+  };
+  // A single pass writes before it knows how many there are, so it needs room for all.
+  const bool has_room = selection.given ? selection.out.bytes >= selection.in.bytes
+                                        : selection.in.bytes <= device.capabilities().memory_bytes / 8;
+  const std::int64_t held =
+      std::clamp<std::int64_t>(floor_power_of_two(tuning(device).scan.bytes_per_item / size), 1, team_size);
+  ScanPasses passes(closure, recording, count, "select.cl",
+                    formatted("#define LOOM_PARTITION {:d}\n", selection.with_others),
+                    {8, held, 20, has_room && !selection.with_others}, functions);
+  const View counted = allocate_result(closure.device(), sizeof(std::int64_t));
+  passes.prepare(true);
+  if (passes.single()) {
+    make_room(count);
+    passes.select(selection.out, counted, 0);
+    selection.kept = read_count(counted);
+    const View whole = std::exchange(selection.out, selection.out.part(0, selection.kept * size));
+    // A small result should not hold on to all that memory.
+    if (!selection.given && selection.kept < count / 4) {
+      make_room(selection.kept);
+      copy(whole.part(0, selection.out.bytes), selection.out);
+    }
+  } else {
+    passes.count_all(counted);
+    selection.kept = read_count(counted);
+    closure.check_indices();
+    make_room(selection.with_others ? count : selection.kept);
+    passes.select(selection.out, {}, selection.kept);
+  }
+  closure.check_indices();
+}
+
+}  // namespace gridloom::detail

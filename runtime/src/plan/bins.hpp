@@ -1,0 +1,116 @@
+/// \file
+/// A histogram's edges in its elements' own type, and a shortcut to the bin that gives the same answer.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace gridloom::detail {
+
+/// How histogram.cl finds a bin.
+enum class BinLookup {
+  estimate,   ///< The whole part of a linear estimate is right for every value.
+  near_edge,  ///< It is, unless it lies within `doubt` of a whole number: then that edge decides.
+  search,
+};
+
+template <class T>
+struct Bins {
+  using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+  /// As loom_estimate in histogram.cl.
+  [[nodiscard]] float estimate(T value) const {
+    Real distance{};
+    if constexpr (std::is_floating_point_v<T>) {
+      distance = value - starts[0];
+    } else {
+      using Unsigned = std::make_unsigned_t<T>;
+      distance =
+          static_cast<Real>(static_cast<Unsigned>(static_cast<Unsigned>(value) - static_cast<Unsigned>(starts[0])));
+    }
+    return static_cast<float>(std::fma(distance, scale, offset));
+  }
+
+  std::vector<T> starts;  ///< Each bin's smallest value. Bins beyond the type's largest are left out.
+  T highest{};
+  Real scale = 0;
+  Real offset = 0;
+  float doubt = 0;
+  BinLookup lookup = BinLookup::search;
+};
+
+/// The smallest T that is not below `edge`.
+template <class T>
+std::optional<T> value_from(long double edge) {
+  using Limits = std::numeric_limits<T>;
+  const auto lowest = static_cast<long double>(Limits::lowest());
+  const auto highest = static_cast<long double>(Limits::max());
+  if constexpr (Limits::has_infinity) {
+    const auto near = static_cast<T>(std::isinf(edge) ? edge : std::clamp(edge, lowest, highest));
+    return near < edge ? std::nextafter(near, Limits::infinity()) : near;
+  } else {
+    return edge > highest ? std::nullopt : std::optional(static_cast<T>(std::ceil(std::max(edge, lowest))));
+  }
+}
+
+/// The largest T that is not above `edge`.
+template <class T>
+std::optional<T> value_up_to(long double edge) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (Limits::has_infinity) {
+    return -*value_from<T>(-edge);
+  } else {
+    if (edge < static_cast<long double>(Limits::lowest())) return std::nullopt;
+    return static_cast<T>(std::floor(std::min(edge, static_cast<long double>(Limits::max()))));
+  }
+}
+
+// The estimate never falls as the value rises, so it is enough to try it on both sides of every edge.
+template <class T>
+void choose_lookup(Bins<T>& bins, std::span<const long double> edges) {
+  using Real = typename Bins<T>::Real;
+  const long double scale = static_cast<long double>(edges.size() - 1) / (edges.back() - edges.front());
+  // Far from the ends of float's range, a device without subnormal numbers gets the same estimate or a doubtful one.
+  if (!(scale > 1e-30L && scale < 1e30L) || edges.size() > 1 << 22) return;
+  bins.scale = static_cast<Real>(scale);
+  bins.offset = static_cast<Real>((static_cast<long double>(bins.starts[0]) - edges.front()) * scale);
+  bool exact = true;
+  for (std::size_t k = 1; k < bins.starts.size(); ++k) {
+    const T start = bins.starts[k];
+    const float short_by = static_cast<float>(k) - bins.estimate(start);
+    float over_by = -1;
+    if (start > bins.starts[0]) {
+      if constexpr (std::is_floating_point_v<T>) {
+        over_by = bins.estimate(std::nextafter(start, bins.starts[0])) - static_cast<float>(k);
+      } else {
+        over_by = bins.estimate(static_cast<T>(start - 1)) - static_cast<float>(k);
+      }
+    }
+    exact = exact && short_by <= 0 && over_by < 0;
+    bins.doubt = std::max({bins.doubt, short_by, over_by});
+  }
+  if (bins.doubt < 0.4f && bins.estimate(bins.highest) < 1 << 23)
+    bins.lookup = exact ? BinLookup::estimate : BinLookup::near_edge;
+}
+
+/// Nothing if no value of the type falls in a bin. The edges are in order.
+template <class T>
+std::optional<Bins<T>> plan_bins(std::span<const long double> edges) {
+  Bins<T> bins;
+  for (const long double edge : edges.first(edges.size() - 1)) {
+    if (const std::optional<T> start = value_from<T>(edge)) bins.starts.push_back(*start);
+  }
+  const std::optional<T> highest = value_up_to<T>(edges.back());
+  if (bins.starts.empty() || !highest || *highest < bins.starts[0]) return std::nullopt;
+  bins.highest = *highest;
+  choose_lookup(bins, edges);
+  return bins;
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,163 @@
+#include <bit>
+#include <optional>
+
+#include "support/schedules.hpp"
+
+/// x -> scale * x + shift. Composing them does not commute.
+struct Affine {
+  std::uint32_t scale, shift;
+};
+GRIDLOOM_STRUCT(Affine, scale, shift);
+
+namespace {
+
+const auto compose = [](auto a, auto b) { return make<Affine>(a.scale * b.scale, a.shift * b.scale + b.shift); };
+
+std::vector<Affine> random_maps(std::int64_t count) {
+  std::vector<Affine> maps;
+  for (const std::uint64_t bits : test::random_values<std::uint64_t>(count))
+    maps.push_back({static_cast<std::uint32_t>(bits) | 1, static_cast<std::uint32_t>(bits >> 32)});
+  return maps;
+}
+
+/// The order of docs/algorithms.md, written plainly.
+template <class T>
+std::vector<T> scan_in_fixed_order(const std::vector<T>& values, std::optional<T> initial) {
+  const std::size_t lane = sizeof(T) == 4 ? 16 : 8;
+  std::vector<T> running = values;
+  std::vector<std::vector<T>> subtrees(1);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (k % lane != 0) running[k] = running[k - 1] + values[k];
+    if (k % lane == lane - 1) subtrees[0].push_back(running[k]);
+  }
+  while (subtrees.back().size() > 1) {
+    std::vector<T> above;
+    for (std::size_t k = 1; k < subtrees.back().size(); k += 2)
+      above.push_back(subtrees.back()[k - 1] + subtrees.back()[k]);
+    subtrees.push_back(above);
+  }
+  std::vector<T> results(values.size());
+  std::optional<T> before;
+  const auto after = [&](T value) { return before ? *before + value : value; };
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (k % lane == 0) {
+      before = initial;
+      for (std::size_t level = subtrees.size(); level-- > 0;) {
+        if ((k / lane >> level & 1) != 0) before = after(subtrees[level][(k / lane >> level) - 1]);
+      }
+    }
+    results[k] = !initial ? after(running[k]) : k % lane == 0 ? *before : after(running[k - 1]);
+  }
+  return results;
+}
+
+template <class T>
+void check_fixed_order(std::int64_t n) {
+  INFO(n);
+  const auto values = test::random_values<T>(n);
+  const Array<T> in(values);
+  const Array<T> out = Array<T>(n + 1).slice(1, n + 1);
+  inclusive_scan(in, out);
+  CHECK_SAME(out.to_vector(), scan_in_fixed_order<T>(values, std::nullopt));
+  exclusive_scan(in, in, 0.1);
+  CHECK_SAME(in.to_vector(), scan_in_fixed_order<T>(values, static_cast<T>(0.1)));
+}
+
+}  // namespace
+
+TEST_CASE("a float scan has the documented order on every schedule", "[kernels]") {
+  ON_EACH_SCHEDULE();
+  for (const std::int64_t n : test::sizes({16, 512, 8192, 16384, 262144})) check_fixed_order<float>(n);
+  if (test::needs(current_device().capabilities().fp64, "double"))
+    check_fixed_order<double>(test::simulated() ? 2309 : 300007);
+}
+
+TEST_CASE("a single pass keeps the order through three levels of tiles") {
+  const test::Tuned tuned([](Tuning& tuning) { tuning.scan.group_size = 32; });
+  check_fixed_order<float>((1 << 24) + 4099);
+}
+
+TEST_CASE("a scan keeps its operands' order, and agrees with the standard library", "[kernels]") {
+  ON_EACH_SCHEDULE();
+  for (const std::int64_t n : {0, 1, 7, 2049, test::simulated() ? 8461 : 1000003}) {
+    std::vector<Affine> maps = random_maps(n);
+    const Array<Affine> in(maps);
+    const Array<Affine> out(n);
+    std::vector<Affine> expected(maps.size());
+    inclusive_scan(in, out, compose);
+    std::inclusive_scan(maps.begin(), maps.end(), expected.begin(), compose);
+    CHECK_SAME(out.to_vector(), expected);
+    using std::exclusive_scan;
+    exclusive_scan(in, in, Affine{3, 5}, compose);
+    std::exclusive_scan(maps.begin(), maps.end(), expected.begin(), Affine{3, 5}, compose);
+    CHECK_SAME(in.to_vector(), expected);
+  }
+}
+
+TEST_CASE("a scan accumulates in the output's type") {
+  ON_BOTH_KINDS();
+  const Array<std::int64_t> large{5000000000, 1, 1};
+  exclusive_scan(large, large, 0);
+  CHECK(large.to_vector() == std::vector<std::int64_t>{0, 5000000000, 5000000001});
+  const Array<const std::uint8_t, 2> bytes(Shape{2, 2}, std::vector<std::uint8_t>{200, 100, 255, 1});
+  const Array<int> wide(4);
+  inclusive_scan(bytes, wide);
+  CHECK(wide.to_vector() == std::vector{200, 300, 555, 556});
+  const Array<std::uint8_t> narrow(4);
+  inclusive_scan(bytes, narrow, [](auto a, auto b) { return max(a, b); });
+  CHECK(narrow.to_vector() == std::vector<std::uint8_t>{200, 200, 255, 255});
+  const Array<float> special{-0.0f, INFINITY, -INFINITY};
+  inclusive_scan(special, special);
+  CHECK_SAME(special.to_vector(), std::vector{-0.0f, INFINITY, std::bit_cast<float>(0x7fc00000)});
+}
+
+TEST_CASE("a scan of large structs fits a small device") {
+  using Row = std::array<std::int64_t, 20>;
+  const StreamScope on(current_stream(test::emulated([](Capabilities& claimed) {
+    claimed.kind = DeviceKind::gpu;
+    claimed.local_memory_bytes = 32768;
+  })));
+  const Array<Row> rows(std::vector<Row>(1000, Row{1, 2}));
+  inclusive_scan(rows, rows, [](auto a, auto b) {
+    a[1] += b[1];
+    return a;
+  });
+  CHECK(rows.to_vector().back() == Row{1, 2000});
+}
+
+TEST_CASE("reduce_by_key joins each run of keys, in order", "[kernels]") {
+  ON_EACH_SCHEDULE();
+  for (const std::int64_t n : {0, 1, 1025, test::simulated() ? 3001 : 300007}) {
+    const auto bytes = test::random_values<std::uint8_t>(n);
+    const std::vector<Affine> maps = random_maps(n);
+    std::vector<int> keys;
+    std::vector<int> firsts;
+    std::vector<std::uint64_t> sums;
+    std::vector<Affine> composed;
+    for (std::size_t k = 0; k < bytes.size(); ++k) {
+      keys.push_back(k > 500 && k < 2900 ? 9 : bytes[k] / 200);
+      if (k == 0 || keys[k] != keys[k - 1]) {
+        firsts.push_back(keys[k]);
+        sums.push_back(0);
+        composed.push_back({1, 0});
+      }
+      sums.back() += bytes[k];
+      composed.back() = compose(composed.back(), maps[k]);
+    }
+    const auto [found, totals] = reduce_by_key(Array(keys), Array(bytes));
+    CHECK_SAME(found.to_vector(), firsts);
+    CHECK_SAME(totals.to_vector(), sums);
+    CHECK_SAME(reduce_by_key(Array(keys), Array(maps), compose).values.to_vector(), composed);
+  }
+}
+
+TEST_CASE("a scan that cannot be right is refused") {
+  const Array<int> x{2, 7, 1, 8};
+  CHECK_REFUSED(inclusive_scan(x, Array<int>(3)), ArgumentError, "scan_test.cpp", "4 elements and the output 3");
+  CHECK_REFUSED(inclusive_scan(x.slice(0, 3), x.slice(1, 4)), ArgumentError, "overlaps");
+  CHECK_REFUSED(inclusive_scan(x, x.clone(test::counterpart())), ArgumentError, "two devices");
+  CHECK_REFUSED(inclusive_scan(x, x, [&](auto a, auto b) { return x[0] = a + b; }), ArgumentError, "must not store");
+  CHECK_REFUSED(reduce_by_key(x, Array<int>(3)), ArgumentError, "4 keys and 3 values");
+  exclusive_scan(x, x, 0);
+  CHECK(x.to_vector() == std::vector{0, 2, 9, 10});
+}
