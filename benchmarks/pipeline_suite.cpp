@@ -111,7 +111,7 @@ void pageable(bool up) {
 /// Three device stages, each a kernel that does next to nothing.
 void cost_of_an_item() {
   if (!wanted("pipeline item")) return;
-  constexpr int items = 2000;
+  constexpr int items = 4000;
   constexpr std::size_t depth = 4;
   const char* source = "kernel void advance(global int* x) { *x += 1; }";
   const Kernel step = Program::from_source(source).kernel("advance");

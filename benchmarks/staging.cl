@@ -9,7 +9,7 @@ float consume(local const float* tile) {
   float total = 0;
 #pragma unroll
   for (uint k = 0; k < TILE; k += ITEMS) {
-    const float value = tile[((uint)get_local_id(0) + k + 1) % TILE];
+    const float value = tile[k + ((uint)get_local_id(0) + 1) % ITEMS];
     float result = value;
 #pragma unroll
     for (int step = 0; step < FMAS; ++step) result = fma(result, 0.5f, value);

@@ -39,7 +39,7 @@ LOOM_INLINE void loom_team_sweep(const loom_context* c, local loom_value* tree, 
 // asks the cache for a later tile of the input, which is the lambda's first array.
 LOOM_INLINE void loom_fetch_ahead(const loom_context* c, long tile) {
 #if LOOM_SINGLE_PASS && LOOM_PTX
-  const long bytes = tile * sizeof(*c->a0), start = get_group_id(0) * bytes + (4 << 20);
+  const long bytes = tile * sizeof(*c->a0), start = get_group_id(0) * bytes + (8 << 20);
   if (start + bytes > c->space.count[0] * (long)sizeof(*c->a0)) return;
   for (uint at = get_local_id(0) * 128; at < bytes; at += LOOM_GROUP * 128)
     asm volatile("prefetch.global.L2 [%0];" ::"l"((global const char*)c->a0 + start + at));

@@ -183,6 +183,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::condition_variable progress_;  ///< Of held commands.
   int eager_ = eager_run;             ///< How many more commands get an event of their own.
   bool working_ = false;
+  std::uint64_t drained_at_ = UINT64_MAX;
   double busy_seconds_ = 0;
   double traced_until_ = 0;
   std::deque<Milestone> milestones_;

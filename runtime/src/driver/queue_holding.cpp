@@ -124,6 +124,7 @@ void Queue::wait_until_issued(std::uint64_t position) {
 void Queue::drain() {
   Lock lock(mutex_);
   if (!in_host_function) progress_.wait(lock, [&] { return !working_; });
+  if (std::exchange(drained_at_, issued_) == issued_) return;
   lock.unlock();
   handle_.finish();
   lock.lock();

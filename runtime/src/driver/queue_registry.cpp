@@ -1,6 +1,7 @@
 /// \file
 /// Making queues, and keeping each until its work is done, at the latest when the process ends.
 #include <cstdlib>
+#include <thread>
 
 #include <gridloom/error.hpp>
 
@@ -36,10 +37,16 @@ struct DrainAtExit {
   ~DrainAtExit() { drain_all(); }
 };
 
-[[maybe_unused]] const bool main_thread_drains = []() noexcept {
+const std::thread::id main_thread = []() noexcept {
   static thread_local const DrainAtExit guard;
-  return true;
+  return std::this_thread::get_id();
 }();
+
+// Oclgrind has thread-local objects of its own, and only one made after those goes before them.
+void drain_before_the_driver_goes() {
+  if (std::this_thread::get_id() != main_thread) return;
+  static thread_local const DrainAtExit guard;
+}
 
 }  // namespace
 
@@ -51,6 +58,7 @@ const StreamScope*& innermost_scope() {
 }
 
 std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing, bool profiling) {
+  drain_before_the_driver_goes();
   // This covers exit() from another thread.
   [[maybe_unused]] static const int registered = std::atexit([] {
     drain_all();

@@ -32,6 +32,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.starts_without_flush = true;
     quirks.understates_max_allocation = true;  // It reports a quarter of the memory.
     quirks.allocates_lazily = true;
+    quirks.failures_persist = true;  // A fault ends the context.
     quirks.understates_kernel_group_size = true;
     cl_uint major = 0;
     cl_uint minor = 0;

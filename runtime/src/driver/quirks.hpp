@@ -24,6 +24,8 @@ struct Quirks {
   bool understates_kernel_group_size = false;
   /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
   bool checks_bounds = false;
+  /// Once a command has failed, no later one of its queue succeeds.
+  bool failures_persist = false;
   /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
   /// it.
   bool earlier_groups_progress = false;
