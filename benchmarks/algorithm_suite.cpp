@@ -38,7 +38,7 @@ void scan() {
   if (!wanted("scan")) return;
   const Floats x = uniform(0, large_size());
   std::vector<double> exact(x.size());
-  std::inclusive_scan(x.begin(), x.end(), exact.begin(), std::plus<double>(), 0.0);
+  std::inclusive_scan(x.begin(), x.end(), exact.begin(), std::plus<>(), 0.0);
   const Judge judge = [&](Floats result) { return relative_error(result, [&](std::size_t i) { return exact[i]; }); };
   const Array<float> in(x);
   const Array<float> out(x.size());

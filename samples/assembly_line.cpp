@@ -62,7 +62,7 @@ class Shop {
     const double end = ends_[row][static_cast<std::size_t>(item)] = now();
     fmt::print("{:7.1f} to {:7.1f} ms: {} works on item {}\n", begin, end, worker, item);
     const auto column = [&](double time) {
-      return static_cast<std::size_t>(std::min(200l, std::lround(2 * time / unit_ms_)));
+      return static_cast<std::size_t>(std::min(200L, std::lround(2 * time / unit_ms_)));
     };
     rows_[row].resize(column(begin), ' ');
     rows_[row].resize(column(end), static_cast<char>('0' + item));

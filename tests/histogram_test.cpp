@@ -72,6 +72,8 @@ TEST_CASE("a histogram takes its range from the data, of any rank and size") {
         std::vector<std::int64_t>{3, 0, 1});
   CHECK(histogram(Array<bool>{true, false, true}, 2).to_vector() == std::vector<std::int64_t>{1, 2});
   CHECK(histogram(Array<float>(300007), 3).to_vector() == std::vector<std::int64_t>{0, 300007, 0});
+  const std::int64_t far = std::int64_t{1} << 60;
+  CHECK(histogram(Array<std::int64_t>{far + 1, far + 2, far + 4}, 2).to_vector() == std::vector<std::int64_t>{2, 1});
   CHECK(histogram(Array<float>(), 2).to_vector() == std::vector<std::int64_t>{0, 0});
 }
 
@@ -79,7 +81,7 @@ TEST_CASE("bins that make no sense are refused") {
   const Array<float> x{1, NAN};
   CHECK_REFUSED(histogram(x, 0, 0, 1), ArgumentError, "0 bins");
   CHECK_REFUSED(histogram(x, 4, 1, 0), ArgumentError, "1 to 0");
-  CHECK_REFUSED(histogram(x, 4), ArgumentError, "nan", "finite");
+  CHECK_REFUSED(histogram(x, 4), ArgumentError, "holds NaN");
   CHECK_REFUSED(histogram(x, std::vector{1.0}), ArgumentError, "1 edges");
   CHECK_REFUSED(histogram(x, {0, 2, 1}), ArgumentError, "edges 1 and 2");
 }

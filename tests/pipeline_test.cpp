@@ -234,7 +234,7 @@ TEST_CASE("a line that makes no sense is refused") {
 }
 
 TEST_CASE("a traced program", "[.]") {
-  const StreamScope on(Stream(test::counterpart()));
+  const StreamScope on{Stream(test::counterpart())};
   const Array<int> x(std::vector{1, 2, 3});
   Pipeline<int>(1)
       .device("say \"d\xc3\xa9j\xc3\xa0\"\n\xff\\", [&](int&) { parallel_for(3, [&](auto i) { x[i] += 1; }); })

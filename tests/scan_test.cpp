@@ -88,7 +88,7 @@ TEST_CASE("a scan keeps its operands' order, and agrees with the standard librar
     std::inclusive_scan(maps.begin(), maps.end(), expected.begin(), compose);
     CHECK_SAME(out.to_vector(), expected);
     using std::exclusive_scan;
-    exclusive_scan(in, in, Affine{3, 5}, compose);
+    exclusive_scan(in, in, {3, 5}, compose);
     std::exclusive_scan(maps.begin(), maps.end(), expected.begin(), Affine{3, 5}, compose);
     CHECK_SAME(in.to_vector(), expected);
   }
@@ -157,6 +157,9 @@ TEST_CASE("a scan that cannot be right is refused") {
   CHECK_REFUSED(inclusive_scan(x.slice(0, 3), x.slice(1, 4)), ArgumentError, "overlaps");
   CHECK_REFUSED(inclusive_scan(x, x.clone(test::counterpart())), ArgumentError, "two devices");
   CHECK_REFUSED(inclusive_scan(x, x, [&](auto a, auto b) { return x[0] = a + b; }), ArgumentError, "must not store");
+  CHECK_REFUSED(inclusive_scan(x, x, [&](auto a, auto b) { return a + b + x[1]; }), ArgumentError,
+                "must not read the output");
+  CHECK_REFUSED(exclusive_scan(Array<std::uint8_t>(1), Array<std::uint8_t>(1), 300), ArgumentError, "cannot hold");
   CHECK_REFUSED(reduce_by_key(x, Array<int>(3)), ArgumentError, "4 keys and 3 values");
   exclusive_scan(x, x, 0);
   CHECK(x.to_vector() == std::vector{0, 2, 9, 10});

@@ -39,16 +39,16 @@ TEST_CASE("a selection of structs goes into a given array, and touches no more o
     if (samples.back().sensor != 1) expected.push_back(samples.back());
   }
   const Array<Sample> x(samples);
-  const Array<bool> wanted{true, false, true};
-  const auto is_wanted = [&](auto sample) { return wanted[sample.sensor]; };
+  const Array<bool> chosen{true, false, true};
+  const auto is_chosen = [&](auto sample) { return chosen[sample.sensor]; };
   for (const std::int64_t room : {2002, 3001}) {
     const Array<Sample> out(room);
-    CHECK_SAME(copy_if(x, out, is_wanted).to_vector(), expected);
+    CHECK_SAME(copy_if(x, out, is_chosen).to_vector(), expected);
     CHECK(out[2001].time == 0);
   }
   const Array<Sample> both(3001);
   using std::partition;
-  CHECK(partition(x, both, is_wanted).others.size() == 1000);
+  CHECK(partition(x, both, is_chosen).others.size() == 1000);
   CHECK(both[2001].time == 1);
 }
 
@@ -60,6 +60,13 @@ TEST_CASE("unique compares as == does, and a small result holds little memory") 
   const Array<int> one = unique(zeros);
   CHECK((one.size() == 1 && memory_usage().used_bytes - before < 1000));
   CHECK(copy_if(Array<int>(), [](auto v) { return v > 0; }).empty());
+}
+
+TEST_CASE("a mask selects by place") {
+  const Array<int> x{1, 1, 2000000000, 0};
+  CHECK(copy_if(x, Array<bool>{true, false, true, false}).to_vector() == std::vector{1, 2000000000});
+  CHECK_REFUSED(copy_if(x, Array<bool>(3)), ArgumentError, "4", "3");
+  static_assert(!SelectorOf<Array<bool>, int>);
 }
 
 TEST_CASE("gather and scatter undo each other", "[kernels]") {
@@ -92,5 +99,7 @@ TEST_CASE("a selection that cannot be right is refused, and changes nothing") {
   CHECK_REFUSED(scatter(x, Array<int>{0, 1, -1}, out), ArgumentError, "indices[2] is -1");
   CHECK_REFUSED(scatter(x, Array<int>{0, 1}, out), ArgumentError, "2 indices for 3");
   CHECK_REFUSED(gather(x, Array<int>{2, 1, 0}, x), ArgumentError, "overlaps");
+  CHECK_REFUSED(gather(x.clone(test::counterpart()), Array<int>{0, 1}, out), ArgumentError,
+                "gather: its arrays are on two devices");
   CHECK(out.to_vector() == std::vector{7, 7});
 }

@@ -1,10 +1,10 @@
 // Keeps each loom_read(i) for which loom_keeps(i, element) holds, in order: a scan (see scan_tree.cl) of how many are
 // kept. With LOOM_PARTITION the others follow them, in order too.
 typedef LOOM_ELEMENT loom_element;
-typedef long loom_value;
+typedef LOOM_COUNT loom_value;
 #define LOOM_EXCLUSIVE 1
-LOOM_INLINE long loom_initial(const loom_context* c) { return 0; }
-LOOM_INLINE long loom_join(const loom_context* c, long a, long b) { return a + b; }
+LOOM_INLINE loom_value loom_initial(const loom_context* c) { return 0; }
+LOOM_INLINE loom_value loom_join(const loom_context* c, loom_value a, loom_value b) { return a + b; }
 #include <algorithms/scan_tree.cl>
 
 // A single pass leaves the number that are kept in `counted`. The last of several is told it in `all_kept`.
@@ -72,7 +72,7 @@ LOOM_KERNEL void loom_select(LOOM_SELECT_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local uint masks[LOOM_GROUP];
-  local long starts[LOOM_GROUP];
+  local loom_value starts[LOOM_GROUP];
   local loom_scratch scratch;
   global loom_element* out = LOOM_ARRAY(loom_element, out);
   loom_element mine[LOOM_HELD];
@@ -83,7 +83,7 @@ LOOM_KERNEL void loom_select(LOOM_SELECT_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   LOOM_EACH(row, LOOM_HELD) {
     const uint mask = masks[LOOM_MASK_OF(row)];
-    const long place = starts[LOOM_MASK_OF(row)] + popcount(mask & loom_earlier_lanes());
+    const loom_value place = starts[LOOM_MASK_OF(row)] + popcount(mask & loom_earlier_lanes());
     const long i = loom_first_index() + row * LOOM_GROUP;
     if ((mask >> loom_lane() & 1) != 0) {
       out[place] = mine[row];
@@ -100,7 +100,7 @@ LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
   const long start = get_group_id(0) * run, end = min(start + run, space.count[0]);
   int kept = 0;
   for (long i = start; i < end; ++i) kept += loom_keeps(&context, i, loom_read(&context, i));
-  LOOM_ARRAY(long, state)[get_group_id(0)] = kept;
+  LOOM_ARRAY(loom_value, state)[get_group_id(0)] = kept;
 }
 
 // A branch on each element would be mispredicted, so each is written to a buffer, whose end moves on if it is kept.

@@ -195,7 +195,7 @@ std::size_t NumberReader::read_elements(std::byte* to, std::size_t room) {
   if (swapped_ && stored_size_ == 4) swap_bytes<4>(to, count);
   if (swapped_ && stored_size_ == 8) swap_bytes<8>(to, count);
   if (code_ == "f2") widen_halves(to, count);
-  if (code_ == "b1") std::transform(to, to + count, to, [](std::byte flag) { return std::byte{flag != std::byte{}}; });
+  if (code_ == "b1") std::transform(to, to + count, to, [](std::byte flag) { return std::min(flag, std::byte{1}); });
   done_ += count;
   return count;
 }

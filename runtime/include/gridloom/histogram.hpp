@@ -3,6 +3,7 @@
 /// too, and NaN and values outside all bins are left out. The counts are a new array, and need no wait.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
 #include <vector>
@@ -12,25 +13,30 @@
 namespace gridloom {
 
 namespace detail {
-std::vector<long double> even_edges(std::int64_t bins, double low, double high, bool as_floats);
+std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, bool as_floats);
+[[noreturn]] void throw_range_not_finite();
 Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges);
 }  // namespace detail
 
 /// `bins` of equal width from `low` to `high`; where those are equal, from half less to half more. Edges are worked out
 /// as doubles, and rounded for an array of floats. Throws ArgumentError unless there are 1 to 2^24 bins, and `low` and
 /// `high` are finite and in order.
-template <Number T, int Rank>
-[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, std::int64_t bins, double low, double high) {
+template <Number T, int Rank, HostInteger I>
+[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins, double low, double high) {
   return detail::histogram(detail::scalar_of<T>(), x.view(),
-                           detail::even_edges(bins, low, high, SameElement<T, float>));
+                           detail::even_edges(detail::to_index(bins), low, high, SameElement<T, float>));
 }
 
-/// The same from the smallest element to the largest, for which it waits.
+/// The same from the smallest element to the largest, for which it waits. Both must be finite.
 template <Number T, int Rank, std::integral I>
 [[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins) {
   if (x.empty()) return histogram(x, detail::to_index(bins), 0, 1);
   const auto range = min_max(x);
-  return histogram(x, detail::to_index(bins), static_cast<double>(range.min), static_cast<double>(range.max));
+  const auto low = static_cast<long double>(range.min);
+  const auto high = static_cast<long double>(range.max);
+  if (!std::isfinite(low) || !std::isfinite(high)) detail::throw_range_not_finite();
+  return detail::histogram(detail::scalar_of<T>(), x.view(),
+                           detail::even_edges(detail::to_index(bins), low, high, SameElement<T, float>));
 }
 
 /// The bins between these edges, which are compared with elements exactly. Throws ArgumentError unless there are at

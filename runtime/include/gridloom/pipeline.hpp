@@ -119,8 +119,10 @@ class Pipeline {
   Pipeline(std::int64_t depth, Make make) : line_(detail::make_line(depth)) {
     for (std::int64_t k = 0; k < depth; ++k) slots_->emplace_back(new Slot(make()));
   }
-  explicit Pipeline(std::int64_t depth) requires std::default_initializable<Slot>
-      : Pipeline(depth, [] { return Slot{}; }) {}
+  /// The same, each made as `Slot{}`.
+  explicit Pipeline(std::int64_t depth) : Pipeline(depth, [] { return Slot{}; }) {}
+
+  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of what a std::function owns.
 
   /// Adds a stage that does its work before it returns. All that earlier stages launched for the item is complete.
   template <StageOf<Slot> Work>
@@ -136,6 +138,8 @@ class Pipeline {
     detail::add_stage(*line_, {std::move(name), untyped(std::move(work)), device, 1});
     return *this;
   }
+
+  // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
   /// Takes items 0 to `count` - 1 through all stages, or fewer if a stage ends the line, and returns when they are
   /// complete. After a failure it finishes the items before, lets running work end, and throws PipelineError.

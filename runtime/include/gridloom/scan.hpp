@@ -5,8 +5,10 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <gridloom/control.hpp>
+#include <gridloom/error.hpp>
 #include <gridloom/reduce.hpp>
 
 namespace gridloom {
@@ -82,8 +84,8 @@ KeyedValues<std::remove_const_t<K>, R> reduce_runs(const Array<K>& keys, const A
   check_keys_and_values("reduce_by_key", count, values.size());
   const auto begins = [&](const IndexValue& i) { return (i == 0) | (keys[i] != keys[select(i == 0, i, i - 1)]); };
   const std::int64_t runs = gridloom::reduce(Space(count), std::int64_t{0}, begins, Plus{}, ToHostForm{}, {}, site);
-  const KeyedValues<std::remove_const_t<K>, R> result{Array<std::remove_const_t<K>>::uninitialized(keys.device(), runs),
-                                                      Array<R>::uninitialized(keys.device(), runs)};
+  KeyedValues<std::remove_const_t<K>, R> result{Array<std::remove_const_t<K>>::uninitialized(keys.device(), runs),
+                                                Array<R>::uninitialized(keys.device(), runs)};
   using Run = RunSoFar<R>;
   const auto join_runs = [&](const Value<Run>& a, const Value<Run>& b) {
     Var<R> value = b.value;
@@ -111,13 +113,17 @@ requires(!std::is_const_v<U>) Event inclusive_scan(const Array<T, InRank>& in, c
 }
 
 /// out[i] = initial + in[0] + ... + in[i - 1]; otherwise as inclusive_scan(). `initial` converts to the output's type.
-template <Recordable T, int InRank, Recordable U, int OutRank, class Initial, JoinOf<U> Join = detail::Plus>
+template <Recordable T, int InRank, Recordable U, int OutRank, class Initial = U, JoinOf<U> Join = detail::Plus>
 requires(!std::is_const_v<U> && std::convertible_to<Plain<Initial>, U>) Event
     exclusive_scan(const Array<T, InRank>& in, const Array<U, OutRank>& out, const Initial& initial, Join join = {},
                    detail::CallSite site = {}) {
   static_assert(!std::integral<U> || !std::floating_point<Plain<Initial>>,
                 "the output's type would narrow the initial value");
   const auto first = static_cast<U>(host_value(initial));
+  if constexpr (std::integral<U> && std::integral<Plain<Initial>>) {
+    if (std::cmp_not_equal(+first, +host_value(initial)))
+      throw ArgumentError("exclusive_scan: the output's type cannot hold the initial value");
+  }
   return detail::scan_array({"exclusive_scan", site}, in, out, &first, join);
 }
 
@@ -126,7 +132,7 @@ template <Recordable T, int Rank, JoinOf<T> Join>
 Event inclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, Join join, detail::CallSite site = {}) {
   return gridloom::inclusive_scan(Array<const T, Rank>(in), out, join, site);
 }
-template <Recordable T, int Rank, class Initial, JoinOf<T> Join>
+template <Recordable T, int Rank, class Initial = T, JoinOf<T> Join>
 Event exclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, const Initial& initial, Join join,
                      detail::CallSite site = {}) {
   return gridloom::exclusive_scan(Array<const T, Rank>(in), out, initial, join, site);

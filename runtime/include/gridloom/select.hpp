@@ -18,6 +18,12 @@ struct Partition {
   Array<T> others;
 };
 
+/// A predicate that is not an Array, which could be called too, but would be indexed by the elements.
+template <class F, class T>
+concept SelectorOf = PredicateOf<F, T> && !requires {
+  F::rank;
+};
+
 namespace detail {
 
 struct Selection {
@@ -71,7 +77,7 @@ void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t m
 }  // namespace detail
 
 /// The elements that satisfy the predicate, as a new array. It waits for their number.
-template <Recordable T, int Rank, PredicateOf<T> Predicate>
+template <Recordable T, int Rank, SelectorOf<T> Predicate>
 [[nodiscard]] Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, Predicate predicate,
                                                     detail::CallSite site = {}) {
   return detail::as_array<T>(detail::select_lambda({"copy_if", site}, x, detail::by_value(predicate)).out);
@@ -79,15 +85,25 @@ template <Recordable T, int Rank, PredicateOf<T> Predicate>
 
 /// The same, into the start of `out`, of which it gives that slice. Throws ArgumentError if they do not fit, or `out`
 /// overlaps what is read.
-template <Recordable T, int Rank, PredicateOf<T> Predicate>
+template <Recordable T, int Rank, SelectorOf<T> Predicate>
 Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<std::remove_const_t<T>>& out,
                                       Predicate predicate, detail::CallSite site = {}) {
   return out.slice(
       0, detail::select_lambda({"copy_if", site}, x, detail::by_value(predicate), {{}, out.view(), true}).kept);
 }
 
+/// The elements whose places in `mask` are true, as a new array. Throws ArgumentError unless the arrays are as long.
+template <Recordable T, int Rank, SameElement<bool> M, int MaskRank>
+[[nodiscard]] Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<M, MaskRank>& mask,
+                                                    detail::CallSite site = {}) {
+  detail::check_same_size(x.shape(), mask.size());
+  const Array<M> flat_mask = mask.flatten();
+  const auto is_marked = [&](const auto&, const detail::IndexValue& i, const auto&) { return flat_mask[i]; };
+  return detail::as_array<T>(detail::select_lambda({"copy_if", site}, x, is_marked).out);
+}
+
 /// The elements that satisfy the predicate, and the others. `x` stays as it is. It waits for their numbers.
-template <Recordable T, int Rank, PredicateOf<T> Predicate>
+template <Recordable T, int Rank, SelectorOf<T> Predicate>
 [[nodiscard]] Partition<std::remove_const_t<T>> partition(const Array<T, Rank>& x, Predicate predicate,
                                                           detail::CallSite site = {}) {
   const detail::Selection selection =
@@ -97,7 +113,7 @@ template <Recordable T, int Rank, PredicateOf<T> Predicate>
 }
 
 /// The same, into an array as long as `x` that does not overlap what is read: first those kept, then the others.
-template <Recordable T, int Rank, std::same_as<std::remove_const_t<T>> U, PredicateOf<T> Predicate>
+template <Recordable T, int Rank, std::same_as<std::remove_const_t<T>> U, SelectorOf<T> Predicate>
 Partition<U> partition(const Array<T, Rank>& x, const Array<U>& out, Predicate predicate, detail::CallSite site = {}) {
   const std::int64_t kept =
       detail::select_lambda({"partition", site}, x, detail::by_value(predicate), {{}, out.view(), true, true}).kept;
@@ -105,7 +121,7 @@ Partition<U> partition(const Array<T, Rank>& x, const Array<U>& out, Predicate p
 }
 
 // Two arrays of one type would otherwise match std::partition just as well.
-template <Recordable T, PredicateOf<T> Predicate>
+template <Recordable T, SelectorOf<T> Predicate>
 Partition<T> partition(const Array<T>& x, const Array<T>& out, Predicate predicate, detail::CallSite site = {}) {
   return gridloom::partition(Array<const T>(x), out, predicate, site);
 }
@@ -139,7 +155,8 @@ Event gather(const Array<T>& x, const Array<I>& indices, const Array<std::remove
 template <Recordable T, std::integral I>
 [[nodiscard]] Array<std::remove_const_t<T>> gather(const Array<T>& x, const Array<I>& indices,
                                                    detail::CallSite site = {}) {
-  auto out = Array<std::remove_const_t<T>>::uninitialized(indices.device(), indices.size());
+  auto out = Array<std::remove_const_t<T>>::uninitialized(indices.view().storage ? indices.device() : x.device(),
+                                                          indices.size());
   gather(x, indices, out, site);
   return out;
 }

@@ -65,23 +65,36 @@ void count_in_bins(const View& x, const BinTable& table, const View& counts) {
                 {value_argument(static_cast<int>(table.count)), value_argument(count), value_argument(run)});
 }
 
-}  // namespace
-
-std::vector<long double> even_edges(std::int64_t bins, double low, double high, bool as_floats) {
-  check_bin_count(bins);
+template <class Real>
+std::vector<long double> edges_between(std::int64_t bins, Real low, Real high, bool as_floats) {
   if (!std::isfinite(high - low) || low > high)
     throw ArgumentError(formatted("histogram: the range is {} to {}; it must be finite, and in order", low, high));
-  const double margin = low == high ? 0.5 : 0;
+  const Real margin = low == high ? 0.5 : 0;
   low -= margin;
   high += margin;
-  const double step = (high - low) / static_cast<double>(bins);
+  const Real step = (high - low) / static_cast<Real>(bins);
   std::vector<long double> edges;
   for (std::int64_t k = 0; k <= bins; ++k) {
-    const volatile double distance = static_cast<double>(k) * step;  // Rounded, as NumPy's is.
-    const double edge = k == bins ? high : std::min(distance + low, high);
+    const volatile Real distance = static_cast<Real>(k) * step;  // Rounded, as NumPy's is.
+    const Real edge = k == bins ? high : std::min(distance + low, high);
     edges.push_back(as_floats && std::abs(edge) <= std::numeric_limits<float>::max() ? static_cast<float>(edge) : edge);
   }
   return edges;
+}
+
+}  // namespace
+
+std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, bool as_floats) {
+  check_bin_count(bins);
+  // The ends of an array of 64-bit integers must not be rounded past its elements.
+  if (static_cast<double>(low) != low || static_cast<double>(high) != high)
+    return edges_between(bins, low, high, as_floats);
+  return edges_between(bins, static_cast<double>(low), static_cast<double>(high), as_floats);
+}
+
+void throw_range_not_finite() {
+  throw ArgumentError(
+      "histogram: the array holds NaN or an infinity, and so has no finite range; give a range or edges");
 }
 
 Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges) {

@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/scalar.hpp"
+#include "exec/submit.hpp"
 
 namespace gridloom::detail {
 
@@ -16,6 +17,7 @@ void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t m
         formatted("{}: there are {} indices for {} elements; they must be as many", what, count, moved));
   if (overlap(written, read) || overlap(written, indices.view))
     throw ArgumentError(formatted("{}: the output overlaps an input; use another array", what));
+  common_device(std::array{Use{&indices.view, false}, Use{&read, false}, Use{&written, true}}, what);
   if (count == 0) return;
   const std::uint64_t zero = 0;
   visit_scalar(indices.layout.scalar, &zero, [&]<class I>(I) {

@@ -101,6 +101,18 @@ const Layout& first_result(const Recording& recording) {
   return *end->pointer<Layout>();
 }
 
+void refuse_reading_the_output(const Recording& recording) {
+  int function = -1;
+  for (const Node& node : recording.nodes) {
+    function += node.op == Op::function ? 1 : 0;
+    if (function != 2 || (node.op != Op::element && node.op != Op::pointer)) continue;
+    for (const RecordedArray& array : recording.arrays) {
+      if (array.written && overlap(array.view, recording.arrays[node.number].view))
+        recording.fail("the join must not read the output, which changes as it runs");
+    }
+  }
+}
+
 std::int64_t read_count(const View& counted) {
   std::int64_t count = 0;
   download(counted, &count, sizeof(count));
@@ -136,6 +148,7 @@ void check_keys_and_values(const char* what, std::int64_t keys, std::int64_t val
 
 Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive) {
   refuse_stores(recording, 2, "the join");
+  refuse_reading_the_output(recording);
   const Layout& layout = first_result(recording);
   const auto size = to_index(layout.size);
   if (size > max_value_bytes + 8)
@@ -184,8 +197,9 @@ void select_recorded(Recording& recording, Selection& selection) {
   const std::int64_t held =
       std::clamp<std::int64_t>(floor_power_of_two(tuning(device).scan.bytes_per_item / size), 1, team_size);
   ScanPasses passes(closure, recording, count, "select.cl",
-                    formatted("#define LOOM_PARTITION {:d}\n", selection.with_others),
-                    {8, held, 20, has_room && !selection.with_others}, functions);
+                    formatted("#define LOOM_PARTITION {:d}\n#define LOOM_COUNT {}\n", selection.with_others,
+                              count > UINT32_MAX ? "long" : "uint"),
+                    {count > UINT32_MAX ? 8 : 4, held, 20, has_room && !selection.with_others}, functions);
   const View counted = allocate_result(closure.device(), sizeof(std::int64_t));
   passes.prepare(true);
   if (passes.single()) {

@@ -27,18 +27,16 @@ std::optional<StagedStencil> plan_staged_stencil(const Triple& extents, const Fo
       (2 * reach[2] + 1) * 4 * std::max<std::int64_t>(4, element_bytes) > column_bytes)
     return {};
   const std::int64_t kept = std::max<std::int64_t>(0, reach[2] - footprint.first_wide_plane);
-  const std::int64_t most =
-      std::min<std::int64_t>({tuning.group_size, device.max_group_size, device.max_group_shape[0], 512});
+  const auto most = std::min<std::int64_t>({tuning.group_size, device.max_group_size, device.max_group_shape[0], 512});
   for (std::int64_t items = floor_power_of_two(most); items >= 32; items /= 2) {
     const std::int64_t rows = std::clamp<std::int64_t>(4 * items / floor_power_of_two(tuning.tile_width), 1,
                                                        std::min(items, ceil_power_of_two(extents[1])));
-    const std::int64_t width = 4 * items / rows;
-    if (width >= 2 * extents[0]) continue;
-    const std::int64_t plane_bytes = (width + 2 * round_up(reach[0], 4)) * (rows + 2 * reach[1]) * element_bytes;
-    const std::int64_t depth =
-        std::min<std::int64_t>({tuning.depth, (device.local_memory_bytes - 64) / plane_bytes - kept, 7});
+    const std::int64_t across = 4 * items / rows;
+    if (across >= 2 * extents[0]) continue;
+    const std::int64_t plane_bytes = (across + 2 * round_up(reach[0], 4)) * (rows + 2 * reach[1]) * element_bytes;
+    const auto depth = std::min<std::int64_t>({tuning.depth, (device.local_memory_bytes - 64) / plane_bytes - kept, 7});
     if (depth < std::min<std::int64_t>(2, tuning.depth)) continue;
-    Triple block{width, rows, 0};
+    Triple block{across, rows, 0};
     block[2] = run_of_planes(extents, block, footprint, device.compute_units * tuning.runs_per_unit);
     return StagedStencil{block, depth, kept};
   }
