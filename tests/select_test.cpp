@@ -57,8 +57,8 @@ TEST_CASE("unique compares as == does, and a small result holds little memory") 
   CHECK_SAME(unique(Array<float>{0.0f, -0.0f, NAN, NAN, 1, 1, 0}).to_vector(), std::vector{0.0f, NAN, NAN, 1.0f, 0.0f});
   const Array<int, 2> zeros(Shape{1000, 1000});
   const std::int64_t before = memory_usage().used_bytes;
-  const Array<int> one = unique(zeros);
-  CHECK((one.size() == 1 && memory_usage().used_bytes - before < 1000));
+  const Array<int> single = unique(zeros);
+  CHECK((single.size() == 1 && memory_usage().used_bytes - before < 1000));
   CHECK(copy_if(Array<int>(), [](auto v) { return v > 0; }).empty());
 }
 

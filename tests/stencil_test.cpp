@@ -21,7 +21,8 @@ std::vector<Out> host_stencil(const std::vector<T>& in, const Shape& shape, Boun
       const std::int64_t x = test::bounded(at % width + dx, width, rule);
       return z < 0 || y < 0 || x < 0 ? outside : in[static_cast<std::size_t>((z * height + y) * width + x)];
     };
-    out[static_cast<std::size_t>(at)] = static_cast<Out>(+body([&](auto first, auto second, auto... third) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse, cert-str34-c): these are numbers.
+    out[static_cast<std::size_t>(at)] = static_cast<Out>(body([&](auto first, auto second, auto... third) {
       if constexpr (sizeof...(third) == 0) {
         return tap(first, 0, second);
       } else {
