@@ -139,6 +139,10 @@ kernel void loom_stencil(LOOM_STENCIL_PARAMETERS) {
   loom_plan_share(space, start, &share);
   uint filled = buffers - 1;
 
+  // Unrolled by the column's length, the loop renames its registers rather than moving them.
+#if LOOM_PTX && LOOM_UNROLL > 1
+#pragma unroll LOOM_UNROLL
+#endif
   LOOM_DMA_FOR_CUSTOM(ring, turn, slot, 0, min(block_z, space.count[2] - start.z) + 2 * LOOM_REACH_Z, 1, {
     filled = filled + 1 == buffers ? 0 : filled + 1;
     loom_stage_plane(space, &share, LOOM_ARRAY(const loom_element, in), start.z - LOOM_REACH_Z + turn,

@@ -17,6 +17,7 @@ Footprint footprint_of(const Recording& recording) {
   Footprint footprint;
   for (const Node& tap : recording.nodes) {
     if (tap.op != Op::tap) continue;
+    ++footprint.taps;
     Triple offsets{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const Node& offset = recording.nodes[tap.in[2 - axis]];
@@ -59,6 +60,7 @@ StencilSchedule stencil_schedule(DeviceState& device, const StencilCall& call, c
            {"LOOM_TILE_Y", staged->block[1]},
            {"LOOM_DEPTH", staged->depth},
            {"LOOM_KEPT", staged->kept},
+           {"LOOM_UNROLL", footprint.reach[2] > 1 && footprint.taps <= 40 ? 2 * footprint.reach[2] + 1 : 1},
            {"LOOM_WIDE_IN", has_aligned_fours(call.in, extents[0]) ? 1 : 0},
            {"LOOM_WIDE_OUT", has_aligned_fours(call.out, extents[0]) ? 1 : 0}},
           staged->block};

@@ -11,7 +11,7 @@ Tuning defaults(const Capabilities& device) {
   const bool cpu = device.kind == DeviceKind::cpu;
   return {.loop = {.group_size = 128, .indices_per_item = 8, .runs_per_unit = 128},
           .reduce = {.group_size = cpu ? 1 : 256, .runs_per_unit = 32},
-          .stencil = {.group_size = 128, .tile_width = 64, .depth = 4, .runs_per_unit = cpu ? 32 : 8, .cache_kib = 256},
+          .stencil = {.group_size = 256, .tile_width = 64, .depth = 3, .runs_per_unit = cpu ? 32 : 4, .cache_kib = 256},
           .scan = {.group_size = cpu ? 1 : 256, .runs_per_unit = 32, .passes = 1, .bytes_per_item = 128},
           .sort = {.group_size = cpu ? 1 : 256, .bytes_per_item = 128}};
 }

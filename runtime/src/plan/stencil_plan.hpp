@@ -15,6 +15,7 @@ using Triple = std::array<std::int64_t, 3>;
 
 /// Which neighbours a stencil reads.
 struct Footprint {
+  std::int64_t taps = 0;
   Triple reach{};
   /// The first plane, counted from the point's, in which it reads more than the point's own column.
   std::int64_t first_wide_plane = INT64_MAX;
