@@ -86,6 +86,7 @@ TEST_CASE("a stencil takes slices, other types and any footprint", "[kernels]") 
   check_stencil<std::uint8_t, 3, int>(volume, 1, Boundary::Rule::mirror, box);
   check_stencil<std::int16_t, 3, float>(volume, 3, Boundary::Rule::constant, box, 1);
   check_stencil<float, 2>({40, 300}, 30, Boundary::Rule::wrap, [](auto w) { return w(-30, 7) - w(29, -30); });
+  check_stencil<float, 3>({2, 17, 200}, 70, Boundary::Rule::mirror, [](auto w) { return w(0, 0, -70) - w(1, 0, 69); });
   if (test::simulated()) return;
   check_stencil<float, 2>({1031, 2052}, 2, Boundary::Rule::clamp, lopsided_image);
   if (test::needs(current_device().capabilities().fp64, "double"))

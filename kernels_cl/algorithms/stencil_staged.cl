@@ -29,8 +29,8 @@ LOOM_INLINE loom_element loom_tap(const loom_window* w, int dz, int dy, int dx) 
   return (at & 3) == 0 ? four.s0 : (at & 3) == 1 ? four.s1 : (at & 3) == 2 ? four.s2 : four.s3;
 }
 
-// Every plane is staged alike, so a work-item works out its share of loom_load_halo() once. That saves a third of the
-// kernel's instructions. With LOOM_WIDE_IN its pieces are fours inside the volume, and single elements beside its ends.
+// Every plane is staged alike, so a work-item works out its share of loom_load_halo() once, rather than in every
+// turn. With LOOM_WIDE_IN its pieces are fours inside the volume, and single elements beside its ends.
 #if LOOM_WIDE_IN
 typedef loom_four loom_piece;
 #else
@@ -73,8 +73,8 @@ LOOM_INLINE void loom_plan_share(loom_space space, long3 start, loom_share* shar
 #if LOOM_BESIDE
   LOOM_EACH(k, LOOM_BESIDE) {
     const int at = id + k * LOOM_COMPUTE, row = at / (2 * LOOM_REACH_X), side = at % (2 * LOOM_REACH_X) - LOOM_REACH_X;
-    const int column = side + (side < 0 ? LOOM_MARGIN : end);
-    const bool moves = row < LOOM_STAGED_ROWS && (side < 0 ? start.x == 0 : column < LOOM_PITCH);
+    const int column = side + (side < 0 ? LOOM_MARGIN - (int)min(start.x, (long)LOOM_PITCH) : end);
+    const bool moves = row < LOOM_STAGED_ROWS && column >= 0 && column < LOOM_PITCH;
     share->beside[k] = loom_kept(moves ? loom_source(space, start, row, column) : LOOM_FROM_NOWHERE);
     share->beside_to[k] = loom_kept(row * LOOM_PITCH + column);
   }
