@@ -75,6 +75,7 @@ TEST_CASE("gather and scatter undo each other", "[kernels]") {
   std::vector<std::uint16_t> order = test::iota<std::uint16_t>(1031);
   std::shuffle(order.begin(), order.end(), std::mt19937(3));
   std::vector<float> expected;
+  expected.reserve(order.size());
   for (const std::uint16_t index : order) expected.push_back(values[index]);
   const Array<float> gathered = gather(Array(values), Array(order));
   CHECK_SAME(gathered.to_vector(), expected);

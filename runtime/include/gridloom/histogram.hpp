@@ -45,6 +45,7 @@ template <Number T, int Rank, std::ranges::input_range Edges = std::initializer_
 requires Number<std::ranges::range_value_t<Edges>>
 [[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, const Edges& edges) {
   std::vector<long double> exact;
+  if constexpr (std::ranges::sized_range<const Edges>) exact.reserve(std::ranges::size(edges));
   for (const auto edge : edges) exact.push_back(static_cast<long double>(edge));
   return detail::histogram(detail::scalar_of<T>(), x.view(), exact);
 }

@@ -56,7 +56,7 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
       {}};
 
   // Each work-item needs local memory for its keys, and for its share of a team's counters.
-  const std::int64_t staged_size = std::max<std::int64_t>({key_size, value_size <= 8 ? value_size : 0, 4});
+  const auto staged_size = std::max<std::int64_t>({key_size, value_size <= 8 ? value_size : 0, 4});
   const auto rows = std::clamp<std::int64_t>(tuned.bytes_per_item / staged_size, 1, 32);
   const std::int64_t by_memory =
       (device.capabilities.local_memory_bytes - 8 * digits - 256) / (rows * staged_size + 21);
