@@ -17,8 +17,7 @@ bool gemv_by_teams(const Reduction& reduction, const Matrix& a, bool transposed,
   const std::int64_t rows = a.shape[0];
   const std::int64_t columns = a.shape[1];
   const std::int64_t length = transposed ? rows : columns;
-  const std::int64_t bits = columns * size | address_of(a.view) | 16;
-  const std::int64_t abreast = (bits & -bits) / size;
+  const std::int64_t abreast = Word(columns * size | address_of(a.view)).bytes / size;
   const std::int64_t short_length = length <= 128 ? std::max<std::int64_t>(8, ceil_power_of_two(length)) : 0;
   const std::int64_t group = transposed ? 256 : 128;
   const std::int64_t strip = 128 / size;

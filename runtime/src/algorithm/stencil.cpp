@@ -146,7 +146,7 @@ Event launch_stencil(Recording& recording, const StencilCall& call, const Lambda
   };
   KernelState& kernel = library_program(device, key, recipe).kernel(device, "loom_stencil");
 
-  const Space space = shape.rank() == 3 ? Space(shape) : Space{extents[2], 1, extents[0]};
+  const Space space{extents[2], extents[1], extents[0]};
   LoopPlan plan{{}, to_device_space(space)};
   if (const Triple& block = schedule.block; block[0] == 0) {
     plan = plan_launch(kernel, space);
