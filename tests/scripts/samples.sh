@@ -51,6 +51,13 @@ expect_figures 'count: 4 sum: 2 mean: 0.5 variance: 0.25 min: 0 max: 1' flags.np
 expect_figures 'count: 1 sum: 2.5 mean: 2.5 variance: 0 min: 2.5 max: 2.5' scalar.npy
 expect_figures 'count: 0 sum: 0 mean: nan variance: nan min: inf max: -inf' empty.npy
 printf '\x00\x01\x00\x03' | expect_figures 'count: 2 sum: 4 mean: 2 variance: 1 min: 1 max: 3' --type '>u2' -
+for version in 2 3; do
+  printf '\x93NUMPY%b\x00\x74\x00\x00\x00%-115s\n\x01\x03' "\\x0$version" "{'descr': '|u1', 'fortran_order': False, 'shape': (2,), }" >later.npy
+  expect_figures 'count: 2 sum: 4 mean: 2 variance: 1 min: 1 max: 3' later.npy
+done
+if script --version 2>/dev/null | grep -q util-linux; then
+  expect 0 '\[#{40}\] 100%' script --quiet --return --command 'stats bytes.npy' /dev/null </dev/null
+fi
 seq -w 10000 29999 | tr -d '\n' >digits.raw
 expect 0 '^count: 25000$' stats digits.raw --type float32
 for chunk in 1000 1024 7777; do expect_figures "$(figures)" digits.raw --type float32 --chunk $chunk; done
