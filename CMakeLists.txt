@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(gridloom VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A C++20 compute runtime for any OpenCL device")
 
+option(GRIDLOOM_BUILD_MPI "Build gridloom::mpi, if MPI is installed" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDLOOM_BUILD_TOOLS "Build the gridloom command" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDLOOM_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDLOOM_BUILD_TESTS "Build the tests, if Catch2 is installed" ${PROJECT_IS_TOP_LEVEL})

@@ -11,6 +11,11 @@ add_executable(gridloom_warm_start warm_start.cpp)
 target_link_libraries(gridloom_warm_start PRIVATE gridloom::gridloom)
 add_dependencies(gridloom_bench gridloom_warm_start)
 
+if(TARGET gridloom::mpi)
+  add_executable(gridloom_bench_mpi ranks.cpp)
+  target_link_libraries(gridloom_bench_mpi PRIVATE gridloom::mpi fmt::fmt)
+endif()
+
 # A peer is built where it is installed. peers/peers.hpp learns which from these definitions.
 function(add_peer name found source)
   if(found)

@@ -3,6 +3,10 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gridloom)
 
 install(TARGETS gridloom EXPORT gridloom_targets)
 install(EXPORT gridloom_targets NAMESPACE gridloom:: FILE gridloomTargets.cmake DESTINATION ${package_dir})
+if(TARGET gridloom_mpi)
+  install(TARGETS gridloom_mpi EXPORT gridloom_mpi_targets)
+  install(EXPORT gridloom_mpi_targets NAMESPACE gridloom:: FILE gridloomMpiTargets.cmake DESTINATION ${package_dir})
+endif()
 install(DIRECTORY runtime/include/gridloom TYPE INCLUDE)
 # The library has these built in. The copies are for editors and for reading.
 install(DIRECTORY kernels_cl/gridloom DESTINATION ${CMAKE_INSTALL_DATADIR}/gridloom/kernels_cl)

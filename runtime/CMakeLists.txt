@@ -1,4 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB mpi_sources CONFIGURE_DEPENDS src/mpi/*.cpp)
+list(REMOVE_ITEM sources ${mpi_sources})
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels_cl/*.cl)
 
 add_library(gridloom ${sources})
@@ -13,12 +15,28 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 target_compile_features(gridloom PUBLIC cxx_std_20)
 target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> PRIVATE src)
-target_include_directories(gridloom SYSTEM PRIVATE ${GRIDLOOM_CLHPP_DIR} ${GRIDLOOM_XXHASH_DIR}
-                           $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_definitions(gridloom PRIVATE XXH_INLINE_ALL)
 target_link_libraries(gridloom PUBLIC OpenCL::OpenCL Threads::Threads)
-set_target_properties(gridloom PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION}
-                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-                                          WINDOWS_EXPORT_ALL_SYMBOLS ON)
 target_precompile_headers(gridloom PRIVATE <filesystem> <mutex> src/driver/opencl.hpp)
+set(libraries gridloom)
+
+if(MPI_CXX_FOUND)
+  add_library(gridloom_mpi ${mpi_sources})
+  add_library(gridloom::mpi ALIAS gridloom_mpi)
+  set_target_properties(gridloom_mpi PROPERTIES EXPORT_NAME mpi INSTALL_RPATH $ORIGIN)
+  target_link_libraries(gridloom_mpi PUBLIC gridloom MPI::MPI_CXX)
+  list(APPEND libraries gridloom_mpi)
+endif()
+
+# For code that includes the library's own headers.
+add_library(gridloom_internals INTERFACE)
+target_include_directories(gridloom_internals INTERFACE src)
+target_include_directories(gridloom_internals SYSTEM INTERFACE ${GRIDLOOM_CLHPP_DIR} ${GRIDLOOM_XXHASH_DIR}
+                           $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+foreach(library IN LISTS libraries)
+  target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:gridloom_internals>)
+endforeach()
+set_target_properties(${libraries} PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION}
+                                              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                                              WINDOWS_EXPORT_ALL_SYMBOLS ON)

@@ -6,10 +6,10 @@ target_link_libraries(sample_support PUBLIC gridloom::gridloom fmt::fmt PRIVATE 
 # Samples compare the device's bits with the host's, so the host must not fuse a multiply and an add.
 target_compile_options(sample_support INTERFACE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=off>)
 
-# A sample is NAME.cpp, with NAME.cl built in if there is one.
+# A sample is NAME.cpp, with NAME.cl built in if there is one. Further arguments are libraries.
 function(add_sample name)
   add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE sample_support)
+  target_link_libraries(${name} PRIVATE sample_support ${ARGN})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl)
     gridloom_embed_kernels(${name} FILES ${name}.cl NAME ${name}_kernels)
   endif()
@@ -25,7 +25,12 @@ if(GRIDLOOM_STB_DIR)
   target_include_directories(sample_support SYSTEM PRIVATE ${GRIDLOOM_STB_DIR})
   set_source_files_properties(support/stb.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
   add_sample(frames)
-  add_sample(heat)
+  add_library(heat_solver STATIC heat_solver.cpp)
+  target_link_libraries(heat_solver PUBLIC sample_support)
+  add_sample(heat heat_solver)
+  if(TARGET gridloom::mpi)
+    add_sample(heat_mpi heat_solver gridloom::mpi)
+  endif()
 else()
   message(STATUS "stb is not installed, so the samples that write images are left out")
 endif()

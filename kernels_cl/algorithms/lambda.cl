@@ -28,14 +28,17 @@ LOOM_INLINE uint LOOM_AT(uint row, uint extent, uint column) {
 #endif
 
 // In checked mode: whether an index is bad. The first one is left in `faults` for the host.
-LOOM_INLINE bool loom_out_of_range(long index, long extent, global long* faults) {
-  if (index >= 0 && index < extent) return false;
+LOOM_INLINE bool loom_is_fault(long index, long begin, long end, bool of_share, global long* faults) {
+  if (index >= begin && index < end) return false;
   if (atomic_xchg((volatile global int*)faults, 1) == 0) {
     faults[1] = index;
-    faults[2] = extent;
+    faults[2] = end;
+    faults[3] = of_share;
   }
   return true;
 }
+#define loom_out_of_range(index, extent, faults) loom_is_fault(index, 0, extent, false, faults)
+#define loom_out_of_reach(row, begin, end, faults) loom_is_fault(row, begin, end, true, faults)
 
 // A GPU reaches its memory's speed only with wide accesses, so a work-item takes four points in a row where it can.
 LOOM_INLINE bool loom_suits_fours(loom_space space) {

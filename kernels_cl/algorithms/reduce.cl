@@ -4,22 +4,24 @@
 
 #if LOOM_GROUP > 1
 // The value of a group's tiles, in its first work-item.
-LOOM_INLINE loom_value loom_reduce_group(const loom_context* c, long first, long count, local loom_scratch* scratch) {
+LOOM_INLINE loom_value loom_reduce_group(const loom_context* c, long at, long first, long count,
+                                         local loom_scratch* scratch) {
   const long index = get_group_id(0) * (long)LOOM_TEAMS + get_local_id(0) / LOOM_TEAM;
-  return loom_join_teams(c, loom_reduce_tile(c, loom_tile_of(0, 1, first, count, index), scratch), scratch);
+  return loom_join_teams(c, loom_reduce_tile(c, loom_tile_of(at, 1, first, count, index), scratch), scratch);
 }
 #endif
 
-// `count` elements, of which the first is element `first` of the whole input.
-LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long first, long count, long run, LOOM_OUTPUT(out), int finish) {
+// `count` of the source's elements from `at` on, of which the first is element `first` of the whole input.
+LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long at, long first, long count, long run, LOOM_OUTPUT(out),
+                                   int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
 #if LOOM_GROUP == 1
   const long start = get_group_id(0) * run * LOOM_TILE;
-  const loom_value value = loom_reduce_run(c, start, first + start, min(count - start, run * LOOM_TILE));
+  const loom_value value = loom_reduce_run(c, at + start, first + start, min(count - start, run * LOOM_TILE));
 #else
   local loom_scratch scratch;
-  const loom_value value = loom_reduce_group(c, first, count, &scratch);
+  const loom_value value = loom_reduce_group(c, at, first, count, &scratch);
 #endif
   if (get_local_id(0) == 0) loom_store(c, value, LOOM_ARRAY(char, out), get_group_id(0), finish);
 }
@@ -27,12 +29,12 @@ LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long first, long count, long
 #if LOOM_PTX && LOOM_GROUP > 1
 // The same, but the last group to end joins all groups' values. `arrivals` is a counter that is 0 between launches.
 // As a branch of the kernel above, that join's registers would leave room for fewer groups.
-LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long first, long count, LOOM_OUTPUT(arrivals),
+LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long at, long first, long count, LOOM_OUTPUT(arrivals),
                                      LOOM_OUTPUT(values), LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local loom_scratch scratch;
-  loom_value value = loom_reduce_group(c, first, count, &scratch);
+  loom_value value = loom_reduce_group(c, at, first, count, &scratch);
   const uint id = get_local_id(0), last = get_num_groups(0) - 1;
   if (id >= LOOM_TEAM) return;
   uint before = 0;

@@ -12,6 +12,13 @@ LOOM_INLINE loom_element loom_tap(const loom_window* window, int dz, int dy, int
 #define LOOM_STENCIL_PARAMETERS \
   LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(out), long block_x, long block_y, long block_z
 
+// The input's plane for the output's plane `z`, which may lie beyond it; or -1 for the constant. With LOOM_GHOSTS the
+// input holds those planes too.
+#define LOOM_LEAD (LOOM_GHOSTS ? LOOM_REACH_Z : 0)
+LOOM_INLINE long loom_plane(long z, long planes) {
+  return LOOM_GHOSTS ? z + LOOM_LEAD : loom_bound(z, planes, LOOM_BOUNDARY);
+}
+
 // The first point of this work-group's block.
 LOOM_INLINE long3 loom_block_start(loom_space space, long block_x, long block_y, long block_z) {
   const uint across = (space.count[0] + block_x - 1) / block_x, down = (space.count[1] + block_y - 1) / block_y;

@@ -27,7 +27,7 @@ LOOM_INLINE void loom_stencil_middle(const loom_context* c, loom_window window, 
                                      long begin, long end) {
   LOOM_INDEPENDENT for (long x = begin; x < end; ++x) {
     window.x = x;
-    to[x] = loom_point(c, &window, z, y, x);
+    to[x] = loom_point(c, &window, c->space.begin[2] + z, y, x);
   }
 }
 
@@ -53,15 +53,15 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void loom_stencil(LOOM_STE
   loom_element* const padded = buffer + LOOM_REACH_X - start.x;
   long planes[2 * LOOM_REACH_Z + 1], rows[2 * LOOM_REACH_Y + 1];
   for (long z = start.z; z < min(start.z + block_z, depth); ++z) {
-    for (int k = 0; k <= 2 * LOOM_REACH_Z; ++k)
-      planes[k] = loom_bound(z + k - LOOM_REACH_Z, depth, LOOM_BOUNDARY) * height * width;
+    for (int k = 0; k <= 2 * LOOM_REACH_Z; ++k) planes[k] = loom_plane(z + k - LOOM_REACH_Z, depth) * height * width;
     for (long y = start.y; y < min(start.y + block_y, height); ++y) {
       for (int k = 0; k <= 2 * LOOM_REACH_Y; ++k)
         rows[k] = loom_bound(y + k - LOOM_REACH_Y, height, LOOM_BOUNDARY) * width;
       global loom_result* to = LOOM_ARRAY(loom_result, out) + (z * height + y) * width;
       loom_window window = {
           LOOM_ARRAY(const loom_element, in), planes, rows, padded, 0, width, loom_outside(c), false, false};
-      if (LOOM_PADDED) loom_pad(padded, window.in + (z * height + y) * width, begin, end, width, window.outside);
+      if (LOOM_PADDED)
+        loom_pad(padded, window.in + ((z + LOOM_LEAD) * height + y) * width, begin, end, width, window.outside);
       if (LOOM_BOUNDARY == LOOM_CONSTANT &&
           (planes[0] | planes[2 * LOOM_REACH_Z] | rows[0] | rows[2 * LOOM_REACH_Y]) < 0) {
         window.near_constant = true;
@@ -73,7 +73,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void loom_stencil(LOOM_STE
       window.near_end = true;
       for (long k = start.x; !LOOM_PADDED && k < stop - (end - begin); ++k) {
         window.x = k < begin ? k : k + end - begin;
-        to[window.x] = loom_point(c, &window, z, y, window.x);
+        to[window.x] = loom_point(c, &window, space.begin[2] + z, y, window.x);
       }
     }
   }

@@ -90,7 +90,7 @@ LOOM_INLINE void loom_plan_share(loom_space space, long3 start, loom_share* shar
 
 LOOM_INLINE void loom_stage_plane(loom_space space, const loom_share* share, global const loom_element* in, long z,
                                   local loom_element* to, loom_element outside) {
-  const long plane = loom_bound(z, space.count[2], LOOM_BOUNDARY);
+  const long plane = loom_plane(z, space.count[2]);
   const bool beyond = plane < 0;
   global const loom_element* from = in + plane * (int)(space.count[0] * space.count[1]);
   LOOM_EACH(k, LOOM_PIECES) {
@@ -152,7 +152,7 @@ kernel void loom_stencil(LOOM_STENCIL_PARAMETERS) {
     LOOM_EACH(k, 2 * LOOM_REACH_Z) window.column[k] = window.column[k + 1];
     window.column[2 * LOOM_REACH_Z] = loom_staged_four(&window, LOOM_REACH_Z, 0);
     if (turn < 2 * LOOM_REACH_Z) continue;
-    const long z = start.z + turn - 2 * LOOM_REACH_Z;
+    const long z = space.begin[2] + start.z + turn - 2 * LOOM_REACH_Z;
     if (count == 4) {
       loom_four_points(c, &window, to, z, y, x, 4);
     } else if (!LOOM_WIDE_IN && !LOOM_WIDE_OUT && count > 0) {

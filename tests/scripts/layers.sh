@@ -12,6 +12,8 @@ declare -A may_use=(
   [exec]='base driver plan memory program lambda'
   [pipeline]='base driver'
   [algorithm]='base driver plan memory program lambda exec'
+  [cluster]='base plan program lambda algorithm'
+  [mpi]='base cluster'
 )
 cd "$source_dir/runtime"
 for folder in src/*/; do
@@ -21,6 +23,6 @@ for folder in src/*/; do
     [[ " $layer ${may_use[$layer]} " == *" $used "* ]] || fail "$layer includes $used"
   done
 done
-if grep -rE '^#include ("|<.*[./])' include --exclude=interop.hpp | grep -v '<gridloom/'; then
+if grep -rE '^#include ("|<.*[./])' include --exclude=interop.hpp --exclude=mpi.hpp | grep -v '<gridloom/'; then
   fail 'a public header includes a dependency'
 fi

@@ -3,7 +3,9 @@
 source "$(dirname "$0")/common.sh"
 export GRIDLOOM_CACHE_MB=0
 
-for sample in "$source_dir"/samples/*.cpp; do expect 0 'Usage' "$(basename "$sample" .cpp)" --help; done
+for sample in assembly_line cg closure_reduce dot frames heat nested_loops particles staging stats; do
+  expect 0 'Usage' $sample --help
+done
 expect 0 'count_in_ball.*ok' nested_loops
 expect 0 '^kernels: 2$' closure_reduce
 expect 0 '^host_difference: 0$' particles --count 300 --steps 200

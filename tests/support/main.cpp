@@ -5,9 +5,11 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include "support/groups.hpp"
 #include "support/process.hpp"
 
 int main(int argc, char** argv) {
   test::set_own_path(argv[0]);
+  const test::MpiSession session;
   return Catch::Session().run(argc, argv);
 }

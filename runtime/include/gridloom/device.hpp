@@ -81,6 +81,9 @@ struct Platform {
 /// Throws a DeviceError that lists what there is when nothing matches.
 [[nodiscard]] Device select_device(std::string_view selector);
 
+/// The devices of this one's platform and kind, itself included: a node's GPUs, for one of them.
+[[nodiscard]] std::vector<Device> similar_devices(const Device& device);
+
 /// The device given to set_default_device(), else the one that GRIDLOOM_DEVICE selects, else the best.
 [[nodiscard]] Device default_device();
 void set_default_device(const Device& device);

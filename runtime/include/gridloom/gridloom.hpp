@@ -1,5 +1,5 @@
 /// \file
-/// All of gridloom but interop.hpp, which brings in the OpenCL headers.
+/// All of gridloom but interop.hpp and mpi.hpp, which bring in OpenCL's and MPI's headers.
 #pragma once
 
 #include <version>
@@ -20,6 +20,7 @@
 #include <gridloom/matrix.hpp>
 #include <gridloom/memory.hpp>
 #include <gridloom/parallel_for.hpp>
+#include <gridloom/partitioned_algorithms.hpp>
 #include <gridloom/pinned_array.hpp>
 #include <gridloom/pipeline.hpp>
 #include <gridloom/print.hpp>

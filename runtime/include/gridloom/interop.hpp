@@ -1,5 +1,5 @@
 /// \file
-/// gridloom beside other OpenCL code. This is the only header that includes OpenCL's.
+/// gridloom beside other OpenCL code. This is the only header that includes OpenCL's own.
 ///
 /// adopt() retains what it is given. Handles that are handed out are not retained for the caller.
 #pragma once
@@ -46,7 +46,7 @@ template <Storable T, int Rank = 1>
 [[nodiscard]] cl_command_queue queue(const Stream& stream);
 
 /// A driver's event that completes no earlier than `event`, or null if that is known to be complete.
-/// Unlike the other handles, it is the caller's to release.
+/// Unlike the other handles, it is the caller's to release. An event of several launches is waited for here.
 [[nodiscard]] cl_event retained_event(const Event& event);
 
 /// The allocation that holds `array`, from offset(array) on; null for an allocation of no bytes.

@@ -10,6 +10,7 @@
 
 #include <gridloom/array.hpp>
 #include <gridloom/detail/argument.hpp>
+#include <gridloom/partitioned_array.hpp>
 #include <gridloom/space.hpp>
 #include <gridloom/stream.hpp>
 
@@ -36,6 +37,16 @@ Argument to_argument(const Array<T, Rank>& array) {
           .view = &array.view()};
 }
 
+template <Recordable T, int Rank>
+Argument to_argument(const PartitionedArray<T, Rank>& array) {
+  return {.kind = Argument::Kind::array, .type = &type_of<T>, .partitioned = &array.state()};
+}
+
+template <class T>
+inline constexpr bool is_partitioned = false;
+template <class T, int Rank>
+inline constexpr bool is_partitioned<PartitionedArray<T, Rank>> = true;
+
 template <Storable T>
 Argument to_argument(const Local<T>& local) {
   return {.kind = Argument::Kind::local, .type = &type_of<T>, .local_count = local.count};
@@ -48,7 +59,7 @@ Argument to_argument(const T& value) {
 
 }  // namespace detail
 
-/// An Array, a Local, a number, an enum, or a struct passed by value.
+/// An Array, a PartitionedArray, a Local, a number, an enum, or a struct passed by value.
 template <class T>
 concept KernelArgument = requires(const T& argument) {
   detail::to_argument(argument);
@@ -64,15 +75,19 @@ class Kernel {
   Kernel(std::shared_ptr<detail::ProgramState> program, std::string name)
       : program_(std::move(program)), name_(std::move(name)) {}
 
-  /// Launches a kernel whose first parameter is a `loom_space`. The arguments are those after it.
+  /// Launches a kernel whose first parameter is a `loom_space`. The arguments are those after it. With a
+  /// PartitionedArray among them it runs on each member, in one or more launches over the rows that the member holds.
   template <KernelArgument... Args>
   Event operator()(const Space& space, const Args&... arguments) const {
-    return launch(space, std::array<detail::Argument, sizeof...(Args)>{detail::to_argument(arguments)...});
+    const std::array<detail::Argument, sizeof...(Args)> all{detail::to_argument(arguments)...};
+    return (detail::is_partitioned<Args> || ...) ? launch_partitioned(space, all) : launch(space, all);
   }
 
   /// Launches any other kernel.
   template <KernelArgument... Args>
   Event operator()(const Grid& grid, const Args&... arguments) const {
+    static_assert(!(detail::is_partitioned<Args> || ...),
+                  "a PartitionedArray needs a Space, and a kernel with LOOM_FOR");
     return launch(grid, std::array<detail::Argument, sizeof...(Args)>{detail::to_argument(arguments)...});
   }
 
@@ -89,6 +104,7 @@ class Kernel {
 
  private:
   Event launch(const Space& space, std::span<const detail::Argument> arguments) const;
+  Event launch_partitioned(const Space& space, std::span<const detail::Argument> arguments) const;
   Event launch(const Grid& grid, std::span<const detail::Argument> arguments) const;
 
   std::shared_ptr<detail::ProgramState> program_;

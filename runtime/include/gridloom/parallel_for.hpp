@@ -15,6 +15,7 @@ namespace gridloom {
 
 namespace detail {
 Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options);
+Event launch_partitioned_loop(Recording& recording, const Space& space, const LambdaOptions& options);
 std::string loop_source(Recording& recording, const Space& space);
 }  // namespace detail
 
@@ -27,7 +28,8 @@ Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options
   detail::Recorder recorder("parallel_for", site);
   detail::call_with_indices(recorder, space, body);
   recorder.end_function();
-  return detail::launch_loop(recorder.recording(), space, options);
+  const auto launch = recorder.uses_partitioned_arrays() ? detail::launch_partitioned_loop : detail::launch_loop;
+  return launch(recorder.recording(), space, options);
 }
 
 /// The OpenCL C that parallel_for() would run. Nothing is compiled or launched.

@@ -57,6 +57,9 @@ void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const
 void reduce_recorded(Recording& recording, const Space& space, const Shape& shape, bool in_order,
                      const LambdaOptions& options, Target& target);
 
+void reduce_partitioned(Recording& recording, const Space& space, const Shape& shape, bool in_order,
+                        const LambdaOptions& options, Target& target);
+
 template <class R, class T, int Rank, class Form>
 auto reduce_array(ArrayReduction which, const Array<T, Rank>& x, const Form& form, const View& y = {}) {
   return deliver<R, Rank>(form,
@@ -106,8 +109,9 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
                 "std::int64_t{0} for 0");
   recorder.end_function<T>(mapped);
   record_join<T>(recorder, join);
-  return deliver<T, Rank>(
-      form, [&](Target& target) { reduce_recorded(recorder.recording(), space, shape, in_order, options, target); });
+  const auto run = recorder.uses_partitioned_arrays() ? reduce_partitioned : reduce_recorded;
+  return deliver<T, Rank>(form,
+                          [&](Target& target) { run(recorder.recording(), space, shape, in_order, options, target); });
 }
 
 }  // namespace detail
@@ -210,6 +214,13 @@ concept PredicateOf = requires(F predicate, Value<std::remove_const_t<T>> value)
 
 namespace detail {
 
+struct Itself {
+  template <class V>
+  V operator()(const V& value) const {
+    return value;
+  }
+};
+
 template <class Identity, class T, int Rank, class Predicate, class Join, class Form>
 auto reduce_truths(Recorder&& recorder, const Identity& identity, const Array<T, Rank>& x, Predicate& predicate,
                    Join join, const Form& form) {
@@ -246,15 +257,13 @@ auto all(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, 
 /// Whether any element is other than 0.
 template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto any(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
-  return gridloom::any(
-      x, [](const auto& value) { return value; }, form, site);
+  return gridloom::any(x, detail::Itself{}, form, site);
 }
 
 /// Whether every element is other than 0.
 template <Number T, int Rank, ReductionForm Form = ToHostForm>
 auto all(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
-  return gridloom::all(
-      x, [](const auto& value) { return value; }, form, site);
+  return gridloom::all(x, detail::Itself{}, form, site);
 }
 
 }  // namespace gridloom

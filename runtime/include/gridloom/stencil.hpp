@@ -52,6 +52,7 @@ struct StencilCall {
   Indexed out;
   std::int64_t radius;
   Boundary::Rule rule;
+  const void* outside = nullptr;  ///< The element that a constant boundary has.
 };
 
 void check_stencil(const Recording& recording, const StencilCall& call);
@@ -88,26 +89,20 @@ concept StencilBody = requires(Body body, Window<std::remove_const_t<T>, Rank> w
   } ||(Rank == 2 && requires { body(window, i, i); }) || (Rank == 3 && requires { body(window, i, i, i); });
 };
 
-/// Sets each element of `out` to what `body` gives for that point, and returns without waiting.
-///
-///     stencil(in, out, 1, Boundary::clamp, [](auto w) { return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1); });
-///
-/// The body is a lambda as for parallel_for(), and may use other arrays, and `out` at its own point. Throws
-/// ArgumentError if the shapes differ, `in` overlaps what is written, or the radius is not from 0 to 1024.
-template <Recordable T, Recordable U, int Rank, BoundaryOf<T> B, StencilBody<T, Rank> Body>
-requires(Rank >= 2 && !std::is_const_v<U>) Event
-    stencil(const Array<T, Rank>& in, const Array<U, Rank>& out, std::int64_t radius, const B& boundary, Body&& body,
-            const LambdaOptions& options = {}, detail::CallSite site = {}) {
-  using In = std::remove_const_t<T>;
+namespace detail {
+
+template <class In, class U, int Rank, class B, class Body>
+Event run_stencil(const Indexed& in, const Indexed& out, std::int64_t radius, const B& boundary, Body& body,
+                  const LambdaOptions& options, CallSite site, decltype(launch_stencil)* launch) {
   In outside{};
-  detail::StencilCall call{in.indexed(), out.indexed(), radius, Boundary::Rule::constant};
+  StencilCall call{in, out, radius, Boundary::Rule::constant, &outside};
   if constexpr (std::same_as<B, Boundary>) {
     call.rule = boundary.rule;
   } else {
     outside = static_cast<In>(boundary.value);
   }
-  detail::Recorder recorder("stencil", site);
-  detail::check_stencil(recorder.recording(), call);
+  Recorder recorder("stencil", site);
+  check_stencil(recorder.recording(), call);
   recorder.begin_function();
   recorder.end_function<In>(outside);
   recorder.begin_function();
@@ -124,7 +119,23 @@ requires(Rank >= 2 && !std::is_const_v<U>) Event
     auto column = recorder.input<std::int64_t>("x");
     recorder.end_function<U>(body(window, plane, row, column));
   }
-  return detail::launch_stencil(recorder.recording(), call, options);
+  return launch(recorder.recording(), call, options);
+}
+
+}  // namespace detail
+
+/// Sets each element of `out` to what `body` gives for that point, and returns without waiting.
+///
+///     stencil(in, out, 1, Boundary::clamp, [](auto w) { return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1); });
+///
+/// The body is a lambda as for parallel_for(), and may use other arrays, and `out` at its own point. Throws
+/// ArgumentError if the shapes differ, `in` overlaps what is written, or the radius is not from 0 to 1024.
+template <Recordable T, Recordable U, int Rank, BoundaryOf<T> B, StencilBody<T, Rank> Body>
+requires(Rank >= 2 && !std::is_const_v<U>) Event
+    stencil(const Array<T, Rank>& in, const Array<U, Rank>& out, std::int64_t radius, const B& boundary, Body&& body,
+            const LambdaOptions& options = {}, detail::CallSite site = {}) {
+  return detail::run_stencil<std::remove_const_t<T>, U, Rank>(in.indexed(), out.indexed(), radius, boundary, body,
+                                                              options, site, detail::launch_stencil);
 }
 
 }  // namespace gridloom

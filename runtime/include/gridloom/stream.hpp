@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include <gridloom/device.hpp>
 
@@ -26,6 +27,9 @@ class Event {
   explicit Event(detail::Mark mark, std::shared_ptr<const detail::Stopwatch> stopwatch = nullptr)
       : mark_(std::move(mark)), stopwatch_(std::move(stopwatch)) {}
 
+  /// The completion of all of these, which may be of any devices. With more than one it has no times.
+  explicit Event(std::vector<Event> parts);
+
   /// Blocks until the command has finished. Throws DeviceError if it failed.
   void wait() const;
 
@@ -39,11 +43,15 @@ class Event {
   /// Waits, and gives the device time from the end of `earlier` to the end of this. Both need timing, on one device.
   [[nodiscard]] double seconds_since(const Event& earlier) const;
 
+  /// Of no queue, for an event of several parts.
   [[nodiscard]] const detail::Mark& mark() const { return mark_; }
 
  private:
+  friend class Stream;
+
   detail::Mark mark_;
   std::shared_ptr<const detail::Stopwatch> stopwatch_;
+  std::shared_ptr<const std::vector<Event>> parts_;
 };
 
 struct StreamOptions {

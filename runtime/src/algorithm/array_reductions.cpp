@@ -80,20 +80,29 @@ std::int64_t value_bytes(ArrayReduction which, Scalar scalar) {
 
 }  // namespace
 
-void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y,
-                  Target& target) {
-  const std::string_view name = operator_of(which).name;
+std::string_view name_of(ArrayReduction which) { return operator_of(which).name; }
+
+void with_array_reduction(ArrayReduction which, Scalar scalar, const View& x, const View& y, const Target& target,
+                          UseReduction use) {
+  const std::string_view name = name_of(which);
   const bool two = which == ArrayReduction::dot;
   if (two && x.bytes != y.bytes) {
-    throw ArgumentError(formatted("dot: the arrays have {} and {} elements; they must have as many", shape.size(),
-                                  y.bytes / size_of(scalar)));
+    throw ArgumentError(formatted("dot: the arrays have {} and {} elements; they must have as many",
+                                  x.bytes / size_of(scalar), y.bytes / size_of(scalar)));
   }
   const std::array arguments{array_argument(x), array_argument(y), target_argument(target)};
   DeviceState& device = device_for(arguments, name);
   const auto recipe = [&] { return array_recipe(device, which, scalar); };
   const std::string key{static_cast<char>(which), static_cast<char>(scalar)};
-  run_reduction({{name, device, key, recipe, std::span(arguments).first(two ? 2 : 1)}, value_bytes(which, scalar)},
-                shape, target);
+  use({{name, device, key, recipe, std::span(arguments).first(two ? 2 : 1)},
+       value_bytes(which, scalar),
+       false,
+       scalar == Scalar::f32 ? 4 : 8});
+}
+
+void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y,
+                  Target& target) {
+  with_array_reduction(which, scalar, x, y, target, [&](const Reduction& each) { run_reduction(each, shape, target); });
 }
 
 }  // namespace gridloom::detail

@@ -100,7 +100,8 @@ View ReductionPasses::scratch(std::int64_t count) const {
   return allocate(Device(algorithm_.device), count * value_bytes_, Contents::uninitialized);
 }
 
-void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t count, const View& out, bool finish) {
+void reduce_all(const Reduction& reduction, const ElementRun& elements, const View& out, bool finish) {
+  const auto& [at, first, count] = elements;
   DeviceState& device = reduction.device;
   const ReductionPasses passes(reduction, "reduce.cl", team_size * team_size);
   const std::int64_t size = passes.group_size();
@@ -113,13 +114,13 @@ void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t cou
       !any_queue_holds()) {
     const View arrivals = device.part<Arrivals>().of(current_queue(device));
     passes.launch("loom_reduce_at_once", groups * size,
-                  {value_argument(first), value_argument(count), array_argument(arrivals), array_argument(values),
-                   array_argument(out), value_argument(static_cast<int>(finish))});
+                  {value_argument(at), value_argument(first), value_argument(count), array_argument(arrivals),
+                   array_argument(values), array_argument(out), value_argument(static_cast<int>(finish))});
     return;
   }
   passes.launch("loom_reduce_tiles", groups * size,
-                {value_argument(first), value_argument(count), value_argument(run), array_argument(values),
-                 value_argument(static_cast<int>(finish && groups == 1))});
+                {value_argument(at), value_argument(first), value_argument(count), value_argument(run),
+                 array_argument(values), value_argument(static_cast<int>(finish && groups == 1))});
   while (groups > 1) {
     const View in = values;
     const std::int64_t units = groups;
@@ -136,16 +137,20 @@ Argument target_argument(const Target& target) {
   return array_argument(target.running != nullptr && !target.given ? target.running->carry : target.out);
 }
 
-void run_reduction(const Reduction& reduction, const Shape& shape, Target& target) {
+void prepare_target(const Reduction& reduction, const Shape& shape, Target& target) {
   target.shape = result_shape(reduction, shape, target);
   prepare_output(reduction, target);
+}
+
+void run_reduction(const Reduction& reduction, const Shape& shape, Target& target) {
+  prepare_target(reduction, shape, target);
   if (target.out.bytes == 0) return;
   if (target.running != nullptr) {
     reduce_resumed(reduction, shape.size(), target);
   } else if (target.lines == Target::Lines::segments) {
     reduce_segments(reduction, *target.segments, target.out);
   } else if (target.shape.size() == 1) {
-    reduce_all(reduction, 0, shape.size(), target.out, true);
+    reduce_all(reduction, {0, 0, shape.size()}, target.out, true);
   } else {
     const int axis = checked_axis(reduction, shape, target.axis);
     std::int64_t inner = 1;

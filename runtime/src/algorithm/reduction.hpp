@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include <gridloom/reduction_forms.hpp>
+#include <gridloom/reduce.hpp>
 
 #include "algorithm/passes.hpp"
 
@@ -22,9 +22,22 @@ inline constexpr std::int64_t max_value_bytes = 256;
 
 /// A source and an operator, with the arguments for their LOOM_PARAMETERS.
 struct Reduction : Algorithm {
-  std::int64_t value_bytes;  ///< At least the size of a loom_value, and of a loom_part.
-  bool in_order = false;     ///< As LOOM_IN_ORDER.
+  std::int64_t value_bytes;                  ///< At least the size of a loom_value, and of a loom_part.
+  bool in_order = false;                     ///< As LOOM_IN_ORDER.
+  std::int64_t element_bytes = value_bytes;  ///< At least the size of a loom_element.
 };
+
+// These make a Reduction, on the device of its arrays and of the target's, and lend it to `use`.
+using UseReduction = FunctionRef<void(const Reduction&)>;
+void with_array_reduction(ArrayReduction which, Scalar scalar, const View& x, const View& y, const Target& target,
+                          UseReduction use);
+void with_lambda_reduction(Recording& recording, const Space& space, bool in_order, const LambdaOptions& options,
+                           const Target& target, UseReduction use);
+
+std::string_view name_of(ArrayReduction which);
+
+/// Checks the target against a source of this shape, and gives it its own shape and array.
+void prepare_target(const Reduction& reduction, const Shape& shape, Target& target);
 
 /// Reduces a source of this shape as the target asks.
 void run_reduction(const Reduction& reduction, const Shape& shape, Target& target);
@@ -49,8 +62,23 @@ class ReductionPasses : public Passes {
   std::int64_t value_bytes_;
 };
 
-/// All `count` elements into `out`: as a result if `finish`, else as a value. `first` is the index of the first.
-void reduce_all(const Reduction& reduction, std::int64_t first, std::int64_t count, const View& out, bool finish);
+/// `count` of a source's elements from `at` on, of which the first is element `first` of the whole input.
+struct ElementRun {
+  std::int64_t at;
+  std::int64_t first;
+  std::int64_t count;
+};
+
+/// All of those into `out`: as a result if `finish`, else as a value.
+void reduce_all(const Reduction& reduction, const ElementRun& elements, const View& out, bool finish);
+
+/// Fills `out` with the source's elements from `at` on.
+void store_elements(const Reduction& reduction, std::int64_t at, const View& out);
+/// The value of a tile of those.
+void reduce_stored_tile(const Reduction& reduction, const View& elements, std::int64_t first, const View& out);
+/// The result, from the values of the subtrees that make up the input, of 2^level tiles each.
+void join_subtrees(const Reduction& reduction, std::span<const std::byte> values, std::span<const std::int64_t> levels,
+                   const View& out);
 /// Along the middle axis of [outer][length][inner].
 void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
                  const View& out);

@@ -39,7 +39,7 @@ void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target
   RunningState& state = *target.running;
   const ReductionPasses passes(reduction, "reduce_running.cl", 1);
   const View value = passes.scratch(1);
-  reduce_all(reduction, state.tiles * tile_size, count, value, false);
+  reduce_all(reduction, {0, state.tiles * tile_size, count}, value, false);
   const int level = target.more_to_come ? std::countr_zero(to_size(count / tile_size)) : -1;
   passes.launch("loom_reduce_resume", 1,
                 {array_argument(value), array_argument(state.pending), value_argument(state.tiles),

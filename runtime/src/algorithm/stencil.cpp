@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <gridloom/error.hpp>
-#include <gridloom/stencil.hpp>
+#include "algorithm/stencil.hpp"
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
@@ -107,11 +107,18 @@ void check_stencil(const Recording& recording, const StencilCall& call) {
     recording.fail(formatted("the input is {} and the output {}; they must have one shape", to_string(call.in.shape),
                              to_string(call.out.shape)));
   }
-  if (overlap(call.in.view, call.out.view))
+  if (call.in.partitioned != nullptr ? *call.in.partitioned == *call.out.partitioned
+                                     : overlap(call.in.view, call.out.view))
     recording.fail("the output overlaps the input; use two arrays, and swap them");
 }
 
+std::int64_t reach_along_first_axis(const Recording& recording) { return footprint_of(recording).reach[2]; }
+
 Event launch_stencil(Recording& recording, const StencilCall& call, const LambdaOptions& options) {
+  return launch_slab(recording, call, {}, options);
+}
+
+Event launch_slab(Recording& recording, const StencilCall& call, const Slab& slab, const LambdaOptions& options) {
   for (const RecordedArray& array : recording.arrays) {
     if (array.written && overlap(array.view, call.in.view)) recording.fail("the lambda must not store to the input");
   }
@@ -126,6 +133,7 @@ Event launch_stencil(Recording& recording, const StencilCall& call, const Lambda
   schedule.constants.insert(schedule.constants.end(), {{"LOOM_REACH_X", footprint.reach[0]},
                                                        {"LOOM_REACH_Y", footprint.reach[1]},
                                                        {"LOOM_REACH_Z", footprint.reach[2]},
+                                                       {"LOOM_GHOSTS", slab.ghosts ? 1 : 0},
                                                        {"LOOM_BOUNDARY", static_cast<int>(call.rule)}});
   std::string key = closure.key();
   key += schedule.file;
@@ -146,7 +154,7 @@ Event launch_stencil(Recording& recording, const StencilCall& call, const Lambda
   };
   KernelState& kernel = library_program(device, key, recipe).kernel(device, "loom_stencil");
 
-  const Space space{extents[2], extents[1], extents[0]};
+  const Space space{Range(slab.first_plane, slab.first_plane + extents[2]), extents[1], extents[0]};
   LoopPlan plan{{}, to_device_space(space)};
   if (const Triple& block = schedule.block; block[0] == 0) {
     plan = plan_launch(kernel, space);

@@ -111,6 +111,18 @@ const std::vector<Device>& devices() { return immortal<Installed>().devices; }
 
 Device select_device(std::string_view selector) { return choose(selector, ""); }
 
+std::vector<Device> similar_devices(const Device& device) {
+  for (const Platform& platform : platforms()) {
+    std::vector<Device> found = platform.devices;
+    if (std::find(found.begin(), found.end(), device) == found.end()) continue;
+    std::erase_if(found, [&](const Device& other) {
+      return other.kind() != device.kind() || other.state().discrete != device.state().discrete;
+    });
+    return found;
+  }
+  return {device};
+}
+
 Device default_device() {
   if (chosen_default == nullptr) {
     DeviceState* none = nullptr;

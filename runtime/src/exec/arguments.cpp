@@ -122,8 +122,9 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
         local_bytes = check_local(parameter, argument, local_bytes, device);
       } else {
         check_array(parameter, argument, device);
-        with_offsets_ = with_offsets_ || (argument.view->bytes != 0 &&
-                                          (argument.view->offset & (kernel.device.base_alignment - 1)) != 0);
+        with_offsets_ =
+            with_offsets_ || (argument.origin != nullptr && *argument.origin != argument.view->offset) ||
+            (argument.view->bytes != 0 && (argument.view->offset & (kernel.device.base_alignment - 1)) != 0);
       }
       list_.push_back(argument);
     } catch (const Mismatch& mismatch) {
@@ -159,7 +160,7 @@ void CheckedArguments::append_offsets() {
   for (std::size_t k = 0, count = list_.size(); k < count; ++k) {
     if (list_[k].view == nullptr) continue;
     list_[k].kind = Argument::Kind::whole_array;
-    list_.push_back(value_argument(list_[k].view->offset));
+    list_.push_back(value_argument(list_[k].origin != nullptr ? *list_[k].origin : list_[k].view->offset));
   }
 }
 

@@ -11,11 +11,12 @@
 namespace gridloom::detail {
 namespace {
 
-/// As loom_out_of_range in lambda.cl fills it.
+/// As loom_is_fault in lambda.cl fills it.
 struct Fault {
   std::int64_t happened;
   std::int64_t index;
   std::int64_t extent;
+  std::int64_t of_share;
 };
 
 Argument buffer_argument(const View& view) { return {.kind = Argument::Kind::whole_array, .view = &view}; }
@@ -50,7 +51,7 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
       .fast_math = options.fast_math,
       .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room,
       .huge_arrays = std::any_of(recording.arrays.begin(), recording.arrays.end(), [](const RecordedArray& array) {
-        return array.shape.rank() > 1 && to_size(array.view.bytes) > INT32_MAX * array.layout->size;
+        return array.shape.rank() > 1 && array.shape.size() > INT32_MAX;
       })};
   if (conditions_.arguments_in_buffer) {
     arguments_buffer_ = allocate_copy(Device(*device_), recording.arguments.data(), bytes);
@@ -76,8 +77,9 @@ void Closure::make_key() {
   append_to_key(key_, nodes.size());
   key_.append(reinterpret_cast<const char*>(nodes.data()), nodes.size());
   for (const RecordedArray& array : recording_.arrays)
-    append_to_key(
-        key_, std::array{as_detail(array.layout), std::uint64_t{array.arguments * 4 + to_size(array.shape.rank())}});
+    append_to_key(key_,
+                  std::array{as_detail(array.layout), std::uint64_t{array.arguments * 8 + (array.partitioned ? 4 : 0) +
+                                                                    to_size(array.shape.rank())}});
   for (const std::string& pattern : recording_.patterns) key_ += formatted("{}:{}", pattern.size(), pattern);
   for (const auto& function : recording_.functions) key_.append(function->digest).append(function->name) += '\0';
 }
@@ -92,6 +94,10 @@ Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
 }
 
 std::vector<Argument> Closure::arguments_after(const DeviceSpace& space) const {
+  for (const RecordedArray& array : recording_.arrays) {
+    if (array.partitioned && !array.view.storage)
+      recording_.fail("it works on one device, so its lambda cannot use a PartitionedArray; use a share() of that");
+  }
   std::vector<Argument> all;
   all.reserve(1 + arguments_.size());
   all.push_back(space_argument(space));
@@ -112,6 +118,11 @@ void Closure::check_indices() const {
   if (!conditions_.checked) return;
   Fault fault{};
   download(faults_, &fault, sizeof(fault));
+  if (fault.of_share != 0) {
+    recording_.fail(
+        formatted("row {} lies beyond the share and the halo that a point has on {}; widen the array's Halo",
+                  fault.index, device_->name));
+  }
   if (fault.happened != 0)
     recording_.fail(formatted("the index {} is out of range for an extent of {}", fault.index, fault.extent));
 }

@@ -122,7 +122,10 @@ cl_command_queue queue(const Stream& stream) {
 
 cl_event retained_event(const Event& event) {
   const detail::Mark& mark = event.mark();
-  if (!mark.queue) return nullptr;
+  if (!mark.queue) {
+    event.wait();
+    return nullptr;
+  }
   cl::Event handle = mark.queue->event_for(mark.position);
   return std::exchange(handle(), nullptr);
 }

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <functional>
+
 #include <gridloom/error.hpp>
 #include <gridloom/stream.hpp>
 
@@ -32,14 +35,23 @@ detail::Queue& detail::current_queue(DeviceState& device) {
   return *device.part<DefaultQueue>().queue;
 }
 
+Event::Event(std::vector<Event> parts) {
+  if (parts.size() == 1) *this = std::move(parts[0]);
+  if (parts.size() > 1) parts_ = std::make_shared<const std::vector<Event>>(std::move(parts));
+}
+
 void Event::wait() const {
+  if (parts_) std::for_each(parts_->begin(), parts_->end(), std::mem_fn(&Event::wait));
   if (mark_.queue) mark_.queue->wait_for_command(mark_.position);
 }
 
-bool Event::done() const { return !mark_.queue || mark_.queue->poll(mark_.position); }
+bool Event::done() const {
+  if (parts_) return std::all_of(parts_->begin(), parts_->end(), std::mem_fn(&Event::done));
+  return !mark_.queue || mark_.queue->poll(mark_.position);
+}
 
 double Event::seconds() const {
-  if (!mark_.queue) return 0;
+  if (!mark_.queue && !parts_) return 0;
   wait();
   return 1e-9 * static_cast<double>(nanoseconds(stopwatch_, CL_PROFILING_COMMAND_END) -
                                     nanoseconds(stopwatch_, CL_PROFILING_COMMAND_START));
@@ -68,6 +80,7 @@ void Stream::wait() const { queue_->wait(queue_->end()); }
 
 void Stream::wait(const Event& event) const {
   detail::refuse_inside_host_function("wait");
+  if (event.parts_) std::for_each(event.parts_->begin(), event.parts_->end(), [&](const Event& part) { wait(part); });
   if (!known_done(event.mark())) wait_when_known(*queue_, [mark = event.mark()] { return mark; });
 }
 

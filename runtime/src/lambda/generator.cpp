@@ -23,6 +23,7 @@ std::string Generator::arguments_struct() const {
     const RecordedArray& array = recording_.arrays[number];
     std::string& member = members[array.arguments] = formatted("long a{}_offset", number);
     for (int axis = 0; axis < array.shape.rank(); ++axis) member += formatted(", a{}_extent{}", number, axis);
+    if (array.partitioned) member += formatted(", a{0}_begin, a{0}_end", number);
   }
   for (NodeId id = 1; id < recording_.nodes.size(); ++id) {
     const Node& node = recording_.nodes[id];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 #include <gridloom/error.hpp>
 
@@ -109,26 +110,46 @@ void Recording::unpack(const Layout& layout, const Cell& whole, Cell* cells) {
 }
 
 std::uint16_t Recording::array(const Indexed& indexed) {
+  const auto partitioned = indexed.partitioned != nullptr ? *indexed.partitioned : nullptr;
   const auto found = std::find_if(arrays.begin(), arrays.end(), [&](const RecordedArray& known) {
     return known.view.storage == indexed.view.storage && known.view.offset == indexed.view.offset &&
-           known.shape == indexed.shape && known.layout == &indexed.layout;
+           known.shape == indexed.shape && known.layout == &indexed.layout && known.partitioned == partitioned;
   });
   const auto number = static_cast<std::uint16_t>(found - arrays.begin());
   if (found == arrays.end()) {
     // OpenCL promises room for 128 pointers among a kernel's parameters.
     if (arrays.size() == 96) fail("a lambda can use at most 96 arrays and slices; index one array instead");
-    arrays.push_back(
-        {indexed.view, indexed.shape, &indexed.layout, add_argument(&indexed.view.offset, sizeof(std::int64_t))});
+    arrays.push_back({indexed.view, indexed.shape, &indexed.layout,
+                      add_argument(&indexed.view.offset, sizeof(std::int64_t)), false, partitioned});
     for (int axis = 0; axis < indexed.shape.rank(); ++axis) {
       const std::int64_t extent = indexed.shape[axis];
       add_argument(&extent, sizeof(extent));
     }
+    if (partitioned) arguments.append(2 * sizeof(std::int64_t), '\0');
   }
   return number;
 }
 
-RecordedArray* Recording::array_at(NodeId address) {
+void Recording::bind(std::size_t number, const View& view, const Range& rows) {
+  RecordedArray& array = arrays[number];
+  array.view = view;
+  const auto set = [&](int field, std::int64_t value) {
+    std::memcpy(&arguments[array.arguments + to_size(field) * sizeof(value)], &value, sizeof(value));
+  };
+  // The kernel keeps the indices of the whole array, and its pointer is to where row 0 would lie.
+  set(0, view.offset - (rows.size() == 0 ? 0 : view.bytes / rows.size() * rows.begin));
+  if (!array.partitioned) return;
+  set(array.shape.rank() + 1, rows.begin);
+  set(array.shape.rank() + 2, rows.end);
+}
+
+NodeId Recording::whole_of(NodeId address) const {
   while (nodes[address].op == Op::subscript) address = nodes[address].in[0];
+  return address;
+}
+
+RecordedArray* Recording::array_at(NodeId address) {
+  address = whole_of(address);
   return nodes[address].op == Op::element ? &arrays[nodes[address].number] : nullptr;
 }
 
@@ -174,6 +195,11 @@ Recorder::~Recorder() {
   recording_->arrays.clear();
   recording_->functions.clear();
   recording_.reset(spare_recording.exchange(recording_.release()));
+}
+
+bool Recorder::uses_partitioned_arrays() const {
+  return std::any_of(recording_->arrays.begin(), recording_->arrays.end(),
+                     [](const RecordedArray& array) { return array.partitioned != nullptr; });
 }
 
 void Recorder::begin_function() {

@@ -84,6 +84,8 @@ struct RecordedArray {
   const Layout* layout;
   std::size_t arguments;  ///< Where its offset in bytes lies among the arguments, followed by its extents.
   bool written = false;
+  /// If set, the view is a member's once that is bound, and the range of its rows follows the extents.
+  std::shared_ptr<Partitioned> partitioned{};
 };
 
 /// A function of a user's program.
@@ -115,6 +117,10 @@ class Recording {
   NodeId pack(const Layout& layout, const Cell* cells);
   void unpack(const Layout& layout, const Cell& whole, Cell* cells);
   std::uint16_t array(const Indexed& indexed);
+  /// Puts other memory in an array's place. For a partitioned one, that holds these rows.
+  void bind(std::size_t number, const View& view, const Range& rows = {});
+  /// The element or variable that an address lies in.
+  [[nodiscard]] NodeId whole_of(NodeId address) const;
   /// The array that an address lies in, or null for a variable.
   RecordedArray* array_at(NodeId address);
 

@@ -102,6 +102,10 @@ void StatementWriter::element(NodeId id) {
   for (std::size_t axis = 0; axis < to_size(array.shape.rank()); ++axis) {
     check(node.in[axis], formatted("{}args.a{}_extent{}", style_.context, node.number, axis));
   }
+  if (array.partitioned && !style_.on_fault.empty()) {
+    line(formatted("if (loom_out_of_reach({0}, {1}args.a{2}_begin, {1}args.a{2}_end, {1}faults)) {3}", text(node.in[0]),
+                   style_.context, node.number, style_.on_fault));
+  }
   const std::string index = flat_index(node, [&](NodeId input) { return text(input); });
   const bool packed = std::any_of(style_.packed.begin(), style_.packed.end(),
                                   [&](const PackedArray& each) { return each.number == node.number; });

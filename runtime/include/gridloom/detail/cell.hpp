@@ -78,6 +78,7 @@ struct Indexed {
   const Shape& shape;
   const Layout& layout;
   bool read_only;
+  const std::shared_ptr<Partitioned>* partitioned = nullptr;  ///< If set, the view is empty.
 };
 
 Cell read(const Leaf& leaf);

@@ -58,6 +58,7 @@ class Recorder {
   }
 
   [[nodiscard]] Recording& recording() const { return *recording_; }
+  [[nodiscard]] bool uses_partitioned_arrays() const;
 
  private:
   std::unique_ptr<Recording> recording_;

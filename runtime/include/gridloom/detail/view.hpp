@@ -22,6 +22,7 @@ enum class Access {
 namespace detail {
 
 class Storage;
+struct Partitioned;
 
 /// A run of bytes in an allocation. A default-constructed array has no storage.
 struct View {

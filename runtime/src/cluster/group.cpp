@@ -1,0 +1,103 @@
+#include "cluster/group.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+#include <gridloom/array.hpp>
+#include <gridloom/parallel_for.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+
+namespace gridloom {
+namespace {
+
+std::vector<double> weights_for(const std::vector<Device>& devices, Shares shares) {
+  std::vector<double> weights(devices.size(), 1);
+  for (std::size_t k = 0; shares == Shares::by_speed && k < devices.size(); ++k)
+    weights[k] =
+        measure_speed(devices[k]) / static_cast<double>(std::count(devices.begin(), devices.end(), devices[k]));
+  return weights;
+}
+
+}  // namespace
+
+namespace detail {
+
+Group::Group(std::vector<std::optional<Device>> members, std::vector<double> shares, std::unique_ptr<Transport> carrier)
+    : devices(std::move(members)), weights(std::move(shares)), transport(std::move(carrier)) {
+  if (devices.empty()) throw ArgumentError("A DeviceGroup needs at least one device");
+  if (weights.size() != devices.size())
+    throw ArgumentError(formatted("DeviceGroup: got {} weights for {} devices", weights.size(), devices.size()));
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (!std::isfinite(total) || total <= 0 || *std::min_element(weights.begin(), weights.end()) < 0)
+    throw ArgumentError("DeviceGroup: the weights must be finite and not negative, and some must be positive");
+  for (int member = 0; member < size(); ++member) {
+    if (is_local(member)) local.push_back(member);
+  }
+}
+
+Device Group::device(int member) const {
+  const std::optional<Device>& found = devices[to_size(checked_index(member, size()))];
+  if (!found)
+    throw ArgumentError(formatted("Member {} of the group is another process's; see local_members()", member));
+  return *found;
+}
+
+void Group::together(FunctionRef<void()> work) const {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    transport->fail(error.what());
+    throw;
+  }
+}
+
+void Group::move(std::span<const Move> moves) {
+  for (const Move& each : moves) bytes_sent += is_local(each.from) && each.to != each.from ? each.source.bytes : 0;
+  transport->move(moves);
+}
+
+void Group::all_gather(std::byte* all, std::span<const std::int64_t> cuts) {
+  for (const int member : local) bytes_sent += size() > 1 ? cuts[to_size(member + 1)] - cuts[to_size(member)] : 0;
+  transport->all_gather(all, cuts);
+}
+
+}  // namespace detail
+
+double measure_speed(const Device& device) {
+  const Capabilities& limits = device.capabilities();
+  const std::int64_t bytes =
+      std::min({std::int64_t{device.is_cpu() ? 128 : 512} << 20, limits.memory_bytes / 8, limits.max_allocation_bytes});
+  const Array<float> x(device, bytes / 4);
+  std::chrono::duration<double> best = std::chrono::hours(1);
+  for (int round = 0; round < 5; ++round) {
+    const auto start = std::chrono::steady_clock::now();
+    parallel_for(x.size(), [&](const detail::IndexValue& i) { x[i] += 1.0f; }, {}, {"measure_speed", 0}).wait();
+    best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
+  }
+  return 2 * static_cast<double>(x.size_bytes()) / best.count();
+}
+
+DeviceGroup::DeviceGroup(const std::vector<Device>& devices, Shares shares)
+    : DeviceGroup(devices, weights_for(devices, shares)) {}
+
+DeviceGroup::DeviceGroup(const std::vector<Device>& devices, const std::vector<double>& weights)
+    : state_(std::make_shared<detail::Group>(std::vector<std::optional<Device>>(devices.begin(), devices.end()),
+                                             weights, std::make_unique<detail::Transport>())) {}
+
+int DeviceGroup::size() const { return state_->size(); }
+const std::vector<int>& DeviceGroup::local_members() const { return state_->local; }
+Device DeviceGroup::device(int member) const { return state_->device(member); }
+const std::vector<double>& DeviceGroup::weights() const { return state_->weights; }
+std::int64_t DeviceGroup::bytes_sent() const { return state_->bytes_sent; }
+
+void DeviceGroup::wait() const {
+  state_->together([&] {
+    for (const int member : state_->local) device(member).wait();
+  });
+}
+
+}  // namespace gridloom

@@ -1,0 +1,114 @@
+#include "plan/partition.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "base/arithmetic.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// How many of a range's indices come before it reaches `edge`, the line between edge - 1 and edge.
+std::int64_t steps_before(const Range& range, std::int64_t edge) {
+  if (range.step > 0) return Range(range.begin, std::min(edge, range.end), range.step).size();
+  return Range(range.begin, edge <= range.end ? range.end : edge - 1, range.step).size();
+}
+
+/// As loom_bound in boundary.cl.
+std::int64_t bounded_row(std::int64_t row, std::int64_t rows, Boundary::Rule rule) {
+  if (rule == Boundary::Rule::clamp) return std::clamp<std::int64_t>(row, 0, rows - 1);
+  const std::int64_t period = rule == Boundary::Rule::wrap || rows == 1 ? rows : 2 * rows - 2;
+  row = (row % period + period) % period;
+  return row < rows ? row : period - row;
+}
+
+}  // namespace
+
+Cuts cut(std::int64_t rows, std::span<const double> weights) {
+  // Long shares start at round numbers, which keeps wide accesses aligned and a vector's tiles whole.
+  const auto grain = std::clamp<std::int64_t>(floor_power_of_two(rows / std::ssize(weights) / 256), 1, 1024);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  Cuts cuts{0};
+  double before = 0;
+  for (const double weight : weights) {
+    before += weight;
+    const std::int64_t grains = std::llround(before / total * static_cast<double>(rows) / static_cast<double>(grain));
+    cuts.push_back(before == total ? rows : std::min(rows, grains * grain));
+  }
+  return cuts;
+}
+
+int holder(const Cuts& cuts, std::int64_t row) {
+  return static_cast<int>(std::upper_bound(cuts.begin(), cuts.end(), row) - cuts.begin() - 1);
+}
+
+Range clip(const Range& range, std::int64_t begin, std::int64_t end) {
+  if (begin >= end) return {};
+  const std::int64_t first = steps_before(range, range.step > 0 ? begin : end);
+  const std::int64_t last = steps_before(range, range.step > 0 ? end : begin);
+  if (first >= last) return {};
+  return {range.begin + first * range.step, last == range.size() ? range.end : range.begin + last * range.step,
+          range.step};
+}
+
+Range part_of(const Range& range, const Cuts& cuts, int member) {
+  const std::int64_t begin = cuts[to_size(member)];
+  const std::int64_t end = cuts[to_size(member + 1)];
+  if (cuts.back() == 0) return member == 0 ? range : Range();
+  if (begin == end) return {};
+  return clip(range, begin == 0 ? INT64_MIN : begin, end == cuts.back() ? INT64_MAX : end);
+}
+
+Space with_outer(const Space& space, const Range& outer) {
+  Space part = space.rank() == 1   ? Space(outer)
+               : space.rank() == 2 ? Space(outer, space[1])
+                                   : Space(outer, space[1], space[2]);
+  if (space.group_size() != 0) part = part.with_group_size(space.group_size());
+  return space.group_count() != 0 ? part.with_group_count(space.group_count()) : part;
+}
+
+std::vector<HaloRun> plan_halos(const Cuts& cuts, std::int64_t depth, std::optional<Boundary::Rule> rule) {
+  std::vector<HaloRun> runs;
+  const auto add = [&](int to, std::int64_t row) {
+    const bool inside = row >= 0 && row < cuts.back();
+    if (!inside && !rule) return;
+    const bool constant = !inside && *rule == Boundary::Rule::constant;
+    const std::int64_t source = inside || constant ? row : bounded_row(row, cuts.back(), *rule);
+    const int from = constant ? -1 : holder(cuts, source);
+    if (!runs.empty()) {
+      HaloRun& last = runs.back();
+      if (last.from == from && last.to == to && last.source + last.rows == source && last.target + last.rows == row) {
+        ++last.rows;
+        return;
+      }
+    }
+    runs.push_back({from, to, source, row, 1});
+  };
+  for (std::size_t member = 0; member + 1 < cuts.size(); ++member) {
+    if (cuts[member] == cuts[member + 1]) continue;
+    for (const std::int64_t first : {cuts[member] - depth, cuts[member + 1]}) {
+      for (std::int64_t row = first; row < first + depth; ++row) add(static_cast<int>(member), row);
+    }
+  }
+  return runs;
+}
+
+ReductionShare plan_reduction_share(std::int64_t begin, std::int64_t end, std::int64_t total, std::int64_t tile) {
+  ReductionShare share{.begin = begin, .head = std::min(end, round_up(begin, tile)) - begin};
+  if (end < total && begin + share.head < end) share.tail = end % tile;
+  const std::int64_t stop = end - share.tail;
+  for (std::int64_t first = begin + share.head; first < stop;) {
+    // At the input's end a subtree may be cut short, which saves launches.
+    std::int64_t tiles =
+        end == total ? ceil_power_of_two(ceil_div(stop - first, tile)) : floor_power_of_two((stop - first) / tile);
+    if (first != 0) tiles = std::min(tiles, first / tile & -(first / tile));
+    share.subtrees.push_back({first, std::min(tiles * tile, stop - first), std::countr_zero(to_size(tiles))});
+    first += tiles * tile;
+  }
+  if (share.tail != 0) share.subtrees.push_back({stop, std::min(tile, total - stop), 0});
+  return share;
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,31 @@
+/// \file
+/// The groups that partitioned arrays are tested on: of devices, or of ranks where GRIDLOOM_TEST_MPI is set.
+#pragma once
+
+#include <vector>
+
+#include <gridloom/device_group.hpp>
+
+namespace test {
+
+const std::vector<gridloom::DeviceGroup>& groups();
+
+/// Whether MPI has been started.
+bool over_mpi();
+
+/// Starts MPI while it lives, if GRIDLOOM_TEST_MPI is set.
+class MpiSession {
+ public:
+  MpiSession();
+  ~MpiSession();
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+};
+
+}  // namespace test
+
+/// Runs the rest of the test with each `group`.
+#define ON_EACH_GROUP()                                                               \
+  const auto group_number = GENERATE(std::size_t{0}, std::size_t{1}, std::size_t{2}); \
+  const DeviceGroup& group = test::groups().at(group_number);                         \
+  INFO("group " << group_number << ", of " << group.size())
