@@ -104,6 +104,21 @@ TEST_CASE("a partitioned reduction has one device's bits, and sends little", "[r
   }
 }
 
+TEST_CASE("a partitioned matrix's columns have one device's results", "[ranks]") {
+  ON_EACH_GROUP();
+  for (const Shape& shape : {Shape{0, 3}, Shape{3, 0}, Shape{5, 1}, Shape{9001, 7}}) {
+    const auto values = test::random_values<float>(shape.size());
+    const PartitionedArray<float, 2> x(group, shape, values);
+    const Array<float, 2> whole(shape, values);
+    CHECK_SAME(sum(x, Axis{0}).to_vector(), sum(whole, Axis{0}).to_vector());
+    if (test::over_mpi()) continue;
+    const auto found = argmin(x, Axis{0}).to_vector();
+    const auto expected = argmin(whole, Axis{0}).to_vector();
+    CHECK(std::equal(found.begin(), found.end(), expected.begin(), expected.end(),
+                     [](const auto& a, const auto& b) { return a.index == b.index; }));
+  }
+}
+
 TEST_CASE("a partitioned fold keeps the order of its loops, and maps each point once", "[ranks]") {
   ON_EACH_GROUP();
   const Shape shape{301, 47};
@@ -180,7 +195,7 @@ TEST_CASE("what cannot work on every partition is refused, and the group goes on
   CHECK_REFUSED(parallel_for(9, [&](auto i) { plain[i] = x[i]; }), ArgumentError, "only be read");
   CHECK_REFUSED(parallel_for(9, [&](auto i) { x[i] = longer[i]; }), ArgumentError, "11 and 10 rows");
   CHECK_REFUSED(dot(x, foreign), ArgumentError, "two groups");
-  CHECK_REFUSED(sum(image, Axis{0}), ArgumentError, "other than the first");
+  CHECK_REFUSED(sum(image, Segments{0, 3}), ArgumentError, "as a whole or along an Axis");
   CHECK_REFUSED(copy_if(plain, [&](auto v) { return v > x[0]; }), ArgumentError, "PartitionedArray");
   const auto shift = [](auto w) { return w(1, 0); };
   CHECK_REFUSED(stencil(image, PartitionedArray<int, 2>(group, image.shape()), 1, Boundary::wrap, shift), ArgumentError,

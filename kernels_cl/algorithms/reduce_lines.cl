@@ -58,7 +58,7 @@ LOOM_KERNEL void loom_join_pieces(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_INPUT(li
   const long index = get_global_id(0);
   if (index >= joins) return;
   long at, count, target = index;
-  bool finish = length <= radix;
+  bool finish = length <= radix && out_buffer != 0;
   if (list_buffer != 0) {
     const loom_piece piece = LOOM_ARRAY(const loom_piece, list)[index];
     at = piece.at;

@@ -48,8 +48,8 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   for (long block = 0; block * LOOM_LANES < (width); ++block) \
     for (long k = 0, end = min((width)-block * LOOM_LANES, (long)LOOM_LANES); k < end; ++k)
 
-LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, long inner, long share, LOOM_OUTPUT(out),
-                                     int finish) {
+LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long first, long length, long inner,
+                                     long share, LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   const long tiles = max((length + LOOM_TILE - 1) / LOOM_TILE, 1l), strips = (inner + LOOM_COLUMNS - 1) / LOOM_COLUMNS;
@@ -58,7 +58,8 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, l
   for (long unit = get_global_id(0) * share, last = min(unit + share, units); unit < last; ++unit) {
     const long band = unit / strips, column = unit % strips * LOOM_COLUMNS,
                width = min(inner - column, (long)LOOM_COLUMNS);
-    const loom_tile tile = loom_tile_of(band / tiles * length * inner + column, inner, 0, length, band % tiles);
+    const loom_tile tile =
+        loom_tile_of(at + band / tiles * length * inner + column, inner, first, length, band % tiles);
     for (long k = 0; k < width; ++k) pivots[k] = loom_pivot_of(c, loom_tile_of(tile.at + k, inner, 0, tile.count, 0));
 #define LOOM_ADD_ROW(part, row)                                                                             \
   loom_add(c, part,                                                                                         \

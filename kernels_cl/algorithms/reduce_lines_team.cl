@@ -58,15 +58,16 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
 
 // The input is [outer][length][inner], and a unit is one tile of one column. Neighbouring work-items take neighbouring
 // units, so that loads coalesce. `share` of them, far apart in the group, take four quads each of one unit.
-LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long length, long inner, long share, LOOM_OUTPUT(out),
-                                     int finish) {
+LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long first, long length, long inner,
+                                     long share, LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local loom_part parts[LOOM_GROUP];
   const uint id = get_local_id(0), abreast = LOOM_GROUP / (uint)share, member = id / abreast;
   const ulong unit = get_group_id(0) * (ulong)abreast + id % abreast;
   const ulong tiles = max((length + LOOM_TILE - 1) / LOOM_TILE, 1l), band = unit / inner, outer = band / tiles;
-  loom_tile tile = loom_tile_of(outer * length * inner + (unit - band * inner), inner, 0, length, band - outer * tiles);
+  loom_tile tile =
+      loom_tile_of(at + outer * length * inner + (unit - band * inner), inner, first, length, band - outer * tiles);
   if (unit >= units) tile.count = 0;
   const loom_element pivot = loom_pivot_of(c, tile);
   loom_part part = loom_four_quads(c, tile, false, pivot, 4 * member);

@@ -1,18 +1,23 @@
-// What a reduction needs whose input lies on several devices. Stored elements and values are `size` bytes apart.
+// What a reduction needs whose input lies on several devices. It reduces `lines` columns at once. Stored elements are
+// `size` bytes apart, and so are the rows of stored values.
 #include <algorithms/reduce_tile.cl>
 
-// The source's elements from `at` on, one for each work-item.
-kernel void loom_store_elements(LOOM_PARAMETERS, long at, LOOM_OUTPUT(out), long size) {
+// `count` of the source's elements, from `at` on.
+LOOM_KERNEL void loom_store_elements(LOOM_PARAMETERS, long at, long count, LOOM_OUTPUT(out), long size) {
   const loom_context context = LOOM_CONTEXT;
   const long k = get_global_id(0);
-  *(global loom_element*)(LOOM_ARRAY(char, out) + k * size) = loom_load(&context, at + k);
+  if (k < count) *(global loom_element*)(LOOM_ARRAY(char, out) + k * size) = loom_load(&context, at + k);
 }
 
-// The value of a tile of `count` stored elements, of which the first is element `first` of the whole input.
-kernel void loom_reduce_stored(LOOM_PARAMETERS, LOOM_INPUT(in), long size, long first, int count, LOOM_OUTPUT(out)) {
+// The values of a tile of `count` stored rows, of which the first is row `first` of the whole input.
+LOOM_KERNEL void loom_reduce_stored(LOOM_PARAMETERS, long lines, LOOM_INPUT(in), long size, long first, int count,
+                                    LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
-#define LOOM_STORED(position) (*(global const loom_element*)(LOOM_ARRAY(const char, in) + (position)*size))
+  const long line = get_global_id(0);
+  if (line >= lines) return;
+#define LOOM_STORED(position) \
+  (*(global const loom_element*)(LOOM_ARRAY(const char, in) + ((position)*lines + line) * size))
   loom_element pivot = {0};
 #ifdef LOOM_PIVOT
   pivot = loom_pivot(LOOM_STORED(0), LOOM_STORED(count / 2), LOOM_STORED(count - 1));
@@ -26,23 +31,25 @@ kernel void loom_reduce_stored(LOOM_PARAMETERS, LOOM_INPUT(in), long size, long 
     }
     LOOM_PUSH(c, loom_part, loom_join_parts, pending, lane, part);
   }
-  loom_store(c, loom_close(c, pending[7], pivot, first, count), LOOM_ARRAY(char, out), 0, false);
+  loom_store(c, loom_close(c, pending[7], pivot, first, count), LOOM_ARRAY(char, out), line, false);
 }
 
-// The result, from the values of the subtrees that make up the input, of 2^levels[k] tiles each.
-kernel void loom_join_subtrees(LOOM_PARAMETERS, LOOM_INPUT(in), long size, LOOM_INPUT(levels), long count,
-                               LOOM_OUTPUT(stack), LOOM_OUTPUT(out)) {
+// The results, from the values of the subtrees that make up the input, of 2^levels[k] tiles each.
+LOOM_KERNEL void loom_join_subtrees(LOOM_PARAMETERS, long lines, LOOM_INPUT(in), long size, LOOM_INPUT(levels),
+                                    long count, LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
-  global loom_value* pending = LOOM_ARRAY(loom_value, stack);
+  const long line = get_global_id(0);
+  if (line >= lines) return;
+  loom_value pending[54];
   long tiles = 0;
   for (long k = 0; k < count; ++k) {
     const int height = LOOM_ARRAY(const long, levels)[k];
-    const loom_value next = *(global const loom_value*)(LOOM_ARRAY(const char, in) + k * size);
+    const loom_value next = ((global const loom_value*)(LOOM_ARRAY(const char, in) + k * size))[line];
     LOOM_PUSH(c, loom_value, loom_join, (pending + height), tiles >> height, next);
     tiles += 1l << height;
   }
   loom_value value = loom_identity(c);
   LOOM_DRAIN(c, loom_join, pending, tiles, value)
-  loom_store(c, value, LOOM_ARRAY(char, out), 0, true);
+  loom_store(c, value, LOOM_ARRAY(char, out), line, true);
 }

@@ -1,7 +1,6 @@
 /// \file
 /// The reductions and the stencil of a PartitionedArray. Each has the bits that it has for an Array. A reduction's
-/// result reaches every rank, and is a plain Array where its form gives one; Axis{0} of a matrix or a volume, and
-/// Segments, throw ArgumentError.
+/// result reaches every rank, and is a plain Array where its form gives one. Segments throw ArgumentError.
 #pragma once
 
 #include <gridloom/partitioned_array.hpp>

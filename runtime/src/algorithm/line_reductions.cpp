@@ -40,10 +40,10 @@ void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, co
                  value_argument(static_cast<int>(finish))});
 }
 
-/// Gives the values that are left for another pass.
+/// Gives the values that are left for another pass. With no `out`, that is all of them.
 View join_pieces(const ReductionPasses& passes, const View& values, const SegmentPlan::List& list, std::int64_t length,
                  std::int64_t inner, const View& out) {
-  View next = passes.scratch(length <= join_radix ? 0 : list.count);
+  View next = passes.scratch(length <= join_radix && out.bytes != 0 ? 0 : list.count);
   passes.launch(
       "loom_join_pieces", list.count,
       {array_argument(values), array_argument(list.pieces), value_argument(list.count), value_argument(length),
@@ -64,30 +64,38 @@ ReductionPasses axis_passes(const Reduction& reduction, std::int64_t inner) {
 }  // namespace
 
 void join_along_axis(const Reduction& reduction, View values, std::int64_t outer, std::int64_t pieces,
-                     std::int64_t inner, const View& out) {
+                     std::int64_t inner, const View& out, bool finish) {
   const ReductionPasses passes = axis_passes(reduction, inner);
   for (; pieces > 1; pieces = ceil_div(pieces, join_radix)) {
-    values = join_pieces(passes, values, {.count = outer * ceil_div(pieces, join_radix) * inner}, pieces, inner, out);
+    values = join_pieces(passes, values, {.count = outer * ceil_div(pieces, join_radix) * inner}, pieces, inner,
+                         finish ? out : View{});
   }
+  if (!finish) copy(values, out);
+}
+
+void reduce_columns(const Reduction& reduction, std::int64_t outer, const ElementRun& rows, std::int64_t inner,
+                    const View& out, bool finish) {
+  const ReductionPasses passes = axis_passes(reduction, inner);
+  const std::int64_t pieces = std::max<std::int64_t>(1, ceil_div(rows.count, tile_size));
+  const View values = pieces == 1 ? out : passes.scratch(outer * pieces * inner);
+  const std::int64_t units = outer * pieces * (passes.serial() ? ceil_div(inner, strip_width(reduction)) : inner);
+  const std::int64_t share =
+      passes.serial() ? serial_share(reduction, passes, units) : items_for(reduction, rows.count);
+  passes.launch("loom_reduce_columns", passes.serial() ? ceil_div(units, share) : units * share,
+                {value_argument(units), value_argument(rows.at * inner), value_argument(rows.first),
+                 value_argument(rows.count), value_argument(inner), value_argument(share), array_argument(values),
+                 value_argument(static_cast<int>(finish && pieces == 1))});
+  if (pieces > 1) join_along_axis(reduction, values, outer, pieces, inner, out, finish);
 }
 
 void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
                  const View& out) {
-  const std::int64_t strip = strip_width(reduction);
-  const ReductionPasses passes = axis_passes(reduction, inner);
-  const std::int64_t pieces =
-      std::max<std::int64_t>(1, ceil_div(length, inner > 1 ? tile_size : piece_size(reduction, passes)));
-  const View values = pieces == 1 ? out : passes.scratch(outer * pieces * inner);
-  if (inner == 1) {
-    reduce_pieces(reduction, passes, {.count = outer * pieces}, length, values, pieces == 1);
-  } else {
-    const std::int64_t units = outer * pieces * (passes.serial() ? ceil_div(inner, strip) : inner);
-    const std::int64_t share = passes.serial() ? serial_share(reduction, passes, units) : items_for(reduction, length);
-    passes.launch("loom_reduce_columns", passes.serial() ? ceil_div(units, share) : units * share,
-                  {value_argument(units), value_argument(length), value_argument(inner), value_argument(share),
-                   array_argument(values), value_argument(static_cast<int>(pieces == 1))});
-  }
-  if (pieces > 1) join_along_axis(reduction, values, outer, pieces, inner, out);
+  if (inner > 1) return reduce_columns(reduction, outer, {0, 0, length}, inner, out, true);
+  const ReductionPasses passes = axis_passes(reduction, 1);
+  const std::int64_t pieces = std::max<std::int64_t>(1, ceil_div(length, piece_size(reduction, passes)));
+  const View values = pieces == 1 ? out : passes.scratch(outer * pieces);
+  reduce_pieces(reduction, passes, {.count = outer * pieces}, length, values, pieces == 1);
+  if (pieces > 1) join_along_axis(reduction, values, outer, pieces, 1, out);
 }
 
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out) {

@@ -72,19 +72,16 @@ struct ElementRun {
 /// All of those into `out`: as a result if `finish`, else as a value.
 void reduce_all(const Reduction& reduction, const ElementRun& elements, const View& out, bool finish);
 
-/// Fills `out` with the source's elements from `at` on.
-void store_elements(const Reduction& reduction, std::int64_t at, const View& out);
-/// The value of a tile of those.
-void reduce_stored_tile(const Reduction& reduction, const View& elements, std::int64_t first, const View& out);
-/// The result, from the values of the subtrees that make up the input, of 2^level tiles each.
-void join_subtrees(const Reduction& reduction, std::span<const std::byte> values, std::span<const std::int64_t> levels,
-                   const View& out);
 /// Along the middle axis of [outer][length][inner].
 void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t length, std::int64_t inner,
                  const View& out);
-/// The last passes of that, from the values of `pieces` equal subtrees of each line.
+/// The same where `inner` is above 1, for some of the rows.
+void reduce_columns(const Reduction& reduction, std::int64_t outer, const ElementRun& rows, std::int64_t inner,
+                    const View& out, bool finish);
+
+/// The last passes of those, from the values of `pieces` equal subtrees of each line.
 void join_along_axis(const Reduction& reduction, View values, std::int64_t outer, std::int64_t pieces,
-                     std::int64_t inner, const View& out);
+                     std::int64_t inner, const View& out, bool finish = true);
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out);
 void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target& target);
 

@@ -1,37 +1,35 @@
-/// \file
-/// The passes of reduce_parts.cl.
-#include "algorithm/reduction.hpp"
+#include "algorithm/reduction_parts.hpp"
 
 namespace gridloom::detail {
-namespace {
 
-ReductionPasses part_passes(const Reduction& reduction) { return {reduction, "reduce_parts.cl", 1}; }
-
-}  // namespace
-
-void store_elements(const Reduction& reduction, std::int64_t at, const View& out) {
-  if (out.bytes == 0) return;
-  part_passes(reduction).launch("loom_store_elements", out.bytes / reduction.element_bytes,
-                                {value_argument(at), array_argument(out), value_argument(reduction.element_bytes)});
+void ReductionParts::reduce(const ElementRun& rows, const View& out) const {
+  lines_ == 1 ? reduce_all(reduction_, rows, out, false) : reduce_columns(reduction_, 1, rows, lines_, out, false);
 }
 
-void reduce_stored_tile(const Reduction& reduction, const View& elements, std::int64_t first, const View& out) {
-  part_passes(reduction).launch(
-      "loom_reduce_stored", 1,
-      {array_argument(elements), value_argument(reduction.element_bytes), value_argument(first),
-       value_argument(static_cast<int>(elements.bytes / reduction.element_bytes)), array_argument(out)});
+void ReductionParts::store(std::int64_t at, const View& out) const {
+  const std::int64_t count = out.bytes / reduction_.element_bytes;
+  if (count == 0) return;
+  passes().launch("loom_store_elements", count,
+                  {value_argument(at * lines_), value_argument(count), array_argument(out),
+                   value_argument(reduction_.element_bytes)});
 }
 
-void join_subtrees(const Reduction& reduction, std::span<const std::byte> values, std::span<const std::int64_t> levels,
-                   const View& out) {
-  const Device device(reduction.device);
-  const ReductionPasses passes = part_passes(reduction);
+void ReductionParts::reduce_stored(const View& rows, std::int64_t first, const View& out) const {
+  const auto count = static_cast<int>(rows.bytes / reduction_.element_bytes / lines_);
+  passes().launch("loom_reduce_stored", lines_,
+                  {value_argument(lines_), array_argument(rows), value_argument(reduction_.element_bytes),
+                   value_argument(first), value_argument(count), array_argument(out)});
+}
+
+void ReductionParts::join(std::span<const std::byte> values, std::span<const std::int64_t> levels,
+                          const View& out) const {
+  const Device device(reduction_.device);
   const View stored_values = allocate_copy(device, values.data(), std::ssize(values));
   const View stored_levels = allocate_copy(device, levels.data(), to_index(levels.size_bytes()));
-  const View pending = passes.scratch(64);
-  passes.launch("loom_join_subtrees", 1,
-                {array_argument(stored_values), value_argument(reduction.value_bytes), array_argument(stored_levels),
-                 value_argument(std::int64_t{std::ssize(levels)}), array_argument(pending), array_argument(out)});
+  passes().launch(
+      "loom_join_subtrees", lines_,
+      {value_argument(lines_), array_argument(stored_values), value_argument(lines_ * reduction_.value_bytes),
+       array_argument(stored_levels), value_argument(to_index(levels.size())), array_argument(out)});
 }
 
 }  // namespace gridloom::detail

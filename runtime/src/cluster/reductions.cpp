@@ -6,7 +6,7 @@
 
 #include <gridloom/partitioned_algorithms.hpp>
 
-#include "algorithm/reduction.hpp"
+#include "algorithm/reduction_parts.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "cluster/spread_lambda.hpp"
@@ -30,13 +30,9 @@ class SplitReduction {
 
   /// `prepare` runs once the form has been checked.
   void run(std::string_view name, Target& target, FunctionRef<void()> prepare) {
-    const bool whole =
-        target.lines == Target::Lines::all || (target.lines == Target::Lines::axis && shape_.rank() == 1);
-    if (target.running != nullptr || target.lines == Target::Lines::segments ||
-        (!whole && (target.axis == 0 || target.axis == -shape_.rank()))) {
-      throw ArgumentError(
-          formatted("{}: a PartitionedArray is reduced as a whole, or along an axis other than the first", name));
-    }
+    if (target.running != nullptr || target.lines == Target::Lines::segments)
+      throw ArgumentError(formatted("{}: a PartitionedArray is reduced as a whole or along an Axis", name));
+    const bool across_members = target.lines == Target::Lines::all || target.axis == 0 || target.axis == -shape_.rank();
     const int home = group_.local.front();
     if (target.given && target.out.storage && device_of(target.out) != group_.device(home))
       throw ArgumentError(formatted("{}: the array for the results must be on the group's device()", name));
@@ -45,10 +41,11 @@ class SplitReduction {
       if (group_.size() == 1) return on_member_(0, [&](const Reduction& each) { run_reduction(each, shape_, target); });
       on_member_(home, [&](const Reduction& reduction) {
         prepare_target(reduction, shape_, target);
-        value_bytes_ = reduction.value_bytes;
-        element_bytes_ = reduction.element_bytes;
+        lines_ = target.shape.size();
+        value_bytes_ = lines_ * reduction.value_bytes;
+        element_bytes_ = lines_ * reduction.element_bytes;
       });
-      whole ? reduce_whole(target) : reduce_rows(target);
+      if (lines_ != 0) across_members ? reduce_across(target) : reduce_rows(target);
       if (target.host != nullptr) download(target.out, target.host, target.out.bytes);
     });
   }
@@ -74,7 +71,6 @@ class SplitReduction {
   }
 
   void reduce_rows(const Target& target) const {
-    if (target.out.bytes == 0) return;
     std::vector<View> results;
     results.reserve(rows_.size());
     for (int member = 0; member < group_.size(); ++member)
@@ -90,8 +86,13 @@ class SplitReduction {
     upload(collect(results).data(), target.out.bytes, target.out);
   }
 
-  void reduce_whole(const Target& target) const {
-    const std::int64_t total = shape_.size();
+  void with_parts(int member, FunctionRef<void(const ReductionParts&)> use) const {
+    on_member_(member, [&](const Reduction& reduction) { use({reduction, lines_}); });
+  }
+
+  /// Along the first axis, an element here is a row, and a value is one for each column.
+  void reduce_across(const Target& target) const {
+    const std::int64_t total = shape_.size() / lines_;
     const auto members = to_size(group_.size());
     std::vector<ReductionShare> shares(members);
     std::vector<View> heads(members);
@@ -119,32 +120,32 @@ class SplitReduction {
 
     for (const int member : group_.local) {
       const auto k = to_size(member);
-      on_member_(member, [&](const Reduction& each) { start(each, shares[k], heads[k], tiles[k], values[k]); });
+      with_parts(member, [&](const ReductionParts& parts) { start(parts, shares[k], heads[k], tiles[k], values[k]); });
     }
     group_.move(moves);
     for (const int member : group_.local) {
       const auto k = to_size(member);
       if (shares[k].tail == 0) continue;
-      on_member_(member, [&](const Reduction& reduction) {
-        reduce_stored_tile(reduction, tiles[k], shares[k].subtrees.back().first,
-                           values[k].part(values[k].bytes - value_bytes_, value_bytes_));
+      with_parts(member, [&](const ReductionParts& parts) {
+        parts.reduce_stored(tiles[k], shares[k].subtrees.back().first,
+                            values[k].part(values[k].bytes - value_bytes_, value_bytes_));
       });
     }
     const std::vector<std::byte> all = collect(values);
-    on_member_(group_.local.front(), [&](const Reduction& each) { join_subtrees(each, all, levels, target.out); });
+    with_parts(group_.local.front(), [&](const ReductionParts& parts) { parts.join(all, levels, target.out); });
   }
 
   /// All that a member can do alone. What it sends comes first, and travels while the rest runs.
-  void start(const Reduction& reduction, const ReductionShare& share, const View& head, const View& tile,
+  void start(const ReductionParts& parts, const ReductionShare& share, const View& head, const View& tile,
              const View& values) const {
-    store_elements(reduction, 0, head);
+    parts.store(0, head);
     const std::int64_t own = std::ssize(share.subtrees) - (share.tail != 0 ? 1 : 0);
     if (share.tail != 0)
-      store_elements(reduction, share.subtrees.back().first - share.begin, tile.part(0, share.tail * element_bytes_));
+      parts.store(share.subtrees.back().first - share.begin, tile.part(0, share.tail * element_bytes_));
     for (std::int64_t k = 0; k < own; ++k) {
       const Subtree& subtree = share.subtrees[to_size(k)];
-      reduce_all(reduction, {subtree.first - share.begin, subtree.first, subtree.count},
-                 values.part(k * value_bytes_, value_bytes_), false);
+      parts.reduce({subtree.first - share.begin, subtree.first, subtree.count},
+                   values.part(k * value_bytes_, value_bytes_));
     }
   }
 
@@ -153,6 +154,7 @@ class SplitReduction {
   OnMember on_member_;
   std::vector<int> order_;
   std::vector<std::int64_t> rows_;
+  std::int64_t lines_ = 1;
   std::int64_t value_bytes_ = 0;
   std::int64_t element_bytes_ = 0;
 };
