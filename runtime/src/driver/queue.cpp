@@ -211,7 +211,7 @@ void Queue::settle(Lock& lock, std::uint64_t position) {
   const cl::Event event = milestone != nullptr ? milestone->event : cl::Event();
   const std::uint64_t reached = milestone != nullptr ? milestone->position : issued_.load();
   lock.unlock();
-  const cl_int status = event() != nullptr ? event.wait() : handle_.finish();
+  const cl_int status = event() != nullptr ? event.wait() : finish(handle_, device_.quirks);
   lock.lock();
   const std::size_t known = failures_.size();
   retire_finished();

@@ -81,7 +81,7 @@ void Queue::run_held(const Held& held) {
   for (const Mark& mark : held.after) {
     if (mark.queue) mark.queue->settle(mark.position);
   }
-  if (foreign_) handle_.finish();
+  if (foreign_) finish(handle_, device_.quirks);
   settle(held.position - 1);
   const TraceScope traced("host function", held.label);
   const auto start = std::chrono::steady_clock::now();
@@ -126,7 +126,7 @@ void Queue::drain() {
   if (!in_host_function) progress_.wait(lock, [&] { return !working_; });
   if (std::exchange(drained_at_, issued_) == issued_) return;
   lock.unlock();
-  handle_.finish();
+  finish(handle_, device_.quirks);
   lock.lock();
   retire_finished();
   for (Failure& failure : failures_) {

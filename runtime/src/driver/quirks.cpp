@@ -34,6 +34,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.allocates_lazily = true;
     quirks.failures_persist = true;  // A fault ends the context.
     quirks.understates_kernel_group_size = true;
+    quirks.needs_a_parameter = true;
     cl_uint major = 0;
     cl_uint minor = 0;
     device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major);
@@ -47,12 +48,21 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     // Below this alignment, the driver works on a copy.
     quirks.in_place_alignment = device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
-  } else if (contains(device_name, "llvmpipe")) {
-    quirks.loop_limit = 65535;
+  } else if (contains(platform_name, "rusticl")) {
+    quirks.finish_misses_flushed = true;
+    if (contains(device_name, "llvmpipe")) {
+      quirks.loop_limit = 65535;
+      quirks.understates_kernel_group_size = true;
+    }
   } else if (contains(platform_name, "AMD")) {
     note({"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"});
   }
   return quirks;
+}
+
+cl_int finish(const cl::CommandQueue& queue, const Quirks& quirks) {
+  const cl_int status = quirks.finish_misses_flushed ? queue.enqueueMarkerWithWaitList() : CL_SUCCESS;
+  return std::min(status, queue.finish());
 }
 
 cl::Buffer create_host_visible_buffer(const cl::Device& device, const cl::Context& context, std::size_t bytes) {

@@ -26,6 +26,10 @@ struct Quirks {
   bool checks_bounds = false;
   /// Once a command has failed, no later one of its queue succeeds.
   bool failures_persist = false;
+  /// clFinish waits only for commands that no clFlush has sent.
+  bool finish_misses_flushed = false;
+  /// A kernel with no parameters does not build with -cl-kernel-arg-info.
+  bool needs_a_parameter = false;
   /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
   /// it.
   bool earlier_groups_progress = false;
@@ -41,6 +45,9 @@ struct Quirks {
 std::vector<cl::Platform> installed_platforms();
 
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name);
+
+/// clFinish.
+cl_int finish(const cl::CommandQueue& queue, const Quirks& quirks);
 
 /// A buffer in host memory that kernels write directly, so that a small result needs no transfer. Null where the
 /// driver has none that may stay mapped while kernels run.

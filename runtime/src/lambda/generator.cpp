@@ -19,15 +19,18 @@ Generator::Generator(const Recording& recording, Conditions conditions)
 
 std::string Generator::arguments_struct() const {
   std::map<std::size_t, std::string> members;
+  std::size_t end = 0;
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
     const RecordedArray& array = recording_.arrays[number];
     std::string& member = members[array.arguments] = formatted("long a{}_offset", number);
     for (int axis = 0; axis < array.shape.rank(); ++axis) member += formatted(", a{}_extent{}", number, axis);
     if (array.partitioned) member += formatted(", a{0}_begin, a{0}_end", number);
+    end = array.arguments + 8 * to_size(1 + array.shape.rank() + (array.partitioned ? 2 : 0));
   }
   for (NodeId id = 1; id < recording_.nodes.size(); ++id) {
     const Node& node = recording_.nodes[id];
     if (node.op != Op::argument) continue;
+    end = std::max(end, static_cast<std::size_t>(node.detail) + to_size(size_of(node.scalar)));
     // A double that nothing reads must not keep the kernel from a device without doubles.
     const bool unread_double = node.scalar == Scalar::f64 && !analysis_.is_used(id);
     members[node.detail] =
@@ -35,7 +38,9 @@ std::string Generator::arguments_struct() const {
   }
   std::string text = "typedef struct {\n";
   for (const auto& [offset, member] : members) text += formatted("  {};\n", member);
-  if (members.empty()) text += "  long unused;\n";
+  // Some drivers leave a struct's last padding out of a parameter's size.
+  if (const std::size_t padding = recording_.arguments.size() - end; padding != 0)
+    text += formatted("  char unused[{}];\n", padding);
   return text + "} __attribute__((aligned(8))) loom_arguments;\n";
 }
 

@@ -57,7 +57,7 @@ Block create_block(DeviceState& device, std::int64_t bytes) {
     cl_mem buffer = block.buffer.handle();
     cl_int status = clEnqueueMigrateMemObjects(transfer_queue(device)(), 1, &buffer,
                                                CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
-    if (status == CL_SUCCESS) status = transfer_queue(device).finish();
+    if (status == CL_SUCCESS) status = finish(transfer_queue(device), device.quirks);
     check(status, "allocate a buffer");
   }
   return block;
@@ -76,7 +76,7 @@ Block create_pinned_block(DeviceState& device, std::int64_t bytes) {
 void unmap(DeviceState& device, const Block& block) {
   if (exiting()) return;
   check(transfer_queue(device).enqueueUnmapMemObject(block.buffer.handle, block.host), "unmap pinned memory");
-  check(transfer_queue(device).finish(), "unmap pinned memory");
+  check(finish(transfer_queue(device), device.quirks), "unmap pinned memory");
 }
 
 Block create_result_block(DeviceState& device, std::int64_t bytes) {

@@ -142,7 +142,7 @@ void write_now(DeviceState& device, const Buffer& buffer, Interval range, const 
   cl::CommandQueue& queue = transfer_queue(device);
   check(queue.enqueueWriteBuffer(buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()), from),
         "write an array");
-  check(queue.finish(), "write an array");
+  check(finish(queue, device.quirks), "write an array");
 }
 
 }  // namespace gridloom::detail
