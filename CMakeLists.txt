@@ -6,6 +6,7 @@ option(GRIDLOOM_BUILD_TOOLS "Build the gridloom command" ${PROJECT_IS_TOP_LEVEL}
 option(GRIDLOOM_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDLOOM_BUILD_TESTS "Build the tests, if Catch2 is installed" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDLOOM_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(GRIDLOOM_BUILD_FUZZER "Build the fuzzer, with clang's libFuzzer" OFF)
 option(GRIDLOOM_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDLOOM_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 

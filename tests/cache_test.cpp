@@ -1,3 +1,4 @@
+#include <csignal>
 #include <future>
 
 #include "support/test.hpp"
@@ -51,7 +52,10 @@ TEST_CASE_METHOD(Fixture, "a damaged entry is rebuilt") {
   const std::string whole = test::read(entry());
   std::string flipped = whole;
   flipped[whole.size() / 2] ^= 1;
-  for (const std::string& bytes : {whole.substr(0, whole.size() / 2), flipped, std::string()}) {
+  std::vector damaged{whole.substr(0, whole.size() / 2), flipped, std::string(), whole + whole};
+  for (const std::uint32_t random : test::random_values<std::uint32_t>(4))
+    damaged.push_back(std::string(whole).replace(random % whole.size(), random >> 28, 1 + (random >> 26 & 3), '\x5a'));
+  for (const std::string& bytes : damaged) {
     folder.write(entry(), bytes);
     CHECK(run() == std::pair(1, true));
   }
@@ -80,6 +84,34 @@ TEST_CASE("child: one kernel", "[.]") {
   const Array<int> x(1);
   Program::from_source("kernel void k(global int* x) { *x = 5; }").kernel("k")(Grid{.global = {1}}, x);
   CHECK(x[0] == 5);
+}
+
+TEST_CASE("child: killed while it writes the cache", "[.]") {
+  const auto watch = [] {
+    while (!fs::exists(cache_info().folder) || fs::is_empty(cache_info().folder)) {
+    }
+    CHECK(std::raise(SIGKILL) == 0);
+  };
+  const std::jthread killer(watch);
+  static_cast<void>(Program::from_source("kernel void k(global int* x) { *x = 5; }"));
+}
+
+TEST_CASE_METHOD(Fixture, "a process that is killed while it writes an entry does no harm") {
+  CHECK(test::run_child("child: killed while it writes the cache").status != 0);
+  CHECK_FALSE(fs::is_empty(cache));
+  CHECK(test::run_child("child: one kernel").status == 0);
+  CHECK(cache_info().entries == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "the cache is private, and an entry that others could have written is not trusted") {
+  CHECK(run() == std::pair(1, true));
+  CHECK(fs::status(cache).permissions() == fs::perms::owner_all);
+  CHECK(fs::status(entry()).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+  fs::permissions(entry(), fs::perms::all);
+  CHECK(run() == std::pair(1, false));
+  fs::permissions(cache, fs::perms::all);
+  CHECK(run() == std::pair(1, true));
+  CHECK(run() == std::pair(1, false));
 }
 
 TEST_CASE_METHOD(Fixture, "sixteen processes fill an empty cache at once") {

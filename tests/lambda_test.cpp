@@ -32,7 +32,7 @@ TEST_CASE("an elementwise lambda is right at every size, offset and step, with o
       const Array<float> y = whole.slice(offset, offset + n);
       const auto scale = static_cast<float>(n) / 7;
       // Few groups, so that a GPU's work-items take several points each.
-      parallel_for(Space(Range{0, n, step}).with_group_count(n > 10000 ? 1024 : 2),
+      parallel_for(Space(Range{0, n, step}).with_group_count(n > 10000 ? 4096 : 2),
                    [&](auto i) { y[i] += scale * x[i]; });
       for (auto i = static_cast<std::size_t>(offset); i < b.size(); i += static_cast<std::size_t>(step))
         b[i] += scale * a[i];

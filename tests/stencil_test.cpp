@@ -121,6 +121,15 @@ TEST_CASE("a stencil works on structs", "[kernels]") {
   CHECK_SAME(out.to_vector(), std::vector<Pixel>{{7, 3, 5}, {1, 6, 8}});
 }
 
+TEST_CASE("a stencil may use its output at its own point, and nowhere else") {
+  const Array<int, 2> in(Shape{1, 2}, std::vector{1, 2});
+  const Array<int, 2> out(in.shape(), std::vector{10, 20});
+  stencil(in, out, 0, Boundary::wrap, [&](auto w, auto r, auto c) { return w(0, 0) + out(r, c); });
+  CHECK(out.to_vector() == std::vector{11, 22});
+  const auto mirrored = [&](auto, auto r, auto c) { return out(r, 1 - c); };
+  CHECK_REFUSED(stencil(in, out, 0, Boundary::wrap, mirrored), ArgumentError, "own point");
+}
+
 TEST_CASE("a stencil that cannot be right is refused") {
   const Array<float, 2> in(Shape{4, 5});
   const Array<float, 2> out(Shape{4, 5});

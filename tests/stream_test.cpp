@@ -101,6 +101,7 @@ TEST_CASE("events of a timing stream tell device time") {
   const StreamScope scope(Stream{{.timing = true}});
   const Event first = slow_increment(x, x);
   const Event second = slow_increment(x, x);
+  if (!test::needs(default_device().capabilities().timers, "timers")) return;
   CHECK(second.seconds() > 0);
   CHECK(second.seconds_since(first) >= second.seconds());
 }

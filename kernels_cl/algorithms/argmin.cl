@@ -17,6 +17,9 @@ typedef struct {
 typedef struct {
   long index;  // -1 for no elements.
   LOOM_T best;
+#if LOOM_DROPS_PADDING && LOOM_T_BYTES < 8
+  char padding[8 - LOOM_T_BYTES];
+#endif
 } loom_value;
 typedef loom_value loom_result;
 #define LOOM_FIELDS(X) X(LOOM_T, best, .best) X(int, position, .position)

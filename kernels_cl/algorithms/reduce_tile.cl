@@ -45,6 +45,7 @@ typedef struct {
   long stride;
   long first;
   int count;
+  LOOM_LAST_MEMBER
 } loom_tile;
 
 // Tile `index` of a line of `length` elements.

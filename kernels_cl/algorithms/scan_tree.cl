@@ -11,6 +11,7 @@
 typedef struct {
   loom_value value;
   int exists;
+  LOOM_LAST_MEMBER
 } loom_prefix;
 
 LOOM_INLINE loom_prefix loom_first_prefix(const loom_context* c) {

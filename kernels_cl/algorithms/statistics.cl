@@ -15,6 +15,9 @@ typedef struct {
   long count;
   loom_real base, rest, squares;
   loom_bounds bounds;
+#if LOOM_DROPS_PADDING && !LOOM_WIDE
+  int padding;
+#endif
 } loom_value;
 typedef struct {
   long count;

@@ -10,6 +10,7 @@ struct loom_window {
   long z, y, x;
   loom_element outside;
   bool inside;  // No neighbour lies beyond the volume.
+  LOOM_LAST_MEMBER
 };
 
 LOOM_INLINE loom_element loom_tap(const loom_window* w, int dz, int dy, int dx) {

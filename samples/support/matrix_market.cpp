@@ -27,6 +27,7 @@ class Lines {
     std::vector<std::string> words;
     for (std::string line; words.empty() && read_line(line);) {
       if (++number_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+      if (line.find('\0') != std::string::npos) fail("this is UTF-16 or binary data; unpack it, or save it as UTF-8");
       bool in_word = false;
       for (const char c : with_comment ? line : line.substr(0, line.find('%'))) {
         const bool blank = c == ' ' || c == '\t';
@@ -60,7 +61,10 @@ class Lines {
     line.clear();
     std::streambuf& bytes = *in_.rdbuf();
     int c = 0;
-    while ((c = bytes.sbumpc()) != EOF && c != '\n' && c != '\r') line += static_cast<char>(c);
+    while ((c = bytes.sbumpc()) != EOF && c != '\n' && c != '\r') {
+      if (line.size() == 1 << 20) fail("a line is longer than the limit of 1 MiB");
+      line += static_cast<char>(c);
+    }
     if (c == '\r' && bytes.sgetc() == '\n') bytes.sbumpc();
     return c != EOF || !line.empty();
   }

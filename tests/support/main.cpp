@@ -6,10 +6,11 @@
 #endif
 
 #include "support/groups.hpp"
-#include "support/process.hpp"
+#include "support/test.hpp"
 
 int main(int argc, char** argv) {
   test::set_own_path(argv[0]);
   const test::MpiSession session;
+  test::impose_limits();
   return Catch::Session().run(argc, argv);
 }

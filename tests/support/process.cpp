@@ -55,6 +55,12 @@ Outcome run_child(const std::string& test_case) {
   return outcome;
 }
 
+std::int64_t resident_bytes() {
+  std::int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * 4096;
+}
+
 void set_own_path(const char* path) { own_path = path; }
 
 }  // namespace test

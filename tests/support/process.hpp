@@ -2,6 +2,7 @@
 /// Files, the environment and other processes.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -46,6 +47,9 @@ struct Outcome {
 
 /// Runs a test case of this program in a new process.
 Outcome run_child(const std::string& test_case);
+
+/// This process's memory, where the system tells it; else 0.
+std::int64_t resident_bytes();
 
 void set_own_path(const char* path);
 

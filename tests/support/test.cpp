@@ -17,6 +17,23 @@ Device counterpart() {
   return device;
 }
 
+void impose_limits() {
+  const char* chosen = std::getenv("GRIDLOOM_TEST_LIMITS");
+  if (chosen == nullptr) return;
+  const bool mobile = std::string_view(chosen) == "mobile";
+  set_default_device(emulated([&](Capabilities& claimed) {
+    claimed.kind = DeviceKind::gpu;
+    claimed.max_group_size = mobile ? 64 : 256;
+    claimed.max_group_shape = {claimed.max_group_size, claimed.max_group_size, 64};
+    claimed.local_memory_bytes = mobile ? 16384 : 32768;
+    claimed.shares_host_memory = claimed.sub_groups = false;
+    if (!mobile) return;
+    claimed.fp64 = claimed.atomics64 = false;
+    claimed.address_bits = 32;
+    claimed.max_allocation_bytes = 256 << 20;
+  }));
+}
+
 bool simulated() { return default_device().platform_name() == "Oclgrind"; }
 
 bool needs(bool present, const std::string& what) {

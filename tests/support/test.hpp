@@ -35,6 +35,9 @@ Device counterpart();
 /// The default device with its capabilities edited.
 Device emulated(const std::function<void(Capabilities&)>& edit);
 
+/// Makes the default device one with the limits that GRIDLOOM_TEST_LIMITS names: "mobile" or "desktop".
+void impose_limits();
+
 /// Whether the device interprets kernels, so that inputs must be small.
 bool simulated();
 

@@ -80,10 +80,9 @@ LOOM_INLINE bool loom_is_async(loom_transfer t, uint width) { return LOOM_DMA_CP
 
 LOOM_INLINE void loom_copy_async(local char* to, global const char* from, uint width) {
 #if LOOM_DMA_CP_ASYNC
-#define LOOM_CP_ASYNC_(cache, bytes)                                                                        \
-  asm volatile("cp.async." cache ".shared.global [%0], [%1], " bytes ";" ::"r"((uint)(size_t)to), "l"(from) \
-               : "memor"                                                                                    \
-                 "y")
+#define LOOM_CP_ASYNC_(cache, bytes) \
+  asm volatile("cp.async." cache ".shared.global [%0], [%1], " bytes ";" ::"r"(at), "l"(from) : "memory")
+  const uint at = (uint)(size_t)to;
   if (width == 16) LOOM_CP_ASYNC_("cg", "16");
   if (width == 8) LOOM_CP_ASYNC_("ca", "8");
   if (width == 4) LOOM_CP_ASYNC_("ca", "4");
@@ -122,6 +121,13 @@ LOOM_INLINE void loom_copy_all_async(local char* to, global const char* from, ui
 #define LOOM_HELD_(T) (LOOM_CONTIGUOUS ? 1 : sizeof(T) < 4 ? 4 : (LOOM_DMA_PREFETCH + sizeof(T) - 1) / sizeof(T))
 #define LOOM_EACH_HELD_(T, k) _Pragma("unroll") for (uint k = 0; k < LOOM_HELD_(T); ++k)
 
+// Mesa cannot load a do-while loop that has this hint.
+#if LOOM_DROPS_PADDING
+#define LOOM_ROLLED_
+#else
+#define LOOM_ROLLED_ _Pragma("unroll 1")
+#endif
+
 // Defines loom_move_one_T, and loom_move_chunks_T, which with `waits` waits for the start between its first loads and
 // its first stores.
 #define LOOM_DEFINE_MOVE_(T)                                                                              \
@@ -143,7 +149,7 @@ LOOM_INLINE void loom_copy_all_async(local char* to, global const char* from, ui
     const uint size = loom_dma_size(dma), index = loom_dma_index(dma);                                    \
     const bool prefetches = !t.store && !loom_is_async(t, sizeof(T));                                     \
     uint done = 0;                                                                                        \
-    _Pragma("unroll 1") do {                                                                              \
+    LOOM_ROLLED_ do {                                                                                     \
       T held[LOOM_HELD_(T)];                                                                              \
       loom_chunk chunks[LOOM_HELD_(T)];                                                                   \
       LOOM_EACH_HELD_(T, k) {                                                                             \

@@ -16,6 +16,7 @@ typedef struct {
 #if LOOM_DMA_GROUP_COPY
   event_t* events;
 #endif
+  LOOM_LAST_MEMBER
 } loom_dma_state;
 
 // A kernel's own hides this one. Without it, a function that forgets the parameter crashes clang 15.

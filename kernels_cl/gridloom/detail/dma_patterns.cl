@@ -51,6 +51,7 @@ typedef struct {
   loom_image image;
   long top, left;
   uint corner;  // The side of the corners that may be left out, in elements.
+  LOOM_LAST_MEMBER
 } loom_transfer;
 
 // The same transfer in accesses of `bytes`: 1, 2, 4, 8 or 16, which must divide both addresses and both pitches.

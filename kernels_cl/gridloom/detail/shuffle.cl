@@ -7,6 +7,13 @@
 
 #define LOOM_INLINE static inline __attribute__((always_inline))
 
+// The last member of a private struct that would otherwise end in padding. Some drivers allocate none, and copy it.
+#if LOOM_DROPS_PADDING
+#define LOOM_LAST_MEMBER long loom_last;
+#else
+#define LOOM_LAST_MEMBER
+#endif
+
 #if LOOM_PTX
 
 LOOM_INLINE uint loom_shuffle_width(void) { return 32; }

@@ -34,6 +34,7 @@ struct Capabilities {
   bool exact_division = false;  ///< float division and square root can be correctly rounded.
   bool sub_groups = false;
   bool shares_host_memory = false;  ///< Arrays live in host memory: host access and borrow() copy nothing.
+  bool timers = false;              ///< Event::seconds() tells real times.
 };
 
 /// A handle to an OpenCL device. It is cheap to copy and stays valid until the program ends.
@@ -46,6 +47,8 @@ class Device {
   [[nodiscard]] const std::string& platform_name() const;
   [[nodiscard]] const std::string& driver_version() const;
   [[nodiscard]] const std::string& opencl_version() const;
+  /// Faults of the driver that the library cannot make up for, in words. Usually empty.
+  [[nodiscard]] const std::string& known_defects() const;
   [[nodiscard]] const Capabilities& capabilities() const;
   [[nodiscard]] DeviceKind kind() const { return capabilities().kind; }
   [[nodiscard]] bool is_gpu() const { return kind() == DeviceKind::gpu; }

@@ -54,6 +54,7 @@ Recipe array_recipe(const DeviceState& device, ArrayReduction which, Scalar scal
   Recipe recipe{std::string(op.name), formatted("#include <algorithms/{}.cl>\n", op.file)};
   std::vector<Define>& defines = recipe.options.defines;
   defines = {{"LOOM_T", stored},
+             {"LOOM_T_BYTES", size_of(scalar)},
              {"LOOM_RESULT", result},
              {"LOOM_FLOAT", is_float(scalar)},
              {"LOOM_WIDE", result != "float"},

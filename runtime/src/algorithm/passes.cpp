@@ -27,7 +27,8 @@ Passes::Passes(const Algorithm& algorithm, std::string_view file, std::int64_t m
       return recipe;
     });
     const auto fits = [&](const Signature& kernel) {
-      return program_->kernel(device, kernel.name).limits.max_size >= group_size_;
+      const KernelState& built = program_->kernel(device, kernel.name);
+      return built.limits.max_size >= group_size_ && built.own_local_bytes <= limits.local_memory_bytes;
     };
     if (serial() || std::all_of(program_->home().signatures.begin(), program_->home().signatures.end(), fits)) return;
   }

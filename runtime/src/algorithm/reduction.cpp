@@ -111,7 +111,7 @@ void reduce_all(const Reduction& reduction, const ElementRun& elements, const Vi
   View values = groups == 1 ? out : passes.scratch(groups);
   // For a small input, a second launch would take as long as the work.
   if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values &&
-      !any_queue_holds()) {
+      !any_queue_holds() && spoilings() == 0) {
     const View arrivals = device.part<Arrivals>().of(current_queue(device));
     passes.launch("loom_reduce_at_once", groups * size,
                   {value_argument(at), value_argument(first), value_argument(count), array_argument(arrivals),

@@ -95,17 +95,11 @@ class ScanPasses {
 };
 
 /// The layout of what the recording's first function gives.
-const Layout& first_result(const Recording& recording) {
-  const auto end =
-      std::find_if(recording.nodes.begin(), recording.nodes.end(), [](const Node& node) { return node.op == Op::end; });
-  return *end->pointer<Layout>();
-}
+const Layout& first_result(const Recording& recording) { return *recording.function(0).back().pointer<Layout>(); }
 
 void refuse_reading_the_output(const Recording& recording) {
-  int function = -1;
-  for (const Node& node : recording.nodes) {
-    function += node.op == Op::function ? 1 : 0;
-    if (function != 2 || (node.op != Op::element && node.op != Op::pointer)) continue;
+  for (const Node& node : recording.function(2)) {
+    if (node.op != Op::element && node.op != Op::pointer) continue;
     for (const RecordedArray& array : recording.arrays) {
       if (array.written && overlap(array.view, recording.arrays[node.number].view))
         recording.fail("the join must not read the output, which changes as it runs");

@@ -122,7 +122,19 @@ Event launch_slab(Recording& recording, const StencilCall& call, const Slab& sla
   for (const RecordedArray& array : recording.arrays) {
     if (array.written && overlap(array.view, call.in.view)) recording.fail("the lambda must not store to the input");
   }
-  const std::array arrays{array_argument(call.in.view), array_argument(call.out.view)};
+  for (const Node& node : recording.nodes) {
+    if (node.op != Op::element || !overlap(recording.arrays[node.number].view, call.out.view)) continue;
+    const auto is_shifted = [&](NodeId index) {
+      const Node& made = recording.nodes[index];
+      const auto is_input = [&](NodeId id) { return recording.nodes[id].op == Op::input; };
+      return (pattern_of(made) == "{} + {}" || pattern_of(made) == "{} - {}") &&
+             (is_input(made.in[0]) || is_input(made.in[1]));
+    };
+    if (recording.arrays[node.number].shape == call.out.shape &&
+        std::any_of(node.in.begin(), node.in.end(), is_shifted))
+      recording.fail("the lambda may use the output only at its own point");
+  }
+  const std::array arrays{array_argument(call.in.view), output_argument(call.out.view)};
   const Closure closure(recording, options, arrays);
   const Shape& shape = call.in.shape;
   if (shape.size() == 0) return {};

@@ -17,7 +17,7 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
                                   to_string(in.shape), columns, rows, to_string(out.shape)));
   }
   if (overlap(in.view, out.view)) throw ArgumentError("transpose: the output overlaps the input; use another array");
-  const std::array arrays{array_argument(in.view), array_argument(out.view)};
+  const std::array arrays{array_argument(in.view), output_argument(out.view)};
   DeviceState& device = device_for(arrays, "transpose");
   if (rows <= 1 || columns <= 1) return copy(in.view, out.view);
 

@@ -54,6 +54,12 @@ std::string byte_count(std::int64_t bytes) {
 }
 
 std::optional<std::string> read_file(const std::filesystem::path& file, std::int64_t limit) {
+  std::error_code no_size;
+  if (const std::uintmax_t size = std::filesystem::file_size(file, no_size);
+      !no_size && size > static_cast<std::uintmax_t>(limit)) {
+    errno = EFBIG;
+    return std::nullopt;
+  }
   std::ifstream in(file, std::ios::binary);
   std::string text;
   std::array<char, 16384> chunk{};

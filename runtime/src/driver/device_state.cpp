@@ -1,6 +1,8 @@
 #include "driver/device_state.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdio>
 #include <vector>
 
 #include <gridloom/error.hpp>
@@ -15,9 +17,7 @@ namespace {
 
 template <class T>
 T device_info(const cl::Device& device, cl_device_info name) {
-  T value{};
-  check(device.getInfo(name, &value), "query a device");
-  return value;
+  return info<T>(device, name, "query a device");
 }
 
 std::string text_info(const cl::Device& device, cl_device_info name) {
@@ -59,6 +59,7 @@ Capabilities query_capabilities(const DeviceFacts& facts) {
   c.exact_division = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   c.sub_groups = lists(facts.extensions, "cl_khr_subgroups") || lists(facts.extensions, "cl_intel_subgroups");
   c.shares_host_memory = facts.quirks.in_place_alignment != 0;
+  c.timers = !facts.quirks.fakes_times;
   return c;
 }
 
@@ -73,8 +74,8 @@ DeviceFacts query_device(const cl::Device& handle) {
   DeviceFacts facts;
   facts.handle = handle;
   const cl::Platform platform(device_info<cl_platform_id>(handle, CL_DEVICE_PLATFORM));
-  facts.platform_name = trim(platform.getInfo<CL_PLATFORM_NAME>());
-  facts.platform_version = trim(platform.getInfo<CL_PLATFORM_VERSION>());
+  facts.platform_name = trim(info<std::string>(platform, CL_PLATFORM_NAME, "query a platform"));
+  facts.platform_version = trim(info<std::string>(platform, CL_PLATFORM_VERSION, "query a platform"));
   facts.name = text_info(handle, CL_DEVICE_NAME);
   facts.vendor = text_info(handle, CL_DEVICE_VENDOR);
   facts.driver_version = text_info(handle, CL_DRIVER_VERSION);
@@ -87,6 +88,11 @@ DeviceFacts query_device(const cl::Device& handle) {
       device_info<cl_bool>(handle, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
     throw DeviceError(formatted("{} is unavailable or has no compiler", facts.name));
   }
+  if (text_info(handle, CL_DEVICE_PROFILE) != "FULL_PROFILE" && !lists(facts.extensions, "cles_khr_int64"))
+    throw DeviceError(formatted("{} has no 64-bit integers, which gridloom needs", facts.name));
+  if ((device_info<cl_bool>(handle, CL_DEVICE_ENDIAN_LITTLE) == CL_TRUE) !=
+      (std::endian::native == std::endian::little))
+    throw DeviceError(formatted("{} has another byte order than the host", facts.name));
   facts.quirks = quirks_of(handle, facts.platform_name, facts.name);
   facts.capabilities = query_capabilities(facts);
   facts.base_alignment = std::max<std::int64_t>(1, limit_info<cl_uint>(handle, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
@@ -105,10 +111,18 @@ const cl::Context& DeviceState::context() {
   const std::scoped_lock lock(mutex_);
   if (context_() == nullptr) {
     cl_int status = CL_SUCCESS;
-    context_ = cl::Context(handle, nullptr, nullptr, nullptr, &status);
+    const std::array<cl_context_properties, 3> properties{
+        CL_CONTEXT_PLATFORM,
+        reinterpret_cast<cl_context_properties>(device_info<cl_platform_id>(handle, CL_DEVICE_PLATFORM)), 0};
+    context_ = cl::Context(handle, properties.data(), nullptr, nullptr, &status);
     check(status, "open " + name);
   }
   return context_;
+}
+
+void DeviceState::warn_of_defects() {
+  if (!quirks.defects.empty() && !warned_.exchange(true))
+    static_cast<void>(std::fprintf(stderr, "gridloom: warning: %s: %s\n", name.c_str(), quirks.defects.c_str()));
 }
 
 std::size_t DeviceState::next_slot() {
@@ -127,6 +141,7 @@ const std::string& Device::vendor() const { return state_->vendor; }
 const std::string& Device::platform_name() const { return state_->platform_name; }
 const std::string& Device::driver_version() const { return state_->driver_version; }
 const std::string& Device::opencl_version() const { return state_->opencl_version; }
+const std::string& Device::known_defects() const { return state_->quirks.defects; }
 const Capabilities& Device::capabilities() const { return state_->capabilities; }
 bool Device::has_extension(std::string_view extension) const { return detail::lists(state_->extensions, extension); }
 void Device::wait() const { detail::wait_for_queues(*state_); }
@@ -156,6 +171,7 @@ Device emulate(const Device& hardware, const Capabilities& capabilities) {
   GRIDLOOM_AT_MOST(exact_division, 0);
   GRIDLOOM_AT_MOST(sub_groups, 0);
   GRIDLOOM_AT_MOST(shares_host_memory, 0);
+  GRIDLOOM_AT_MOST(timers, 0);
 #undef GRIDLOOM_AT_MOST
   require("compute_units", capabilities.compute_units, 1, 1 << 20);
 

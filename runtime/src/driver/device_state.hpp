@@ -40,6 +40,9 @@ class DeviceState : public DeviceFacts {
 
   const cl::Context& context();
 
+  /// Once, on standard error, if the driver has defects that the library cannot make up for.
+  void warn_of_defects();
+
   /// What a higher layer keeps for each device, made on first use as T(*this).
   template <class T>
   T& part() {
@@ -59,6 +62,7 @@ class DeviceState : public DeviceFacts {
 
   std::recursive_mutex mutex_;
   cl::Context context_;
+  std::atomic<bool> warned_ = false;
   std::array<std::atomic<void*>, 16> parts_{};
 };
 

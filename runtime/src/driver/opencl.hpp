@@ -32,4 +32,12 @@ inline void check(cl_int status, std::string_view action) {
   if (status != CL_SUCCESS) throw_status(status, action);
 }
 
+/// An object's getInfo(), checked.
+template <class T, class Object>
+T info(const Object& object, cl_uint name, std::string_view action) {
+  T value{};
+  check(object.getInfo(name, &value), action);
+  return value;
+}
+
 }  // namespace gridloom::detail

@@ -15,7 +15,9 @@ namespace {
 
 cl_int execution_status(const cl::Event& event) {
   cl_int state = CL_COMPLETE;
-  const cl_int status = event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state);
+  cl_int status = event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state);
+  // The command may still be running, and its memory must not be taken for free.
+  if (status != CL_SUCCESS) status = event.wait();
   return status != CL_SUCCESS ? status : state;
 }
 
@@ -52,14 +54,23 @@ std::vector<cl::Event> Queue::events_for(std::span<const Mark> after) {
 }
 
 Event Queue::submit(std::span<const Mark> after, const Command& command) {
-  std::vector<Mark> with_deferred;
-  if (has_deferred_waits_) {
+  if (!has_deferred_waits_) return submit_after(after, command);
+  std::vector<Mark> all;
+  {
     const std::scoped_lock lock(mutex_);
-    with_deferred = std::exchange(deferred_waits_, {});
+    all = std::exchange(deferred_waits_, {});
     has_deferred_waits_ = false;
-    for (const Mark& mark : after) add_mark(with_deferred, mark);
-    after = with_deferred;
   }
+  for (const Mark& mark : after) add_mark(all, mark);
+  try {
+    return submit_after(all, command);
+  } catch (const Error&) {
+    for (const Mark& mark : all) defer_wait(mark);
+    throw;
+  }
+}
+
+Event Queue::submit_after(std::span<const Mark> after, const Command& command) {
   const bool holds =
       command.later && (command.on_host ||
                         std::any_of(after.begin(), after.end(), [&](const Mark& mark) { return must_hold_for(mark); }));
@@ -71,17 +82,20 @@ Event Queue::submit(std::span<const Mark> after, const Command& command) {
     Enqueue enqueue = (*command.later)();
     if (held_.empty()) start_worker();
     Held& held = hold(command);
+    note_upstream(held.position, after);
     held.admitted = true;
     held.after.assign(after.begin(), after.end());
     held.enqueue = std::move(enqueue);
     return Event({shared_from_this(), held.position}, held.stopwatch);
   }
   auto stopwatch = timing_ ? std::make_shared<Stopwatch>() : nullptr;
+  if (command.watched || (last_ + 1) % pace == 0) eager_ = std::max(eager_, 1);
   if (command.now) {
     issue(last_ + 1, command.label, events, *command.now, stopwatch.get());
   } else {
     issue(last_ + 1, command.label, events, (*command.later)(), stopwatch.get());
   }
+  note_upstream(last_ + 1, after);
   issued_ = ++last_;
   return Event({shared_from_this(), last_}, std::move(stopwatch));
 }
@@ -102,7 +116,14 @@ void Queue::issue(std::uint64_t position, std::string_view label, const std::vec
     if (milestones_.size() % 64 == 0) retire_finished();
   }
   // A failure here shows again in the next wait. Throwing now would lose track of a command that is on its way.
-  if (!device_.quirks.starts_without_flush) handle_.flush();
+  if (!device_.quirks.starts_without_flush && handle_.flush() != CL_SUCCESS) handle_.flush();
+}
+
+void Queue::keep_pace() {
+  // Foreign commands may be waiting for this very thread.
+  const std::uint64_t issued = issued_;
+  if (!foreign_ && issued > done_ + 4 * pace) settle((issued / pace - 2) * pace);
+  if (unvetted_from_ <= done_ && issued % 64 == 0) vet(done_);
 }
 
 Event Queue::record(std::span<const Mark> after) {
@@ -154,12 +175,6 @@ cl::Event Queue::event_for(std::uint64_t position) {
   return event;
 }
 
-void Queue::note_failure(std::uint64_t position, std::exception_ptr error) {
-  failures_.push_back({position, std::move(error), false});
-  has_failures_ = true;
-  ++unthrown_;
-}
-
 void Queue::account_for(const Milestone& milestone) {
   cl_ulong queued = 0;
   cl_ulong start = 0;
@@ -193,9 +208,9 @@ void Queue::retire_finished() {
     const cl_int status = sound-- > 0 ? CL_COMPLETE : execution_status(oldest.event);
     if (status > CL_COMPLETE) break;
     if (status < 0) {
-      note_failure(oldest.position,
-                   std::make_exception_ptr(DeviceError(
-                       formatted("A command failed on {} with {}", device_.name, status_name(status)), status)));
+      // Any command since the last sound one may be the one that failed.
+      const DeviceError error(formatted("A command failed on {} with {}", device_.name, status_name(status)), status);
+      note_failure(std::min(done_ + 1, oldest.position), std::make_shared<Fault>(std::make_exception_ptr(error), true));
     } else if (profiling_) {
       account_for(oldest);
     }
@@ -212,65 +227,49 @@ void Queue::settle(Lock& lock, std::uint64_t position) {
   const std::uint64_t reached = milestone != nullptr ? milestone->position : issued_.load();
   lock.unlock();
   const cl_int status = event() != nullptr ? event.wait() : finish(handle_, device_.quirks);
+  // It may be only the wait that failed, with the commands still running.
+  if (status != CL_SUCCESS) event() != nullptr ? event.wait() : finish(handle_, device_.quirks);
   lock.lock();
-  const std::size_t known = failures_.size();
   retire_finished();
   try {
-    if (failures_.size() == known) check(status, "wait for the device (a kernel may have gone out of bounds)");
+    if (done_ < reached) check(status, "wait for the device (a kernel may have gone out of bounds)");
   } catch (const Error&) {
-    note_failure(position, std::current_exception());
+    note_failure(done_ + 1, std::make_shared<Fault>(std::current_exception(), true));
   }
   done_ = std::max(done_.load(), reached);
 }
 
 void Queue::settle(std::uint64_t position) {
-  Lock lock(mutex_);
-  settle(lock, position);
-}
-
-void Queue::wait(std::uint64_t position) {
-  refuse_inside_host_function("wait");
-  if (known_done(position)) return;
-  Lock lock(mutex_);
-  settle(lock, position);
-  std::exception_ptr error;
-  for (Failure& failure : failures_) {
-    if (failure.position > position || std::exchange(failure.thrown, true)) continue;
-    --unthrown_;
-    if (!error) error = failure.error;
+  if (position > done_) {
+    Lock lock(mutex_);
+    settle(lock, position);
   }
-  if (error) std::rethrow_exception(error);
-}
-
-void Queue::wait_for_command(std::uint64_t position) {
-  wait(position);
-  if (!has_failures_) return;
-  const std::scoped_lock lock(mutex_);
-  for (const Failure& failure : failures_) {
-    if (failure.position == position) std::rethrow_exception(failure.error);
-  }
+  vet(position);
 }
 
 bool Queue::poll(std::uint64_t position) {
-  if (position <= done_) return true;
   if (position > issued_) return false;
-  event_for(position);
-  const std::scoped_lock lock(mutex_);
-  retire_finished();
-  return position <= done_;
-}
-
-std::uint64_t Queue::first_failure() {
-  if (!has_failures_) return 0;
-  const std::scoped_lock lock(mutex_);
-  std::uint64_t first = 0;
-  for (const Failure& failure : failures_) first = first == 0 ? failure.position : std::min(first, failure.position);
-  return first;
+  if (position > done_) {
+    try {
+      event_for(position);
+    } catch (const Error&) {
+      // A driver that cannot be asked would otherwise be polled for ever.
+      settle(position);
+    }
+    const std::scoped_lock lock(mutex_);
+    retire_finished();
+    if (position > done_) return false;
+  }
+  vet(position);
+  return true;
 }
 
 void Queue::look_at_finished() {
-  const std::scoped_lock lock(mutex_);
-  retire_finished();
+  {
+    const std::scoped_lock lock(mutex_);
+    retire_finished();
+  }
+  vet(done_);
 }
 
 double Queue::busy_seconds() {
@@ -280,6 +279,8 @@ double Queue::busy_seconds() {
 }
 
 void wait_for(std::span<const Mark> marks) {
+  if (marks.size() > 1) refuse_inside_host_function("wait");
+  for (std::size_t k = 1; k < marks.size(); ++k) marks[k].queue->settle(marks[k].position);
   for (const Mark& mark : marks) mark.queue->wait(mark.position);
 }
 

@@ -35,6 +35,16 @@ struct Placement {
   cl_event* event;
 };
 
+/// Why a command failed.
+struct Fault {
+  Fault(std::exception_ptr cause, bool spoiling) : error(std::move(cause)), spoils(spoiling) {}
+
+  std::exception_ptr error;
+  /// Whether the driver failed, so that nothing is known of what the command and those given after it have written.
+  bool spoils;
+  std::atomic<bool> reported = false;
+};
+
 /// Puts a command on the driver's queue.
 using Enqueue = std::function<void(const Placement&)>;
 
@@ -47,6 +57,8 @@ struct Command {
   /// Gives a function that owns all it needs.
   std::optional<FunctionRef<Enqueue()>> later{};
   bool on_host = false;  ///< That function does the work itself, once all before it is complete.
+  /// It gets a driver's event in any case. Some drivers tell only that event of a kernel that they could not start.
+  bool watched = false;
 };
 
 /// An in-order queue whose commands are numbered from 1. A number stands in for a driver's event, which costs about as
@@ -93,10 +105,18 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Waits, and leaves any failure to wait().
   void settle(std::uint64_t position);
   [[nodiscard]] bool poll(std::uint64_t position);
+
+  /// Waits if the driver holds thousands of commands, so that its memory stays bounded.
+  void keep_pace();
   /// Whether a wait would neither block nor throw, judged without asking the driver.
-  [[nodiscard]] bool known_done(std::uint64_t position) const { return position <= done_ && unthrown_ == 0; }
+  [[nodiscard]] bool known_done(std::uint64_t position) const {
+    return position <= done_ && position < unvetted_from_ && unthrown_ == 0;
+  }
   /// The position of the first command that is known to have failed, or 0.
-  [[nodiscard]] std::uint64_t first_failure();
+  [[nodiscard]] std::uint64_t first_failure() const;
+
+  /// The failure that is known to have spoiled this command's results, or null.
+  [[nodiscard]] std::shared_ptr<Fault> spoiler(std::uint64_t position) const;
 
   /// From here on, the handle may hold commands that have no number.
   void share_with_foreign_code();
@@ -127,9 +147,17 @@ class Queue : public std::enable_shared_from_this<Queue> {
     double enqueued_at = 0;  ///< By the trace's clock.
   };
   struct Failure {
+    std::uint64_t first;
+    std::uint64_t last;
+    std::shared_ptr<Fault> fault;
+    bool passed = false;  ///< A wait has gone over it.
+  };
+
+  /// A command of another queue that one of this queue's waits for. Drivers do not pass a failure on.
+  struct Upstream {
     std::uint64_t position;
-    std::exception_ptr error;
-    bool thrown;
+    std::weak_ptr<Queue> queue;
+    std::uint64_t awaited;
   };
   struct Held {
     std::uint64_t position;
@@ -151,6 +179,9 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::vector<cl::Event> events_for(std::span<const Mark> after);
   void work_off_held();
   void run_held(const Held& held);
+  /// Takes over the failures of what the commands up to there waited for, and waits for that if need be.
+  void vet(std::uint64_t position);
+  std::vector<std::exception_ptr> take_unreported(std::uint64_t position);
 
   // These need the mutex.
   void issue(std::uint64_t position, std::string_view label, const std::vector<cl::Event>& after,
@@ -160,10 +191,13 @@ class Queue : public std::enable_shared_from_this<Queue> {
   const Milestone* milestone_from(std::uint64_t position);
   void retire_finished();
   void account_for(const Milestone& milestone);
-  void note_failure(std::uint64_t position, std::exception_ptr error);
+  void note_failure(std::uint64_t position, std::shared_ptr<Fault> fault);
+  void note_upstream(std::uint64_t position, std::span<const Mark> after);
+  Event submit_after(std::span<const Mark> after, const Command& command);
   void settle(Lock& lock, std::uint64_t position);
 
   static constexpr int eager_run = 32;
+  static constexpr std::uint64_t pace = 1024;  ///< At least every command of this many has an event.
 
   DeviceState& device_;
   cl::CommandQueue handle_;
@@ -178,6 +212,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::atomic<std::uint64_t> issued_ = 0;
   std::atomic<std::uint64_t> done_ = 0;
   std::atomic<std::uint64_t> parked_from_ = UINT64_MAX;
+  std::atomic<std::uint64_t> unvetted_from_ = UINT64_MAX;
 
   std::mutex mutex_;
   std::condition_variable progress_;  ///< Of held commands.
@@ -189,11 +224,19 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::deque<Milestone> milestones_;
   std::deque<Held> held_;
   std::vector<Mark> deferred_waits_;
+  std::deque<Upstream> upstream_;
+  std::uint64_t vetted_ = 0;  ///< How many of those have gone.
+
+  mutable std::mutex failures_mutex_;  ///< No other is taken while this is held.
   std::vector<Failure> failures_;
 };
 
 inline bool known_done(const Mark& mark) { return !mark.queue || mark.queue->known_done(mark.position); }
+/// Throws only once all are complete.
 void wait_for(std::span<const Mark> marks);
+
+/// A count that grows whenever spoiler() gains an answer.
+[[nodiscard]] std::uint64_t spoilings();
 
 /// Adds a mark to a list that has at most one for each queue.
 void add_mark(std::vector<Mark>& marks, const Mark& mark);

@@ -54,6 +54,7 @@ void Queue::admit(std::uint64_t position, std::vector<Mark> after, Enqueue enque
   const std::scoped_lock lock(mutex_);
   const auto held = held_.begin() + static_cast<std::ptrdiff_t>(position - held_.front().position);
   for (const Mark& mark : std::exchange(deferred_waits_, {})) add_mark(after, mark);
+  note_upstream(position, after);
   held->after = std::move(after);
   held->enqueue = enqueue ? std::move(enqueue) : enqueue_marker;
   held->admitted = true;
@@ -75,14 +76,21 @@ void Queue::start_worker() {
 void Queue::run_held(const Held& held) {
   if (!held.on_host) {
     const std::vector<cl::Event> events = events_for(held.after);
+    // A kernel that takes its indices from what a failed one left could go out of bounds.
+    if (std::any_of(held.after.begin(), held.after.end(),
+                    [](const Mark& mark) { return mark.queue && mark.queue->spoiler(mark.position); }))
+      vet(held.position);
+    const Enqueue& enqueue = spoiler(held.position) ? Enqueue(enqueue_marker) : held.enqueue;
     const std::scoped_lock lock(mutex_);
-    return issue(held.position, held.label, events, held.enqueue, held.stopwatch.get());
+    return issue(held.position, held.label, events, enqueue, held.stopwatch.get());
   }
   for (const Mark& mark : held.after) {
     if (mark.queue) mark.queue->settle(mark.position);
   }
   if (foreign_) finish(handle_, device_.quirks);
   settle(held.position - 1);
+  vet(held.position);
+  if (spoiler(held.position)) return;
   const TraceScope traced("host function", held.label);
   const auto start = std::chrono::steady_clock::now();
   held.enqueue({});
@@ -97,15 +105,19 @@ void Queue::work_off_held() {
   while (!held_.empty() && held_.front().admitted) {
     Held& held = held_.front();
     lock.unlock();
-    std::exception_ptr error;
+    std::shared_ptr<Fault> fault;
     try {
       run_held(held);
+    } catch (const DeviceError&) {
+      fault = std::make_shared<Fault>(std::current_exception(), true);
+    } catch (const OutOfMemory&) {
+      fault = std::make_shared<Fault>(std::current_exception(), true);
     } catch (...) {
-      error = std::current_exception();
+      fault = std::make_shared<Fault>(std::current_exception(), false);
     }
     held.enqueue = nullptr;
     lock.lock();
-    if (error) note_failure(held.position, error);
+    if (fault) note_failure(held.position, std::move(fault));
     if (held.on_host && done_ + 1 == held.position) done_ = held.position;
     issued_ = held.position;
     held_.pop_front();
@@ -129,11 +141,8 @@ void Queue::drain() {
   finish(handle_, device_.quirks);
   lock.lock();
   retire_finished();
-  for (Failure& failure : failures_) {
-    if (std::exchange(failure.thrown, true)) continue;
-    --unthrown_;
-    warn_on_failure("a command failed, and nothing waited for it", [&] { std::rethrow_exception(failure.error); });
-  }
+  for (const std::exception_ptr& error : take_unreported(UINT64_MAX))
+    warn_on_failure("a command failed, and nothing waited for it", [&] { std::rethrow_exception(error); });
 }
 
 }  // namespace gridloom::detail

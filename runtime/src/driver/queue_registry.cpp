@@ -69,7 +69,9 @@ std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue
   for (const auto& queue : all.queues) {
     if (queue->handle() == handle()) return queue;
   }
-  std::erase_if(all.queues, [](const auto& queue) { return queue.use_count() == 1 && queue->poll(queue->last_); });
+  std::erase_if(all.queues, [](const auto& queue) {
+    return queue.use_count() == 1 && queue->poll(queue->last_) && queue->first_failure() == 0;
+  });
   return all.queues.emplace_back(new Queue(device, handle, timing, profiling));
 }
 
@@ -83,7 +85,7 @@ std::shared_ptr<Queue> Queue::create(DeviceState& device, bool timing) {
 }
 
 std::shared_ptr<Queue> Queue::adopt(DeviceState& device, const cl::CommandQueue& handle) {
-  const cl_command_queue_properties properties = handle.getInfo<CL_QUEUE_PROPERTIES>();
+  const auto properties = info<cl_command_queue_properties>(handle, CL_QUEUE_PROPERTIES, "query a queue");
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     throw ArgumentError("adopt: the queue is out-of-order; a Stream needs an in-order queue");
   }

@@ -7,17 +7,24 @@
 namespace gridloom::detail {
 
 std::vector<cl::Platform> installed_platforms() {
+#ifndef _WIN32
+  // PoCL 7 repeats a load after a barrier in place of keeping its value, even where the memory has changed since.
+  setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+#endif
   // Khronos's loader splits this list in place, so that child processes would see only its first driver.
   char* const list = std::getenv("OCL_ICD_FILENAMES");
   const std::string whole = list != nullptr ? list : "";
   std::vector<cl::Platform> handles;
-  if (cl::Platform::get(&handles) != CL_SUCCESS) handles.clear();
+  cl_int status = cl::Platform::get(&handles);
+  if (status != CL_SUCCESS) status = cl::Platform::get(&handles);
+  if (status != CL_SUCCESS) handles.clear();
   if (list != nullptr && list != whole) whole.copy(list, whole.size());
   return handles;
 }
 
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name) {
-  const bool cpu = device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU;
+  const bool cpu = (info<cl_device_type>(device, CL_DEVICE_TYPE, "query a device") &
+                    ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) == CL_DEVICE_TYPE_CPU;
   Quirks quirks;
   const auto note = [&](std::initializer_list<const char*> variables) {
     for (const char* name : variables) quirks.compiler_environment += environment(name) + '\n';
@@ -46,12 +53,17 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     note({"OCLGRIND_BUILD_OPTIONS"});
   } else if (contains(platform_name, "Intel") && cpu) {
     // Below this alignment, the driver works on a copy.
-    quirks.in_place_alignment = device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
+    quirks.in_place_alignment = info<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, "query a device") / 8;
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {
     quirks.finish_misses_flushed = true;
+    quirks.drops_padding = true;
+    quirks.fakes_times = info<std::size_t>(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, "query a device") == 0;
     if (contains(device_name, "llvmpipe")) {
       quirks.loop_limit = 65535;
+      quirks.defects =
+          "this driver silently ends a work-item's loops after 65535 iterations in all. Its older versions also "
+          "miscopy a .cl file's structs that end in padding, and make up their times";
       quirks.understates_kernel_group_size = true;
     }
   } else if (contains(platform_name, "AMD")) {

@@ -28,6 +28,10 @@ struct Quirks {
   bool failures_persist = false;
   /// clFinish waits only for commands that no clFlush has sent.
   bool finish_misses_flushed = false;
+  /// A struct's last padding has no memory, and copying the struct overwrites what follows it.
+  bool drops_padding = false;
+  /// Profiling gives made-up times.
+  bool fakes_times = false;
   /// A kernel with no parameters does not build with -cl-kernel-arg-info.
   bool needs_a_parameter = false;
   /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
@@ -39,6 +43,8 @@ struct Quirks {
   std::int64_t loop_limit = 0;
   /// Settings outside the build options that change what the compiler makes.
   std::string compiler_environment;
+  /// What users must know, as the library cannot make up for it.
+  std::string defects;
 };
 
 /// Empty on a machine with no driver.

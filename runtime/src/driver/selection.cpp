@@ -22,8 +22,12 @@ constexpr std::string_view gpu_advice =
 
 Platform query_platform(const cl::Platform& handle) {
   Platform platform;
-  platform.name = trim(handle.getInfo<CL_PLATFORM_NAME>());
-  platform.version = trim(handle.getInfo<CL_PLATFORM_VERSION>());
+  try {
+    platform.name = trim(info<std::string>(handle, CL_PLATFORM_NAME, "query a platform"));
+    platform.version = trim(info<std::string>(handle, CL_PLATFORM_VERSION, "query a platform"));
+  } catch (const Error& error) {
+    platform.problem = error.what();
+  }
   std::vector<cl::Device> found;
   const cl_int status = handle.getDevices(CL_DEVICE_TYPE_ALL, &found);
   if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND) platform.problem = status_name(status);
@@ -41,7 +45,9 @@ Platform query_platform(const cl::Platform& handle) {
 struct Installed {
   Installed() {
     for (const cl::Platform& handle : installed_platforms()) {
-      const Platform& platform = platforms.emplace_back(query_platform(handle));
+      Platform& platform = platforms.emplace_back(query_platform(handle));
+      // The list is made once, so a passing failure must not decide it.
+      if (!platform.problem.empty()) platform = query_platform(handle);
       devices.insert(devices.end(), platform.devices.begin(), platform.devices.end());
     }
   }

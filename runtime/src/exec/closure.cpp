@@ -12,7 +12,7 @@ namespace gridloom::detail {
 namespace {
 
 /// As loom_is_fault in lambda.cl fills it.
-struct Fault {
+struct BadIndex {
   std::int64_t happened;
   std::int64_t index;
   std::int64_t extent;
@@ -61,7 +61,7 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
     arguments_[0] = {.type = &arguments_type_, .value = recording.arguments.data()};
   }
   if (conditions_.checked) {
-    faults_ = allocate(Device(*device_), sizeof(Fault), Contents::zeroed);
+    faults_ = allocate(Device(*device_), sizeof(BadIndex), Contents::zeroed);
     arguments_.push_back(buffer_argument(faults_));
   }
   make_key();
@@ -86,6 +86,8 @@ void Closure::make_key() {
 
 Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
   const Generator code = generator();
+  if (std::any_of(recording_.nodes.begin(), recording_.nodes.end(), [](const Node& node) { return is_loop(node.op); }))
+    device_->warn_of_defects();
   if (code.analysis().uses_double()) require_fp64(*device_, recording_.where());
   if (code.analysis().uses_wide_atomics() && !device_->capabilities.atomics64) {
     throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));
@@ -114,9 +116,15 @@ Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& 
   return event;
 }
 
+void Closure::find_overwritten(const Space& space) {
+  const std::vector<bool> overwritten = overwritten_arrays(recording_, space);
+  for (std::size_t number = 0; number < overwritten.size(); ++number)
+    arguments_[1 + number].overwritten = overwritten[number];
+}
+
 void Closure::check_indices() const {
   if (!conditions_.checked) return;
-  Fault fault{};
+  BadIndex fault{};
   download(faults_, &fault, sizeof(fault));
   if (fault.of_share != 0) {
     recording_.fail(

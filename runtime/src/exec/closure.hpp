@@ -30,6 +30,9 @@ class Closure {
   Event launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
                std::initializer_list<Argument> more = {}) const;
 
+  /// Notes the arrays that a loop over the space overwrites, which may then hold what a failed command left.
+  void find_overwritten(const Space& space);
+
   /// In checked mode, waits for the launch, and throws ArgumentError if an index was out of range.
   void check_indices() const;
 

@@ -40,11 +40,11 @@ void require_handle(const void* handle, std::string_view what) {
 View adopt_buffer(const Device& device, cl_mem buffer, std::int64_t bytes) {
   require_handle(buffer, "buffer");
   const cl::Buffer handle(buffer, true);
-  if (handle.getInfo<CL_MEM_CONTEXT>()() != device.state().context()()) {
+  if (info<cl_context>(handle, CL_MEM_CONTEXT, "query a buffer") != device.state().context()()) {
     throw ArgumentError(
         formatted("adopt: the buffer is of another context than {}; adopt that context first", device.name()));
   }
-  const std::int64_t size = to_index(handle.getInfo<CL_MEM_SIZE>());
+  const std::int64_t size = to_index(info<std::size_t>(handle, CL_MEM_SIZE, "query a buffer"));
   if (bytes > size)
     throw ArgumentError(formatted("adopt: the shape needs {} bytes, but the buffer has {}", bytes, size));
 
@@ -91,7 +91,7 @@ Device adopt(cl_context context, cl_device_id device) {
     if (known->handle() == device && known->context()() == context) return Device(*known);
   }
   const cl::Context handle(context, true);
-  const std::vector<cl::Device> members = handle.getInfo<CL_CONTEXT_DEVICES>();
+  const auto members = detail::info<std::vector<cl::Device>>(handle, CL_CONTEXT_DEVICES, "query a context");
   if (std::none_of(members.begin(), members.end(), [&](const cl::Device& member) { return member() == device; })) {
     throw ArgumentError("adopt: the device does not belong to the context");
   }
@@ -103,7 +103,8 @@ Device adopt(cl_context context, cl_device_id device) {
 Stream adopt(cl_command_queue queue) {
   detail::require_handle(queue, "queue");
   const cl::CommandQueue handle(queue, true);
-  const Device device = adopt(handle.getInfo<CL_QUEUE_CONTEXT>()(), handle.getInfo<CL_QUEUE_DEVICE>()());
+  const Device device = adopt(detail::info<cl_context>(handle, CL_QUEUE_CONTEXT, "query a queue"),
+                              detail::info<cl_device_id>(handle, CL_QUEUE_DEVICE, "query a queue"));
   return Stream(detail::Queue::adopt(device.state(), handle));
 }
 
@@ -138,7 +139,7 @@ Event enqueue(const std::vector<Use>& uses,
     if (use.read_only && use.access != Access::read) {
       throw ArgumentError(formatted("enqueue: array {} is read-only, but is to be written", tracked.size() + 1));
     }
-    tracked.push_back({&use.view, use.access != Access::read});
+    tracked.push_back({&use.view, use.access != Access::read, use.access == Access::overwrite});
     buffers.push_back(use.view.storage ? use.view.storage->buffer().handle() : nullptr);
   }
   detail::DeviceState* device = common_device(tracked, "enqueue");

@@ -99,9 +99,7 @@ void enqueue_kernel(cl_kernel kernel, const Grid& grid, std::string_view where, 
 
 /// A launch that is held back gets a kernel object of its own, which keeps its arguments.
 Enqueue held_launch(const KernelState& kernel, const Grid& grid, std::span<const Argument> arguments) {
-  cl_int status = CL_SUCCESS;
-  const cl::Kernel handle(kernel.handle.getInfo<CL_KERNEL_PROGRAM>(), kernel.signature.name.c_str(), &status);
-  check(status, "load " + kernel.where);
+  const cl::Kernel handle = kernel.new_handle();
   std::vector<KernelState::Held> held(kernel.held.size());
   std::vector<Buffer> buffers;
   bind_arguments({kernel, handle(), held, &buffers}, arguments);
@@ -126,11 +124,17 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
   for (int d = 0; d < rank; ++d) {
     if (grid.global[d] == 0) return {};
   }
+  if (const Capabilities& has = kernel.device.capabilities;
+      kernel.own_local_bytes > has.local_memory_bytes || grid.local.size() > has.max_group_size) {
+    throw DeviceError(formatted("{} needs {} bytes of local memory and groups of {}, which {} does not have",
+                                kernel.where, kernel.own_local_bytes, to_string(grid.local), kernel.device.name));
+  }
   std::vector<Use> uses;
   uses.reserve(arguments.size());
   std::size_t parameter = 0;
   for (const Argument& argument : arguments) {
-    if (argument.view != nullptr) uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const});
+    if (argument.view != nullptr)
+      uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const, argument.overwritten});
     parameter += argument.kind == Argument::Kind::array_and_offset ? 2 : 1;
   }
   const auto now = [&](const Placement& at) {
@@ -139,12 +143,20 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
     enqueue_kernel(kernel.handle(), grid, kernel.where, at);
   };
   const auto later = [&] { return held_launch(kernel, grid, arguments); };
-  return submit(kernel.device, uses, {kernel.where, now, later});
+  const bool first = !kernel.launched && !kernel.launched.exchange(true);
+  return submit(kernel.device, uses, {.label = kernel.where, .now = now, .later = later, .watched = first});
 }
 
 LoopPlan plan_launch(const KernelState& kernel, const Space& space) {
-  return plan_loop(space, kernel.traversal, kernel.device.capabilities, kernel.limits,
-                   tuning(Device(kernel.device)).loop);
+  LoopPlan plan =
+      plan_loop(space, kernel.traversal, kernel.device.capabilities, kernel.limits, tuning(Device(kernel.device)).loop);
+  // Each point takes up to eight iterations.
+  if (const std::int64_t limit = kernel.device.quirks.loop_limit / 8;
+      limit != 0 && space.size() / std::max<std::int64_t>(1, plan.grid.global.size()) > limit) {
+    throw DeviceError(formatted("{}: {} runs at most {} points in a work-item; ask for more groups", kernel.where,
+                                kernel.device.name, limit));
+  }
+  return plan;
 }
 
 std::int64_t address_of(const View& view) {

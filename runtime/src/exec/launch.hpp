@@ -26,6 +26,11 @@ inline Argument space_argument(const DeviceSpace& space) { return value_argument
 
 inline Argument array_argument(const View& view) { return {.kind = Argument::Kind::array_and_offset, .view = &view}; }
 
+/// The same, for an array that the kernel overwrites.
+inline Argument output_argument(const View& view) {
+  return {.kind = Argument::Kind::array_and_offset, .overwritten = true, .view = &view};
+}
+
 /// Where a view starts, as far as alignment goes.
 std::int64_t address_of(const View& view);
 

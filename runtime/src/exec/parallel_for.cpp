@@ -6,8 +6,9 @@
 namespace gridloom::detail {
 
 Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
-  const Closure closure(recording, options);
+  Closure closure(recording, options);
   if (space.size() == 0) return {};
+  if (spoilings() != 0) closure.find_overwritten(space);
   const auto recipe = [&] {
     return closure.recipe([&](const Generator& code) { return code.loop_program(space.rank()); });
   };

@@ -16,7 +16,7 @@ struct Parked {
   Awaited awaited{};
   Enqueue enqueue{};
   std::vector<View> views{};
-  std::vector<bool> writes{};
+  std::vector<Access> accesses{};
 };
 
 struct ParkedQueues {
@@ -48,7 +48,8 @@ bool admit(Queue& queue, Parked& parked, std::vector<std::weak_ptr<Storage>>& op
     }
   }
   std::vector<Use> uses;
-  for (std::size_t k = 0; k < parked.views.size(); ++k) uses.push_back({&parked.views[k], parked.writes[k]});
+  for (std::size_t k = 0; k < parked.views.size(); ++k)
+    uses.push_back({&parked.views[k], parked.accesses[k] != Access::read, parked.accesses[k] == Access::overwrite});
   const Mark mark{queue.shared_from_this(), parked.position};
   const StorageLocks locks(uses);
   try {
@@ -87,11 +88,11 @@ std::optional<Event> park(Queue& queue, std::span<const Use> uses, const Command
   Parked parked{.position = 0, .enqueue = (*command.later)()};
   Event event = queue.park(command);
   parked.position = event.mark().position;
-  for (const auto& [view, writes] : uses) {
-    if (!view->storage) continue;
-    view->storage->park(range_of(*view), writes, event.mark());
-    parked.views.push_back(kept(*view));
-    parked.writes.push_back(writes);
+  for (const Use& use : uses) {
+    if (!use.view->storage) continue;
+    use.view->storage->park(range_of(*use.view), use.writes, event.mark());
+    parked.views.push_back(kept(*use.view));
+    parked.accesses.push_back(use.access());
   }
   all.queues[queue.shared_from_this()].push_back(std::move(parked));
   return event;

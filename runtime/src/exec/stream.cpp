@@ -52,6 +52,7 @@ bool Event::done() const {
 
 double Event::seconds() const {
   if (!mark_.queue && !parts_) return 0;
+  if (mark_.queue) mark_.queue->device().warn_of_defects();
   wait();
   return 1e-9 * static_cast<double>(nanoseconds(stopwatch_, CL_PROFILING_COMMAND_END) -
                                     nanoseconds(stopwatch_, CL_PROFILING_COMMAND_START));

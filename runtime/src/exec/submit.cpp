@@ -39,15 +39,16 @@ StorageLocks::~StorageLocks() {
 }
 
 void hand_to_device(std::span<const Use> uses, const Queue& queue, std::vector<Mark>& after) {
-  for (const auto& [view, writes] : uses) {
-    if (view->storage) view->storage->before_command(range_of(*view), writes, queue, after);
+  for (const Use& use : uses) {
+    if (use.view->storage) use.view->storage->before_command(range_of(*use.view), use.access(), queue, after);
   }
 }
 
 bool note_command(std::span<const Use> uses, const Mark& mark) {
   bool open_on_host = false;
-  for (const auto& [view, writes] : uses) {
-    if (view->storage && view->storage->after_command(range_of(*view), writes, mark)) open_on_host = true;
+  for (const Use& use : uses) {
+    if (use.view->storage && use.view->storage->after_command(range_of(*use.view), use.access(), mark))
+      open_on_host = true;
   }
   return open_on_host;
 }
@@ -70,6 +71,7 @@ Event submit(DeviceState& device, std::span<const Use> uses, const Command& comm
   refuse_inside_lambda("launch, fill or copy; do that before it");
   refuse_inside_host_function("launch, fill or copy");
   Queue& queue = current_queue(device);
+  queue.keep_pace();
   if (queue.is_parked()) {
     if (!command.later) {
       queue.wait_until_issued(queue.last_position());

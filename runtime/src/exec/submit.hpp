@@ -15,6 +15,11 @@ namespace gridloom::detail {
 struct Use {
   const View* view;
   bool writes;
+  bool overwrites = false;  ///< It writes every byte, and reads none.
+
+  [[nodiscard]] Access access() const {
+    return overwrites ? Access::overwrite : writes ? Access::read_write : Access::read;
+  }
 };
 
 /// The queue of current_stream(device).

@@ -58,7 +58,7 @@ Event fill_with_pattern(const View& view, const void* pattern, std::int64_t peri
               "fill an array");
       };
     };
-    event = submit(view.storage->device(), std::array{Use{&piece, true}}, {.label = "fill", .later = later});
+    event = submit(view.storage->device(), std::array{Use{&piece, true, true}}, {.label = "fill", .later = later});
   }
   return event;
 }
@@ -77,7 +77,7 @@ Event fill_with_long_pattern(const View& view, const std::byte* element, std::in
 
 /// Between disjoint ranges on one device.
 Event copy_directly(const View& from, const View& to) {
-  const std::array uses{Use{&from, false}, Use{&to, true}};
+  const std::array uses{Use{&from, false}, Use{&to, true, true}};
   const auto later = [&]() -> Enqueue {
     return [source = Endpoint(from), target = Endpoint(to), bytes = to_size(from.bytes)](const Placement& at) {
       cl_int status = CL_SUCCESS;

@@ -1,6 +1,7 @@
 #include "lambda/analysis.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/scalar.hpp"
 #include "base/text.hpp"
@@ -129,6 +130,33 @@ std::vector<PackedArray> Analysis::packed_arrays(Function function) const {
     }
   }
   return packed;
+}
+
+std::vector<bool> overwritten_arrays(const Recording& recording, const Space& space) {
+  const Analysis analysis(recording, false);
+  std::vector<std::set<std::uint16_t>> stored(recording.arrays.size());
+  std::vector<bool> read(stored.size());
+  int depth = 0;
+  for (NodeId id = 1; id < recording.nodes.size(); ++id) {
+    const Node& node = recording.nodes[id];
+    depth += opens_scope(node.op) ? 1 : node.op == Op::end ? -1 : 0;
+    if (node.op == Op::pointer) read[node.number] = true;
+    const Node& element = recording.nodes[node.in[0]];
+    if (element.op != Op::element || !analysis.is_live(id)) continue;
+    if (node.op != Op::store) read[element.number] = true;
+    if (node.op == Op::store && depth == 1 && recording.is_at_own_point(element))
+      stored[element.number].insert(node.number);
+  }
+  bool from_zero = true;
+  for (int axis = 0; axis < space.rank(); ++axis)
+    from_zero = from_zero && space[axis].begin == 0 && space[axis].step == 1;
+  std::vector<bool> overwritten;
+  for (const RecordedArray& array : recording.arrays) {
+    const std::size_t number = overwritten.size();
+    overwritten.push_back(from_zero && array.shape == space.shape() && !read[number] &&
+                          stored[number].size() == array.layout->leaves);
+  }
+  return overwritten;
 }
 
 bool arrays_overlap(const Recording& recording) {

@@ -51,6 +51,9 @@ class Analysis {
   std::vector<bool> inline_;
 };
 
+/// For each array: whether a loop over the space writes all of it, and reads none of it.
+std::vector<bool> overwritten_arrays(const Recording& recording, const Space& space);
+
 /// Whether an array that is written shares bytes with another.
 bool arrays_overlap(const Recording& recording);
 

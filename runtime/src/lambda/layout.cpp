@@ -34,7 +34,8 @@ std::string member_declaration(const Layout* layout, std::string name) {
   return formatted("  {} {};\n", stored_type(*layout), name);
 }
 
-/// From the brace on. Padding is written out only where the host leaves more than C would.
+/// From the brace on. Padding is written out where the host leaves more than C would, and at the end, where some
+/// drivers leave none.
 std::string struct_body(const Layout& layout) {
   if (layout.item != nullptr) return formatted("{{\n{}}}", member_declaration(&layout, "at"));
   const auto members = members_of(layout);
@@ -50,6 +51,7 @@ std::string struct_body(const Layout& layout) {
     text += member_declaration(member.layout, identifier(member.name));
     end = member.offset + member.layout->size;
   }
+  if (end != layout.size) text += formatted("  char loom_padding_{}[{}];\n", end, layout.size - end);
   text += '}';
   if (layout.alignment != natural)
     text += formatted(" __attribute__(({}aligned({})))", packed ? "packed, " : "", layout.alignment);

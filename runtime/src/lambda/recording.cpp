@@ -14,6 +14,9 @@
 namespace gridloom::detail {
 namespace {
 
+constexpr NodeId max_nodes = 1 << 20;
+constexpr std::size_t max_depth = 250;  // Compilers stop at 256 brackets.
+
 thread_local Recording* active_recording = nullptr;
 
 /// Allocating a recording's lists would cost a small launch more than filling them does.
@@ -54,6 +57,11 @@ Recording& Recording::of(const Cell& cell) {
 
 Cell Recording::add(const Node& node) {
   const auto id = static_cast<NodeId>(nodes.size());
+  // A scope's end comes from a destructor, which cannot throw.
+  if (id >= max_nodes && node.op != Op::end)
+    fail(formatted("it has over {} operations. A C++ loop is recorded once for each pass; use for_", max_nodes));
+  if (opens_scope(node.op) && open_.size() >= max_depth)
+    fail(formatted("its branches and loops nest over {} deep", max_depth));
   if (opens_scope(node.op)) open_.push_back(id);
   nodes.push_back(node);
   scope_of_.push_back(open_.empty() ? 0 : open_.back());
@@ -166,12 +174,27 @@ void refuse_inside_lambda(std::string_view action) {
   if (active_recording != nullptr) active_recording->fail(formatted("a lambda cannot {}", action));
 }
 
+std::span<const Node> Recording::function(int number) const {
+  const auto starts = [](const Node& node) { return node.op == Op::function; };
+  auto first = std::find_if(nodes.begin(), nodes.end(), starts);
+  for (; number > 0; --number) first = std::find_if(first + 1, nodes.end(), starts);
+  return {first, std::find_if(first + 1, nodes.end(), starts)};
+}
+
+bool Recording::is_at_own_point(const Node& element) const {
+  const auto first = static_cast<NodeId>(
+      std::find_if(nodes.begin(), nodes.end(), [](const Node& node) { return node.op == Op::input; }) - nodes.begin());
+  const int rank = arrays[element.number].shape.rank();
+  for (int axis = 0; axis < rank; ++axis) {
+    const NodeId index = element.in[to_size(axis)];
+    if (nodes[index].op != Op::input || index != first + static_cast<NodeId>(axis)) return false;
+  }
+  return true;
+}
+
 void refuse_stores(Recording& recording, int function, std::string_view name) {
-  int current = -1;
-  for (const Node& node : recording.nodes) {
-    current += node.op == Op::function ? 1 : 0;
-    if (current == function && (node.op == Op::store || node.op == Op::atomic) &&
-        recording.array_at(node.in[0]) != nullptr)
+  for (const Node& node : recording.function(function)) {
+    if ((node.op == Op::store || node.op == Op::atomic) && recording.array_at(node.in[0]) != nullptr)
       recording.fail(formatted("{} must not store to an array, as it may run any number of times", name));
   }
 }

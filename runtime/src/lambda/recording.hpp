@@ -124,6 +124,11 @@ class Recording {
   /// The array that an address lies in, or null for a variable.
   RecordedArray* array_at(NodeId address);
 
+  /// The nodes of one of the recorded functions.
+  [[nodiscard]] std::span<const Node> function(int number) const;
+  /// Whether an element's indices are the recording's first inputs, in order.
+  [[nodiscard]] bool is_at_own_point(const Node& element) const;
+
   [[nodiscard]] int depth() const { return static_cast<int>(open_.size()); }
   /// The depth inside the innermost loop, or 0.
   [[nodiscard]] int loop_depth() const;

@@ -13,11 +13,13 @@
 namespace gridloom::detail {
 namespace {
 
-std::string printf_literal(std::string_view text) {
+/// Some drivers print %% as it stands, so a % becomes one more of the `arguments`.
+std::string printf_literal(std::string_view text, std::string& arguments) {
   std::string result;
   for (const char c : text) {
     const bool plain = c >= ' ' && c <= '~' && !contains("\"\\?", {&c, 1});
-    result += c == '%' ? "%%"
+    if (c == '%') arguments += R"(, "%")";
+    result += c == '%' ? "%s"
               : plain  ? std::string(1, c)
                        : formatted("\\{:03o}", static_cast<unsigned>(static_cast<unsigned char>(c)));
   }
@@ -161,12 +163,13 @@ void StatementWriter::print(const Node& node) {
   for (const NodeId item : items_of(nodes_, node.in[0])) {
     const Scalar scalar = nodes_[item].scalar;
     const std::size_t gap = rest.find("{}");
-    pattern += printf_literal(rest.substr(0, gap));
+    pattern += printf_literal(rest.substr(0, gap), arguments);
     pattern += scalar == Scalar::f32 ? "%.9g" : scalar == Scalar::f64 ? "%.17g" : scalar == Scalar::u64 ? "%lu" : "%ld";
     arguments += formatted(", {}{}", is_float(scalar) || scalar == Scalar::u64 ? "" : "(long)", operand(item));
     rest.remove_prefix(gap + 2);
   }
-  line(formatted(R"(printf("{}{}\n"{});)", pattern, printf_literal(rest), arguments));
+  pattern += printf_literal(rest, arguments);
+  line(formatted(R"(printf("{}\n"{});)", pattern, arguments));
 }
 
 void StatementWriter::open(NodeId id, const std::string& head) {

@@ -22,11 +22,11 @@ void Hazards::record(Interval range, bool writes, const Mark& mark) {
     // A loop's usual case, which leaves the queue's reference count alone.
     Entry& last = entries_.back();
     last.range = range;
-    last.writes = writes;
+    last.writes = last.vouches = writes;
     last.mark.position = mark.position;
     return;
   }
-  std::erase_if(entries_, [&](const Entry& entry) { return superseded(entry) || known_done(entry.mark); });
+  std::erase_if(entries_, [&](Entry& entry) { return superseded(entry) || has_ended(entry); });
   constexpr std::size_t max_entries = 64;
   if (entries_.size() >= max_entries) compact();
   entries_.push_back({range, writes, mark});
@@ -37,7 +37,7 @@ void Hazards::compact() {
   std::vector<Entry> joined;
   for (Entry& entry : entries_) {
     const auto same = std::find_if(joined.begin(), joined.end(), [&](const Entry& other) {
-      return other.mark.queue == entry.mark.queue && other.writes == entry.writes;
+      return other.mark.queue == entry.mark.queue && other.writes == entry.writes && other.vouches == entry.vouches;
     });
     if (same == joined.end()) {
       joined.push_back(std::move(entry));
@@ -49,17 +49,39 @@ void Hazards::compact() {
   entries_ = std::move(joined);
   // Nobody may ever wait for a stream that has been dropped, so ask the driver about those.
   if (entries_.size() > 16) {
-    std::erase_if(entries_, [](const Entry& entry) {
-      return entry.mark.queue->poll(entry.mark.position) && known_done(entry.mark);
-    });
+    std::erase_if(entries_,
+                  [&](Entry& entry) { return entry.mark.queue->poll(entry.mark.position) && has_ended(entry); });
   }
 }
 
+void Hazards::look_for_failure(Entry& entry) {
+  if (!entry.vouches) return;
+  if (std::shared_ptr<Fault> fault = entry.mark.queue->spoiler(entry.mark.position)) {
+    poison_.add(entry.range, std::move(fault));
+    entry.vouches = false;
+  }
+}
+
+bool Hazards::has_ended(Entry& entry) {
+  if (!known_done(entry.mark)) return false;
+  look_for_failure(entry);
+  return true;
+}
+
+Poison& Hazards::poison() {
+  if (const std::uint64_t now = spoilings(); std::exchange(spoilings_seen_, now) != now) {
+    for (Entry& entry : entries_) look_for_failure(entry);
+  }
+  return poison_;
+}
+
 void Hazards::widen(Interval range) {
+  poison_ = {};
   std::erase_if(entries_, [](const Entry& entry) { return known_done(entry.mark); });
   for (Entry& entry : entries_) {
     entry.range = range;
     entry.writes = true;
+    entry.vouches = false;
   }
   if (entries_.size() > 1) compact();
 }

@@ -4,6 +4,7 @@
 
 #include "driver/queue.hpp"
 #include "memory/intervals.hpp"
+#include "memory/poison.hpp"
 
 namespace gridloom::detail {
 
@@ -22,16 +23,25 @@ class Hazards {
   /// Whether a use on `queue` could start with no wait for another.
   [[nodiscard]] bool clear_for(const Queue* queue) const;
 
+  /// As far as failures are known.
+  [[nodiscard]] Poison& poison();
+
  private:
   struct Entry {
     Interval range;
     bool writes;
     Mark mark;
+    bool vouches = writes;  ///< The bytes are sound only if this command is.
   };
 
   void compact();
+  void look_for_failure(Entry& entry);
+  /// Whether the entry is of no more use.
+  bool has_ended(Entry& entry);
 
   std::vector<Entry> entries_;
+  Poison poison_;
+  std::uint64_t spoilings_seen_ = 0;
 };
 
 }  // namespace gridloom::detail

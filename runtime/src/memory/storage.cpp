@@ -23,13 +23,14 @@ Storage::Storage(DeviceState& device, Block block, std::int64_t bytes, Origin or
 }
 
 Storage::~Storage() {
+  warn_on_failure("while ending a view of host memory", [this] { take_back_from_device(); });
   warn_on_failure("while releasing an array", [this] { release(); });
 }
 
-void Storage::release() {
+void Storage::take_back_from_device() {
   const Interval all{0, bytes_};
   Lock lock(mutex_);
-  const bool lent = borrowed();
+
   while (!parked_.empty()) {
     const Mark mark = parked_.back().mark;
     lock.unlock();
@@ -37,8 +38,17 @@ void Storage::release() {
     lock.lock();
   }
   // The user may free this memory, and pinned memory is in no command's care.
-  if (pinned() || (lent && block_.host != nullptr)) wait_for_commands(lock, all, true);
+  if (pinned() || (borrowed() && block_.host != nullptr)) {
+    std::vector<Mark> marks;
+    block_.hazards.conflicts(all, true, nullptr, marks);
+    for (const Mark& mark : marks) mark.queue->settle(mark.position);
+    if (foreign_work_ != nullptr && !exiting()) wait_for(std::array{foreign_work_(device_)});
+  }
   if (origin_ == Origin::borrowed) acquire(lock, all, Access::read);
+}
+
+void Storage::release() {
+  const bool lent = borrowed();
 
   Pool& pool = device_.part<Pool>();
   if (pinned()) {
@@ -63,14 +73,15 @@ void Storage::send_owned(Interval range) {
   owned_.remove(range);
 }
 
-void Storage::before_command(Interval range, bool writes, const Queue& queue, std::vector<Mark>& after) {
+void Storage::before_command(Interval range, Access access, const Queue& queue, std::vector<Mark>& after) {
   if (range.size() == 0) return;
+  if (const Poison& poison = block_.hazards.poison(); access != Access::overwrite) poison.refuse(range);
   send_owned(range);
   // An open span may write again, even if this command is never launched.
   for (const OpenSpan& span : open_spans_) {
     if (span.writes) owned_.add(span.range);
   }
-  block_.hazards.conflicts(range, writes, &queue, after);
+  block_.hazards.conflicts(range, access != Access::read, &queue, after);
 }
 
 bool Storage::is_open(Interval range, bool writes) const {
@@ -78,7 +89,9 @@ bool Storage::is_open(Interval range, bool writes) const {
                      [&](const OpenSpan& span) { return (writes || span.writes) && span.range.overlaps(range); });
 }
 
-bool Storage::after_command(Interval range, bool writes, const Mark& mark) {
+bool Storage::after_command(Interval range, Access access, const Mark& mark) {
+  const bool writes = access != Access::read;
+  if (access == Access::overwrite) block_.hazards.poison().lift(range);
   block_.hazards.record(range, writes, mark);
   if (readable_.empty()) return false;
   owned_.remove(range);
@@ -144,6 +157,7 @@ std::byte* Storage::acquire(Lock& lock, Interval range, Access access) {
   if (range.size() == 0) return mirror_;
   if ((writes ? owned_ : readable_).contains(range)) return mirror_ + range.begin;
   wait_for_commands(lock, range, writes);
+  access == Access::overwrite ? block_.hazards.poison().lift(range) : block_.hazards.poison().refuse(range);
   if (mirror_ == nullptr) {
     own_mirror_ = allocate_host(bytes_, range.size() >= bytes_ / 2);
     mirror_ = own_mirror_.get();
@@ -175,6 +189,7 @@ void Storage::read(Interval range, void* to) {
   Lock lock = lock_for_host(range, false);
   if (!readable_.contains(range)) {
     wait_for_commands(lock, range, false);
+    block_.hazards.poison().refuse(range);
     if (block_.host == nullptr) {
       // Bytes go straight to the caller. Those that the mirror has are taken from it, as they may be newer.
       const auto at = [&](Interval part) { return static_cast<std::byte*>(to) + (part.begin - range.begin); };
@@ -195,13 +210,19 @@ void Storage::write(Interval range, const void* from) {
     return;
   }
   wait_for_commands(lock, range, true);
-  write_now(device_, block_.buffer, range, from);
   owned_.remove(range);
   readable_.remove(range);
+  try {
+    write_now(device_, block_.buffer, range, from);
+  } catch (const Error&) {
+    block_.hazards.poison().add(range, std::make_shared<Fault>(std::current_exception(), true));
+    throw;
+  }
+  block_.hazards.poison().lift(range);
 }
 
-Interval Storage::window(Interval view, Interval element) const {
-  if (foreign_work_ != nullptr) return element;
+Interval Storage::window(Interval view, Interval element) {
+  if (foreign_work_ != nullptr || !block_.hazards.poison().empty()) return element;
   // A transfer of this size takes about twice as long as one of a single element.
   constexpr std::int64_t size = 65536;
   return {std::max(view.begin, element.begin / size * size), std::min(view.end, round_up(element.end, size))};

@@ -43,10 +43,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
   // The device's side. The caller holds the mutex from before_command() until after_command().
 
   std::mutex& mutex() { return mutex_; }
-  /// Hands `range` to the device, and adds the commands that this one must wait for.
-  void before_command(Interval range, bool writes, const Queue& queue, std::vector<Mark>& after);
+  /// Hands `range` to the device, and adds the commands that this one must wait for. Throws DeviceError if it would
+  /// read what a failed command should have written.
+  void before_command(Interval range, Access access, const Queue& queue, std::vector<Mark>& after);
   /// Gives true if the range is open on the host. The caller must then unlock and call refresh_open_spans().
-  [[nodiscard]] bool after_command(Interval range, bool writes, const Mark& mark);
+  [[nodiscard]] bool after_command(Interval range, Access access, const Mark& mark);
   /// Notes a parked command of this thread, which the host's side may have to wait for, until unpark().
   void park(Interval range, bool writes, const Mark& mark);
   void unpark(const Mark& mark);
@@ -86,7 +87,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void send_owned(Interval range);
   void stop_mirroring(Interval range);
   [[nodiscard]] bool is_open(Interval range, bool writes) const;
-  [[nodiscard]] Interval window(Interval view, Interval element) const;
+  [[nodiscard]] Interval window(Interval view, Interval element);
+  void take_back_from_device();
   void release();
 
   DeviceState& device_;

@@ -90,6 +90,7 @@ class ChunkedTransfer {
                                                                pinned, nullptr, &half.event);
       status = std::min(status, lane.queue.flush());
     }
+    if (status != CL_SUCCESS) lane.queue.finish();
     return status;
   }
 

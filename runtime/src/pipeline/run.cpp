@@ -107,7 +107,10 @@ Run::Run(Line& line, std::int64_t count, const RunOptions& options)
   for (std::size_t k = 0; k < stages_.size(); ++k) {
     const Stage& stage = line.stages[k];
     if (!stage.device) continue;
-    if (!line.streams[k]) line.streams[k] = {Stream(*stage.device, {.timing = true}), Stream(*stage.device)};
+    // A stream remembers its failures.
+    const auto has_failed = [](const Stream& stream) { return stream.queue()->first_failure() != 0; };
+    if (!line.streams[k] || has_failed(line.streams[k]->timed) || has_failed(line.streams[k]->plain))
+      line.streams[k] = {Stream(*stage.device, {.timing = true}), Stream(*stage.device)};
     stages_[k].queues = {line.streams[k]->timed.queue().get(), line.streams[k]->plain.queue().get()};
     for (const Queue* queue : stages_[k].queues) queue->set_name(stage.name);
     stages_[k].timed_before = stages_[k].queues[0]->busy_seconds();

@@ -11,6 +11,7 @@
 #include "base/trace.hpp"
 #include "plan/geometry.hpp"
 #include "program/disk_cache.hpp"
+#include "program/rewrite.hpp"
 #include "program/staging.hpp"
 
 namespace gridloom {
@@ -30,6 +31,7 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_FP64", has.fp64);
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
+  if (device.quirks.drops_padding) define("LOOM_DROPS_PADDING", true);
   text += formatted("#define LOOM_PTX {}\n", device.quirks.ptx);
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   return text;
@@ -96,10 +98,13 @@ std::string fetch_binary(const DeviceState& device, const cl::Program& program) 
 
 Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author) {
   const TraceScope traced("build", source.name);
+  if (author == Author::user) device.warn_of_defects();
   // Some drivers count warnings on standard error, and a user can do nothing about the library's.
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   const std::string before = prelude(device, options) + staging_prelude(Device(device), source, options.staging);
-  const std::string text = before + source.text;
+  const std::string text =
+      before +
+      (device.quirks.needs_a_parameter && author == Author::user ? add_placeholders(source.text) : source.text);
   const auto readable = [&](const std::string& log) {
     return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
   };
@@ -116,8 +121,11 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   }
 
   const Attempt attempt = build_source(device, text, flags);
-  const std::string log = attempt.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.handle);
-  if (means_out_of_memory(attempt.status)) throw_status(attempt.status, "build " + source.name);
+  std::string log;
+  const cl_int log_status = attempt.program.getBuildInfo(device.handle, CL_PROGRAM_BUILD_LOG, &log);
+  if (attempt.status == CL_SUCCESS) check(log_status, "read the compiler's log");
+  if (means_out_of_memory(attempt.status) || attempt.status == CL_OUT_OF_RESOURCES)
+    throw_status(attempt.status, "build " + source.name);
   if (attempt.status != CL_SUCCESS) {
     std::string cause;
     if (attempt.status != CL_BUILD_PROGRAM_FAILURE) {
@@ -129,10 +137,15 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   }
   ++compiled_count;
   std::vector<Signature> signatures = query_signatures(attempt.program);
+  for (Signature& signature : signatures)
+    std::erase_if(signature.parameters, [](const Parameter& each) { return each.name == placeholder_name; });
   if (const std::string probe = author == Author::user ? type_probe(signatures) : ""; !probe.empty()) {
     // This fails for a type with no size, such as a struct that is only declared. Those types then go unchecked.
     const Attempt probing = build_source(device, text + probe, flags);
-    if (probing.status == CL_SUCCESS) run_type_probe(device, probing.program, signatures);
+    if (probing.status != CL_BUILD_PROGRAM_FAILURE) {
+      check(probing.status, "build " + source.name);
+      run_type_probe(device, probing.program, signatures);
+    }
   }
   if (!signatures.empty()) {
     store_cached(key, [&] { return CacheEntry{fetch_binary(device, attempt.program), log, signatures}; });

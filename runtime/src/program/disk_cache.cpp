@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <fstream>
-#include <random>
 
 #include <gridloom/cache.hpp>
 #include <gridloom/error.hpp>
 
 #include "base/format.hpp"
+#include "base/private_file.hpp"
 #include "base/text.hpp"
 
 namespace gridloom {
@@ -74,8 +73,7 @@ std::optional<CacheEntry> load_cached(const std::string& key) {
   if (where.empty()) return std::nullopt;
   const fs::path path = where / (key + std::string(entry_suffix));
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
-  const std::optional<std::string> bytes = read_file(path, limit_bytes());
+  const std::optional<std::string> bytes = read_private_file(path, limit_bytes());
   if (!bytes) return std::nullopt;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   return decode(*bytes, key);
@@ -84,26 +82,16 @@ std::optional<CacheEntry> load_cached(const std::string& key) {
 void store_cached(const std::string& key, FunctionRef<CacheEntry()> make) {
   const fs::path where = folder();
   if (where.empty()) return;
-  std::error_code error;
-  // Whoever can write an entry can run code in this user's programs.
-  if (fs::create_directories(where, error)) fs::permissions(where, fs::perms::owner_all, error);
-  const fs::path path = where / (key + std::string(entry_suffix));
-  std::random_device random;
-  const fs::path partial = formatted("{}.{:08x}{:08x}", path.string(), random(), random());
-  std::ofstream out(partial, std::ios::binary);
-  if (!out) return;
-  try {
-    const std::string bytes = encode(make(), key);
-    if (std::ssize(bytes) > limit_bytes()) out.setstate(std::ios::failbit);
-    out << bytes;
-  } catch (const Error&) {
-    out.setstate(std::ios::failbit);
-  }
-  out.close();
-  // Renaming is atomic: a reader sees the whole entry or none.
-  if (out) fs::rename(partial, path, error);
-  fs::remove(partial, error);
-  evict(where);
+  const auto contents = [&]() -> std::optional<std::string> {
+    try {
+      std::string bytes = encode(make(), key);
+      if (std::ssize(bytes) <= limit_bytes()) return bytes;
+    } catch (const Error&) {
+      // The program is built again next time.
+    }
+    return std::nullopt;
+  };
+  if (write_private_file(where / (key + std::string(entry_suffix)), contents)) evict(where);
 }
 
 }  // namespace detail

@@ -26,13 +26,12 @@ const Signature& find_signature(const Compiled& compiled, std::string_view name,
 KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signature declared,
                          std::string_view source_name)
     : device(target),
+      program(compiled.program),
       signature(std::move(declared)),
       where(formatted("{}: kernel {}", source_name, signature.name)),
+      handle(new_handle()),
       held(signature.parameters.size()) {
   const std::string action = "load " + where;
-  cl_int status = CL_SUCCESS;
-  handle = cl::Kernel(compiled.program, signature.name.c_str(), &status);
-  check(status, action);
   std::size_t most = 0;
   std::array<std::size_t, 3> required{};
   cl_ulong local_bytes = 0;
@@ -47,6 +46,17 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
   // Leaves most of the allowance to the loop's body.
   if (device.quirks.loop_limit != 0)
     limits.points_per_item = std::max<std::int64_t>(1, device.quirks.loop_limit / 4096);
+}
+
+cl::Kernel KernelState::new_handle() const {
+  const std::string action = "load " + where;
+  cl_int status = CL_SUCCESS;
+  cl::Kernel kernel(program, signature.name.c_str(), &status);
+  check(status, action);
+  // This is the parameter that add_placeholders() gave it.
+  if (signature.parameters.empty() && info<cl_uint>(kernel, CL_KERNEL_NUM_ARGS, action) == 1)
+    check(kernel.setArg(0, cl_int{0}), action);
+  return kernel;
 }
 
 ProgramState::ProgramState(Source source, BuildOptions options, Author author, DeviceState& home)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -23,7 +24,11 @@ struct KernelState {
 
   KernelState(DeviceState& target, const Compiled& compiled, Signature declared, std::string_view source_name);
 
+  /// Another object of the driver's for this kernel, with no arguments set.
+  [[nodiscard]] cl::Kernel new_handle() const;
+
   DeviceState& device;
+  cl::Program program;
   Signature signature;
   std::string where;  ///< For example "saxpy.cl: kernel saxpy".
   cl::Kernel handle;
@@ -32,6 +37,7 @@ struct KernelState {
   Traversal traversal = Traversal::strided;
   unsigned loop_ranks = 0;  ///< As loop_ranks() gives them.
 
+  std::atomic<bool> launched = false;
   std::mutex mutex;  ///< From setting the first argument until the launch is in its queue.
   std::vector<Held> held;
 };

@@ -104,6 +104,22 @@ bool mentions_function(std::string_view text, std::string_view name) {
          std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.text == name; });
 }
 
+std::string add_placeholders(std::string_view text) {
+  const std::vector<Token> tokens = tokenize(text);
+  std::string result;
+  const char* copied = text.data();
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (!is(tokens, at, "kernel") && !is(tokens, at, "__kernel")) continue;
+    while (at < tokens.size() && tokens[at].kind == Token::Kind::word)
+      at = is(tokens, at, "__attribute__") ? closing_bracket(tokens, at + 1) + 1 : at + 1;
+    const bool with_void = is(tokens, at + 1, "void");
+    if (!is(tokens, at, "(") || !is(tokens, at + (with_void ? 2 : 1), ")")) continue;
+    result.append(copied, tokens[at + 1].text.data()).append("int ").append(placeholder_name);
+    copied = tokens[at + 1].text.data() + (with_void ? 4 : 0);
+  }
+  return result.append(copied, text.data() + text.size());
+}
+
 std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel) {
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;

@@ -20,6 +20,10 @@ unsigned loop_ranks(std::string_view text, std::string_view kernel);
 /// Whether the name stands in the text as a word. A macro may be what makes the function.
 bool mentions_function(std::string_view text, std::string_view name);
 
+/// Gives each kernel that has no parameters an int of this name.
+inline constexpr std::string_view placeholder_name = "loom_placeholder";
+std::string add_placeholders(std::string_view text);
+
 // Both of these give a kernel one more parameter for each array, after its own: an offset in bytes.
 
 /// Edits the kernel itself. Nothing, if macros hide its parameters.

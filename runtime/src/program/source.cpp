@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t max_source_bytes = std::int64_t{64} << 20;
 constexpr std::size_t max_include_depth = 200;
+constexpr std::int64_t max_includes = 20000;
 
 struct File {
   std::string name;
@@ -169,6 +170,12 @@ class Flattener {
     std::string name = target.substr(1, end - 1);
     std::replace(name.begin(), name.end(), '\\', '/');
     const std::optional<File> file = find(from, name, quoted);
+    // A few small files that each include the next twice would otherwise take for ever.
+    bytes_read_ += file ? std::ssize(file->text) : 0;
+    if (++includes_ > max_includes || bytes_read_ > 4 * max_source_bytes) {
+      throw BuildError(formatted("{}: its includes are over the limit of {} directives or {} read; guard the headers",
+                                 source_.name, max_includes, byte_count(4 * max_source_bytes)));
+    }
     if (!file) return fail(formatted("cannot find {}; add its folder to BuildOptions::include_dirs, or pass -I", name));
     if (const auto guard = guards_.find(file->identity); guard != guards_.end() && macro(guard->second) != nullptr)
       return;
@@ -216,6 +223,8 @@ class Flattener {
   const BuildOptions& options_;
   Source source_;
   int line_ = 1;
+  std::int64_t includes_ = 0;
+  std::int64_t bytes_read_ = 0;
   std::vector<std::string> stack_;
   std::vector<Macros> branches_{1};
   std::map<std::string, std::string> guards_;  ///< By file identity.

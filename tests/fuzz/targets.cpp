@@ -1,0 +1,134 @@
+#include "fuzz/targets.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <gridloom/gridloom.hpp>
+
+#include "base/digest.hpp"
+#include "program/cache_entry.hpp"
+#include "program/rewrite.hpp"
+#include "program/source.hpp"
+#include "program/staging.hpp"
+#include "support/matrix_market.hpp"
+#include "support/npy.hpp"
+#include "support/process.hpp"
+
+namespace fuzz {
+namespace {
+
+using namespace std::string_literals;
+namespace detail = gridloom::detail;
+
+void promise(bool kept, const char* what) {
+  if (!kept) throw std::logic_error(what);
+}
+
+template <class Refusal, class Parse>
+bool accepts(const Parse& parse) {
+  try {
+    parse();
+  } catch (const Refusal&) {
+    return false;
+  }
+  return true;
+}
+
+std::string as_file(std::string_view bytes) {
+  static const test::Folder folder;
+  return folder.write("input", std::string(bytes)).string();
+}
+
+/// A form feed ends a file, of a.cl, b.cl and c.cl. What follows those is a driver's log.
+bool includes(std::string_view bytes) {
+  std::vector<gridloom::EmbeddedFile> files;
+  for (const char* name : {"a.cl", "b.cl", "c.cl"}) {
+    files.push_back({name, bytes.substr(0, bytes.find('\f'))});
+    bytes.remove_prefix(std::min(bytes.size(), files.back().text.size() + 1));
+  }
+  return accepts<gridloom::BuildError>([&] {
+    const detail::Source source = detail::source_from_embedded(files, "a.cl", {});
+    promise(source.text.find('\0') == std::string::npos, "a source holds a NUL");
+    detail::translate_log(source, bytes, 3);
+  });
+}
+
+bool signatures(std::string_view bytes) {
+  const auto lines = [](std::string_view text) { return std::count(text.begin(), text.end(), '\n'); };
+  const detail::Signature kernel{
+      "k", {{.name = "x", .type_name = "int", .kind = detail::Parameter::Kind::global, .type = {}}}};
+  const std::optional<std::string> shifted = detail::add_offsets(bytes, kernel);
+  for (const std::string& edited : {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes),
+                                    shifted.value_or(std::string(bytes))}) {
+    promise(lines(edited) == lines(bytes), "an edit has moved the lines");
+  }
+  detail::declare_dma_objects(std::string(bytes));
+  return detail::loop_ranks(bytes, "k") != 0 || shifted.has_value();
+}
+
+const char* const entry_key = "key";
+
+/// The checksum is added, so that the bytes reach the reader.
+bool cache_entry(std::string_view bytes) {
+  const std::string sealed = std::string(bytes) + detail::digest(bytes);
+  const auto entry = detail::decode(sealed, entry_key);
+  promise(!entry || detail::encode(*entry, entry_key) == sealed, "an entry does not read back as it was");
+  return entry.has_value();
+}
+
+std::string some_entry() {
+  const std::string sealed =
+      detail::encode({"binary", "log", {{"k", {{.name = "x", .type_name = "int", .type = {}}}}}}, entry_key);
+  return sealed.substr(0, sealed.size() - 32);
+}
+
+bool selector(std::string_view bytes) {
+  return accepts<gridloom::DeviceError>([&] { static_cast<void>(gridloom::select_device(bytes)); });
+}
+
+bool npy(std::string_view bytes) {
+  return accepts<std::runtime_error>([&] {
+    const auto count = std::visit([](const auto& values) { return values.size(); }, sample::read_npy(as_file(bytes)));
+    promise(count <= bytes.size(), "there are more elements than bytes");
+  });
+}
+
+bool matrix_market(std::string_view bytes) {
+  return accepts<std::runtime_error>([&] {
+    const sample::SparseMatrix matrix = sample::read_matrix_market(as_file(bytes));
+    promise(std::is_sorted(matrix.starts.begin(), matrix.starts.end()) &&
+                matrix.starts.back() == std::ssize(matrix.columns),
+            "the rows do not cover the entries");
+    for (const std::int32_t column : matrix.columns)
+      promise(column >= 0 && column < std::ssize(matrix.starts) - 1, "a column lies outside the matrix");
+  });
+}
+
+}  // namespace
+
+const std::vector<Target>& targets() {
+  static const std::vector<Target> all{
+      {"includes",
+       includes,
+       {"#define H \"c.cl\"\n#include \"b.cl\" // x\n#if 1\n#include H\n#else\n#undef H\n#endif\n/* ' */ \"\\\"\"\\\n\f"
+        "#pragma once\r\n#include <c.cl>\n\f\xEF\xBB\xBF#ifndef C\n#define C\n#include \"b.cl\"\n#endif\n\f"
+        "error: /tmp/a b.cl:5:2: x <kernel>:7:1"}},
+      {"signatures",
+       signatures,
+       {"#define LOOM_DMA_CL\nLOOM_DMA(d, 0, 32, 64, 0); LOOM_DMA_RING(r, 1, 2, 0, 64, 0)\nkernel void k(global int* "
+        "x) "
+        "__attribute__((a)) {\n LOOM_FOR(s, i) if (x[i]) return; else do { barrier(1); } while (0);\n"
+        " LOOM_DMA_FOR(r, t, s, 0, 1, 1, f) loom_start_async_dma(d); }\n__kernel void none(void) {}\n"}},
+      {"cache", cache_entry, {some_entry()}},
+      {"selector", selector, {"0", " ", ""}},
+      {"npy",
+       npy,
+       {"\x93NUMPY\x01\x00\x39\x00{'descr': '>f2', 'fortran_order': True, 'shape': (2, 3L)}abcdefghijkl"s,
+        "\x93NUMPY\x02\x00\x34\x00\x00\x00{'descr': '|b1', 'fortran_order': False, 'shape':()}a"s}},
+      {"mtx",
+       matrix_market,
+       {"%%MatrixMarket matrix coordinate real symmetric\r\n% c\n2 2 3\n1 1 2\n2 1 -1d0\n2 2 +2.5e1\n"}}};
+  return all;
+}
+
+}  // namespace fuzz

@@ -1,0 +1,249 @@
+#include "support/shim.hpp"
+
+#include <dlfcn.h>
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <tuple>
+
+// A driver that calls these functions itself must not find this program's.
+#pragma GCC visibility push(hidden)
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#pragma GCC visibility pop
+
+namespace test {
+namespace {
+
+struct Shim {
+  std::mutex mutex;
+  bool linked = false;
+  Failing how = Failing::at_once;
+  std::int64_t countdown = -1;
+  std::string struck;
+  std::map<void*, int> references;
+  std::set<void*> broken_queues;
+  std::map<void*, void*> failed_events;  ///< With their queues.
+};
+
+Shim& shim() {
+  static Shim& instance = *new Shim;
+  return instance;
+}
+
+#define DRIVER(name)                                                                        \
+  [] {                                                                                      \
+    static const auto found = reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name)); \
+    return found;                                                                           \
+  }()
+
+bool strikes(const char* name, Failing how) {
+  const std::scoped_lock lock(shim().mutex);
+  shim().linked = true;
+  if (shim().how != how || shim().countdown < 0 || shim().countdown-- != 0) return false;
+  shim().struck = name;
+  return true;
+}
+
+/// Drivers give either of these for want of memory.
+cl_int injected_status() {
+  static int turn = 0;
+  return ++turn % 2 == 0 ? CL_OUT_OF_RESOURCES : CL_OUT_OF_HOST_MEMORY;
+}
+
+void count_reference(void* object, int change) {
+  const std::scoped_lock lock(shim().mutex);
+  if (object == nullptr || (shim().references[object] += change) > 0) return;
+  shim().references.erase(object);
+  shim().failed_events.erase(object);
+  shim().broken_queues.erase(object);
+}
+
+template <class Function, class... Args>
+cl_int call_plain(const char* name, Function function, Args... arguments) {
+  return strikes(name, Failing::at_once) ? injected_status() : function(arguments...);
+}
+
+/// The last argument takes the status.
+template <class Function, class... Args>
+auto call_maker(const char* name, bool counted, Function function, Args... arguments)
+    -> decltype(function(arguments...)) {
+  if (strikes(name, Failing::at_once)) {
+    if (cl_int* status = std::get<sizeof...(Args) - 1>(std::tuple(arguments...))) *status = injected_status();
+    return nullptr;
+  }
+  auto* made = function(arguments...);
+  if (counted) count_reference(made, 1);
+  return made;
+}
+
+/// The last three arguments are the events to wait for, and the command's own.
+template <class Function, class... Args>
+cl_int call_command(const char* name, bool blocks, Function function, cl_command_queue queue, Args... arguments) {
+  if (strikes(name, Failing::at_once)) return injected_status();
+  const std::tuple all(arguments...);
+  cl_event* event = std::get<sizeof...(Args) - 1>(all);
+  bool dropped = strikes(name, Failing::later);
+  std::unique_lock lock(shim().mutex);
+  dropped = dropped || shim().broken_queues.contains(queue);
+  if (dropped && blocks) {
+    shim().broken_queues.erase(queue);
+    return CL_OUT_OF_RESOURCES;
+  }
+  if (dropped) shim().broken_queues.insert(queue);
+  lock.unlock();
+  const cl_int status = dropped ? DRIVER(clEnqueueBarrierWithWaitList)(queue, std::get<sizeof...(Args) - 3>(all),
+                                                                       std::get<sizeof...(Args) - 2>(all), event)
+                                : function(queue, arguments...);
+  if (status != CL_SUCCESS || event == nullptr) return status;
+  count_reference(*event, 1);
+  lock.lock();
+  if (dropped) shim().failed_events[*event] = queue;
+  return status;
+}
+
+/// Telling of an event's failure mends its queue.
+bool tell_failure(cl_event event) {
+  const std::scoped_lock lock(shim().mutex);
+  const auto found = shim().failed_events.find(event);
+  if (found == shim().failed_events.end()) return false;
+  shim().broken_queues.erase(found->second);
+  return true;
+}
+
+}  // namespace
+
+bool shim_is_linked() { return shim().linked; }
+
+std::int64_t live_objects() {
+  const std::scoped_lock lock(shim().mutex);
+  return std::ssize(shim().references);
+}
+
+InjectedFault::InjectedFault(Failing how, std::int64_t number) {
+  const std::scoped_lock lock(shim().mutex);
+  shim().how = how;
+  shim().countdown = number;
+  shim().struck.clear();
+}
+
+InjectedFault::~InjectedFault() {
+  const std::scoped_lock lock(shim().mutex);
+  shim().countdown = -1;
+}
+
+std::string struck_function() {
+  const std::scoped_lock lock(shim().mutex);
+  return shim().struck;
+}
+
+/// The type of a function's parameter.
+template <class F, std::size_t K>
+struct ParameterOf;
+template <class R, class... Args, std::size_t K>
+struct ParameterOf<R(Args...), K> : std::tuple_element<K, std::tuple<Args...>> {};
+
+}  // namespace test
+
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name)
+#define PARAMETER(name, k) test::ParameterOf<decltype(name), k>::type a##k
+#define ARGUMENT(name, k) a##k
+#define LIST_1(X, name) X(name, 0)
+#define LIST_2(X, name) LIST_1(X, name), X(name, 1)
+#define LIST_3(X, name) LIST_2(X, name), X(name, 2)
+#define LIST_4(X, name) LIST_3(X, name), X(name, 3)
+#define LIST_5(X, name) LIST_4(X, name), X(name, 4)
+#define LIST_6(X, name) LIST_5(X, name), X(name, 5)
+#define LIST_7(X, name) LIST_6(X, name), X(name, 6)
+#define LIST_8(X, name) LIST_7(X, name), X(name, 7)
+#define LIST_9(X, name) LIST_8(X, name), X(name, 8)
+#define LIST_10(X, name) LIST_9(X, name), X(name, 9)
+
+#define PLAIN(name, n) \
+  cl_int name(LIST_##n(PARAMETER, name)) { return test::call_plain(#name, DRIVER(name), LIST_##n(ARGUMENT, name)); }
+#define MAKER(Type, name, n)                                                                              \
+  Type name(LIST_##n(PARAMETER, name)) {                                                                  \
+    return test::call_maker(#name, !std::is_same_v<Type, void*>, DRIVER(name), LIST_##n(ARGUMENT, name)); \
+  }
+#define COMMAND(name, n, blocks)                                                      \
+  cl_int name(LIST_##n(PARAMETER, name)) {                                            \
+    return test::call_command(#name, blocks, DRIVER(name), LIST_##n(ARGUMENT, name)); \
+  }
+#define COUNTED(Kind, Type)                 \
+  cl_int clRetain##Kind(Type object) {      \
+    test::count_reference(object, 1);       \
+    return DRIVER(clRetain##Kind)(object);  \
+  }                                         \
+  cl_int clRelease##Kind(Type object) {     \
+    test::count_reference(object, -1);      \
+    return DRIVER(clRelease##Kind)(object); \
+  }
+
+PLAIN(clGetPlatformIDs, 3)
+PLAIN(clGetPlatformInfo, 5)
+PLAIN(clGetDeviceIDs, 5)
+PLAIN(clGetDeviceInfo, 5)
+PLAIN(clBuildProgram, 6)
+PLAIN(clGetProgramInfo, 5)
+PLAIN(clGetProgramBuildInfo, 6)
+PLAIN(clGetKernelInfo, 5)
+PLAIN(clGetKernelArgInfo, 6)
+PLAIN(clGetKernelWorkGroupInfo, 6)
+PLAIN(clSetKernelArg, 4)
+PLAIN(clSetMemObjectDestructorCallback, 3)
+PLAIN(clGetEventProfilingInfo, 5)
+PLAIN(clFlush, 1)
+MAKER(cl_context, clCreateContext, 6)
+MAKER(cl_command_queue, clCreateCommandQueue, 4)
+MAKER(cl_mem, clCreateBuffer, 5)
+MAKER(cl_mem, clCreateSubBuffer, 5)
+MAKER(cl_program, clCreateProgramWithSource, 5)
+MAKER(cl_program, clCreateProgramWithBinary, 7)
+MAKER(cl_kernel, clCreateKernel, 3)
+MAKER(void*, clEnqueueMapBuffer, 10)
+COMMAND(clEnqueueNDRangeKernel, 9, false)
+COMMAND(clEnqueueFillBuffer, 9, false)
+COMMAND(clEnqueueCopyBuffer, 9, false)
+COMMAND(clEnqueueReadBuffer, 9, a2 == CL_TRUE)
+COMMAND(clEnqueueWriteBuffer, 9, a2 == CL_TRUE)
+COMMAND(clEnqueueMigrateMemObjects, 7, false)
+COMMAND(clEnqueueUnmapMemObject, 6, false)
+COMMAND(clEnqueueMarkerWithWaitList, 4, false)
+COMMAND(clEnqueueBarrierWithWaitList, 4, false)
+COUNTED(Context, cl_context)
+COUNTED(CommandQueue, cl_command_queue)
+COUNTED(MemObject, cl_mem)
+COUNTED(Program, cl_program)
+COUNTED(Kernel, cl_kernel)
+COUNTED(Event, cl_event)
+
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
+  const cl_int status =
+      test::call_plain("clCreateKernelsInProgram", DRIVER(clCreateKernelsInProgram), program, room, kernels, count);
+  for (cl_uint k = 0; status == CL_SUCCESS && k < room; ++k) test::count_reference(kernels[k], 1);
+  return status;
+}
+
+cl_int clFinish(cl_command_queue queue) {
+  const cl_int status = test::call_plain("clFinish", DRIVER(clFinish), queue);
+  const std::scoped_lock lock(test::shim().mutex);
+  return status == CL_SUCCESS && test::shim().broken_queues.erase(queue) != 0 ? CL_OUT_OF_RESOURCES : status;
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
+  const cl_int status = test::call_plain("clWaitForEvents", DRIVER(clWaitForEvents), count, events);
+  return status == CL_SUCCESS && test::tell_failure(events[0]) ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, std::size_t room, void* value, std::size_t* size) {
+  const cl_int status = test::call_plain("clGetEventInfo", DRIVER(clGetEventInfo), event, name, room, value, size);
+  auto* state = static_cast<cl_int*>(value);
+  if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && *state == CL_COMPLETE &&
+      test::tell_failure(event))
+    *state = CL_OUT_OF_RESOURCES;
+  return status;
+}
+// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name)

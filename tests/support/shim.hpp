@@ -1,0 +1,36 @@
+/// \file
+/// The OpenCL functions that the library calls, with failures on demand. The test program defines them itself, and they
+/// pass each call on to the driver. Retains and releases are counted, and never fail.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace test {
+
+/// Whether the library's calls arrive here. Those of a shared library do not.
+bool shim_is_linked();
+
+/// The contexts, queues, buffers, programs, kernels and events that the library holds.
+std::int64_t live_objects();
+
+enum class Failing {
+  at_once,  ///< The call does nothing, and gives an error.
+  /// A command is accepted but not run, nor are those after it in its queue until that is next waited for. Their events
+  /// and that wait tell of it, and other queues go on regardless.
+  later,
+};
+
+/// While it lives, the call with this number fails. `later` counts only commands.
+class InjectedFault {
+ public:
+  InjectedFault(Failing how, std::int64_t number);
+  ~InjectedFault();
+  InjectedFault(const InjectedFault&) = delete;
+  InjectedFault& operator=(const InjectedFault&) = delete;
+};
+
+/// The function that the last InjectedFault struck; empty if there were too few calls.
+std::string struck_function();
+
+}  // namespace test
