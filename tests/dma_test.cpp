@@ -128,6 +128,7 @@ Program staged_program(const std::string& objects, const std::string& body = "")
 
 TEMPLATE_TEST_CASE("every pattern moves what a host copy does, and nothing else", "[kernels]", std::uint8_t,
                    std::uint32_t, std::uint64_t) {
+  if (sizeof(TestType) < 4 && !test::needs_narrow_structs()) return;
   for (const Staging staging : stagings()) check_patterns<TestType, sizeof(TestType) == 4 ? 1 : 3>(staging);
 }
 
@@ -212,5 +213,5 @@ TEST_CASE("a lowering that the device lacks is refused, and a small device gets 
   CHECK_REFUSED(Program::from_source("#include <gridloom/dma.cl>", {.staging = Staging::warps}, small), BuildError,
                 "Staging::warps");
   const Kernel wide = staged_program("LOOM_DMA(a, 0, 0, 128, 0)").kernel("k");
-  CHECK_REFUSED(wide(Grid{.groups = 1}, Array<float>(small, 1)), ArgumentError, "at most 64");
+  CHECK_REFUSED(wide(Grid{.groups = 1}, Array<float>(small, 1)), ArgumentError, "group size is", " 64");
 }

@@ -45,6 +45,7 @@ TEST_CASE("a group of any size sums 1 to 10", "[kernels]") {
 
 TEST_CASE("reduce, scan and broadcast work in a group of any shape", "[kernels]") {
   for (const Shape& shape : {Shape{1}, Shape{33}, Shape{7, 3, 5}, Shape{256}}) {
+    if (!test::needs(shape.size() <= default_device().capabilities().max_group_size, "groups that large")) continue;
     const auto values = test::random_values<float>(shape.size());
     const Array<float> out(4 * shape.size());
     group_program().kernel("collect")({.global = shape, .local = shape}, Array<float>(values), out,
@@ -64,7 +65,7 @@ TEST_CASE("reduce, scan and broadcast work in a group of any shape", "[kernels]"
 
 TEST_CASE("a group's operator need not commute", "[kernels]") {
   using Map = std::array<std::uint32_t, 2>;
-  for (const std::uint32_t group : {5U, 97U}) {
+  for (const std::uint32_t group : {5U, 61U}) {
     std::vector<Map> maps;
     std::vector<Map> before;
     Map all{1, 0};

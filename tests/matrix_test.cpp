@@ -51,7 +51,7 @@ TEST_CASE("transpose moves every element, whatever its size and the shape", "[ke
     check_transpose<float>(rows, columns, rows % 2);
   check_transpose<std::uint8_t>(70, 67, 1);
   check_transpose<double>(37, 67);
-  check_transpose<std::array<std::uint8_t, 3>>(70, 33);
+  if (test::needs_narrow_structs()) check_transpose<std::array<std::uint8_t, 3>>(70, 33);
   check_transpose<std::array<double, 2>>(37, 33);
   check_transpose<std::array<int, 25>>(13, 17);
   if (!test::simulated()) check_transpose<int>(4099, 4093);

@@ -115,7 +115,7 @@ TEST_CASE("a scan of large structs fits a small device") {
   using Row = std::array<std::int64_t, 20>;
   const StreamScope on(current_stream(test::emulated([](Capabilities& claimed) {
     claimed.kind = DeviceKind::gpu;
-    claimed.local_memory_bytes = 32768;
+    claimed.local_memory_bytes = std::min<std::int64_t>(32768, claimed.local_memory_bytes);
   })));
   const Array<Row> rows(std::vector<Row>(1000, Row{1, 2}));
   inclusive_scan(rows, rows, [](auto a, auto b) {

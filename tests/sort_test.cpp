@@ -94,7 +94,7 @@ TEST_CASE("a sort of 2^24 + 1 keys puts each in its place") {
 TEST_CASE("values of any size move with their keys", "[kernels]") {
   ON_BOTH_KINDS();
   const std::int64_t count = test::simulated() ? 1201 : 50021;
-  check_sort_by_key<std::uint8_t, std::array<char, 3>>(count, Order::descending);
+  if (test::needs_narrow_structs()) check_sort_by_key<std::uint8_t, std::array<char, 3>>(count, Order::descending);
   check_sort_by_key<std::int16_t, std::array<float, 5>>(count, Order::ascending);
   const std::vector<float> keys = awkward_keys<float>(count);
   const Array<const float> x(keys);

@@ -113,6 +113,7 @@ TEST_CASE("a stencil's lambda may take its indices, use other arrays and loop on
 }
 
 TEST_CASE("a stencil works on structs", "[kernels]") {
+  if (!test::needs_narrow_structs()) return;
   ON_BOTH_KINDS();
   const Array<Pixel, 2> in(Shape{1, 2}, std::vector<Pixel>{{1, 2, 3}, {4, 5, 6}});
   const Array<Pixel, 2> out(in.shape());

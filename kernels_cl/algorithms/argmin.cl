@@ -13,6 +13,9 @@
 typedef struct {
   LOOM_T best;
   int position;
+#if LOOM_DROPS_PADDING && LOOM_T_BYTES == 8
+  int padding;
+#endif
 } loom_part;
 typedef struct {
   long index;  // -1 for no elements.

@@ -6,7 +6,7 @@
 LOOM_KERNEL void loom_store_elements(LOOM_PARAMETERS, long at, long count, LOOM_OUTPUT(out), long size) {
   const loom_context context = LOOM_CONTEXT;
   const long k = get_global_id(0);
-  if (k < count) *(global loom_element*)(LOOM_ARRAY(char, out) + k * size) = loom_load(&context, at + k);
+  if (k < count) LOOM_ARRAY(loom_element, out)[k * (size / sizeof(loom_element))] = loom_load(&context, at + k);
 }
 
 // The values of a tile of `count` stored rows, of which the first is row `first` of the whole input.
@@ -17,8 +17,8 @@ LOOM_KERNEL void loom_reduce_stored(LOOM_PARAMETERS, long lines, LOOM_INPUT(in),
   const long line = get_global_id(0);
   if (line >= lines) return;
 #define LOOM_STORED(position) \
-  (*(global const loom_element*)(LOOM_ARRAY(const char, in) + ((position)*lines + line) * size))
-  loom_element pivot = {0};
+  LOOM_ARRAY(const loom_element, in)[((position)*lines + line) * (size / sizeof(loom_element))]
+  loom_element pivot = LOOM_STORED(0);
 #ifdef LOOM_PIVOT
   pivot = loom_pivot(LOOM_STORED(0), LOOM_STORED(count / 2), LOOM_STORED(count - 1));
 #endif
@@ -45,8 +45,10 @@ LOOM_KERNEL void loom_join_subtrees(LOOM_PARAMETERS, long lines, LOOM_INPUT(in),
   long tiles = 0;
   for (long k = 0; k < count; ++k) {
     const int height = LOOM_ARRAY(const long, levels)[k];
-    const loom_value next = ((global const loom_value*)(LOOM_ARRAY(const char, in) + k * size))[line];
-    LOOM_PUSH(c, loom_value, loom_join, (pending + height), tiles >> height, next);
+    loom_value next = ((global const loom_value*)(LOOM_ARRAY(const char, in) + k * size))[line];
+    int level = height;
+    for (; (tiles >> level & 1) != 0; ++level) next = loom_join(c, pending[level], next);
+    pending[level] = next;
     tiles += 1l << height;
   }
   loom_value value = loom_identity(c);

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <set>
@@ -103,6 +106,22 @@ cl_int call_command(const char* name, bool blocks, Function function, cl_command
   return status;
 }
 
+/// Writes the program's text into the folder GRIDLOOM_TEST_SOURCES, if that is set.
+std::filesystem::path keep_source(cl_program program) {
+  const char* folder = std::getenv("GRIDLOOM_TEST_SOURCES");
+  std::size_t size = 0;
+  if (folder == nullptr || DRIVER(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, nullptr, &size) != CL_SUCCESS ||
+      size <= 1)
+    return {};
+  std::string text(size, '\0');
+  DRIVER(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, text.data(), nullptr);
+  text.pop_back();
+  std::filesystem::create_directories(folder);
+  std::filesystem::path file = std::filesystem::path(folder) / (std::to_string(std::hash<std::string>()(text)) + ".cl");
+  std::ofstream(file) << text;
+  return file;
+}
+
 /// Telling of an event's failure mends its queue.
 bool tell_failure(cl_event event) {
   const std::scoped_lock lock(shim().mutex);
@@ -185,7 +204,7 @@ PLAIN(clGetPlatformIDs, 3)
 PLAIN(clGetPlatformInfo, 5)
 PLAIN(clGetDeviceIDs, 5)
 PLAIN(clGetDeviceInfo, 5)
-PLAIN(clBuildProgram, 6)
+
 PLAIN(clGetProgramInfo, 5)
 PLAIN(clGetProgramBuildInfo, 6)
 PLAIN(clGetKernelInfo, 5)
@@ -223,6 +242,13 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* ker
   const cl_int status =
       test::call_plain("clCreateKernelsInProgram", DRIVER(clCreateKernelsInProgram), program, room, kernels, count);
   for (cl_uint k = 0; status == CL_SUCCESS && k < room; ++k) test::count_reference(kernels[k], 1);
+  return status;
+}
+
+cl_int clBuildProgram(LIST_6(PARAMETER, clBuildProgram)) {
+  const std::filesystem::path kept = test::keep_source(a0);
+  const cl_int status = test::call_plain("clBuildProgram", DRIVER(clBuildProgram), LIST_6(ARGUMENT, clBuildProgram));
+  if (status != CL_SUCCESS && !kept.empty()) std::filesystem::remove(kept);
   return status;
 }
 

@@ -41,6 +41,11 @@ bool needs(bool present, const std::string& what) {
   return present;
 }
 
+bool needs_narrow_structs() {
+  return needs(default_device().known_defects().find("1 or 2 bytes") == std::string::npos,
+               "sound copies of narrow structs");
+}
+
 Tuned::Tuned(const std::function<void(Tuning&)>& edit) : before_(tuning()) {
   Tuning values = before_;
   edit(values);

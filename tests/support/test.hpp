@@ -44,6 +44,9 @@ bool simulated();
 /// Gives `present`, and says that the test is skipped if it is false.
 bool needs(bool present, const std::string& what);
 
+/// As needs(), for copying structs whose members all have 1 or 2 bytes.
+bool needs_narrow_structs();
+
 /// Changes the current device's tuning while it lives.
 class Tuned {
  public:

@@ -49,8 +49,8 @@ void count_in_bins(const View& x, const BinTable& table, const View& counts) {
   // Work-items that share a copy of the counters wait for each other. So do a CPU's increments of one counter.
   const ScanTuning tuned = tuning(device).scan;
   const bool serial = tuned.group_size < team_size;
-  const std::int64_t counters =
-      floor_power_of_two(std::min<std::int64_t>(limits.local_memory_bytes, serial ? 1 << 18 : 1 << 15)) / 4;
+  const std::int64_t room = limits.local_memory_bytes - 64;  // Some drivers take a few bytes for themselves.
+  const std::int64_t counters = floor_power_of_two(std::min<std::int64_t>(room, serial ? 1 << 18 : 1 << 15)) / 4;
   const std::int64_t copies = std::min(floor_power_of_two(counters / table.count), serial ? 4 : team_size);
   const Passes passes(algorithm, "histogram.cl", serial ? 1 : 512,
                       formatted("#define LOOM_LOOKUP {}\n#define LOOM_COUNTERS {}\n#define LOOM_COPIES {}\n",

@@ -19,24 +19,22 @@ std::int64_t items_for(const Reduction& reduction, std::int64_t length) {
 }
 
 /// The most elements that one work-item of a CPU takes in one piece.
-std::int64_t piece_size(const Reduction& reduction, const ReductionPasses& passes) {
-  return passes.serial() && reduction.device.quirks.loop_limit == 0 ? 128 * tile_size : tile_size;
-}
+std::int64_t piece_size(const ReductionPasses& passes) { return passes.serial() ? 128 * tile_size : tile_size; }
 
 /// How many units each work-item of a CPU takes.
-std::int64_t serial_share(const Reduction& reduction, const ReductionPasses& passes, std::int64_t units) {
-  return reduction.device.quirks.loop_limit != 0 ? 1 : std::max<std::int64_t>(1, ceil_div(units, 8 * passes.runs()));
+std::int64_t serial_share(const ReductionPasses& passes, std::int64_t units) {
+  return std::max<std::int64_t>(1, ceil_div(units, 8 * passes.runs()));
 }
 
 /// `length` is that of the rows, or for a list that of its longest piece.
 void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, const SegmentPlan::List& list,
                    std::int64_t length, const View& out, bool finish) {
-  const std::int64_t share = passes.serial() ? serial_share(reduction, passes, list.count)
+  const std::int64_t share = passes.serial() ? serial_share(passes, list.count)
                              : length > 128  ? team_size
                                              : items_for(reduction, length);
   passes.launch("loom_reduce_pieces", passes.serial() ? ceil_div(list.count, share) : list.count * share,
                 {array_argument(list.pieces), value_argument(list.count), value_argument(length),
-                 value_argument(piece_size(reduction, passes)), value_argument(share), array_argument(out),
+                 value_argument(piece_size(passes)), value_argument(share), array_argument(out),
                  value_argument(static_cast<int>(finish))});
 }
 
@@ -79,8 +77,7 @@ void reduce_columns(const Reduction& reduction, std::int64_t outer, const Elemen
   const std::int64_t pieces = std::max<std::int64_t>(1, ceil_div(rows.count, tile_size));
   const View values = pieces == 1 ? out : passes.scratch(outer * pieces * inner);
   const std::int64_t units = outer * pieces * (passes.serial() ? ceil_div(inner, strip_width(reduction)) : inner);
-  const std::int64_t share =
-      passes.serial() ? serial_share(reduction, passes, units) : items_for(reduction, rows.count);
+  const std::int64_t share = passes.serial() ? serial_share(passes, units) : items_for(reduction, rows.count);
   passes.launch("loom_reduce_columns", passes.serial() ? ceil_div(units, share) : units * share,
                 {value_argument(units), value_argument(rows.at * inner), value_argument(rows.first),
                  value_argument(rows.count), value_argument(inner), value_argument(share), array_argument(values),
@@ -92,7 +89,7 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
                  const View& out) {
   if (inner > 1) return reduce_columns(reduction, outer, {0, 0, length}, inner, out, true);
   const ReductionPasses passes = axis_passes(reduction, 1);
-  const std::int64_t pieces = std::max<std::int64_t>(1, ceil_div(length, piece_size(reduction, passes)));
+  const std::int64_t pieces = std::max<std::int64_t>(1, ceil_div(length, piece_size(passes)));
   const View values = pieces == 1 ? out : passes.scratch(outer * pieces);
   reduce_pieces(reduction, passes, {.count = outer * pieces}, length, values, pieces == 1);
   if (pieces > 1) join_along_axis(reduction, values, outer, pieces, 1, out);
@@ -100,7 +97,7 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
 
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out) {
   const ReductionPasses passes(reduction, "reduce_lines.cl", line_group_size);
-  const std::int64_t size = piece_size(reduction, passes);
+  const std::int64_t size = piece_size(passes);
   // A CPU takes short segments in their order in memory, and long ones apart so that they spread over the cores.
   const Cutting cutting{size,
                         passes.serial() ? std::vector{tile_size, size} : std::vector<std::int64_t>{16, 64, 128, size}};

@@ -27,9 +27,8 @@ struct Arrivals {
 
 /// How many of `units` tiles or values one work-item takes on a CPU's schedule.
 std::int64_t serial_run(const DeviceState& device, std::int64_t units, std::int64_t least, std::int64_t runs) {
-  const std::int64_t run = std::clamp<std::int64_t>(ceil_power_of_two(ceil_div(units, runs)), least, 65536);
-  return device.quirks.loop_limit != 0 ? std::min(run, floor_power_of_two(device.quirks.loop_limit / (2 * tile_size)))
-                                       : run;
+  if (device.quirks.loop_limit != 0) return 2;
+  return std::clamp<std::int64_t>(ceil_power_of_two(ceil_div(units, runs)), least, 65536);
 }
 
 [[noreturn]] void refuse(const Reduction& reduction, std::string_view problem) {
@@ -81,7 +80,9 @@ std::int64_t largest_group(const Reduction& reduction, std::int64_t most) {
   const bool by_team = device.quirks.ptx != 0 && most == team_size * team_size;
   const std::int64_t by_memory =
       device.capabilities.local_memory_bytes / (3 * reduction.value_bytes) * (by_team ? team_size : 1);
-  return std::min({tuning(Device(device)).reduce.group_size, by_memory, most});
+  // A CPU's schedule has long loops.
+  const std::int64_t least = device.quirks.loop_limit != 0 ? team_size : 1;
+  return std::min({std::max(least, tuning(Device(device)).reduce.group_size), by_memory, most});
 }
 
 }  // namespace

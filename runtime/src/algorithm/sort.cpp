@@ -47,6 +47,7 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
   const SortTuning tuned = tuning(Device(device)).sort;
   const bool huge = count > UINT32_MAX;
   const Word word(value_size | address_of(values));
+  require_struct_copies(device, value_size, word.bytes, what);
   const auto recipe = [&] { return sort_recipe(scalar, word, value_size, huge, order); };
   const Algorithm algorithm{
       what,

@@ -34,6 +34,7 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
   const bool tiled = fits(side) && (cpu || (group >= side && std::min(rows, columns) >= 12));
   const std::string_view file = !tiled ? "transpose_direct" : cpu ? "transpose_blocked" : "transpose_staged";
   const auto recipe = [&] {
+    require_struct_copies(device, element_size, word.bytes, "transpose");
     return Recipe{"transpose",
                   formatted("#include <algorithms/transpose.cl>\n#include <algorithms/{}.cl>\n", file),
                   {.defines = {{"LOOM_WORD", word.name},

@@ -196,16 +196,9 @@ void Queue::account_for(const Milestone& milestone) {
 }
 
 void Queue::retire_finished() {
-  // Where one success vouches for all before it, a few questions do for many events.
-  const auto has_succeeded = [](const Milestone& milestone) {
-    return execution_status(milestone.event) == CL_COMPLETE;
-  };
-  auto sound = device_.quirks.failures_persist && milestones_.size() > 2
-                   ? std::partition_point(milestones_.begin(), milestones_.end(), has_succeeded) - milestones_.begin()
-                   : 0;
   while (!milestones_.empty()) {
     const Milestone& oldest = milestones_.front();
-    const cl_int status = sound-- > 0 ? CL_COMPLETE : execution_status(oldest.event);
+    const cl_int status = execution_status(oldest.event);
     if (status > CL_COMPLETE) break;
     if (status < 0) {
       // Any command since the last sound one may be the one that failed.

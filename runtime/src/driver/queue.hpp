@@ -179,6 +179,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::vector<cl::Event> events_for(std::span<const Mark> after);
   void work_off_held();
   void run_held(const Held& held);
+  /// Whether every failure has been reported, by this queue or by another that took it over.
+  [[nodiscard]] bool all_reported() const;
   /// Takes over the failures of what the commands up to there waited for, and waits for that if need be.
   void vet(std::uint64_t position);
   std::vector<std::exception_ptr> take_unreported(std::uint64_t position);

@@ -70,14 +70,18 @@ std::uint64_t Queue::first_failure() const {
   return std::min_element(failures_.begin(), failures_.end(), earlier)->first;
 }
 
+bool Queue::all_reported() const {
+  const std::scoped_lock lock(failures_mutex_);
+  return std::all_of(failures_.begin(), failures_.end(),
+                     [](const Failure& each) { return each.fault->reported.load(); });
+}
+
 void Queue::note_upstream(std::uint64_t position, std::span<const Mark> after) {
   for (const Mark& mark : after) {
     if (!mark.queue || mark.queue.get() == this) continue;
     // Work that is given after a failure has been reported is a new attempt.
     if (const auto fault = mark.queue->spoiler(mark.position); fault && fault->reported) continue;
-    const bool driver_passes_it_on = device_.quirks.failures_persist && &mark.queue->device() == &device_ &&
-                                     !mark.queue->has_failures_ && !must_hold_for(mark);
-    if (driver_passes_it_on) continue;
+
     if (upstream_.empty()) unvetted_from_ = position;
     upstream_.push_back({position, mark.queue, mark.position});
   }
@@ -91,7 +95,7 @@ void Queue::vet(std::uint64_t position) {
     const std::uint64_t turn = vetted_;
     lock.unlock();
     std::shared_ptr<Fault> fault;
-    // A queue with a failure is never dropped.
+    // A queue with a failure is kept for as long as this may ask.
     if (const std::shared_ptr<Queue> queue = oldest.queue.lock()) {
       queue->settle(oldest.awaited);
       fault = queue->spoiler(oldest.awaited);

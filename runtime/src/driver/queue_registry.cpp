@@ -69,8 +69,16 @@ std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue
   for (const auto& queue : all.queues) {
     if (queue->handle() == handle()) return queue;
   }
-  std::erase_if(all.queues, [](const auto& queue) {
-    return queue.use_count() == 1 && queue->poll(queue->last_) && queue->first_failure() == 0;
+  const auto is_vetted = [](const auto& queue) {
+    queue->look_at_finished();
+    return queue->unvetted_from_ == UINT64_MAX;
+  };
+  const bool may_forget_failures = std::any_of(all.queues.begin(), all.queues.end(),
+                                               [](const auto& queue) { return queue->has_failures_.load(); }) &&
+                                   std::all_of(all.queues.begin(), all.queues.end(), is_vetted);
+  std::erase_if(all.queues, [&](const auto& queue) {
+    return queue.use_count() == 1 && queue->poll(queue->last_) &&
+           (!queue->has_failures_ || (may_forget_failures && queue->all_reported()));
   });
   return all.queues.emplace_back(new Queue(device, handle, timing, profiling));
 }

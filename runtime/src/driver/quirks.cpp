@@ -39,7 +39,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.starts_without_flush = true;
     quirks.understates_max_allocation = true;  // It reports a quarter of the memory.
     quirks.allocates_lazily = true;
-    quirks.failures_persist = true;  // A fault ends the context.
+
     quirks.understates_kernel_group_size = true;
     quirks.needs_a_parameter = true;
     cl_uint major = 0;
@@ -61,9 +61,10 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.fakes_times = info<std::size_t>(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, "query a device") == 0;
     if (contains(device_name, "llvmpipe")) {
       quirks.loop_limit = 65535;
+      quirks.garbles_narrow_structs = quirks.doubles_local_memory = true;
       quirks.defects =
-          "this driver silently ends a work-item's loops after 65535 iterations in all. Its older versions also "
-          "miscopy a .cl file's structs that end in padding, and make up their times";
+          "this driver silently ends a work-item's loops after 65535 iterations in all, and makes up its times. In .cl "
+          "files it miscopies structs that end in padding or have only members of 1 or 2 bytes";
       quirks.understates_kernel_group_size = true;
     }
   } else if (contains(platform_name, "AMD")) {

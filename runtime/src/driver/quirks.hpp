@@ -24,12 +24,15 @@ struct Quirks {
   bool understates_kernel_group_size = false;
   /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
   bool checks_bounds = false;
-  /// Once a command has failed, no later one of its queue succeeds.
-  bool failures_persist = false;
+
   /// clFinish waits only for commands that no clFlush has sent.
   bool finish_misses_flushed = false;
   /// A struct's last padding has no memory, and copying the struct overwrites what follows it.
   bool drops_padding = false;
+  /// A struct that is aligned to less than 4 bytes is copied wrongly in private and local memory.
+  bool garbles_narrow_structs = false;
+  /// CL_KERNEL_LOCAL_MEM_SIZE is twice what a kernel declares.
+  bool doubles_local_memory = false;
   /// Profiling gives made-up times.
   bool fakes_times = false;
   /// A kernel with no parameters does not build with -cl-kernel-arg-info.

@@ -88,6 +88,8 @@ Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
   const Generator code = generator();
   if (std::any_of(recording_.nodes.begin(), recording_.nodes.end(), [](const Node& node) { return is_loop(node.op); }))
     device_->warn_of_defects();
+  for (const Layout* layout : code.analysis().value_layouts())
+    require_struct_copies(*device_, to_index(layout->size), to_index(layout->alignment), recording_.where());
   if (code.analysis().uses_double()) require_fp64(*device_, recording_.where());
   if (code.analysis().uses_wide_atomics() && !device_->capabilities.atomics64) {
     throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));

@@ -65,8 +65,13 @@ void Analysis::choose_inlines() {
 }
 
 std::vector<const Layout*> Analysis::layouts() const {
-  std::vector<const Layout*> all;
+  std::vector<const Layout*> all = value_layouts();
   for (const RecordedArray& array : recording_.arrays) all.push_back(array.layout);
+  return all;
+}
+
+std::vector<const Layout*> Analysis::value_layouts() const {
+  std::vector<const Layout*> all;
   for (const Node& node : recording_.nodes) {
     const bool names_layout = node.op == Op::field || node.op == Op::pack || node.op == Op::variable ||
                               node.op == Op::call || node.op == Op::end;

@@ -32,6 +32,8 @@ class Analysis {
   /// Whether its one use can hold its expression.
   [[nodiscard]] bool is_inline(NodeId id) const { return inline_[id]; }
 
+  /// The layouts of whole values, as opposed to arrays' elements.
+  [[nodiscard]] std::vector<const Layout*> value_layouts() const;
   /// Every layout that the generated code names.
   [[nodiscard]] std::vector<const Layout*> layouts() const;
   [[nodiscard]] bool uses_double() const;

@@ -44,7 +44,14 @@ void Storage::take_back_from_device() {
     for (const Mark& mark : marks) mark.queue->settle(mark.position);
     if (foreign_work_ != nullptr && !exiting()) wait_for(std::array{foreign_work_(device_)});
   }
-  if (origin_ == Origin::borrowed) acquire(lock, all, Access::read);
+  if (origin_ != Origin::borrowed) return;
+  try {
+    acquire(lock, all, Access::read);
+  } catch (const Error&) {
+    // Nothing can be thrown from here, so a passing failure must not cost the user's data.
+    if (!lock.owns_lock()) lock.lock();
+    acquire(lock, all, Access::read);
+  }
 }
 
 void Storage::release() {

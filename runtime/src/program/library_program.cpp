@@ -46,6 +46,14 @@ ProgramState& library_program(DeviceState& device, std::string_view key, Functio
   return *slot.program;
 }
 
+void require_struct_copies(const DeviceState& device, std::int64_t size, std::int64_t alignment,
+                           std::string_view what) {
+  if (device.quirks.garbles_narrow_structs && alignment < 4 && size > alignment) {
+    throw DeviceError(
+        formatted("{} uses a struct that is aligned to less than 4 bytes, which {} copies wrongly", what, device.name));
+  }
+}
+
 void require_fp64(const DeviceState& device, std::string_view what) {
   if (!device.capabilities.fp64) {
     throw DeviceError(

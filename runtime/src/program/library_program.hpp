@@ -24,6 +24,9 @@ template <class T>
 requires std::has_unique_object_representations_v<T>
 void append_to_key(std::string& key, const T& value) { key.append(reinterpret_cast<const char*>(&value), sizeof(T)); }
 
+/// Throws a DeviceError, which starts with `what`, if the device cannot copy a struct of this size and alignment.
+void require_struct_copies(const DeviceState& device, std::int64_t size, std::int64_t alignment, std::string_view what);
+
 /// Throws a DeviceError, which starts with `what`, if the device has no double.
 void require_fp64(const DeviceState& device, std::string_view what);
 

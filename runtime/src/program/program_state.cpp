@@ -38,7 +38,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
   check(handle.getWorkGroupInfo(device.handle, CL_KERNEL_WORK_GROUP_SIZE, &most), action);
   check(handle.getWorkGroupInfo(device.handle, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, &required), action);
   check(handle.getWorkGroupInfo(device.handle, CL_KERNEL_LOCAL_MEM_SIZE, &local_bytes), action);
-  own_local_bytes = static_cast<std::int64_t>(local_bytes);
+  own_local_bytes = static_cast<std::int64_t>(local_bytes) / (device.quirks.doubles_local_memory ? 2 : 1);
   limits.dependable_size = std::min(static_cast<std::int64_t>(most), device.capabilities.max_group_size);
   limits.max_size =
       device.quirks.understates_kernel_group_size ? device.capabilities.max_group_size : limits.dependable_size;
