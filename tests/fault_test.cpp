@@ -167,10 +167,11 @@ TEST_CASE("a failed command poisons what it should have written, and what was ma
     return parallel_for(to.size(), [&](auto i) { to[i] = 2 * from[i]; });
   };
   twice(x, y).wait();
+  const Stream stream;
   Event failed;
   fail_later([&] { failed = twice(x, y.slice(0, 3)); });
   {
-    const StreamScope other{Stream()};
+    const StreamScope other(stream);
     twice(y, z);
   }
   CHECK_REFUSED(z.to_vector(), DeviceError, "CL_OUT_OF_RESOURCES");
@@ -196,10 +197,11 @@ TEST_CASE("a host function is not given what a failed command left") {
   if (!has_shim()) return;
   const Array<int> x{1, 2};
   const Array<int> y{0, 0};
+  const Stream stream;
   fail_later([&] { x.fill(3); });
   bool ran = false;
   call(
-      Stream(), [&](auto, auto) { ran = true; }, read_only(x), y);
+      stream, [&](auto, auto) { ran = true; }, read_only(x), y);
   CHECK_REFUSED(y.to_vector(), DeviceError, "CL_OUT_OF_RESOURCES");
   CHECK_REFUSED(y.to_vector(), DeviceError, "lost");
   CHECK_FALSE(ran);

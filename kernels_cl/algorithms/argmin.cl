@@ -13,14 +13,14 @@
 typedef struct {
   LOOM_T best;
   int position;
-#if LOOM_DROPS_PADDING && LOOM_T_BYTES == 8
+#if LOOM_MESA && LOOM_T_BYTES == 8
   int padding;
 #endif
 } loom_part;
 typedef struct {
   long index;  // -1 for no elements.
   LOOM_T best;
-#if LOOM_DROPS_PADDING && LOOM_T_BYTES < 8
+#if LOOM_MESA && LOOM_T_BYTES < 8
   char padding[8 - LOOM_T_BYTES];
 #endif
 } loom_value;

@@ -11,7 +11,7 @@ LOOM_INLINE loom_key loom_flip(loom_key bits) {
 }
 LOOM_INLINE loom_key loom_key_of(LOOM_T element) { return loom_flip(LOOM_PASTE(as_, LOOM_BITS)(element)); }
 #else
-#if LOOM_DROPS_PADDING && LOOM_T_BYTES < 4
+#if LOOM_MESA && LOOM_T_BYTES < 4
 typedef int loom_key;  // That driver garbles narrow structs too.
 #else
 typedef LOOM_T loom_key;

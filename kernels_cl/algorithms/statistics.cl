@@ -15,7 +15,7 @@ typedef struct {
   long count;
   loom_real base, rest, squares;
   loom_bounds bounds;
-#if LOOM_DROPS_PADDING && !LOOM_WIDE
+#if LOOM_MESA && !LOOM_WIDE
   int padding;
 #endif
 } loom_value;

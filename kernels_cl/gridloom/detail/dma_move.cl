@@ -117,12 +117,13 @@ LOOM_INLINE void loom_copy_all_async(local char* to, global const char* from, ui
   LOOM_INLINE bool loom_group_copy_##T(loom_dma dma, loom_transfer t, loom_dma_state* state) { return false; }
 #endif
 
-// A CPU runs work-items one after another, and gains nothing from loads in flight.
-#define LOOM_HELD_(T) (LOOM_CONTIGUOUS ? 1 : sizeof(T) < 4 ? 4 : (LOOM_DMA_PREFETCH + sizeof(T) - 1) / sizeof(T))
+// A CPU runs work-items one after another, and gains nothing from loads in flight. Mesa keeps only the last chunk.
+#define LOOM_HELD_(T) \
+  (LOOM_CONTIGUOUS || LOOM_MESA ? 1 : sizeof(T) < 4 ? 4 : (LOOM_DMA_PREFETCH + sizeof(T) - 1) / sizeof(T))
 #define LOOM_EACH_HELD_(T, k) _Pragma("unroll") for (uint k = 0; k < LOOM_HELD_(T); ++k)
 
 // Mesa cannot load a do-while loop that has this hint.
-#if LOOM_DROPS_PADDING
+#if LOOM_MESA
 #define LOOM_ROLLED_
 #else
 #define LOOM_ROLLED_ _Pragma("unroll 1")

@@ -8,7 +8,7 @@
 #define LOOM_INLINE static inline __attribute__((always_inline))
 
 // The last member of a private struct that would otherwise end in padding. Some drivers allocate none, and copy it.
-#if LOOM_DROPS_PADDING
+#if LOOM_MESA
 #define LOOM_LAST_MEMBER long loom_last;
 #else
 #define LOOM_LAST_MEMBER

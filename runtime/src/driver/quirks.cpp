@@ -57,14 +57,14 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {
     quirks.finish_misses_flushed = true;
-    quirks.drops_padding = true;
+    quirks.mesa_compiler = true;
     quirks.fakes_times = info<std::size_t>(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, "query a device") == 0;
     if (contains(device_name, "llvmpipe")) {
       quirks.loop_limit = 65535;
       quirks.garbles_narrow_structs = quirks.doubles_local_memory = true;
       quirks.defects =
           "this driver silently ends a work-item's loops after 65535 iterations in all, and makes up its times. In .cl "
-          "files it miscopies structs that end in padding or have only members of 1 or 2 bytes";
+          "files it miscopies structs that have padding, or only members of 1 or 2 bytes";
       quirks.understates_kernel_group_size = true;
     }
   } else if (contains(platform_name, "AMD")) {

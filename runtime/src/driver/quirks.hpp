@@ -27,8 +27,9 @@ struct Quirks {
 
   /// clFinish waits only for commands that no clFlush has sent.
   bool finish_misses_flushed = false;
-  /// A struct's last padding has no memory, and copying the struct overwrites what follows it.
-  bool drops_padding = false;
+  /// Copying a struct with padding overwrites other variables, and some loops are miscompiled. Kernels that avoid those
+  /// see this as LOOM_MESA.
+  bool mesa_compiler = false;
   /// A struct that is aligned to less than 4 bytes is copied wrongly in private and local memory.
   bool garbles_narrow_structs = false;
   /// CL_KERNEL_LOCAL_MEM_SIZE is twice what a kernel declares.

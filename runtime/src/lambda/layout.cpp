@@ -34,8 +34,14 @@ std::string member_declaration(const Layout* layout, std::string name) {
   return formatted("  {} {};\n", stored_type(*layout), name);
 }
 
-/// From the brace on. Padding is written out where the host leaves more than C would, and at the end, where some
-/// drivers leave none.
+std::string padding(std::size_t begin, std::size_t end, bool needed) {
+  if (begin == end) return {};
+  const std::string member = formatted("  char loom_padding_{}[{}];\n", begin, end - begin);
+  return needed ? member : formatted("#if LOOM_MESA\n{}#endif\n", member);
+}
+
+/// From the brace on. Padding is written out where the host leaves more than C would, and for drivers that mishandle
+/// C's.
 std::string struct_body(const Layout& layout) {
   if (layout.item != nullptr) return formatted("{{\n{}}}", member_declaration(&layout, "at"));
   const auto members = members_of(layout);
@@ -45,13 +51,11 @@ std::string struct_body(const Layout& layout) {
   std::string text = "{\n";
   std::size_t end = 0;
   for (const Member& member : members) {
-    if (member.offset - end >= (packed ? 1 : member.layout->alignment)) {
-      text += formatted("  char loom_padding_{}[{}];\n", end, member.offset - end);
-    }
+    text += padding(end, member.offset, member.offset - end >= (packed ? 1 : member.layout->alignment));
     text += member_declaration(member.layout, identifier(member.name));
     end = member.offset + member.layout->size;
   }
-  if (end != layout.size) text += formatted("  char loom_padding_{}[{}];\n", end, layout.size - end);
+  text += padding(end, layout.size, false);
   text += '}';
   if (layout.alignment != natural)
     text += formatted(" __attribute__(({}aligned({})))", packed ? "packed, " : "", layout.alignment);

@@ -31,7 +31,7 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_FP64", has.fp64);
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
-  if (device.quirks.drops_padding) define("LOOM_DROPS_PADDING", true);
+  define("LOOM_MESA", device.quirks.mesa_compiler);
   text += formatted("#define LOOM_PTX {}\n", device.quirks.ptx);
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   return text;
