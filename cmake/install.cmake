@@ -1,19 +1,23 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gridloom)
 
+set(own_folder $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+
 install(TARGETS gridloom EXPORT gridloom_targets)
 install(EXPORT gridloom_targets NAMESPACE gridloom:: FILE gridloomTargets.cmake DESTINATION ${package_dir})
 if(TARGET gridloom_mpi)
+  set_target_properties(gridloom_mpi PROPERTIES INSTALL_RPATH "${own_folder}")
   install(TARGETS gridloom_mpi EXPORT gridloom_mpi_targets)
   install(EXPORT gridloom_mpi_targets NAMESPACE gridloom:: FILE gridloomMpiTargets.cmake DESTINATION ${package_dir})
 endif()
 install(DIRECTORY runtime/include/gridloom TYPE INCLUDE)
 # The library has these built in. The copies are for editors and for reading.
 install(DIRECTORY kernels_cl/gridloom DESTINATION ${CMAKE_INSTALL_DATADIR}/gridloom/kernels_cl)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN Doxyfile EXCLUDE)
 if(TARGET gridloom_command)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(gridloom_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  set_target_properties(gridloom_command PROPERTIES INSTALL_RPATH "${own_folder}/${bin_to_lib}")
   install(TARGETS gridloom_command)
 endif()
 

@@ -1,6 +1,9 @@
+#include <sys/resource.h>
+
 #include <csignal>
 #include <future>
 
+#include "program/disk_cache.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -68,6 +71,21 @@ TEST_CASE_METHOD(Fixture, "a cache that cannot be written is no failure") {
   const test::Variable xdg("XDG_CACHE_HOME", nullptr);
   CHECK(run() == std::pair(1, true));
   CHECK(cache_info().entries == 0);
+}
+
+TEST_CASE_METHOD(Fixture, "a full disk leaves no part of an entry behind") {
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  detail::store_cached(std::string(32, 'a'), [&] {
+    const rlimit full{10, usual.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &full);
+    return detail::CacheEntry{"binary", "", {}};
+  });
+  setrlimit(RLIMIT_FSIZE, &usual);
+  static_cast<void>(std::signal(SIGXFSZ, handler));
+  CHECK(fs::is_empty(cache));
+  CHECK(run() == std::pair(1, true));
 }
 
 TEST_CASE_METHOD(Fixture, "the oldest entries go when the cache is over its limit, and no other file") {

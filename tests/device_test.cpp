@@ -35,10 +35,3 @@ TEST_CASE("a stream's scope decides where new arrays go") {
   }
   CHECK(Array<int>(1).device() == default_device());
 }
-
-TEST_CASE("a tuning value out of range is refused") {
-  Tuning values = tuning();
-  values.loop.group_size = 0;
-  CHECK_REFUSED(set_tuning(values), ArgumentError, "loop.group_size");
-  CHECK(tuning().loop.group_size > 0);
-}

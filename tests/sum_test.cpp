@@ -19,6 +19,15 @@ TEMPLATE_TEST_CASE("float sums and dots have the bits of the documented order", 
   }
 }
 
+// scripts/drivers.sh reads what this prints.
+TEST_CASE("a fixed data set sums to the same bits on every driver", "[kernels]") {
+  const auto values = test::random_values<float>(19997);
+  WARN("driver " << default_device().driver_version());
+  const std::uint64_t bits = test::bits(sum(Array(values)));
+  WARN("bits " << std::hex << bits);
+  CHECK(bits == test::bits(test::sum_in_fixed_order(values)));
+}
+
 TEST_CASE("the bits do not change with the tuning or a slice's offset", "[kernels]") {
   const std::int64_t n = test::simulated() ? 5003 : 3'000'017;
   const auto values = test::random_values<float>(n);

@@ -9,6 +9,8 @@
 
 #include <gridloom/gridloom.hpp>
 
+#include "commands.hpp"
+
 namespace {
 
 using namespace gridloom;
@@ -26,6 +28,7 @@ void print_device(const Device& device, int index, bool is_default) {
   feature(has.denormals, "denormals");
   feature(has.exact_division, "exact division");
   feature(has.sub_groups, "sub-groups");
+  feature(has.timers, "timers");
   feature(has.shares_host_memory, "shares host memory");
   fmt::print("  {}: {} ({}){}\n", index, device.name(), to_string(device.kind()), is_default ? " [default]" : "");
   fmt::print("     {}, driver {}\n", device.opencl_version(), device.driver_version());
@@ -47,6 +50,10 @@ void list_devices() {
   }
 }
 
+Device device_named(const std::string& selector) {
+  return selector.empty() ? default_device() : select_device(selector);
+}
+
 struct BuildRequest {
   std::string file;
   std::vector<std::string> include_dirs;
@@ -63,8 +70,7 @@ void build(const BuildRequest& request) {
     options.defines.emplace_back(define.substr(0, equals),
                                  equals == std::string::npos ? "1" : define.substr(equals + 1));
   }
-  const Program program =
-      Program::load(request.file, options, request.device.empty() ? default_device() : select_device(request.device));
+  const Program program = Program::load(request.file, options, device_named(request.device));
   if (!program.log().empty()) fmt::print(stderr, "{}\n", program.log());
   if (program.kernels().empty()) fmt::print("{} has no kernels\n", request.file);
   for (const Kernel& kernel : program.kernels()) fmt::print("{}\n", kernel.signature());
@@ -81,10 +87,27 @@ void show_cache() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app("Looks at OpenCL devices, kernel files and gridloom's kernel cache.", "gridloom");
+  CLI::App app("Lists, checks and tunes OpenCL devices, compiles kernel files, and shows gridloom's kernel cache.",
+               "gridloom");
   app.set_version_flag("--version", "gridloom " GRIDLOOM_VERSION);
   app.require_subcommand(0, 1);
   app.add_subcommand("devices", "List the platforms and devices")->callback(list_devices);
+
+  bool sound = true;
+  app.add_subcommand("doctor", "Test each device, and explain faults of the set-up")->callback([&] {
+    sound = tool::doctor();
+  });
+
+  tool::TuneRequest wishes;
+  std::string tuned_device;
+  CLI::App* tuner = app.add_subcommand("tune", "Measure a device, and store its best values for all programs");
+  tuner->add_option("parts", wishes.parts, "What to tune; by default, all")
+      ->check(CLI::IsMember({"loop", "reduce", "scan", "sort", "stencil"}));
+  tuner->add_option("--device", tuned_device, "An index, gpu, cpu or part of a name");
+  tuner->add_option("--elements", wishes.elements, "The size of the arrays to tune for")
+      ->check(CLI::Range(std::int64_t{1000}, std::int64_t{1} << 40));
+  tuner->add_flag("--reset", wishes.reset, "Remove the stored values");
+  tuner->callback([&] { tool::tune(device_named(tuned_device), wishes); });
 
   BuildRequest request;
   CLI::App* builder =
@@ -108,7 +131,7 @@ int main(int argc, char** argv) try {
 
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) fmt::print("{}", app.help());
-  return 0;
+  return sound ? 0 : 1;
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
   return 1;

@@ -12,18 +12,19 @@ typedef struct {
 
 #define LOOM_TRANSPOSE_PARAMETERS loom_space space, LOOM_INPUT(in), LOOM_OUTPUT(out), long rows, long columns
 
-// A square of LOOM_SIDE, or less at the matrix's edges.
+// A square of LOOM_SIDE, or less at the matrix's edges. The last of a column may have no rows, or fewer than none.
 typedef struct {
   global const loom_element* from;
   global loom_element* to;
   int rows, columns;
+  long top;
 } loom_square;
 
 LOOM_INLINE loom_square loom_square_of_group(global const loom_element* in, global loom_element* out, long rows,
                                              long columns) {
-  const uint down = (rows + LOOM_SIDE - 1) / LOOM_SIDE, group = get_group_id(0);
+  const uint down = (rows + LOOM_SKEW + LOOM_SIDE - 1) / LOOM_SIDE, group = get_group_id(0);
   const long top = (long)(group % down) * LOOM_SIDE, left = (long)(group / down) * LOOM_SIDE;
   const loom_square square = {in + top * columns + left, out + left * rows + top, min(rows - top, (long)LOOM_SIDE),
-                              min(columns - left, (long)LOOM_SIDE)};
+                              min(columns - left, (long)LOOM_SIDE), top};
   return square;
 }

@@ -16,6 +16,7 @@
 int main() try {
   const gridloom::Array<float> x{1, 2, 3};
   gridloom::Program::load(KERNELS).kernel("twice")(x.size(), x);
+  gridloom::parallel_for(x.size(), [&](auto i) { x[i] += 1; });
   std::cout << "dot: " << dot(x, x) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -6,6 +6,7 @@
 #include <gridloom/gridloom.hpp>
 
 #include "base/digest.hpp"
+#include "exec/tuning_file.hpp"
 #include "program/cache_entry.hpp"
 #include "program/rewrite.hpp"
 #include "program/source.hpp"
@@ -86,6 +87,10 @@ bool selector(std::string_view bytes) {
   return accepts<gridloom::DeviceError>([&] { static_cast<void>(gridloom::select_device(bytes)); });
 }
 
+bool tuning_file(std::string_view bytes) {
+  return accepts<gridloom::Error>([&] { detail::tuning_from_text(bytes, {}); });
+}
+
 bool npy(std::string_view bytes) {
   return accepts<std::runtime_error>([&] {
     const auto count = std::visit([](const auto& values) { return values.size(); }, sample::read_npy(as_file(bytes)));
@@ -121,6 +126,7 @@ const std::vector<Target>& targets() {
         " LOOM_DMA_FOR(r, t, s, 0, 1, 1, f) loom_start_async_dma(d); }\n__kernel void none(void) {}\n"}},
       {"cache", cache_entry, {some_entry()}},
       {"selector", selector, {"0", " ", ""}},
+      {"tuning", tuning_file, {"gridloom tuning 1\n# a device\nloop.group_size = 64\r\nscan.passes=2"}},
       {"npy",
        npy,
        {"\x93NUMPY\x01\x00\x39\x00{'descr': '>f2', 'fortran_order': True, 'shape': (2, 3L)}abcdefghijkl"s,

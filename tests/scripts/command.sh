@@ -8,6 +8,20 @@ GRIDLOOM_DEVICE=abacus expect 1 'GRIDLOOM_DEVICE="abacus"' gridloom devices
 mkdir no_drivers
 OCL_ICD_VENDORS=$work/no_drivers expect 1 'No OpenCL device found.*pocl-opencl-icd' gridloom devices
 
+OCL_ICD_VENDORS=$work/no_drivers expect 1 'libpocl.so.2 is installed, but no ICD file names it' gridloom doctor
+echo libabacus.so >no_drivers/abacus.icd
+OCL_ICD_VENDORS=$work/no_drivers expect 1 'abacus.icd names a library that does not load' gridloom doctor
+GRIDLOOM_CACHE_DIR=/dev/null/cache expect 0 'cannot be written' gridloom doctor
+grep -q 'a sort *ok' output || fail 'the doctor ran no test' "$(cat output)"
+
+export GRIDLOOM_CACHE_MB=0
+expect 0 '^\[ 1/[12]\] loop\..*(stays|->)' gridloom tune loop --elements 100000
+expect 0 '^gridloom tuning 1$' cat cache/*.tuning
+echo 'loop.group_size = many' | tee -a cache/*.tuning >/dev/null
+expect 0 'ignoring .*tuning: line 19' gridloom tune --reset
+expect 0 'it had no tuning' gridloom tune --reset
+unset GRIDLOOM_CACHE_MB
+
 mkdir 'my headers'
 echo 'typedef REAL real;' >'my headers/real.cl'
 printf '#include <real.cl>\nkernel void k(global const real* x, int n) {}\n' >good.cl

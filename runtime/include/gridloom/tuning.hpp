@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string_view>
 #include <vector>
 
@@ -65,11 +66,21 @@ struct TuningField {
 };
 [[nodiscard]] std::vector<TuningField> tuning_fields(Tuning& values);
 
-/// The values given to set_tuning(), else defaults from the device's limits.
+/// The values given to set_tuning(), else those in tuning_file(), else defaults from the device's limits.
 [[nodiscard]] Tuning tuning(const Device& device = current_device());
 
 /// Applies to later launches from all threads. Throws ArgumentError unless every value lies in [1, 2^20].
 /// A part after `reduce` that is left all zero gets its defaults.
 void set_tuning(const Tuning& values, const Device& device = current_device());
+
+/// Where the device's stored values are, or would be: in the cache's folder. Empty if there is none. A file that makes
+/// no sense is ignored, with a warning on standard error.
+[[nodiscard]] std::filesystem::path tuning_file(const Device& device = current_device());
+
+/// Stores tuning() for later runs, as `gridloom tune` does. Throws Error if the file cannot be written.
+void save_tuning(const Device& device = current_device());
+
+/// Goes back to the defaults, and removes the file. Gives whether there was one, and throws Error if it would not go.
+bool forget_tuning(const Device& device = current_device());
 
 }  // namespace gridloom

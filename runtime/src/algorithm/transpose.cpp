@@ -33,6 +33,11 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
   // A tile of a thin matrix would be mostly empty.
   const bool tiled = fits(side) && (cpu || (group >= side && std::min(rows, columns) >= 12));
   const std::string_view file = !tiled ? "transpose_direct" : cpu ? "transpose_blocked" : "transpose_staged";
+  const bool splits_sectors = (rows * element_size | address_of(out.view)) % 32 != 0;
+  const std::int64_t skew = tiled && !cpu && splits_sectors && word.bytes == element_size && word.bytes >= 4 &&
+                                    (side + 8) * (side + 1) * element_size <= limits.local_memory_bytes
+                                ? 32 / element_size
+                                : 0;
   const auto recipe = [&] {
     require_struct_copies(device, element_size, word.bytes, "transpose");
     return Recipe{"transpose",
@@ -41,14 +46,15 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
                                {"LOOM_WORD_BYTES", static_cast<int>(word.bytes)},
                                {"LOOM_WORDS", element_size / word.bytes},
                                {"LOOM_SIDE", static_cast<int>(side)},
+                               {"LOOM_SKEW", static_cast<int>(skew)},
                                {"LOOM_GROUP", static_cast<int>(group)}},
                    .staging = Staging::cooperative}};
   };
-  KernelState& kernel = library_program(device, formatted("{} {} {}", file, element_size, word.bytes), recipe)
+  KernelState& kernel = library_program(device, formatted("{} {} {} {}", file, element_size, word.bytes, skew), recipe)
                             .kernel(device, "loom_transpose");
   LoopPlan plan{};
   if (tiled) {
-    plan.grid = checked_grid({.groups = ceil_div(rows, side) * ceil_div(columns, side)}, limits, kernel.limits);
+    plan.grid = checked_grid({.groups = ceil_div(rows + skew, side) * ceil_div(columns, side)}, limits, kernel.limits);
   } else {
     plan = plan_launch(kernel, std::max(rows, columns));
   }

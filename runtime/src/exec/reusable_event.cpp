@@ -9,9 +9,7 @@
 #include "exec/parking.hpp"
 
 namespace gridloom {
-namespace {
-
-using detail::Mark;
+namespace detail {
 
 /// Guarded by parking_mutex().
 struct Records {
@@ -36,7 +34,10 @@ struct Records {
   std::condition_variable made;
 };
 
-}  // namespace
+}  // namespace detail
+
+using detail::Mark;
+using detail::Records;
 
 /// Parked waits share the records, but not this, so that it ends with the user's last handle.
 class ReusableEvent::Handle {

@@ -1,8 +1,13 @@
 #include <gridloom/error.hpp>
 #include <gridloom/tuning.hpp>
 
+#include "base/digest.hpp"
 #include "base/format.hpp"
+#include "base/private_file.hpp"
+#include "base/warning.hpp"
 #include "driver/device_state.hpp"
+#include "exec/tuning_file.hpp"
+#include "program/disk_cache.hpp"
 
 namespace gridloom {
 namespace {
@@ -17,7 +22,16 @@ Tuning defaults(const Capabilities& device) {
 }
 
 struct DeviceTuning {
-  explicit DeviceTuning(const detail::DeviceState& device) : values(defaults(device.capabilities)) {}
+  explicit DeviceTuning(detail::DeviceState& device) : values(defaults(device.capabilities)) {
+    const std::filesystem::path file = tuning_file(Device(device));
+    std::error_code ignored;
+    if (!std::filesystem::exists(file, ignored)) return;
+    detail::warn_on_failure(formatted("ignoring {}", file.string()).c_str(), [&] {
+      const std::optional<std::string> text = detail::read_private_file(file, 1 << 20);
+      if (!text) throw Error("it cannot be read, is too large, or another user could have written it");
+      values = detail::tuning_from_text(*text, values);
+    });
+  }
 
   std::mutex mutex;
   Tuning values;
@@ -57,6 +71,31 @@ void set_tuning(const Tuning& values, const Device& device) {
   auto& current = device.state().part<DeviceTuning>();
   const std::scoped_lock lock(current.mutex);
   current.values = checked;
+}
+
+std::filesystem::path tuning_file(const Device& device) {
+  const std::filesystem::path folder = detail::cache_folder();
+  // The driver's version is left out, so that an update keeps the file.
+  const std::string key =
+      formatted("{}\n{}\n{}", device.platform_name(), device.name(), device.capabilities().compute_units);
+  return folder.empty() ? folder : folder / (detail::digest(key) + ".tuning");
+}
+
+void save_tuning(const Device& device) {
+  const std::filesystem::path file = tuning_file(device);
+  if (file.empty()) throw Error("There is nowhere to store a tuning: set GRIDLOOM_CACHE_DIR or HOME");
+  const std::string text = detail::tuning_to_text(tuning(device), device.name());
+  if (!detail::write_private_file(file, [&] { return std::optional(text); }))
+    throw Error(formatted("Could not write {}: {}", file.string(), std::generic_category().message(errno)));
+}
+
+bool forget_tuning(const Device& device) {
+  const std::filesystem::path file = tuning_file(device);
+  std::error_code error;
+  const bool removed = !file.empty() && std::filesystem::remove(file, error);
+  if (error) throw Error(formatted("Could not remove {}: {}", file.string(), error.message()));
+  set_tuning(defaults(device.capabilities()), device);
+  return removed;
 }
 
 }  // namespace gridloom

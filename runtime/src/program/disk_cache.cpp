@@ -23,15 +23,7 @@ std::int64_t limit_bytes() {
   return (megabytes < 0 ? 512 : std::min<std::int64_t>(megabytes, INT32_MAX)) << 20;
 }
 
-fs::path folder() {
-  if (limit_bytes() == 0) return {};
-  if (const std::string chosen = environment("GRIDLOOM_CACHE_DIR"); !chosen.empty()) return chosen;
-  for (const char* name : {"XDG_CACHE_HOME", "LOCALAPPDATA"}) {
-    if (const fs::path base = environment(name); base.is_absolute()) return base / "gridloom";
-  }
-  const fs::path home = environment("HOME");
-  return home.is_absolute() ? home / ".cache" / "gridloom" : fs::path();
-}
+fs::path folder() { return limit_bytes() == 0 ? fs::path() : cache_folder(); }
 
 struct Stored {
   fs::path path;
@@ -67,6 +59,15 @@ void evict(const fs::path& where) {
 }
 
 }  // namespace
+
+fs::path cache_folder() {
+  if (const std::string chosen = environment("GRIDLOOM_CACHE_DIR"); !chosen.empty()) return chosen;
+  for (const char* name : {"XDG_CACHE_HOME", "LOCALAPPDATA"}) {
+    if (const fs::path base = environment(name); base.is_absolute()) return base / "gridloom";
+  }
+  const fs::path home = environment("HOME");
+  return home.is_absolute() ? home / ".cache" / "gridloom" : fs::path();
+}
 
 std::optional<CacheEntry> load_cached(const std::string& key) {
   const fs::path where = folder();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -7,6 +8,9 @@
 #include "program/cache_entry.hpp"
 
 namespace gridloom::detail {
+
+/// Whether or not programs are cached there. Empty if the environment names none.
+std::filesystem::path cache_folder();
 
 // Neither throws for anything that a file system does.
 

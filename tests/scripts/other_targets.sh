@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# clang compiles the library's kernels for devices that the tests cannot run on. The sources are those that the tests
+# gave their driver: one for each choice of files and schedule. Together they must hold every file of kernels_cl.
+source "$(dirname "$0")/common.sh"
+
+declare -A seen
+for file in "$build_dir"/tests/sources/*.cl; do
+  kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^// A ' "$file" | cksum)
+  # A test's own kernels may be wrong on purpose, and inline PTX is for NVIDIA alone.
+  if [[ -v seen[$kind] ]] || ! grep -q '^#define LOOM_PTX 0' "$file" || ! grep -qE '^#(ifndef|define) LOOM_[A-Z]*_CL' "$file"; then continue; fi
+  seen[$kind]=1
+  cp "$file" .
+done
+while read -r file; do
+  grep -qF -- "$(head -n 1 "$file")" ./*.cl || fail "no test has built $file"
+done < <(find "$source_dir/kernels_cl" -name '*.cl')
+
+compile() {
+  printf '%s\0' ./*.cl | xargs -0 "$CLANG" -x cl -w -nogpulib -S "$@" || fail "clang $*"
+}
+compile -cl-std=CL1.2 --target=amdgcn-amd-amdhsa -mcpu=gfx906 -O1
+compile -cl-std=CL3.0 --target=amdgcn-amd-amdhsa -mcpu=gfx1030 -O0 -emit-llvm
+compile -cl-std=CL1.2 --target=spir -O0 -emit-llvm
+compile -cl-std=CL3.0 --target=spir64 -O0 -emit-llvm
+echo "${#seen[@]} programs"
