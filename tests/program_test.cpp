@@ -1,5 +1,6 @@
 #include <locale>
 
+#include "program/rewrite.hpp"
 #include "support/test.hpp"
 #include "test_kernels.hpp"
 
@@ -54,6 +55,18 @@ TEST_CASE("a source that cannot be used gets its cause") {
   CHECK_REFUSED(Define("two words", 1), ArgumentError, "two words");
   CHECK_REFUSED(Define("A", "1\n#error"), ArgumentError, "one line");
   CHECK(Program::from_source("").kernels().empty());
+}
+
+TEST_CASE("a loop fetches ahead only the global arrays that every point reads") {
+  const auto edited = [](const std::string& body) {
+    const std::string head = "kernel void k(loom_space s, global const int* x, local int* t, global int *y) {LOOM_FOR(s, i)";
+    const std::string text = detail::add_prefetches(head + body + "}");
+    return text.substr(head.size(), text.size() - head.size() - body.size() - 1);
+  };
+  CHECK(edited("y[i] += x[i] * t[i];") == " LOOM_AHEAD_(s, x) LOOM_AHEAD_(s, y)");
+  CHECK(edited("{ y[i] = x[i]; }") == " LOOM_AHEAD_(s, x)");
+  CHECK(edited("if (i < 3) y[i] = x[i];").empty());
+  CHECK(edited("y[i] = x[2 * i] + p.x[i];").empty());
 }
 
 TEST_CASE("defines keep their types and bits in any locale") {

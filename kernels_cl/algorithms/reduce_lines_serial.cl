@@ -2,6 +2,8 @@
 
 #ifndef LOOM_COLUMNS
 
+#define LOOM_IN_EIGHTS _Pragma("clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)")
+
 // A line too short for loops to pay: eight lanes of one element.
 #define LOOM_SHORT 8
 LOOM_INLINE loom_part loom_short_lanes(const loom_context* c, loom_tile tile, loom_element pivot, int first) {
@@ -26,12 +28,50 @@ LOOM_INLINE loom_value loom_reduce_piece(const loom_context* c, loom_tile piece)
   return loom_reduce_run(c, piece.at, piece.first, piece.count);
 }
 
+// Short rows, a tile's worth at a time. Each is filled up to a power of two of lanes, so that a level of all their
+// trees is one long loop.
+#ifndef LOOM_IN_ORDER
+#define LOOM_BATCH (sizeof(loom_part) <= 16 ? LOOM_TILE : 1)
+#define LOOM_BATCH_ARRAY_(T, name, path) T name[2 * LOOM_BATCH];
+#define LOOM_BATCH_GET(at) ({ loom_part part; const long lane = at; LOOM_FIELDS(LOOM_FIELD_GET_) part; })
+#define LOOM_BATCH_PUT(at, value) { const loom_part part = value; const long lane = at; LOOM_FIELDS(LOOM_FIELD_PUT_) }
+
+LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long end, long length, global char* out) {
+  struct { LOOM_FIELDS(LOOM_BATCH_ARRAY_) } levels, *lanes = &levels;
+  loom_element pivots[LOOM_TILE / (2 * LOOM_SHORT)];
+  const long width = length <= 16 ? 16 : length <= 32 ? 32 : length <= 64 ? 64 : LOOM_LANES;
+  for (long rows; (rows = min(LOOM_TILE / width, end - first)) > 0; first += rows) {
+    for (long row = 0; row < rows; ++row) {
+      const loom_tile tile = {(first + row) * length, 1, 0, length};
+      const loom_element pivot = pivots[row] = loom_pivot_of(c, tile);
+      LOOM_IN_EIGHTS for (long k = 0; k < length; ++k)
+        LOOM_BATCH_PUT(row * width + k, loom_add(c, loom_no_part(c), loom_dense_element(c, tile, k), pivot, k))
+      LOOM_IN_EIGHTS for (long k = length; k < width; ++k) LOOM_BATCH_PUT(row * width + k, loom_no_part(c))
+    }
+    long level = 0;
+    for (long count = rows * width; count > rows; level += count, count /= 2) {
+      LOOM_IN_EIGHTS for (long k = 0; k < count / 2; ++k)
+        LOOM_BATCH_PUT(level + count + k, loom_join_parts(c, LOOM_BATCH_GET(level + 2 * k), LOOM_BATCH_GET(level + 2 * k + 1)))
+    }
+    for (long row = 0; row < rows; ++row)
+      loom_store(c, loom_close(c, LOOM_BATCH_GET(level + row), pivots[row], 0, length), out, first + row, true);
+  }
+}
+#endif
+
 // Each work-item takes `share` pieces in a row.
 LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long pieces, long length, long size, long share,
                                     LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   global const loom_piece* list = list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0;
+  #ifndef LOOM_IN_ORDER
+  if (LOOM_BATCH > 1 && list == 0 && length > LOOM_SHORT && length <= LOOM_LANES) {
+    const long first = get_global_id(0) * share;
+    loom_reduce_short_rows(c, first, min(first + share, pieces), length, LOOM_ARRAY(char, out));
+    return;
+  }
+#endif
   for (long index = get_global_id(0) * share, end = min(index + share, pieces); index < end; ++index) {
     long target;
     const loom_tile piece = loom_piece_at(list, index, pieces, length, size, finish, &target);

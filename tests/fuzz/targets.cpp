@@ -59,7 +59,7 @@ bool signatures(std::string_view bytes) {
   const detail::Signature kernel{
       "k", {{.name = "x", .type_name = "int", .kind = detail::Parameter::Kind::global, .type = {}}}};
   const std::optional<std::string> shifted = detail::add_offsets(bytes, kernel);
-  for (const std::string& edited : {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes),
+  for (const std::string& edited : {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes), detail::add_prefetches(bytes),
                                     shifted.value_or(std::string(bytes))}) {
     promise(lines(edited) == lines(bytes), "an edit has moved the lines");
   }
@@ -123,7 +123,8 @@ const std::vector<Target>& targets() {
        {"#define LOOM_DMA_CL\nLOOM_DMA(d, 0, 32, 64, 0); LOOM_DMA_RING(r, 1, 2, 0, 64, 0)\nkernel void k(global int* "
         "x) "
         "__attribute__((a)) {\n LOOM_FOR(s, i) if (x[i]) return; else do { barrier(1); } while (0);\n"
-        " LOOM_DMA_FOR(r, t, s, 0, 1, 1, f) loom_start_async_dma(d); }\n__kernel void none(void) {}\n"}},
+        " LOOM_DMA_FOR(r, t, s, 0, 1, 1, f) loom_start_async_dma(d); }\n__kernel void none(void) {}\n"
+        "void f(global int* y) { LOOM_FOR(s, i) y[i] += 1; }"}},
       {"cache", cache_entry, {some_entry()}},
       {"selector", selector, {"0", " ", ""}},
       {"tuning", tuning_file, {"gridloom tuning 1\n# a device\nloop.group_size = 64\r\nscan.passes=2"}},

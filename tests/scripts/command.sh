@@ -6,6 +6,7 @@ expect 0 '\[default\]' gridloom devices
 expect 0 'build' gridloom --help
 GRIDLOOM_DEVICE=abacus expect 1 'GRIDLOOM_DEVICE="abacus"' gridloom devices
 mkdir no_drivers
+unset OCL_ICD_FILENAMES
 OCL_ICD_VENDORS=$work/no_drivers expect 1 'No OpenCL device found.*pocl-opencl-icd' gridloom devices
 
 OCL_ICD_VENDORS=$work/no_drivers expect 1 'libpocl.so.2 is installed, but no ICD file names it' gridloom doctor

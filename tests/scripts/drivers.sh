@@ -9,7 +9,7 @@ wanted=("${@:2}")
 jobs=${GRIDLOOM_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 logs=$build/drivers
 mkdir -p "$logs"
-unset GRIDLOOM_DEVICE GRIDLOOM_TEST_LIMITS
+unset OCL_ICD_FILENAMES GRIDLOOM_DEVICE GRIDLOOM_TEST_LIMITS
 
 # from_conda NAME PACKAGE
 from_conda() {
@@ -19,8 +19,9 @@ from_conda() {
 
 # by_library NAME LIBRARY
 by_library() {
-  echo "$2" >"$logs/$1.icd"
-  export OCL_ICD_VENDORS=$logs/$1.icd
+  export OCL_ICD_VENDORS=$logs/$1
+  mkdir -p "$OCL_ICD_VENDORS"
+  echo "$2" >"$OCL_ICD_VENDORS/only.icd"
 }
 
 choose() {
@@ -32,7 +33,7 @@ choose() {
     oclgrind) command -v oclgrind >/dev/null && wrapper=(oclgrind) && cases=(-R _oclgrind) ;;
     nvidia) by_library "$1" libnvidia-opencl.so.1 ;;
     amd) by_library "$1" libamdocl64.so ;;
-    intel-gpu) [[ -e /etc/OpenCL/vendors/intel.icd ]] && export OCL_ICD_VENDORS=/etc/OpenCL/vendors/intel.icd ;;
+    intel-gpu) by_library "$1" /usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so ;;
     mobile | desktop) by_library "$1" libpocl.so.2 && export GRIDLOOM_TEST_LIMITS=$1 ;;
     *) echo "There is no driver called $1" >&2 && exit 2 ;;
   esac

@@ -57,6 +57,11 @@ std::string compiler_options(const DeviceState& device, const BuildOptions& opti
   return text;
 }
 
+std::string for_this_driver(const Quirks& quirks, std::string text) {
+  if (quirks.needs_a_parameter) text = add_placeholders(text);
+  return quirks.ptx != 0 && contains(text, "LOOM_GRID_CL") ? add_prefetches(text) : text;
+}
+
 struct Attempt {
   cl::Program program;
   cl_int status = CL_SUCCESS;
@@ -103,8 +108,7 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   const std::string before = prelude(device, options) + staging_prelude(Device(device), source, options.staging);
   const std::string text =
-      before +
-      (device.quirks.needs_a_parameter && author == Author::user ? add_placeholders(source.text) : source.text);
+      before + (author == Author::user ? for_this_driver(device.quirks, source.text) : source.text);
   const auto readable = [&](const std::string& log) {
     return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
   };

@@ -1,6 +1,7 @@
 #include "program/rewrite.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -63,6 +64,35 @@ std::vector<Definition> definitions_of(Tokens tokens, std::string_view name) {
   return found;
 }
 
+/// The names of the `global` pointers among the parameters that start at `open`.
+std::set<std::string_view> global_pointers(Tokens tokens, std::size_t open) {
+  std::set<std::string_view> names;
+  bool global = false;
+  for (std::size_t at = open + 1, close = closing_bracket(tokens, open); at < close; ++at) {
+    if (tokens[at].kind == Token::Kind::directive) return {};
+    global = is(tokens, at, "global") || is(tokens, at, "__global") || (global && !is(tokens, at, ","));
+    if (global && tokens[at].kind == Token::Kind::word && (at + 1 == close || is(tokens, at + 1, ",")))
+      names.insert(tokens[at].text);
+  }
+  return names;
+}
+
+/// Those of `pointers` that every point of the loop at `at` reads at its index.
+std::set<std::string_view> streamed_by(Tokens tokens, std::size_t at, const std::set<std::string_view>& pointers) {
+  std::set<std::string_view> names;
+  for (std::size_t k = at + 6, end = statement_end(tokens, at); k < end; ++k) {
+    if (tokens[k].kind == Token::Kind::directive ||
+        contains(" if for while do switch goto ? & | ", formatted(" {} ", tokens[k].text))) {
+      return {};
+    }
+    const bool indexed = pointers.contains(tokens[k].text) && !is(tokens, k - 1, ".") && is(tokens, k + 1, "[") &&
+                         is(tokens, k + 2, tokens[at + 4].text) && is(tokens, k + 3, "]");
+    const bool stored = is(tokens, k + 4, ".") || (is(tokens, k + 4, "=") && !is(tokens, k + 5, "="));
+    if (indexed && !stored) names.insert(tokens[k].text);
+  }
+  return names;
+}
+
 std::string shifted(const Parameter& parameter, std::string_view pointer, std::size_t index) {
   const char* space = parameter.kind == Parameter::Kind::global ? "global" : "constant";
   return formatted("({0} void*)(({0} char*){1} + loom_offset_{2})", space, pointer, index);
@@ -84,6 +114,25 @@ std::string refuse_unportable_loops(std::string_view text) {
       if (synchronizes(word) && is(tokens, inside + 1, "("))
         insertions[word.data()] = staged ? "LOOM_REFUSE_STAGED_BARRIER " : "LOOM_REFUSE_BARRIER ";
     }
+  }
+  return with_insertions(text, insertions);
+}
+
+std::string add_prefetches(std::string_view text) {
+  const std::vector<Token> tokens = tokenize(text);
+  Insertions insertions;
+  std::set<std::string_view> pointers;
+  int depth = 0;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    depth += is(tokens, at, "{") ? 1 : is(tokens, at, "}") ? -1 : 0;
+    if (depth == 0 && is(tokens, at, "}")) pointers.clear();
+    if (depth == 0 && is(tokens, at, "(")) {
+      if (is(tokens, closing_bracket(tokens, at) + 1, "{")) pointers = global_pointers(tokens, at);
+      at = closing_bracket(tokens, at);
+    }
+    if (!is(tokens, at, "LOOM_FOR") || !is(tokens, at + 3, ",") || !is(tokens, at + 5, ")")) continue;
+    for (const std::string_view name : streamed_by(tokens, at, pointers))
+      insertions[tokens[at + 5].text.data() + 1] += formatted(" LOOM_AHEAD_({}, {})", tokens[at + 2].text, name);
   }
   return with_insertions(text, insertions);
 }

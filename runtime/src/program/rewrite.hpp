@@ -14,6 +14,9 @@ namespace gridloom::detail {
 /// one thing on a CPU and another on a GPU.
 std::string refuse_unportable_loops(std::string_view text);
 
+/// Makes a LOOM_FOR with no branch ask for the next point's elements of the global arrays that it reads at its index.
+std::string add_prefetches(std::string_view text);
+
 /// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r.
 unsigned loop_ranks(std::string_view text, std::string_view kernel);
 
