@@ -59,7 +59,8 @@ TEST_CASE("a source that cannot be used gets its cause") {
 
 TEST_CASE("a loop fetches ahead only the global arrays that every point reads") {
   const auto edited = [](const std::string& body) {
-    const std::string head = "kernel void k(loom_space s, global const int* x, local int* t, global int *y) {LOOM_FOR(s, i)";
+    const std::string head =
+        "kernel void k(loom_space s, global const int* x, local int* t, global int *y) {LOOM_FOR(s, i)";
     const std::string text = detail::add_prefetches(head + body + "}");
     return text.substr(head.size(), text.size() - head.size() - body.size() - 1);
   };

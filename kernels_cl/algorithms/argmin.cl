@@ -2,6 +2,8 @@
 // With LOOM_GREATEST, the first greatest.
 #include <algorithms/array_source.cl>
 
+#define LOOM_LARGE_PART
+
 #if LOOM_GREATEST
 #define LOOM_WORST LOOM_LOWEST
 #define LOOM_BEATS(a, b) (!((a) <= (b)) & ((b) == (b)))

@@ -29,6 +29,11 @@ typedef struct {
 
 LOOM_INLINE loom_element loom_load(const loom_context* c, long at) { return LOOM_COMBINE(c->x[at], c->y[at]); }
 
+#if defined(__clang__) && defined(__x86_64__)
+#define LOOM_FETCH(c, at) \
+  (__builtin_prefetch((const void*)(size_t)((c)->x + (at))), __builtin_prefetch((const void*)(size_t)((c)->y + (at))))
+#endif
+
 LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
   return LOOM_IS_ALIGNED(c->x + at, sizeof(loom_four)) && LOOM_IS_ALIGNED(c->y + at, sizeof(loom_four));
 }

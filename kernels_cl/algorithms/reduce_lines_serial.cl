@@ -33,11 +33,23 @@ LOOM_INLINE loom_value loom_reduce_piece(const loom_context* c, loom_tile piece)
 #ifndef LOOM_IN_ORDER
 #define LOOM_BATCH (sizeof(loom_part) <= 16 ? LOOM_TILE : 1)
 #define LOOM_BATCH_ARRAY_(T, name, path) T name[2 * LOOM_BATCH];
-#define LOOM_BATCH_GET(at) ({ loom_part part; const long lane = at; LOOM_FIELDS(LOOM_FIELD_GET_) part; })
-#define LOOM_BATCH_PUT(at, value) { const loom_part part = value; const long lane = at; LOOM_FIELDS(LOOM_FIELD_PUT_) }
+#define LOOM_BATCH_GET(at)             \
+  ({                                   \
+    loom_part part;                    \
+    const long lane = at;              \
+    LOOM_FIELDS(LOOM_FIELD_GET_) part; \
+  })
+#define LOOM_BATCH_PUT(at, value) \
+  {                               \
+    const loom_part part = value; \
+    const long lane = at;         \
+    LOOM_FIELDS(LOOM_FIELD_PUT_)  \
+  }
 
 LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long end, long length, global char* out) {
-  struct { LOOM_FIELDS(LOOM_BATCH_ARRAY_) } levels, *lanes = &levels;
+  struct {
+    LOOM_FIELDS(LOOM_BATCH_ARRAY_)
+  } levels, *lanes = &levels;
   loom_element pivots[LOOM_TILE / (2 * LOOM_SHORT)];
   const long width = length <= 16 ? 16 : length <= 32 ? 32 : length <= 64 ? 64 : LOOM_LANES;
   for (long rows; (rows = min(LOOM_TILE / width, end - first)) > 0; first += rows) {
@@ -45,13 +57,13 @@ LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long 
       const loom_tile tile = {(first + row) * length, 1, 0, length};
       const loom_element pivot = pivots[row] = loom_pivot_of(c, tile);
       LOOM_IN_EIGHTS for (long k = 0; k < length; ++k)
-        LOOM_BATCH_PUT(row * width + k, loom_add(c, loom_no_part(c), loom_dense_element(c, tile, k), pivot, k))
-      LOOM_IN_EIGHTS for (long k = length; k < width; ++k) LOOM_BATCH_PUT(row * width + k, loom_no_part(c))
+          LOOM_BATCH_PUT(row * width + k, loom_add(c, loom_no_part(c), loom_dense_element(c, tile, k), pivot, k))
+              LOOM_IN_EIGHTS for (long k = length; k < width; ++k) LOOM_BATCH_PUT(row * width + k, loom_no_part(c))
     }
     long level = 0;
     for (long count = rows * width; count > rows; level += count, count /= 2) {
-      LOOM_IN_EIGHTS for (long k = 0; k < count / 2; ++k)
-        LOOM_BATCH_PUT(level + count + k, loom_join_parts(c, LOOM_BATCH_GET(level + 2 * k), LOOM_BATCH_GET(level + 2 * k + 1)))
+      LOOM_IN_EIGHTS for (long k = 0; k < count / 2; ++k) LOOM_BATCH_PUT(
+          level + count + k, loom_join_parts(c, LOOM_BATCH_GET(level + 2 * k), LOOM_BATCH_GET(level + 2 * k + 1)))
     }
     for (long row = 0; row < rows; ++row)
       loom_store(c, loom_close(c, LOOM_BATCH_GET(level + row), pivots[row], 0, length), out, first + row, true);
@@ -65,7 +77,7 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   global const loom_piece* list = list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0;
-  #ifndef LOOM_IN_ORDER
+#ifndef LOOM_IN_ORDER
   if (LOOM_BATCH > 1 && list == 0 && length > LOOM_SHORT && length <= LOOM_LANES) {
     const long first = get_global_id(0) * share;
     loom_reduce_short_rows(c, first, min(first + share, pieces), length, LOOM_ARRAY(char, out));

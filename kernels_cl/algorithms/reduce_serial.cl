@@ -97,6 +97,24 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
       loom_put(&apart, s, loom_add(c, loom_get(&apart, s), loom_dense_element(c, tile, s * stride + k), pivots[s], k));
   }
   LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_get(&apart, s);
+#elif defined(LOOM_FETCH) && defined(LOOM_LARGE_PART)
+  // A lane's part stays in registers. That reads a tile by columns, so the next is fetched in order meanwhile.
+  loom_lanes lanes[LOOM_STREAMS];
+#pragma nounroll
+  for (long first = 0; first < LOOM_LANES; first += LOOM_LINE) {
+    _Pragma("nounroll") for (int s = 0; s < LOOM_STREAMS; ++s) {
+      LOOM_EACH(row, LOOM_ROWS) LOOM_FETCH(c, tile.at + s * stride + LOOM_TILE + first * LOOM_ROWS + row * LOOM_LINE);
+      LOOM_VECTORIZE for (long lane = first; lane < first + LOOM_LINE; ++lane) {
+        loom_part part = loom_no_part(c);
+        LOOM_EACH(row, LOOM_ROWS) {
+          const long position = LOOM_POSITION(lane, row);
+          part = loom_add(c, part, loom_dense_element(c, tile, s * stride + position), pivots[s], position);
+        }
+        loom_put(&lanes[s], lane, part);
+      }
+    }
+  }
+  for (int s = 0; s < LOOM_STREAMS; ++s) totals[s] = loom_join_lanes(c, &lanes[s], LOOM_LANES);
 #else
   loom_lanes lanes[LOOM_STREAMS];
   for (long lane = 0; lane < LOOM_LANES; ++lane) {

@@ -4,6 +4,8 @@
 // each element and the cancellation of raw squares. Tiles are joined by the formula of Chan, Golub and LeVeque (1979).
 #include <algorithms/bounds.cl>
 
+#define LOOM_LARGE_PART
+
 #define LOOM_PIVOT
 typedef LOOM_RESULT loom_real;
 typedef struct {

@@ -100,9 +100,11 @@ static inline loom_row loom_next_row(loom_space space, loom_row row) {
 // The runtime writes this after a LOOM_FOR, for an array that each point reads. One element for each work-item would
 // keep too few bytes on their way to reach a GPU's speed.
 #if LOOM_PTX && !LOOM_CONTIGUOUS
-static inline void loom_fetch(global const volatile void* element) { asm volatile("prefetch.global.L2 [%0];" ::"l"(element)); }
-#define LOOM_AHEAD_(space, array) \
-  if (loom_x + (long)get_global_size(0) < (space).count[0] && \
+static inline void loom_fetch(global const volatile void* element) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(element));
+}
+#define LOOM_AHEAD_(space, array)                                                                \
+  if (loom_x + (long)get_global_size(0) < (space).count[0] &&                                    \
       (loom_fetch((array) + LOOM_INDEX_(space, 0, loom_x + (long)get_global_size(0))), false)) { \
   } else
 #else

@@ -59,8 +59,8 @@ bool signatures(std::string_view bytes) {
   const detail::Signature kernel{
       "k", {{.name = "x", .type_name = "int", .kind = detail::Parameter::Kind::global, .type = {}}}};
   const std::optional<std::string> shifted = detail::add_offsets(bytes, kernel);
-  for (const std::string& edited : {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes), detail::add_prefetches(bytes),
-                                    shifted.value_or(std::string(bytes))}) {
+  for (const std::string& edited : {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes),
+                                    detail::add_prefetches(bytes), shifted.value_or(std::string(bytes))}) {
     promise(lines(edited) == lines(bytes), "an edit has moved the lines");
   }
   detail::declare_dma_objects(std::string(bytes));
