@@ -13,7 +13,7 @@ endif()
 install(DIRECTORY runtime/include/gridloom TYPE INCLUDE)
 # The library has these built in. The copies are for editors and for reading.
 install(DIRECTORY kernels_cl/gridloom DESTINATION ${CMAKE_INSTALL_DATADIR}/gridloom/kernels_cl)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CONTRIBUTING.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN Doxyfile EXCLUDE)
 if(TARGET gridloom_command)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

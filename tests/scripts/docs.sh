@@ -17,12 +17,13 @@ LD_LIBRARY_PATH=$(dirname "$LIBRARY") expect 0 '^6[0-9]{5} on ' ./readme
 rm README_*.cpp
 
 # The others are statements. What must stand outside a function is moved before it.
-outside='^(#include|GRIDLOOM_STRUCT|struct .*[}];)'
+outside='^(GRIDLOOM_STRUCT|struct .*[}];)'
 {
   echo "#include \"$source_dir/tests/docs/context.hpp\""
   for block in *.cpp; do
+    echo "namespace ${block%_*} {"
     grep -E "$outside" "$block" || true
-    echo "void ${block%.cpp}() {" && sed -E "s/$outside.*//" "$block" && echo '}'
+    echo "void example_${block%.cpp}() {" && sed -E "s/$outside.*//" "$block" && echo '}}'
   done
 } >examples.cc
 "$CXX" -std=c++20 -fsyntax-only -I"$source_dir/runtime/include" examples.cc

@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 export GRIDLOOM_CACHE_MB=0
 
 mkdir repository
-cp -r "$source_dir"/{CMakeLists.txt,LICENSE,README.md,docs,cmake,kernels_cl,runtime,samples,tests,tools} repository
+cp -r "$source_dir"/{CMakeLists.txt,CONTRIBUTING.md,LICENSE,README.md,docs,cmake,kernels_cl,runtime,samples,tests,tools} repository
 git -C repository init -q -b main
 git -C repository add .
 git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm 'The tree'

@@ -1,6 +1,6 @@
 /// \file
-/// <cmath> and its neighbours for Value, Var and Element, with C++'s result types. Each name also takes plain numbers,
-/// so that a generic function serves the host too. Call them without `std::`.
+/// `<cmath>` and its neighbours for Value, Var and Element, with C++'s result types. Each name also takes plain
+/// numbers, so that a generic function serves the host too. Call them without `std::`.
 #pragma once
 
 #include <algorithm>

@@ -1,0 +1,56 @@
+/// \file
+/// What the manual's examples take as given, by page.
+#pragma once
+
+#include <iostream>
+
+#include <gridloom/gridloom.hpp>
+#include <gridloom/interop.hpp>
+
+using namespace gridloom;
+
+extern std::int64_t n, rows, cols;
+extern float limit;
+extern Array<float> x, y;
+extern Array<float, 2> image;
+extern Program program;
+
+struct Vec3 {
+  float x, y, z;
+};
+GRIDLOOM_STRUCT(Vec3, x, y, z);
+
+namespace arrays::clblast {
+void Scal(std::int64_t count, float factor, cl_mem buffer, std::int64_t offset, int step, cl_command_queue* queue);
+}
+
+namespace lambdas {
+extern float a;
+extern Vec3 origin;
+extern Array<float, 2> edges;
+extern Array<Vec3> force, velocity;
+}  // namespace lambdas
+
+namespace reductions {
+extern std::vector<Array<float>> chunks;
+}
+
+namespace algorithms {
+extern Array<int> in, out, keys, sorted, indices;
+extern Array<float> values;
+}  // namespace algorithms
+
+namespace staging {
+extern std::int64_t groups, tiles;
+extern Array<float, 2> in, out, a, b;
+extern Array<float, 3> now, next, speed;
+}  // namespace staging
+
+namespace pipelines {
+extern std::int64_t chunk;
+extern Stream producer, consumer;
+extern PinnedArray<float> pinned;
+bool read_chunk(const HostSpan<float>& room);
+void write_chunk(std::span<const float> values);
+void save(std::span<float> values);
+}  // namespace pipelines
