@@ -57,6 +57,11 @@ TEST_CASE("a source that cannot be used gets its cause") {
   CHECK(Program::from_source("").kernels().empty());
 }
 
+TEST_CASE("no-break spaces count as spaces") {
+  CHECK(Program::from_source("kernel\xC2\xA0void\xC2\xA0k(int\xC2\xA0n) {}").kernel("k").signature() ==
+        "kernel void k(int n)");
+}
+
 TEST_CASE("a loop fetches ahead only the global arrays that every point reads") {
   const auto edited = [](const std::string& body) {
     const std::string head =

@@ -28,6 +28,8 @@ class Lines {
     for (std::string line; words.empty() && read_line(line);) {
       if (++number_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
       if (line.find('\0') != std::string::npos) fail("this is UTF-16 or binary data; unpack it, or save it as UTF-8");
+      for (std::size_t at = 0; (at = line.find("\xC2\xA0", at)) != std::string::npos; ++at)
+        line[at] = line[at + 1] = ' ';  // No-break spaces.
       bool in_word = false;
       for (const char c : with_comment ? line : line.substr(0, line.find('%'))) {
         const bool blank = c == ' ' || c == '\t';

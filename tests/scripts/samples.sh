@@ -101,6 +101,11 @@ grep -qE '^error: (0\.000e\+00|.*e-1[0-9])$' output || fail 'cg is not accurate'
 mtx huge.mtx 'real general' '2 2 2' '1 1 1e200' '2 2 2e200'
 expect 0 '^iterations: 1$' cg huge.mtx
 expect 1 'did not converge' cg skewed.mtx
+sed $'s/ /\xC2\xA0/g; 1s/^/\xEF\xBB\xBF/' chain.mtx >pasted.mtx
+expect 0 '^iterations: 20$' cg pasted.mtx
+iconv -t UTF-16 chain.mtx >wide.mtx
+expect 1 'wide.mtx: line 1: this is UTF-16' cg wide.mtx
+expect 1 'longer than the limit' cg /dev/zero
 expect 1 'word.mtx: line 5: "one"' cg word.mtx
 expect 1 'line 5: \(1, 2\) lies outside' cg outside.mtx
 expect 1 'ends after 1 of 2' cg short.mtx

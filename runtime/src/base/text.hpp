@@ -23,6 +23,9 @@ std::string lowercase(std::string_view text);
 /// Without the spaces and NULs that drivers leave around names.
 std::string_view trim(std::string_view text);
 
+/// How many bytes the UTF-8 character at the start has; 0 if it is not valid.
+std::size_t character_length(std::string_view text);
+
 /// The value, if all of `text` is a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

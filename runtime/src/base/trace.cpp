@@ -14,22 +14,6 @@
 namespace gridloom::detail {
 namespace {
 
-/// How many bytes the UTF-8 character at the start has; 0 if it is not valid.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t at) -> unsigned {
-    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
-  };
-  const unsigned first = byte(0);
-  if (first < 0x80) return 1;
-  const std::size_t length = first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : first < 0xf5 ? 4 : 0;
-  for (std::size_t at = 1; at < length; ++at) {
-    if (byte(at) >> 6 != 2) return 0;
-  }
-  const unsigned least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
-  const unsigned most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
-  return byte(1) >= least && byte(1) <= most ? length : 0;
-}
-
 std::string json_string(std::string_view text) {
   std::string result = "\"";
   while (!text.empty()) {

@@ -66,14 +66,23 @@ std::size_t word_length(std::string_view rest) {
   return static_cast<std::size_t>(std::find_if_not(rest.begin(), rest.end(), is_word_character) - rest.begin());
 }
 
-bool is_utf8(std::string_view text) {
-  int pending = 0;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (((byte & 0xC0U) == 0x80U) != (pending > 0) || byte == 0xC0U || byte == 0xC1U || byte > 0xF4U) return false;
-    pending = pending > 0 ? pending - 1 : byte >= 0xF0U ? 3 : byte >= 0xE0U ? 2 : byte >= 0xC0U ? 1 : 0;
+constexpr std::string_view no_break_space = "\xC2\xA0";
+
+/// Text that was pasted from a web page has no-break spaces, which compilers do not take. Strings keep theirs.
+std::string with_plain_spaces(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const bool space = text.starts_with(no_break_space);
+    const std::size_t length = space ? no_break_space.size() : text[0] == '"' ? literal_length(text) : 1;
+    result += space ? " " : text.substr(0, length);
+    text.remove_prefix(length);
   }
-  return pending == 0;
+  return result;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty() && character_length(text) != 0) text.remove_prefix(character_length(text));
+  return text.empty();
 }
 
 }  // namespace
@@ -161,7 +170,7 @@ std::string normalize(std::string_view bytes, std::string_view name) {
     }
   }
   if (!text.ends_with('\n')) text += '\n';
-  return text;
+  return contains(text, no_break_space) ? with_plain_spaces(text) : text;
 }
 
 }  // namespace gridloom::detail
