@@ -193,6 +193,37 @@ TEST_CASE("a failed command poisons what it should have written, and what was ma
   CHECK(z.to_vector() == std::vector{2, 4, 6, 8});
 }
 
+TEST_CASE("a failure is never lost: among many events, after another, or before a parked command") {
+  if (!has_shim()) return;
+  const StreamScope on(Stream(StreamOptions{.timing = GENERATE(false, true)}));
+  const Array<int> x(1);
+  const auto increment = [&] { return parallel_for(1, [&](auto i) { x[i] += 1; }); };
+  for (int before = 0; before < 70; ++before) {
+    x.fill(0);
+    for (int k = 0; k < before; ++k) increment();
+    const auto job = [&] {
+      Event failed;
+      fail_later([&] { failed = increment(); });
+      for (int k = 0; k < before; ++k) increment();
+      failed.wait();
+    };
+    CHECK_REFUSED(job(), DeviceError, "CL_OUT_OF_RESOURCES");
+    CHECK_REFUSED(x.to_vector(), DeviceError, "CL_OUT_OF_RESOURCES");
+    CHECK_REFUSED(x.to_vector(), DeviceError, "lost");
+  }
+
+  const Array<int> y{1};
+  const ReusableEvent ready;
+  const Stream other;
+  Event failed;
+  fail_later([&] { failed = x.fill(1); });
+  ready.wait(on.stream());
+  y.fill(2);
+  CHECK_REFUSED(failed.wait(), DeviceError, "CL_OUT_OF_RESOURCES");
+  ready.record(other);
+  CHECK_REFUSED(y.to_vector(), DeviceError, "lost");
+}
+
 TEST_CASE("a host function is not given what a failed command left") {
   if (!has_shim()) return;
   const Array<int> x{1, 2};

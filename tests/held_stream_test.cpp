@@ -165,9 +165,9 @@ TEST_CASE("a host function's exception reaches the next wait, and what would dea
   const Array<int> apart(test::counterpart(), 1);
   const auto half_done = [](std::span<int> values) {
     values[0] = 7;
-    throw std::logic_error("broken");
+    throw DeviceError("broken");
   };
-  CHECK_REFUSED(call(stream, half_done, apart).wait(), std::logic_error, "broken");
+  CHECK_REFUSED(call(stream, half_done, apart).wait(), DeviceError, "broken");
   CHECK(apart[0] == 7);
 }
 

@@ -55,6 +55,25 @@ TEST_CASE("a slice at any offset reaches a kernel", "[kernels]") {
   }
 }
 
+TEST_CASE("one slice stays valid beside hundreds of others, and a slice of a large array may be constant") {
+  const Kernel add =
+      Program::from_source("kernel void add(constant int* from, global int* to) { *to += *from; }").kernel("add");
+  const Array<int> x(test::iota<int>(400 * 1024));
+  for (int k = 2; k < 400; ++k) add(Grid{.global = {1}}, x.slice(1024, 1025), x.slice(k * 1024, k * 1024 + 1));
+  const Array<int> large(default_device().capabilities().constant_memory_bytes < 1 << 24 ? 1 << 23 : 1);
+  large.fill(5);
+  add(Grid{.global = {1}}, large.slice(0, 1), x);
+  CHECK(sum(x) == std::int64_t{400 * 1024} * (400 * 1024 - 1) / 2 + std::int64_t{398} * 1024 + 5);
+}
+
+TEST_CASE("a loop's name may hide a global array's") {
+  const Array<int> x{1, 2};
+  Program::from_source(R"(#include <gridloom/grid.cl>
+    kernel void k(loom_space s, global int* x, global int* y) { { const int x[2] = {5, 6}; LOOM_FOR(s, i) y[i] += x[i]; } })")
+      .kernel("k")(2, x, x);
+  CHECK(x.to_vector() == std::vector{6, 8});
+}
+
 TEST_CASE("an existing kernel runs unchanged with a Grid", "[kernels]") {
   const Array<int> x(test::iota<int>(10));
   program().kernel("reverse")(Grid{.global = {8}, .local = {4}}, x.slice(1, 9), Local<int>{4});

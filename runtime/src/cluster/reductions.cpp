@@ -34,9 +34,9 @@ class SplitReduction {
       throw ArgumentError(formatted("{}: a PartitionedArray is reduced as a whole or along an Axis", name));
     const bool across_members = target.lines == Target::Lines::all || target.axis == 0 || target.axis == -shape_.rank();
     const int home = group_.local.front();
-    if (target.given && target.out.storage && device_of(target.out) != group_.device(home))
-      throw ArgumentError(formatted("{}: the array for the results must be on the group's device()", name));
     group_.together([&] {
+      if (target.given && target.out.storage && device_of(target.out) != group_.device(home))
+        throw ArgumentError(formatted("{}: the array for the results must be on the group's device()", name));
       prepare();
       if (group_.size() == 1) return on_member_(0, [&](const Reduction& each) { run_reduction(each, shape_, target); });
       on_member_(home, [&](const Reduction& reduction) {

@@ -7,9 +7,10 @@
 
 namespace gridloom::detail {
 
-void Spread::add(const Use& use) {
+void Spread::add(const ArrayUse& use) {
   if (!uses_.empty()) require_alike(lead(), *use.array, where_);
-  const auto known = std::find_if(uses_.begin(), uses_.end(), [&](const Use& old) { return old.array == use.array; });
+  const auto known =
+      std::find_if(uses_.begin(), uses_.end(), [&](const ArrayUse& old) { return old.array == use.array; });
   if (known == uses_.end()) return uses_.push_back(use);
   known->depth = std::max(known->depth, use.depth);
   known->written = known->written || use.written;
@@ -17,7 +18,7 @@ void Spread::add(const Use& use) {
 }
 
 Range Spread::reach(const Partitioned& array, int member, bool with_halos) const {
-  const auto use = std::find_if(uses_.begin(), uses_.end(), [&](const Use& each) { return each.array == &array; });
+  const auto use = std::find_if(uses_.begin(), uses_.end(), [&](const ArrayUse& each) { return each.array == &array; });
   return array.within_reach(member, with_halos ? use->depth : 0);
 }
 
@@ -36,7 +37,8 @@ const View& Spread::on_member(const View& view, int member) {
 }
 
 void Spread::exchange_halos() const {
-  if (group().size() == 1 || std::none_of(uses_.begin(), uses_.end(), [](const Use& use) { return use.depth != 0; }))
+  if (group().size() == 1 ||
+      std::none_of(uses_.begin(), uses_.end(), [](const ArrayUse& use) { return use.depth != 0; }))
     return;
   const TraceScope traced("transfer", "halos");
   std::vector<Move> moves;
@@ -58,7 +60,7 @@ Event Spread::run(const Range& outer, Launch launch) const {
   std::int64_t depth = 0;
   // A halo must hold the values from before the launch, so one of an array that is written cannot wait.
   bool overlaps = group().size() > 1;
-  for (const Use& use : uses_) {
+  for (const ArrayUse& use : uses_) {
     depth = std::max(depth, use.depth);
     overlaps = overlaps && !(use.written && use.depth != 0);
   }

@@ -16,7 +16,7 @@ namespace gridloom::detail {
 class Spread {
  public:
   /// An array that the call reads up to `depth` rows from a point's own.
-  struct Use {
+  struct ArrayUse {
     const Partitioned* array;
     std::int64_t depth = 0;
     bool written = false;
@@ -27,7 +27,7 @@ class Spread {
   explicit Spread(std::string where) : where_(std::move(where)) {}
 
   /// Throws ArgumentError unless it is split as the others are.
-  void add(const Use& use);
+  void add(const ArrayUse& use);
   /// The array whose rows decide who runs a point.
   [[nodiscard]] const Partitioned& lead() const { return *uses_.front().array; }
   [[nodiscard]] Group& group() const { return *lead().group; }
@@ -51,7 +51,7 @@ class Spread {
   };
 
   std::string where_;
-  std::vector<Use> uses_;
+  std::vector<ArrayUse> uses_;
   std::list<Replica> replicas_;
 };
 

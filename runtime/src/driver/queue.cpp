@@ -97,6 +97,7 @@ Event Queue::submit_after(std::span<const Mark> after, const Command& command) {
   }
   note_upstream(last_ + 1, after);
   issued_ = ++last_;
+  retire_now_and_then();
   return Event({shared_from_this(), last_}, std::move(stopwatch));
 }
 
@@ -113,7 +114,6 @@ void Queue::issue(std::uint64_t position, std::string_view label, const std::vec
     eager_ = std::max(eager_ - 1, 0);
     if (stopwatch != nullptr) stopwatch->event = event;
     milestones_.push_back({position, std::move(event), std::string(traced ? label : ""), now});
-    if (milestones_.size() % 64 == 0) retire_finished();
   }
   // A failure here shows again in the next wait. Throwing now would lose track of a command that is on its way.
   if (!device_.quirks.starts_without_flush && handle_.flush() != CL_SUCCESS) handle_.flush();
@@ -123,7 +123,10 @@ void Queue::keep_pace() {
   // Foreign commands may be waiting for this very thread.
   const std::uint64_t issued = issued_;
   if (!foreign_ && issued > done_ + 4 * pace) settle((issued / pace - 2) * pace);
-  if (unvetted_from_ <= done_ && issued % 64 == 0) vet(done_);
+  if (const std::uint64_t done = done_; done > 64 && unvetted_from_ < done - 64) vet(done);
+  // What is given after a failure must not be counted among the work that it spoils.
+  if (const std::uint64_t now = spoilings(); now != spoilings_seen_ && spoilings_seen_.exchange(now) != now)
+    vet(issued);
 }
 
 Event Queue::record(std::span<const Mark> after) {
@@ -168,7 +171,7 @@ cl::Event Queue::event_for(std::uint64_t position) {
     milestone = &milestones_.emplace_back(Milestone{issued_, std::move(marker)});
   }
   cl::Event event = milestone->event;
-  if (milestones_.size() % 64 == 0) retire_finished();
+  retire_now_and_then();
   // A queue may wait forever on a command that another queue has not yet sent to its device. issue() has seen to its
   // own.
   if (marked || foreign_) check(handle_.flush(), "send commands to the device");
@@ -195,6 +198,12 @@ void Queue::account_for(const Milestone& milestone) {
   trace_span(track_, kernel ? "kernel" : "transfer", milestone.label, begin, traced_until_);
 }
 
+void Queue::retire_now_and_then() {
+  if (milestones_.size() < retire_at_) return;
+  retire_finished();
+  retire_at_ = milestones_.size() + 64;
+}
+
 void Queue::retire_finished() {
   while (!milestones_.empty()) {
     const Milestone& oldest = milestones_.front();
@@ -203,12 +212,14 @@ void Queue::retire_finished() {
     if (status < 0) {
       // Any command since the last sound one may be the one that failed.
       const DeviceError error(formatted("A command failed on {} with {}", device_.name, status_name(status)), status);
-      note_failure(std::min(done_ + 1, oldest.position), std::make_shared<Fault>(std::make_exception_ptr(error), true));
+      note_failure(std::min(done_ + 1, oldest.position), oldest.position,
+                   std::make_shared<Fault>(std::make_exception_ptr(error), true));
     } else if (profiling_) {
       account_for(oldest);
     }
     done_ = std::max(done_.load(), oldest.position);
     milestones_.pop_front();
+    retire_at_ = std::min(retire_at_, milestones_.size() + 64);
   }
 }
 
@@ -227,7 +238,7 @@ void Queue::settle(Lock& lock, std::uint64_t position) {
   try {
     if (done_ < reached) check(status, "wait for the device (a kernel may have gone out of bounds)");
   } catch (const Error&) {
-    note_failure(done_ + 1, std::make_shared<Fault>(std::current_exception(), true));
+    note_failure(done_ + 1, reached, std::make_shared<Fault>(std::current_exception(), true));
   }
   done_ = std::max(done_.load(), reached);
 }

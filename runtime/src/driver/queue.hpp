@@ -45,6 +45,11 @@ struct Fault {
   std::atomic<bool> reported = false;
 };
 
+/// Carries what a user's host function threw, which spoils nothing.
+struct HostException {
+  std::exception_ptr thrown;
+};
+
 /// Puts a command on the driver's queue.
 using Enqueue = std::function<void(const Placement&)>;
 
@@ -193,7 +198,9 @@ class Queue : public std::enable_shared_from_this<Queue> {
   const Milestone* milestone_from(std::uint64_t position);
   void retire_finished();
   void account_for(const Milestone& milestone);
-  void note_failure(std::uint64_t position, std::shared_ptr<Fault> fault);
+  void retire_now_and_then();
+  /// One of the commands from `first` to `position` has failed.
+  void note_failure(std::uint64_t first, std::uint64_t position, std::shared_ptr<Fault> fault);
   void note_upstream(std::uint64_t position, std::span<const Mark> after);
   Event submit_after(std::span<const Mark> after, const Command& command);
   void settle(Lock& lock, std::uint64_t position);
@@ -215,6 +222,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::atomic<std::uint64_t> done_ = 0;
   std::atomic<std::uint64_t> parked_from_ = UINT64_MAX;
   std::atomic<std::uint64_t> unvetted_from_ = UINT64_MAX;
+  std::atomic<std::uint64_t> spoilings_seen_ = 0;
 
   std::mutex mutex_;
   std::condition_variable progress_;  ///< Of held commands.
@@ -224,6 +232,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   double busy_seconds_ = 0;
   double traced_until_ = 0;
   std::deque<Milestone> milestones_;
+  std::size_t retire_at_ = 64;
   std::deque<Held> held_;
   std::vector<Mark> deferred_waits_;
   std::deque<Upstream> upstream_;
@@ -237,8 +246,9 @@ inline bool known_done(const Mark& mark) { return !mark.queue || mark.queue->kno
 /// Throws only once all are complete.
 void wait_for(std::span<const Mark> marks);
 
-/// A count that grows whenever spoiler() gains an answer.
+/// How many failures have cost results. It grows whenever spoiler() gains an answer.
 [[nodiscard]] std::uint64_t spoilings();
+void count_spoiling();
 
 /// Adds a mark to a list that has at most one for each queue.
 void add_mark(std::vector<Mark>& marks, const Mark& mark);

@@ -7,23 +7,25 @@
 namespace gridloom::detail {
 namespace {
 
-std::atomic<std::uint64_t> spoiled_runs;
+std::atomic<std::uint64_t> spoiling_count;
 
 }  // namespace
 
-std::uint64_t spoilings() { return spoiled_runs; }
+std::uint64_t spoilings() { return spoiling_count; }
 
-void Queue::note_failure(std::uint64_t position, std::shared_ptr<Fault> fault) {
+void count_spoiling() { ++spoiling_count; }
+
+void Queue::note_failure(std::uint64_t first, std::uint64_t position, std::shared_ptr<Fault> fault) {
   const std::scoped_lock lock(failures_mutex_);
-  const bool known = std::any_of(failures_.begin(), failures_.end(), [&](const Failure& old) {
-    return old.fault->spoils && old.first <= position && position <= old.last;
-  });
-  if (known) return;
+  for (const Failure& old : failures_) {
+    if (old.fault->spoils && old.first <= first && first <= old.last) first = old.last + 1;
+  }
+  if (first > position) return;
   const bool spoils = fault->spoils;
-  failures_.push_back({position, spoils ? last_.load() : position, std::move(fault)});
+  failures_.push_back({first, spoils ? last_.load() : position, std::move(fault)});
   has_failures_ = true;
   ++unthrown_;
-  if (spoils) ++spoiled_runs;
+  if (spoils) count_spoiling();
 }
 
 std::shared_ptr<Fault> Queue::spoiler(std::uint64_t position) const {
@@ -102,7 +104,7 @@ void Queue::vet(std::uint64_t position) {
     }
     lock.lock();
     if (turn != vetted_) continue;
-    if (fault) note_failure(oldest.position, std::move(fault));
+    if (fault) note_failure(oldest.position, oldest.position, std::move(fault));
     ++vetted_;
     upstream_.pop_front();
     unvetted_from_ = upstream_.empty() ? UINT64_MAX : upstream_.front().position;

@@ -108,6 +108,8 @@ void Queue::work_off_held() {
     std::shared_ptr<Fault> fault;
     try {
       run_held(held);
+    } catch (const HostException& carried) {
+      fault = std::make_shared<Fault>(carried.thrown, false);
     } catch (const DeviceError&) {
       fault = std::make_shared<Fault>(std::current_exception(), true);
     } catch (const OutOfMemory&) {
@@ -117,9 +119,10 @@ void Queue::work_off_held() {
     }
     held.enqueue = nullptr;
     lock.lock();
-    if (fault) note_failure(held.position, std::move(fault));
+    if (fault) note_failure(held.position, held.position, std::move(fault));
     if (held.on_host && done_ + 1 == held.position) done_ = held.position;
     issued_ = held.position;
+    retire_now_and_then();
     held_.pop_front();
     --held_in_all_queues;
     progress_.notify_all();

@@ -61,8 +61,8 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
     arguments_[0] = {.type = &arguments_type_, .value = recording.arguments.data()};
   }
   if (conditions_.checked) {
-    faults_ = allocate(Device(*device_), sizeof(BadIndex), Contents::zeroed);
-    arguments_.push_back(buffer_argument(faults_));
+    bad_index_ = allocate(Device(*device_), sizeof(BadIndex), Contents::zeroed);
+    arguments_.push_back(buffer_argument(bad_index_));
   }
   make_key();
 }
@@ -121,13 +121,13 @@ Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& 
 void Closure::find_overwritten(const Space& space) {
   const std::vector<bool> overwritten = overwritten_arrays(recording_, space);
   for (std::size_t number = 0; number < overwritten.size(); ++number)
-    arguments_[1 + number].overwritten = overwritten[number];
+    arguments_[1 + number].overwrites = overwritten[number];
 }
 
 void Closure::check_indices() const {
   if (!conditions_.checked) return;
   BadIndex fault{};
-  download(faults_, &fault, sizeof(fault));
+  download(bad_index_, &fault, sizeof(fault));
   if (fault.of_share != 0) {
     recording_.fail(
         formatted("row {} lies beyond the share and the halo that a point has on {}; widen the array's Halo",

@@ -46,7 +46,7 @@ class Closure {
   std::string key_;
   Type arguments_type_;
   View arguments_buffer_;
-  View faults_;
+  View bad_index_;
   std::vector<Argument> arguments_;
 };
 

@@ -41,7 +41,7 @@ void run_on(const std::function<void(void* const*)>& function, const std::vector
     if (copies[k] && arguments[k].writes)
       write_now(*arguments[k].device, arguments[k].buffer, arguments[k].range, memory[k]);
   }
-  if (failure) std::rethrow_exception(failure);
+  if (failure) throw HostException{failure};
 }
 
 }  // namespace

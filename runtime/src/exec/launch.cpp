@@ -40,6 +40,12 @@ class Binder {
     ++next_;
   }
 
+  /// Whether the next parameter can be given this allocation. A driver holds a whole buffer to the limit of `constant`.
+  [[nodiscard]] bool takes_whole(const Storage& storage) const {
+    return kernel_.signature.parameters[next_].kind != Parameter::Kind::constant ||
+           storage.size() <= kernel_.device.capabilities.constant_memory_bytes;
+  }
+
   void local(std::int64_t bytes) {
     set(to_size(bytes), nullptr);
     ++next_;
@@ -69,9 +75,10 @@ void bind_arguments(Binder binder, std::span<const Argument> arguments) {
         binder.local(std::max<std::int64_t>(1, argument.local_count) * argument.type->size);
         break;
       case Argument::Kind::array:
-        binder.buffer(view->bytes == 0    ? nullptr
-                      : view->offset == 0 ? &view->storage->buffer()
-                                          : &view->storage->sub_buffer(range_of(*view)));
+        binder.buffer(view->bytes == 0 ? nullptr
+                      : view->offset == 0 && binder.takes_whole(*view->storage)
+                          ? &view->storage->buffer()
+                          : &view->storage->sub_buffer(range_of(*view)));
         break;
       case Argument::Kind::whole_array:
       case Argument::Kind::array_and_offset:
@@ -134,7 +141,7 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
   std::size_t parameter = 0;
   for (const Argument& argument : arguments) {
     if (argument.view != nullptr)
-      uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const, argument.overwritten});
+      uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const, argument.overwrites});
     parameter += argument.kind == Argument::Kind::array_and_offset ? 2 : 1;
   }
   const auto now = [&](const Placement& at) {

@@ -28,7 +28,7 @@ inline Argument array_argument(const View& view) { return {.kind = Argument::Kin
 
 /// The same, for an array that the kernel overwrites.
 inline Argument output_argument(const View& view) {
-  return {.kind = Argument::Kind::array_and_offset, .overwritten = true, .view = &view};
+  return {.kind = Argument::Kind::array_and_offset, .overwrites = true, .view = &view};
 }
 
 /// Where a view starts, as far as alignment goes.

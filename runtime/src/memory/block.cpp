@@ -1,5 +1,7 @@
 #include "memory/block.hpp"
 
+#include <algorithm>
+
 #include "base/arithmetic.hpp"
 #include "memory/host_memory.hpp"
 
@@ -90,15 +92,23 @@ Block create_result_block(DeviceState& device, std::int64_t bytes) {
 }
 
 const Buffer& sub_buffer(Block& block, Interval range) {
-  for (const auto& [known, buffer] : block.sub_buffers) {
-    if (known.begin == range.begin && known.end == range.end) return buffer;
-  }
-  constexpr std::size_t max_kept = 64;
-  if (block.sub_buffers.size() == max_kept) block.sub_buffers.erase(block.sub_buffers.begin());
-  const cl_buffer_region region{to_size(range.begin), to_size(range.size())};
+  // A kernel does not retain its arguments, so those of one launch must all stay among the most recently used.
+  constexpr std::size_t max_kept = 128;
+  auto& kept = block.sub_buffers;
+  const auto known = std::find_if(kept.begin(), kept.end(), [&](const auto& each) {
+    return each.first.begin == range.begin && each.first.end == range.end;
+  });
+  if (known != kept.end()) return std::rotate(known, known + 1, kept.end())->second;
+  if (kept.size() == max_kept) kept.erase(kept.begin());
+  // An adopted buffer may be a sub-buffer itself, and those do not nest.
+  constexpr std::string_view action = "make a buffer of a slice";
+  auto parent = info<cl::Buffer>(block.buffer.handle, CL_MEM_ASSOCIATED_MEMOBJECT, action);
+  cl_buffer_region region{to_size(range.begin), to_size(range.size())};
+  if (parent() != nullptr) region.origin += info<std::size_t>(block.buffer.handle, CL_MEM_OFFSET, action);
+  if (parent() == nullptr) parent = block.buffer.handle;
   cl_int status = CL_SUCCESS;
-  cl::Buffer buffer = block.buffer.handle.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
-  check(status, "make a buffer of a slice");
+  cl::Buffer buffer = parent.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+  check(status, action);
   return block.sub_buffers.emplace_back(range, Buffer(std::move(buffer))).second;
 }
 

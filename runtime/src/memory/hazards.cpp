@@ -24,12 +24,13 @@ void Hazards::record(Interval range, bool writes, const Mark& mark) {
     last.range = range;
     last.writes = last.vouches = writes;
     last.mark.position = mark.position;
+    look_for_failure(last);
     return;
   }
   std::erase_if(entries_, [&](Entry& entry) { return superseded(entry) || has_ended(entry); });
   constexpr std::size_t max_entries = 64;
   if (entries_.size() >= max_entries) compact();
-  entries_.push_back({range, writes, mark});
+  look_for_failure(entries_.emplace_back(Entry{range, writes, mark}));
 }
 
 // Joins each queue's reads, and its writes, into one entry: some needless waits, for bounded time and memory.

@@ -223,6 +223,7 @@ void Storage::write(Interval range, const void* from) {
     write_now(device_, block_.buffer, range, from);
   } catch (const Error&) {
     block_.hazards.poison().add(range, std::make_shared<Fault>(std::current_exception(), true));
+    count_spoiling();
     throw;
   }
   block_.hazards.poison().lift(range);

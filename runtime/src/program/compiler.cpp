@@ -107,8 +107,7 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   // Some drivers count warnings on standard error, and a user can do nothing about the library's.
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   const std::string before = prelude(device, options) + staging_prelude(Device(device), source, options.staging);
-  const std::string text =
-      before + (author == Author::user ? for_this_driver(device.quirks, source.text) : source.text);
+  std::string text = before + (author == Author::user ? for_this_driver(device.quirks, source.text) : source.text);
   const auto readable = [&](const std::string& log) {
     return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
   };
@@ -124,7 +123,10 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
     }
   }
 
-  const Attempt attempt = build_source(device, text, flags);
+  Attempt attempt = build_source(device, text, flags);
+  // The edits go by the text alone, and macros or scopes may give a name another meaning.
+  if (attempt.status == CL_BUILD_PROGRAM_FAILURE && text.size() != before.size() + source.text.size())
+    attempt = build_source(device, text = before + source.text, flags);
   std::string log;
   const cl_int log_status = attempt.program.getBuildInfo(device.handle, CL_PROGRAM_BUILD_LOG, &log);
   if (attempt.status == CL_SUCCESS) check(log_status, "read the compiler's log");

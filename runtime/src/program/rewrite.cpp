@@ -68,10 +68,12 @@ std::vector<Definition> definitions_of(Tokens tokens, std::string_view name) {
 std::set<std::string_view> global_pointers(Tokens tokens, std::size_t open) {
   std::set<std::string_view> names;
   bool global = false;
+  int stars = 0;
   for (std::size_t at = open + 1, close = closing_bracket(tokens, open); at < close; ++at) {
     if (tokens[at].kind == Token::Kind::directive) return {};
     global = is(tokens, at, "global") || is(tokens, at, "__global") || (global && !is(tokens, at, ","));
-    if (global && tokens[at].kind == Token::Kind::word && (at + 1 == close || is(tokens, at + 1, ",")))
+    stars = is(tokens, at, ",") ? 0 : stars + (is(tokens, at, "*") ? 1 : 0);
+    if (global && stars == 1 && tokens[at].kind == Token::Kind::word && (at + 1 == close || is(tokens, at + 1, ",")))
       names.insert(tokens[at].text);
   }
   return names;

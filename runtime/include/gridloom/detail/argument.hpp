@@ -21,7 +21,7 @@ struct Argument {
 
   Kind kind = Kind::value;
   bool read_only = false;
-  bool overwritten = false;  ///< The kernel writes all of the array, and reads none of it.
+  bool overwrites = false;  ///< The kernel writes all of the array, and reads none of it.
   const Type* type = nullptr;
   const void* value = nullptr;
   const View* view = nullptr;
