@@ -38,6 +38,21 @@ TEST_CASE("one rank's failure reaches every rank with its message", "[.][ranks]"
   CHECK_REFUSED(PartitionedArray<float>(group, 3).to_vector(), Error, "failed before", "largest allocation");
 }
 
+TEST_CASE("ranks that make different calls are told so", "[.][ranks]") {
+  if (world(MPI_Comm_size) == 1) return;
+  const bool first = world(MPI_Comm_rank) == 0;
+  const int mistake = GENERATE(0, 1, 2);
+  const DeviceGroup group = mpi::group(MPI_COMM_WORLD);
+  const PartitionedArray<float> x(group, mistake == 0 && first ? 9000 : 4096, Halo{1});
+  const PartitionedArray<float> y(group, 4096);
+  const auto job = [&] {
+    if (first && mistake != 0) static_cast<void>(x.to_vector());
+    if (mistake == 1) parallel_for(Range{1, 4096}, [&](auto i) { y[i] = x[i - 1]; });
+    return mistake == 2 ? y.to_vector()[0] : sum(x);
+  };
+  CHECK_REFUSED(job(), Error, "different calls", "array 1 (");
+}
+
 TEST_CASE("no rank waits for one that has left", "[.][ranks]") {
   const PartitionedArray<float> x(mpi::group(MPI_COMM_WORLD), test::iota<float>(10), Halo{1});
   CHECK(sum(x) == 45);

@@ -190,7 +190,9 @@ TEST_CASE("what cannot work on every partition is refused, and the group goes on
   const PartitionedArray<int> foreign(test::groups()[0], 10);
   const PartitionedArray<int, 2> image(group, Shape{10, 3});
   const Array<int> plain(10);
-  CHECK_REFUSED(parallel_for(9, [&](auto i) { longer[i + 1] = 1; }), ArgumentError, "store", "first index");
+  CHECK_REFUSED(parallel_for(9, [&](auto i) { longer[i + 1] = 1; }), ArgumentError, "store only", "first index");
+  CHECK_REFUSED(parallel_for(5, [&](auto i) { x[2 * i] = 1; }), ArgumentError, "store only");
+  CHECK_REFUSED(parallel_for(9, [&](auto i) { longer[i] = longer[3 + i - 1]; }), ArgumentError, "2 rows", "halo is 1");
   CHECK_REFUSED(parallel_for(9, [&](auto i) { x[i] = x[i + 1]; }), ArgumentError, "Halo");
   CHECK_REFUSED(parallel_for(9, [&](auto i) { plain[i] = x[i]; }), ArgumentError, "only be read");
   CHECK_REFUSED(parallel_for(9, [&](auto i) { x[i] = longer[i]; }), ArgumentError, "11 and 10 rows");
@@ -208,12 +210,13 @@ TEST_CASE("what cannot work on every partition is refused, and the group goes on
   CHECK(x[9] == 3);
 }
 
-TEST_CASE("checked mode catches a read beyond a share and its halo") {
-  const test::Variable checked("GRIDLOOM_CHECK", "1");
+TEST_CASE("a read beyond a share and its halo is caught, where only the device knows the row") {
+  const test::Variable checked("GRIDLOOM_CHECK", GENERATE("0", "1"));
   const PartitionedArray<int> x(test::groups()[1], test::iota<int>(20), Halo{1});
   const PartitionedArray<int> y(x.group(), 20);
-  const auto shift = [&](int by) { parallel_for(18, [&](auto i) { y[i] = x[i + by]; }); };
-  CHECK_REFUSED(shift(2), ArgumentError, "beyond the share and the halo");
-  shift(1);
-  CHECK(y[9] == 10);
+  CHECK_REFUSED(parallel_for(20, [&](auto i) { y[i] = x[(i + 1) % 20]; }), ArgumentError, "row 0",
+                "beyond the share and the halo");
+  parallel_for(20, [&](auto i) { y[i] = x[min(i + 1, 19)]; });
+  CHECK(y.to_vector(9, 11) == std::vector{10, 11});
+  CHECK(y[19] == 19);
 }

@@ -76,6 +76,9 @@ bool examine(const Device& device) {
     fmt::print("{}\n", verdict);
     sound = sound && verdict == "ok";
   }
+  std::error_code ignored;
+  if (std::filesystem::exists(tuning_file(device), ignored))
+    fmt::print("  Its tuning is in {}.\n", tuning_file(device).string());
   const Capabilities& has = device.capabilities();
   if (!has.fp64) fmt::print("  It has no double.\n");
   if (!has.denormals)

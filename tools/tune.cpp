@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <functional>
 
 #include <gridloom/gridloom.hpp>
 
@@ -118,7 +118,7 @@ std::string settle(const Jobs& jobs, const Trial& trial) {
   std::int64_t& field = field_of(values, trial.field);
   const std::int64_t before = field;
   const std::uint64_t expected = jobs.outcome(trial.part());
-  std::vector<std::pair<double, std::int64_t>> times{{HUGE_VAL, before}};
+  std::vector<std::int64_t> settings;
   std::string remarks;
   for (const std::int64_t setting : trial.settings) {
     if (setting == before) continue;
@@ -127,22 +127,27 @@ std::string settle(const Jobs& jobs, const Trial& trial) {
     try {
       if (jobs.outcome(trial.part()) != expected)
         throw Error("the result changed, which is a fault of the driver's or of gridloom's");
-      times.emplace_back(HUGE_VAL, setting);
+      settings.push_back(setting);
     } catch (const Error& error) {
       remarks += fmt::format("\n  {} is left out: {}", setting, error.what());
     }
   }
-  // Taking turns spreads a busy machine's slow spells over all settings.
-  for (int round = 0; round < 5; ++round) {
-    for (auto& [seconds, setting] : times) {
-      field = setting;
-      set_tuning(values);
-      seconds = std::min(seconds, jobs.seconds(trial.part()));
-    }
+  const auto seconds_with = [&](std::int64_t setting) {
+    field = setting;
+    set_tuning(values);
+    return jobs.seconds(trial.part());
+  };
+  // A setting's gain is the second least of five, so that a busy machine's slow spells do not decide.
+  std::int64_t best = before;
+  double gain = 1.03;
+  for (const std::int64_t setting : settings) {
+    std::array<double, 5> gains{};
+    for (double& each : gains) each = seconds_with(before) / seconds_with(setting);
+    std::sort(gains.begin(), gains.end());
+    if (gains[1] > gain) best = setting;
+    gain = std::max(gain, gains[1]);
   }
-  const auto [least, fastest] = *std::min_element(times.begin(), times.end());
-  const double gain = times[0].first / least;
-  field = gain > 1.03 ? fastest : before;
+  field = best;
   set_tuning(values);
   return (field == before ? fmt::format("stays {}", before)
                           : fmt::format("{} -> {}, {:.2f} times as fast", before, field, gain)) +

@@ -7,6 +7,10 @@
 #include <gridloom/gridloom.hpp>
 #include <gridloom/interop.hpp>
 
+#if __has_include(<mpi.h>)
+#include <gridloom/mpi.hpp>
+#endif
+
 using namespace gridloom;
 
 extern std::int64_t n, rows, cols;

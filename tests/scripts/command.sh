@@ -19,7 +19,8 @@ export GRIDLOOM_CACHE_MB=0
 expect 0 '^\[ 1/[12]\] loop\..*(stays|->)' gridloom tune loop --elements 100000
 expect 0 '^gridloom tuning 1$' cat cache/*.tuning
 echo 'loop.group_size = many' | tee -a cache/*.tuning >/dev/null
-expect 0 'ignoring .*tuning: line 19' gridloom tune --reset
+expect 0 'ignoring .*tuning: line 19' gridloom doctor
+expect 0 'back to the defaults' gridloom tune --reset
 expect 0 'it had no tuning' gridloom tune --reset
 unset GRIDLOOM_CACHE_MB
 

@@ -16,6 +16,9 @@ for page in "$source_dir"/README.md "$source_dir"/docs/*.md; do blocks cpp "$pag
 LD_LIBRARY_PATH=$(dirname "$LIBRARY") expect 0 '^6[0-9]{5} on ' ./readme
 rm README_*.cpp
 
+[[ -n ${MPI_FLAGS-} ]] || grep -l MPI_Init ./*.cpp | xargs rm
+read -ra mpi_flags <<<"${MPI_FLAGS-}"
+
 # The others are statements. What must stand outside a function is moved before it.
 outside='^(GRIDLOOM_STRUCT|struct .*[}];)'
 {
@@ -26,12 +29,12 @@ outside='^(GRIDLOOM_STRUCT|struct .*[}];)'
     echo "void example_${block%.cpp}() {" && sed -E "s/$outside.*//" "$block" && echo '}}'
   done
 } >examples.cc
-"$CXX" -std=c++20 -fsyntax-only -I"$source_dir/runtime/include" examples.cc
+"$CXX" -std=c++20 -fsyntax-only "${mpi_flags[@]}" -I"$source_dir/runtime/include" examples.cc
 for block in *.c; do expect 0 '^kernel void' gridloom build "$block"; done
 
 cd "$source_dir"
 for page in *.md docs/*.md; do
-  for target in $(grep -oE '\]\([^):#]+' "$page" | cut -c3- || true); do
+  for target in $(grep -oE '\]\([A-Za-z./-]+\.[a-z]+' "$page" | cut -c3- || true); do
     [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target, which is not there"
   done
 done

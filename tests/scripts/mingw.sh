@@ -19,6 +19,6 @@ echo 'set(PACKAGE_VERSION_COMPATIBLE TRUE)' >fmt-config-version.cmake
 CXX=$MINGW "$CMAKE" -S "$source_dir/tests/consumer" -B windows -DCMAKE_SYSTEM_NAME=Windows -DGRIDLOOM_FOLDER="$source_dir" \
   -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror -Wa,-mbig-obj' -Dfmt_DIR="$work" -DOpenCL_INCLUDE_DIR="$work/include" \
   -DOpenCL_LIBRARY="$work/libOpenCL.a" -DGRIDLOOM_XXHASH_DIR="$work/include" -DGRIDLOOM_CLHPP_DIR="$work/include" \
-  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 >/dev/null
 "$CMAKE" --build windows >log 2>&1 || fail 'the build failed' "$(tail -n 40 log)"
 [[ $(head -c 2 windows/consumer.exe) == MZ ]] || fail 'there is no Windows program'

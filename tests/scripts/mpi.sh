@@ -6,7 +6,7 @@ export GRIDLOOM_CACHE_MB=0 POCL_DEVICES='pthread pthread'
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl_vader_single_copy_mechanism=none
 
-ranks() { timeout 600 "$MPIEXEC" -n "$@"; }
+ranks() { timeout 200 "$MPIEXEC" -n "$@"; }
 
 for count in 1 2 3; do GRIDLOOM_TEST_MPI=1 expect 0 'All tests passed' ranks $count gridloom_tests '[ranks]'; done
 

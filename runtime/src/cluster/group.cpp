@@ -51,14 +51,14 @@ void Group::together(FunctionRef<void()> work) const {
   }
 }
 
-void Group::move(std::span<const Move> moves) {
+void Group::move(std::string_view purpose, std::span<const Move> moves) {
   for (const Move& each : moves) bytes_sent += is_local(each.from) && each.to != each.from ? each.source.bytes : 0;
-  transport->move(moves);
+  transport->move(purpose, moves);
 }
 
-void Group::all_gather(std::byte* all, std::span<const std::int64_t> cuts) {
+void Group::all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts) {
   for (const int member : local) bytes_sent += size() > 1 ? cuts[to_size(member + 1)] - cuts[to_size(member)] : 0;
-  transport->all_gather(all, cuts);
+  transport->all_gather(purpose, all, cuts);
 }
 
 }  // namespace detail

@@ -24,14 +24,15 @@ struct Group {
   void together(FunctionRef<void()> work) const;
 
   /// As Transport's, with the bytes counted.
-  void move(std::span<const Move> moves);
-  void all_gather(std::byte* all, std::span<const std::int64_t> cuts);
+  void move(std::string_view purpose, std::span<const Move> moves);
+  void all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts);
 
   std::vector<std::optional<Device>> devices;
   std::vector<int> local;
   std::vector<double> weights;
   std::unique_ptr<Transport> transport;
   std::atomic<std::int64_t> bytes_sent = 0;
+  std::atomic<std::int64_t> arrays_made = 0;
 };
 
 }  // namespace gridloom::detail

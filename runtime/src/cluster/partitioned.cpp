@@ -60,9 +60,10 @@ std::shared_ptr<Partitioned> make_partitioned(const DeviceGroup& group, const Sh
     throw ArgumentError(formatted("A halo of {} rows is not valid: it must have from 0 to 2^20", halo.rows));
   const std::int64_t row_bytes = bytes == 0 ? 0 : bytes / shape[0];
   if (row_bytes != 0) checked_bytes(shape[0] + 2 * halo.rows, 1, row_bytes);
-  auto array = std::make_shared<Partitioned>(Partitioned{group.state(), shape, row_bytes, halo.rows,
-                                                         cut(shape[0], group.weights()),
-                                                         std::vector<View>(to_size(group.size()))});
+  auto array = std::make_shared<Partitioned>(
+      Partitioned{group.state(), shape, row_bytes, halo.rows, cut(shape[0], group.weights()),
+                  std::vector<View>(to_size(group.size())),
+                  formatted("array {} ({}, halo {})", ++group.state()->arrays_made, to_string(shape), halo.rows)});
   array->group->together([&] {
     for (const int member : group.local_members()) {
       array->origins[to_size(member)] = allocate_share(*array, member, values);
@@ -107,7 +108,8 @@ void download(const Partitioned& from, std::int64_t first, std::int64_t bytes, v
       const std::int64_t length = parts[to_size(member + 1)] - at;
       download(from.origins[to_size(member)].part(first + at, length), static_cast<std::byte*>(to) + at, length);
     }
-    from.group->all_gather(static_cast<std::byte*>(to), parts);
+    from.group->all_gather(formatted("bytes {} to {} of {}", first, first + bytes, from.name),
+                           static_cast<std::byte*>(to), parts);
   });
 }
 

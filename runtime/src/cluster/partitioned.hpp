@@ -25,6 +25,7 @@ struct Partitioned {
   Cuts cuts;
   /// For each local member, an allocation whose offset is where row 0 would lie, and so may be negative.
   std::vector<View> origins;
+  std::string name;  ///< The same on every process, such as "array 2 (30 x 4, halo 1)".
 };
 
 /// Throws an ArgumentError that starts with `where`, unless the two have one group and as many rows.

@@ -22,7 +22,7 @@ class SplitReduction {
 
   /// `outer` is the outermost of the loops that make `shape`.
   SplitReduction(const Partitioned& lead, const Range& outer, const Shape& shape, OnMember on_member)
-      : group_(*lead.group), shape_(shape), on_member_(on_member), order_(to_size(group_.size())) {
+      : group_(*lead.group), lead_(lead), shape_(shape), on_member_(on_member), order_(to_size(group_.size())) {
     for (int member = 0; member < group_.size(); ++member) rows_.push_back(part_of(outer, lead.cuts, member).size());
     std::iota(order_.begin(), order_.end(), 0);
     if (outer.step < 0) std::reverse(order_.begin(), order_.end());
@@ -40,6 +40,8 @@ class SplitReduction {
       prepare();
       if (group_.size() == 1) return on_member_(0, [&](const Reduction& each) { run_reduction(each, shape_, target); });
       on_member_(home, [&](const Reduction& reduction) {
+        purpose_ = formatted("{} over {} of {}{}", reduction.name, to_string(shape_), lead_.name,
+                             target.lines == Target::Lines::axis ? formatted(", along axis {}", target.axis) : "");
         prepare_target(reduction, shape_, target);
         lines_ = target.shape.size();
         value_bytes_ = lines_ * reduction.value_bytes;
@@ -58,7 +60,7 @@ class SplitReduction {
     std::vector<std::byte> all(to_size(cuts.back()));
     for (const int member : group_.local)
       download(views[to_size(member)], all.data() + cuts[to_size(member)], views[to_size(member)].bytes);
-    group_.all_gather(all.data(), cuts);
+    group_.all_gather(purpose_, all.data(), cuts);
     std::vector<std::byte> ordered;
     for (const int member : order_)
       ordered.insert(ordered.end(), all.begin() + cuts[to_size(member)], all.begin() + cuts[to_size(member + 1)]);
@@ -122,7 +124,7 @@ class SplitReduction {
       const auto k = to_size(member);
       with_parts(member, [&](const ReductionParts& parts) { start(parts, shares[k], heads[k], tiles[k], values[k]); });
     }
-    group_.move(moves);
+    group_.move(purpose_, moves);
     for (const int member : group_.local) {
       const auto k = to_size(member);
       if (shares[k].tail == 0) continue;
@@ -150,6 +152,8 @@ class SplitReduction {
   }
 
   Group& group_;
+  const Partitioned& lead_;
+  std::string purpose_;
   Shape shape_;
   OnMember on_member_;
   std::vector<int> order_;

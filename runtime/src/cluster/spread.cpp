@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 #include "base/trace.hpp"
 
 namespace gridloom::detail {
@@ -42,7 +43,9 @@ void Spread::exchange_halos() const {
     return;
   const TraceScope traced("transfer", "halos");
   std::vector<Move> moves;
+  std::string purpose = "halos";
   for (const auto& [array, depth, written, stencil] : uses_) {
+    if (depth != 0) purpose += formatted(", {} deep of {}", depth, array->name);
     const auto rule = stencil != nullptr ? std::optional(stencil->rule) : std::nullopt;
     for (const HaloRun& run : plan_halos(array->cuts, depth, rule)) {
       const View target = array->rows(run.to, run.target, run.target + run.rows);
@@ -53,7 +56,7 @@ void Spread::exchange_halos() const {
       }
     }
   }
-  group().move(moves);
+  group().move(purpose, moves);
 }
 
 Event Spread::run(const Range& outer, Launch launch) const {

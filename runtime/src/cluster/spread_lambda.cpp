@@ -1,17 +1,42 @@
 #include "cluster/spread_lambda.hpp"
 
+#include "base/format.hpp"
 #include "base/scalar.hpp"
 
 namespace gridloom::detail {
 namespace {
 
-/// Whether an element lies in the row of the loop's first index.
-bool is_in_own_row(const Recording& recording, const Node& element) {
-  const Node* index = &recording.nodes[element.in[0]];
-  while (index->op == Op::cast && !is_float(index->scalar) && size_of(index->scalar) >= 4)
-    index = &recording.nodes[index->in[0]];
-  const std::string_view name = index->op == Op::input ? index->pointer<char>() : "";
-  return name == "i" || name == "z";
+/// A node's value, if the host knows it and it is a small integer.
+std::optional<std::int64_t> known_number(const Recording& recording, const Node& node) {
+  if (node.op != Op::constant && node.op != Op::argument) return std::nullopt;
+  const void* bytes =
+      node.op == Op::constant ? static_cast<const void*>(&node.detail) : &recording.arguments[node.detail];
+  std::int32_t value = 0;
+  if (!convert_keeping_value(node.scalar, bytes, Scalar::i32, &value)) return std::nullopt;
+  return value;
+}
+
+/// k, where an index is the loop's first plus a k that the host knows.
+std::optional<std::int64_t> distance_from_own_row(const Recording& recording, NodeId index) {
+  for (std::int64_t distance = 0;;) {
+    const Node& node = recording.nodes[index];
+    if (is_float(node.scalar) || size_of(node.scalar) < 4) return std::nullopt;
+    if (node.op == Op::input) {
+      const std::string_view name = node.pointer<char>();
+      return name == "i" || name == "z" ? std::optional(distance) : std::nullopt;
+    }
+    index = node.in[0];
+    if (node.op == Op::cast) continue;
+    const bool adds = pattern_of(node) == "{} + {}";
+    if (!adds && pattern_of(node) != "{} - {}") return std::nullopt;
+    std::optional<std::int64_t> step = known_number(recording, recording.nodes[node.in[1]]);
+    if (!step && adds) {
+      step = known_number(recording, recording.nodes[node.in[0]]);
+      index = node.in[1];
+    }
+    if (!step) return std::nullopt;
+    distance += adds ? *step : -*step;
+  }
 }
 
 }  // namespace
@@ -26,18 +51,32 @@ SpreadLambda::SpreadLambda(Recording& recording) : Spread(recording.where()), re
     }
   }
   for (const Node& node : recording.nodes) {
-    const bool stores = node.op == Op::store || node.op == Op::atomic;
-    const Node& access = stores ? recording.nodes[recording.whole_of(node.in[0])] : node;
-    if (access.op != Op::element && access.op != Op::pointer) continue;
-    const Partitioned* array = recording.arrays[access.number].partitioned.get();
-    if (array == nullptr || (access.op == Op::element && is_in_own_row(recording, access))) continue;
-    if (stores) recording.fail("a store to a PartitionedArray must have the loop's first index as its own first");
-    if (access.op == Op::element && array->halo == 0) {
+    if (node.op != Op::store && node.op != Op::atomic) continue;
+    const RecordedArray* array = recording.array_at(node.in[0]);
+    if (array != nullptr &&
+        distance_from_own_row(recording, recording.nodes[recording.whole_of(node.in[0])].in[0]) != 0)
       recording.fail(
-          "it reads a PartitionedArray in another row than that of the loop's first index; give the array a Halo");
-    }
-    add({array, array->halo});
+          "a point may store only to its own row of a PartitionedArray: write the loop's first index itself");
   }
+  for (const Node& node : recording.nodes) {
+    if (node.op == Op::element || node.op == Op::pointer) note_read(node);
+  }
+}
+
+void SpreadLambda::note_read(const Node& access) {
+  const Partitioned* array = recording_.arrays[access.number].partitioned.get();
+  if (array == nullptr) return;
+  if (access.op == Op::pointer) return add({array, array->halo});
+  const std::optional<std::int64_t> distance = distance_from_own_row(recording_, access.in[0]);
+  const std::int64_t reach = distance ? std::abs(*distance) : std::max<std::int64_t>(1, array->halo);
+  if (reach > array->halo) {
+    recording_.fail(
+        formatted("it reads a PartitionedArray {} from a point's own, but its halo is {}; make it with a wider Halo",
+                  distance ? formatted("{} rows", reach) : "in other rows", array->halo));
+  }
+  add({array, reach});
+  // Only the device can tell whether such a row is at hand.
+  if (!distance && group().size() > 1) recording_.checked = true;
 }
 
 void SpreadLambda::bind(int member, bool with_halos) {

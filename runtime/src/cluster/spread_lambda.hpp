@@ -14,6 +14,8 @@ class SpreadLambda : public Spread {
   void bind(int member, bool with_halos);
 
  private:
+  void note_read(const Node& access);
+
   Recording& recording_;
   std::vector<View> recorded_;
 };

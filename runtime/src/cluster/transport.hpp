@@ -19,7 +19,8 @@ struct Move {
   View target;
 };
 
-/// Every process of a group makes the same calls. This one serves a group whose members are all local.
+/// Every process of a group makes the same calls, with the same `purpose`. This one serves a group whose members are
+/// all local.
 class Transport {
  public:
   Transport() = default;
@@ -28,12 +29,12 @@ class Transport {
   virtual ~Transport() = default;
 
   /// It waits for the commands that use those bytes, and for no others.
-  virtual void move(std::span<const Move> moves) {
+  virtual void move(std::string_view /*purpose*/, std::span<const Move> moves) {
     for (const Move& each : moves) copy(each.source, each.target);
   }
 
   /// Member k's part of `all` is [cuts[k], cuts[k + 1]). The local ones are filled in, and this fills in the others.
-  virtual void all_gather(std::byte* /*all*/, std::span<const std::int64_t> /*cuts*/) {}
+  virtual void all_gather(std::string_view /*purpose*/, std::byte* /*all*/, std::span<const std::int64_t> /*cuts*/) {}
 
   /// Tells the other processes that this one will not do its part.
   virtual void fail(std::string_view /*message*/) noexcept {}

@@ -46,7 +46,7 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
                        [&](const RecordedArray& array) { return overlap(array.view, *other.view); });
   };
   conditions_ = {
-      .checked = !check.empty() && check != "0",
+      .checked = recording.checked || (!check.empty() && check != "0"),
       .overlapping = arrays_overlap(recording) || std::any_of(others.begin(), others.end(), is_recorded),
       .fast_math = options.fast_math,
       .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room,
@@ -130,8 +130,9 @@ void Closure::check_indices() const {
   download(bad_index_, &fault, sizeof(fault));
   if (fault.of_share != 0) {
     recording_.fail(
-        formatted("row {} lies beyond the share and the halo that a point has on {}; widen the array's Halo",
-                  fault.index, device_->name));
+        formatted("row {} of a PartitionedArray lies beyond the share and the halo of the point that reads it; only "
+                  "stencil() wraps around",
+                  fault.index));
   }
   if (fault.happened != 0)
     recording_.fail(formatted("the index {} is out of range for an extent of {}", fault.index, fault.extent));

@@ -41,6 +41,7 @@ void Recording::start(const char* what, CallSite site) {
   nodes.clear();
   arguments.clear();
   patterns.clear();
+  checked = false;
   open_.clear();
   scope_of_.clear();
   add({});

@@ -143,6 +143,7 @@ class Recording {
   std::vector<RecordedArray> arrays;
   std::string arguments;  ///< The host numbers, laid out as a struct.
   std::vector<std::string> patterns;
+  bool checked = false;  ///< Its indices must be checked, whatever GRIDLOOM_CHECK says.
   std::vector<std::shared_ptr<const ExternalFunction>> functions;
 
  private:

@@ -26,13 +26,14 @@ class MpiTransport final : public Transport {
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
   ~MpiTransport() override {
-    channel_.leave(std::uncaught_exceptions() > 0 ? "it threw an exception" : "it dropped the group and its arrays");
+    channel_.leave(std::uncaught_exceptions() > 0 ? "an exception of the program's own ended it there"
+                                                  : "it dropped the group and its arrays");
   }
 
   [[nodiscard]] const Channel& channel() const { return channel_; }
 
-  void move(std::span<const Move> moves) override {
-    Traffic& traffic = channel_.begin_step();
+  void move(std::string_view purpose, std::span<const Move> moves) override {
+    Traffic& traffic = channel_.begin_step(purpose);
     const int rank = channel_.rank();
     std::vector<View> targets;
     const auto in_pieces = [&](const View& view, const auto& start) {
@@ -46,7 +47,7 @@ class MpiTransport final : public Transport {
       if (each.to != rank || each.from == rank) continue;
       in_pieces(each.target, [&](const View& piece, std::byte* buffer, MPI_Request* request) {
         targets.push_back(piece);
-        return MPI_Irecv(buffer, static_cast<int>(piece.bytes), MPI_BYTE, each.from, Channel::data_tag,
+        return MPI_Irecv(buffer, static_cast<int>(piece.bytes), MPI_BYTE, each.from, channel_.tag(),
                          channel_.communicator(), request);
       });
     }
@@ -58,7 +59,7 @@ class MpiTransport final : public Transport {
       }
       in_pieces(each.source, [&](const View& piece, std::byte* buffer, MPI_Request* request) {
         download(piece, buffer, piece.bytes);
-        return MPI_Isend(buffer, static_cast<int>(piece.bytes), MPI_BYTE, each.to, Channel::data_tag,
+        return MPI_Isend(buffer, static_cast<int>(piece.bytes), MPI_BYTE, each.to, channel_.tag(),
                          channel_.communicator(), request);
       });
     }
@@ -67,10 +68,11 @@ class MpiTransport final : public Transport {
     for (const View& target : targets) upload((received++)->data(), target.bytes, target);
   }
 
-  void all_gather(std::byte* all, std::span<const std::int64_t> cuts) override {
+  void all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts) override {
+    channel_.agree_on(purpose);
     for (std::int64_t first = 0; first < cuts.back(); first += message_bytes) {
       const std::int64_t bytes = std::min(message_bytes, cuts.back() - first);
-      Traffic& traffic = channel_.begin_step();
+      Traffic& traffic = channel_.begin_step(purpose);
       std::vector<int>& starts = traffic.counts.emplace_back();
       for (const std::int64_t cut : cuts)
         starts.push_back(static_cast<int>(std::clamp<std::int64_t>(cut - first, 0, bytes)));
@@ -113,7 +115,7 @@ DeviceGroup make_group(MPI_Comm communicator, FunctionRef<Membership(int)> choos
     weights[to_size(channel.rank())] = own.weight;
     std::vector<std::int64_t> cuts;
     for (std::int64_t rank = 0; rank <= channel.size(); ++rank) cuts.push_back(rank * std::int64_t{sizeof(double)});
-    transport->all_gather(reinterpret_cast<std::byte*>(weights.data()), cuts);
+    transport->all_gather("the weights", reinterpret_cast<std::byte*>(weights.data()), cuts);
   } catch (const std::exception& error) {
     transport->fail(error.what());
     throw;
