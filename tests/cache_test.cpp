@@ -105,8 +105,9 @@ TEST_CASE("child: one kernel", "[.]") {
 }
 
 TEST_CASE("child: killed while it writes the cache", "[.]") {
-  const auto watch = [] {
+  const auto watch = [](const std::stop_token& stop) {
     while (!fs::exists(cache_info().folder) || fs::is_empty(cache_info().folder)) {
+      if (stop.stop_requested()) return;
     }
     CHECK(std::raise(SIGKILL) == 0);
   };

@@ -8,7 +8,7 @@ TEST_CASE("every device belongs to a platform and is selected by its index") {
 }
 
 TEST_CASE("a device is selected by its kind, or part of its name in any case") {
-  const Device device = devices().back();
+  const Device device = select_device("");
   CHECK(select_device(device.is_gpu() ? "GPU" : " cpu ").kind() == device.kind());
   std::string part = device.name().substr(1);
   std::transform(part.begin(), part.end(), part.begin(), [](unsigned char c) { return std::toupper(c); });

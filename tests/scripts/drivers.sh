@@ -9,6 +9,7 @@ wanted=("${@:2}")
 jobs=${GRIDLOOM_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 logs=$build/drivers
 mkdir -p "$logs"
+listed=${OCL_ICD_FILENAMES-}
 unset OCL_ICD_FILENAMES GRIDLOOM_DEVICE GRIDLOOM_TEST_LIMITS
 
 # from_conda NAME PACKAGE
@@ -22,6 +23,8 @@ by_library() {
   export OCL_ICD_VENDORS=$logs/$1
   mkdir -p "$OCL_ICD_VENDORS"
   echo "$2" >"$OCL_ICD_VENDORS/only.icd"
+  # Some loaders heed only this list.
+  [[ -z $listed ]] || export OCL_ICD_FILENAMES=$2
 }
 
 choose() {

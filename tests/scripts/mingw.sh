@@ -7,7 +7,7 @@ mkdir include
 cp -r /usr/include/{CL,fmt,xxhash.h} include
 {
   echo EXPORTS
-  cat include/CL/cl.h | grep -oE '^cl[A-Z][A-Za-z0-9]*'
+  grep -oE '^cl[A-Z][A-Za-z0-9]*' include/CL/cl.h
 } >OpenCL.def
 x86_64-w64-mingw32-dlltool --input-def OpenCL.def --dllname OpenCL.dll --output-lib libOpenCL.a
 cat >fmt-config.cmake <<TEXT
