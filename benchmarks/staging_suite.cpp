@@ -78,7 +78,8 @@ void transposition(std::int64_t rows, std::int64_t columns) {
   compare({name, 2 * static_cast<double>(in.size_bytes()), 0},
           {contender("gridloom", job(out, [&] { return transpose(in, out); }), judge),
            contender("cuBLAS", CUDA(transpose(x, columns)), judge, 0.97),
-           contender("CLBlast", CLBLAST(transpose(x, columns)), judge, on_gpu() ? 0 : 1.5)});
+           contender("OpenMP", OPENMP(transpose(x, columns)), judge, 1),
+contender("CLBlast", CLBLAST(transpose(x, columns)), judge, on_gpu() ? 0 : 1.5)});
 }
 
 void matrix_times_vector(std::int64_t columns, bool transposed) {
@@ -102,7 +103,8 @@ void matrix_times_vector(std::int64_t columns, bool transposed) {
   compare({name, static_cast<double>(matrix.size_bytes() + xs.size_bytes() + ys.size_bytes())},
           {contender("gridloom", job(ys, [&] { return gemv(matrix, xs, ys, {.transposed = transposed}); }), judge),
            contender("cuBLAS", CUDA(gemv(a, columns, x, transposed)), judge, 0.95),
-           contender("CLBlast", CLBLAST(gemv(a, columns, x, transposed)), judge)});
+           contender("OpenMP", OPENMP(gemv(a, columns, x, transposed)), judge, 1),
+contender("CLBlast", CLBLAST(gemv(a, columns, x, transposed)), judge)});
 }
 
 constexpr std::array star_weights{0.4f, 0.05f, 0.03f, 0.015f, 0.005f};

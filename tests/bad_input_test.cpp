@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <filesystem>
 
 #include "fuzz/targets.hpp"
@@ -29,9 +31,9 @@ TEST_CASE("sources past the limits are refused") {
   std::filesystem::resize_file(huge, std::int64_t{1} << 36);
   CHECK_REFUSED(Program::load(huge), BuildError, "huge.cl", "limit of 64 MiB");
   for (int k = 0; k < 300; ++k) {
-    const std::string next = std::to_string(k + 1) + ".cl\"\n";
-    folder.write("deep" + std::to_string(k) + ".cl", "#include \"deep" + next);
-    if (k < 60) folder.write("wide" + std::to_string(k) + ".cl", "#include \"wide" + next + "#include \"wide" + next);
+    folder.write(fmt::format("deep{}.cl", k), fmt::format("#include \"deep{}.cl\"\n", k + 1));
+    const std::string next = fmt::format("#include \"wide{}.cl\"\n", k + 1);
+    if (k < 60) folder.write(fmt::format("wide{}.cl", k), next + next);
   }
   CHECK_REFUSED(Program::load(folder.path() / "deep0.cl"), BuildError, "more than 200 deep");
   CHECK_REFUSED(Program::load(folder.path() / "wide0.cl"), BuildError, "20000 directives");

@@ -3,10 +3,10 @@
 #include "support/groups.hpp"
 #include "support/test.hpp"
 
-struct Affine {
+struct Linear {
   std::uint32_t scale, shift;
 };
-GRIDLOOM_STRUCT(Affine, scale, shift);
+GRIDLOOM_STRUCT(Linear, scale, shift);
 
 TEST_CASE("shares follow the weights, and cover every row once") {
   const Device d = default_device();
@@ -127,13 +127,13 @@ TEST_CASE("a partitioned fold keeps the order of its loops, and maps each point 
   const PartitionedArray<int, 2> visits(group, shape);
   std::vector<int> expected_visits(values.size());
   for (const Range& rows : {Range{1, 301}, Range{300, 0, -2}, Range{100, 102}}) {
-    const Affine folded = fold(
-        Space{rows, 47}, Affine{1, 0},
+    const Linear folded = fold(
+        Space{rows, 47}, Linear{1, 0},
         [&](auto r, auto c) {
           visits(r, c) += 1;
-          return make<Affine>(x(r, c) | 1U, x(r - 1, c));
+          return make<Linear>(x(r, c) | 1U, x(r - 1, c));
         },
-        [](auto a, auto b) { return make<Affine>(a.scale * b.scale, a.shift * b.scale + b.shift); });
+        [](auto a, auto b) { return make<Linear>(a.scale * b.scale, a.shift * b.scale + b.shift); });
     std::uint32_t expected = 0;
     for (std::int64_t k = 0; k < rows.size() * 47; ++k) {
       const auto at = static_cast<std::size_t>((rows.begin + k / 47 * rows.step) * 47 + k % 47);
@@ -172,14 +172,14 @@ TEST_CASE("a partitioned stencil has one device's bits under each boundary", "[r
 
 TEST_CASE("a partitioned volume of structs goes through a stencil") {
   const Shape shape{9, 4, 5};
-  std::vector<Affine> values;
+  std::vector<Linear> values;
   for (const std::uint32_t value : test::random_values<std::uint32_t>(shape.size())) values.push_back({value, ~value});
   const auto body = [](auto w, auto z, auto, auto) { return w(-1, 1, 0).scale + w(1, 0, -1).shift + z; };
   const DeviceGroup group({test::counterpart(), test::counterpart()});
   const PartitionedArray<std::uint32_t, 3> out(group, shape);
   const Array<std::uint32_t, 3> expected(shape);
-  stencil(PartitionedArray<Affine, 3>(group, shape, values, Halo{1}), out, 1, Boundary::wrap, body);
-  stencil(Array<Affine, 3>(shape, values), expected, 1, Boundary::wrap, body);
+  stencil(PartitionedArray<Linear, 3>(group, shape, values, Halo{1}), out, 1, Boundary::wrap, body);
+  stencil(Array<Linear, 3>(shape, values), expected, 1, Boundary::wrap, body);
   CHECK_SAME(out.to_vector(), expected.to_vector());
 }
 

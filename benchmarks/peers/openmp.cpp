@@ -1,6 +1,7 @@
 /// \file
 /// Built with -O3 -march=native -ffast-math.
 #include <bit>
+#include <numeric>
 
 #include "peers/host_buffer.hpp"
 #include "peers/openmp_loops.hpp"
@@ -136,6 +137,98 @@ Prepared column_sums(Floats x, std::int64_t columns) {
 #pragma omp simd
               for (std::int64_t c = 0; c < columns; ++c) totals[c] += values[c];
             }
+          },
+          out};
+}
+
+// Through a buffer, a square at a time, so that both arrays are walked along their rows.
+Prepared transpose(Floats x, std::int64_t columns) {
+  const HostBuffer out(x.size());
+  return {[out, columns, in = HostBuffer(x)] {
+            constexpr std::int64_t side = 64;
+            const std::int64_t rows = in.size() / columns;
+#pragma omp parallel for collapse(2)
+            for (std::int64_t top = 0; top < rows; top += side) {
+              for (std::int64_t left = 0; left < columns; left += side) {
+                std::array<float, side * side> square;
+                float* const kept = square.data();
+                const std::int64_t height = std::min(side, rows - top);
+                const std::int64_t width = std::min(side, columns - left);
+                for (std::int64_t r = 0; r < height; ++r)
+                  std::copy_n(in.data() + (top + r) * columns + left, width, kept + r * side);
+                for (std::int64_t c = 0; c < width; ++c) {
+                  float* const to = out.data() + (left + c) * rows + top;
+                  for (std::int64_t r = 0; r < height; ++r) to[r] = kept[r * side + c];
+                }
+              }
+            }
+          },
+          out};
+}
+
+Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed) {
+  const HostBuffer out(a.size() / x.size());
+  const HostBuffer matrix(a);
+  const HostBuffer xs(x);
+  const std::int64_t rows = matrix.size() / columns;
+  const auto by_rows = [=] {
+#pragma omp parallel for
+    for (std::int64_t row = 0; row < rows; ++row) {
+      float total = 0;
+      for (std::int64_t c = 0; c < columns; ++c) total += matrix.data()[row * columns + c] * xs.data()[c];
+      out.data()[row] = total;
+    }
+  };
+  const auto by_columns = [=] {
+    float* totals = out.data();
+    std::fill_n(totals, columns, 0.0f);
+#pragma omp parallel for reduction(+ : totals[:columns])
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const float* values = matrix.data() + row * columns;
+      const float weight = xs.data()[row];
+#pragma omp simd
+      for (std::int64_t c = 0; c < columns; ++c) totals[c] += values[c] * weight;
+    }
+  };
+  const auto by_strips = [=] {
+    constexpr std::int64_t strip = 4096;
+#pragma omp parallel for
+    for (std::int64_t left = 0; left < columns; left += strip) {
+      float* totals = out.data() + left;
+      const std::int64_t width = std::min(strip, columns - left);
+      std::fill_n(totals, width, 0.0f);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        const float* values = matrix.data() + row * columns + left;
+        const float weight = xs.data()[row];
+#pragma omp simd
+        for (std::int64_t c = 0; c < width; ++c) totals[c] += values[c] * weight;
+      }
+    }
+  };
+  if (!transposed) return {by_rows, out};
+  return columns > rows ? Prepared{by_strips, out} : Prepared{by_columns, out};
+}
+
+// Neighbours go to different copies of the counters, so that equal values do not wait for each other.
+Prepared histogram(Floats x, int bins, float high) {
+  const HostBuffer out(static_cast<std::size_t>(bins));
+  return {[out, bins, high, xs = HostBuffer(x)] {
+            constexpr std::int64_t copies = 4;
+            std::vector<std::uint32_t> all(static_cast<std::size_t>(copies * bins));
+            std::uint32_t* counts = all.data();
+            const float* values = xs.data();
+            const float scale = static_cast<float>(bins) / high;
+            const std::int64_t count = xs.size();
+            const int last = bins - 1;
+#pragma omp parallel for reduction(+ : counts[:copies * bins]) firstprivate(high, last)
+            for (std::int64_t i = 0; i < count; i += copies) {
+              for (std::int64_t k = 0; k < copies; ++k) {
+                const float value = values[i + k];
+                if (value >= 0 && value <= high) ++counts[std::min(static_cast<int>(value * scale), last) * copies + k];
+              }
+            }
+            for (std::int64_t bin = 0; bin < bins; ++bin)
+              out.data()[bin] = static_cast<float>(std::reduce(counts + bin * copies, counts + (bin + 1) * copies));
           },
           out};
 }

@@ -63,6 +63,9 @@ Prepared star(Floats x, std::int64_t side, std::array<float, 5> weights);
 Prepared segment_sums(Floats x, const std::vector<int>& offsets);
 Prepared sum(Floats x);
 Prepared dot(Floats x, Floats y);
+Prepared transpose(Floats x, std::int64_t columns);
+Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed);
+Prepared histogram(Floats x, int bins, float high);
 }  // namespace openmp
 
 /// The jobs of lambda_suite.cpp as OpenMP loops, built once with exact arithmetic and once with fast.

@@ -82,9 +82,35 @@ LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* st
 typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_wide;
 #define LOOM_IN_FLIGHT (LOOM_GROUP > 1 && LOOM_LOOKUP <= LOOM_NEAR_EDGE ? 4 : 1)
 
+// A CPU finds a block's bins with vectors, and then counts them. What lies in no bin goes to a spare one.
+#define LOOM_BLOCKS (LOOM_GROUP == 1 && LOOM_COPIES != 0 && LOOM_LOOKUP <= LOOM_NEAR_EDGE)
+#define LOOM_BLOCK 128
+
+#if LOOM_BLOCKS
+LOOM_INLINE void loom_count_block(const loom_bins* bins, global const LOOM_T* x) {
+  uint places[LOOM_BLOCK];
+  int doubted = 0;
+  for (int k = 0; k < LOOM_BLOCK; ++k) {
+    const int inside = (x[k] >= bins->lowest) & (x[k] <= bins->highest);
+    const float estimate = loom_estimate(bins, inside ? x[k] : bins->lowest);
+    if (LOOM_LOOKUP == LOOM_NEAR_EDGE) doubted |= inside & (fabs(estimate - (int)(estimate + 0.5f)) <= bins->doubt);
+    const int bin = (int)estimate < bins->count ? (int)estimate : bins->count - 1;
+    places[k] = (inside ? bin : bins->count) * LOOM_COPIES;
+  }
+  if (doubted) {
+    loom_streak unused;
+    for (int k = 0; k < LOOM_BLOCK; ++k) loom_count(bins, x[k], &unused, k);
+    return;
+  }
+  for (int k = 0; k < LOOM_BLOCK; k += 8) {
+    LOOM_EACH(j, 8) ++(bins->counters + j % LOOM_COPIES)[places[k + j]];
+  }
+}
+#endif
+
 LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(out), LOOM_T lowest, LOOM_T highest,
                                 LOOM_REAL scale, LOOM_REAL offset, float doubt, int bin_count, long count, long run) {
-  local uint counters[LOOM_COPIES != 0 ? LOOM_COUNTERS : 1];
+  local uint counters[LOOM_COPIES != 0 ? LOOM_COUNTERS + LOOM_BLOCKS * LOOM_COPIES : 1];
   const loom_bins bins = {LOOM_ARRAY(const LOOM_T, starts),
                           lowest,
                           highest,
@@ -95,12 +121,15 @@ LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(o
                           counters,
                           LOOM_ARRAY(uint, out)};
   const int id = get_local_id(0);
-  for (int k = id; k < bin_count * LOOM_COPIES; k += LOOM_GROUP) counters[k] = 0;
+  for (int k = id; k < (bin_count + LOOM_BLOCKS) * LOOM_COPIES; k += LOOM_GROUP) counters[k] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  // The run's middle is read in wide accesses, and both its ends an element at a time.
   global const LOOM_T* x = LOOM_ARRAY(const LOOM_T, x) + get_group_id(0) * run;
-  const int length = min(run, count - (long)get_group_id(0) * run);
+  int length = min(run, count - (long)get_group_id(0) * run);
+#if LOOM_BLOCKS
+  for (; length >= LOOM_BLOCK; x += LOOM_BLOCK, length -= LOOM_BLOCK) loom_count_block(&bins, x);
+#endif
+  // The run's middle is read in wide accesses, and both its ends an element at a time.
   const int head = min(length, (int)(-(size_t)x % sizeof(loom_wide) / sizeof(LOOM_T)));
   const int wides = (length - head) / (LOOM_ABREAST * LOOM_IN_FLIGHT * LOOM_GROUP) * (LOOM_IN_FLIGHT * LOOM_GROUP);
   loom_streak streak = {0, 0};

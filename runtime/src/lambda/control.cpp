@@ -28,7 +28,7 @@ void jump(Op op, std::string_view name) {
 
 }  // namespace
 
-RecordedScope::~RecordedScope() { Recording::active()->add({.op = Op::end}); }
+RecordedScope::~RecordedScope() { Recording::active()->close_scope(); }
 
 void open_if(const Cell& condition, bool wanted) {
   Recording& recording = *Recording::active();

@@ -58,16 +58,20 @@ Recording& Recording::of(const Cell& cell) {
 
 Cell Recording::add(const Node& node) {
   const auto id = static_cast<NodeId>(nodes.size());
-  // A scope's end comes from a destructor, which cannot throw.
-  if (id >= max_nodes && node.op != Op::end)
+  if (id >= max_nodes)
     fail(formatted("it has over {} operations. A C++ loop is recorded once for each pass; use for_", max_nodes));
   if (opens_scope(node.op) && open_.size() >= max_depth)
     fail(formatted("its branches and loops nest over {} deep", max_depth));
   if (opens_scope(node.op)) open_.push_back(id);
   nodes.push_back(node);
   scope_of_.push_back(open_.empty() ? 0 : open_.back());
-  if (node.op == Op::end) open_.pop_back();
   return {.bits = id, .recording = serial_, .scalar = node.scalar};
+}
+
+void Recording::close_scope() {
+  nodes.push_back({.op = Op::end});
+  scope_of_.push_back(open_.back());
+  open_.pop_back();
 }
 
 void Recording::open_since(NodeId opener) {

@@ -107,6 +107,8 @@ class Recording {
   static void activate(Recording* recording);
 
   Cell add(const Node& node);
+  /// No limit applies to this, since destructors call it.
+  void close_scope();
   /// Makes an earlier node open a scope, which holds all after it.
   void open_since(NodeId opener);
   /// The node for a cell; a host number becomes an argument. Throws ArgumentError if the cell is out of its scope.
