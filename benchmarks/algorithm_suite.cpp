@@ -91,7 +91,7 @@ void count_bins(const std::string& name, int bins, float high) {
   // Rounding an edge to a float moves it by up to one of the inputs' 2^24 steps.
   compare({name, static_cast<double>(x.size_bytes()), 3e-7 * bins},
           {contender("gridloom", ours, judge), contender("CUB", CUDA(histogram(x, bins, high)), judge, 0.9),
-contender("OpenMP", OPENMP(histogram(x, bins, high)), judge, 1)});
+           contender("OpenMP", OPENMP(histogram(x, bins, high)), judge, 1)});
 }
 
 void sort_floats() {

@@ -79,7 +79,7 @@ void transposition(std::int64_t rows, std::int64_t columns) {
           {contender("gridloom", job(out, [&] { return transpose(in, out); }), judge),
            contender("cuBLAS", CUDA(transpose(x, columns)), judge, 0.97),
            contender("OpenMP", OPENMP(transpose(x, columns)), judge, 1),
-contender("CLBlast", CLBLAST(transpose(x, columns)), judge, on_gpu() ? 0 : 1.5)});
+           contender("CLBlast", CLBLAST(transpose(x, columns)), judge, on_gpu() ? 0 : 1.5)});
 }
 
 void matrix_times_vector(std::int64_t columns, bool transposed) {
@@ -104,7 +104,7 @@ void matrix_times_vector(std::int64_t columns, bool transposed) {
           {contender("gridloom", job(ys, [&] { return gemv(matrix, xs, ys, {.transposed = transposed}); }), judge),
            contender("cuBLAS", CUDA(gemv(a, columns, x, transposed)), judge, 0.95),
            contender("OpenMP", OPENMP(gemv(a, columns, x, transposed)), judge, 1),
-contender("CLBlast", CLBLAST(gemv(a, columns, x, transposed)), judge)});
+           contender("CLBlast", CLBLAST(gemv(a, columns, x, transposed)), judge)});
 }
 
 constexpr std::array star_weights{0.4f, 0.05f, 0.03f, 0.015f, 0.005f};

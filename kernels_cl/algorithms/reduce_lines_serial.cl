@@ -50,20 +50,26 @@ LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long 
   struct {
     LOOM_FIELDS(LOOM_BATCH_ARRAY_)
   } levels, *lanes = &levels;
-  loom_element pivots[LOOM_TILE / (2 * LOOM_SHORT)];
-  const long width = length <= 16 ? 16 : length <= 32 ? 32 : length <= 64 ? 64 : LOOM_LANES;
+  loom_element pivots[LOOM_TILE / 8];
+  const long width = length <= 8 ? 8 : length <= 16 ? 16 : length <= 32 ? 32 : length <= 64 ? 64 : LOOM_LANES;
   for (long rows; (rows = min(LOOM_TILE / width, end - first)) > 0; first += rows) {
     for (long row = 0; row < rows; ++row) {
       const loom_tile tile = {(first + row) * length, 1, 0, length};
       const loom_element pivot = pivots[row] = loom_pivot_of(c, tile);
-      LOOM_IN_EIGHTS for (long k = 0; k < length; ++k)
-          LOOM_BATCH_PUT(row * width + k, loom_add(c, loom_no_part(c), loom_dense_element(c, tile, k), pivot, k))
-              LOOM_IN_EIGHTS for (long k = length; k < width; ++k) LOOM_BATCH_PUT(row * width + k, loom_no_part(c))
+      LOOM_IN_EIGHTS
+      for (long k = 0; k < length; ++k) {
+        LOOM_BATCH_PUT(row * width + k, loom_add(c, loom_no_part(c), loom_dense_element(c, tile, k), pivot, k));
+      }
+      LOOM_IN_EIGHTS
+      for (long k = length; k < width; ++k) LOOM_BATCH_PUT(row * width + k, loom_no_part(c));
     }
     long level = 0;
     for (long count = rows * width; count > rows; level += count, count /= 2) {
-      LOOM_IN_EIGHTS for (long k = 0; k < count / 2; ++k) LOOM_BATCH_PUT(
-          level + count + k, loom_join_parts(c, LOOM_BATCH_GET(level + 2 * k), LOOM_BATCH_GET(level + 2 * k + 1)))
+      LOOM_IN_EIGHTS
+      for (long k = 0; k < count / 2; ++k) {
+        const long left = level + 2 * k;
+        LOOM_BATCH_PUT(level + count + k, loom_join_parts(c, LOOM_BATCH_GET(left), LOOM_BATCH_GET(left + 1)));
+      }
     }
     for (long row = 0; row < rows; ++row)
       loom_store(c, loom_close(c, LOOM_BATCH_GET(level + row), pivots[row], 0, length), out, first + row, true);
@@ -78,7 +84,7 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   const loom_context* c = &context;
   global const loom_piece* list = list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0;
 #ifndef LOOM_IN_ORDER
-  if (LOOM_BATCH > 1 && list == 0 && length > LOOM_SHORT && length <= LOOM_LANES) {
+  if (LOOM_BATCH > 1 && list == 0 && length > 4 && length <= LOOM_LANES) {
     const long first = get_global_id(0) * share;
     loom_reduce_short_rows(c, first, min(first + share, pieces), length, LOOM_ARRAY(char, out));
     return;
@@ -124,7 +130,21 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long 
 
     const int used = loom_lanes_used(tile.count);
     for (int lane = 0; lane < used; ++lane) {
-      if (LOOM_POSITION(lane, LOOM_ROWS - 1) < tile.count) {
+      int level = 0;
+      if (LOOM_POSITION(0, 1) >= tile.count && lane + 8 <= used) {
+        // With one element a lane, eight lanes are joined in one walk along their rows.
+        const int top = lane;
+        LOOM_EACH_COLUMN(block, k, width) {
+          loom_part eight[8];
+          LOOM_EACH(j, 8) {
+            const int lane = top + j;
+            eight[j] = LOOM_ADD_ROW(loom_no_part(c), 0);
+          }
+          loom_put(&current[block], k, LOOM_JOIN_EIGHT(c, loom_join_parts, eight));
+        }
+        lane += 7;
+        level = 3;
+      } else if (LOOM_POSITION(lane, LOOM_ROWS - 1) < tile.count) {
         LOOM_EACH_COLUMN(block, k, width) {
           loom_part part = loom_no_part(c);
           LOOM_EACH(row, LOOM_ROWS) part = LOOM_ADD_ROW(part, row);
@@ -138,7 +158,6 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long 
         }
       }
       // The last lane joins all that is pending.
-      int level = 0;
       for (; lane == used - 1 ? lane >> level != 0 : (lane >> level & 1) != 0; ++level) {
         if ((lane >> level & 1) != 0) LOOM_JOIN_PENDING(level);
       }
