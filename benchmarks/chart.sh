@@ -6,7 +6,7 @@ LC_ALL=C awk -F ' *[|] *' '
     if (ratio + 0 == 0) return
     width = (ratio > 1.5 ? 1.5 : ratio) * 160
     printf "<rect x=\"%d\" y=\"%d\" width=\"%.0f\" height=\"14\" fill=\"%s\"/>", left, top, width, colour
-    printf "<text x=\"%.0f\" y=\"%d\">%s</text>\n", left + (width > 160 ? width : 160) + 5, top + 12, ratio + 0
+    printf "<text x=\"%.0f\" y=\"%d\">%s</text>\n", left + (width > 160 ? width : 160) + 5, top + 12, ratio
   }
   /^[|] `?[a-z]/ && !ended { gsub(/`/, "", $2); job[++jobs] = $2; gpu[jobs] = $4; cpu[jobs] = $6 }
   /^$/ && jobs { ended = 1 }
@@ -22,7 +22,7 @@ LC_ALL=C awk -F ' *[|] *' '
     }
     for (x = 280; x < 720; x += 300) {
       printf "<path d=\"M%d 27V%d\" stroke=\"black\" stroke-dasharray=\"3\"/>", x, height - 22
-      printf "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">the same speed</text>\n", x, height - 7
+      printf "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">the same speed; bars end at 1.5</text>\n", x, height - 7
     }
     print "</svg>"
   }' "$(dirname "$0")/../docs/performance.md"
