@@ -65,6 +65,8 @@ TEST_CASE("gemv has the bits of a dot product for each row or column", "[kernels
                                       {1, 2050},
                                       {301, 1},
                                       {301, 3},
+                                      {301, 4},
+                                      {257, 8},
                                       {300, 16},
                                       {131, 33},
                                       {70, 64},
@@ -80,6 +82,7 @@ TEST_CASE("gemv has the bits of a dot product for each row or column", "[kernels
   if (test::needs(current_device().capabilities().fp64, "double")) {
     check_gemv<double>(211, 1031, {2, 0, transposed});
     check_gemv<double>(1031, 24, {2, 0, transposed});
+    check_gemv<double>(1031, 4, {2, 1, transposed});
   }
 }
 

@@ -28,7 +28,24 @@ typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_columns;
     eights[0];                                                                           \
   })
 
-#if LOOM_SHORT && !LOOM_TRANSPOSED
+#if LOOM_DIRECT
+
+// Rows of one or two wide accesses: a work-item takes one.
+LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT(out)) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  const long row = get_global_id(0);
+  const int length = columns;
+  global const LOOM_T* from = c->matrix + min(row, rows - 1) * length;
+  loom_columns loaded[LOOM_SHORT / LOOM_ABREAST];
+  LOOM_EACH(k, LOOM_SHORT / LOOM_ABREAST)
+    loaded[k] = *(global const loom_columns*)(from + min(k * LOOM_ABREAST, length - LOOM_ABREAST));
+#define LOOM_LANE_OF(k) ((k) < length ? 0 + loaded[(k) / LOOM_ABREAST][(k) % LOOM_ABREAST] * c->vector[k] : 0)
+  const LOOM_T total = LOOM_TREE(LOOM_T, LOOM_LANE_OF, LOOM_SHORT);
+  if (row < rows) loom_store(c, total, LOOM_ARRAY(char, out), row, true);
+}
+
+#elif LOOM_SHORT && !LOOM_TRANSPOSED
 
 // Short rows that do not start on wide boundaries. Together they are consecutive, so a group stages its rows in wide
 // accesses, and then each work-item takes one.

@@ -50,8 +50,8 @@ try_driver() {
   choose "$1" && found=$("${wrapper[@]}" "$build/bin/gridloom_tests" 'a fixed data set*' 2>&1)
   [[ ${found-} == *'driver '* && $found != *'No OpenCL device'* ]] || { row "$1" 'not found' - - - '' && return; }
   ctest --test-dir "$build" --parallel "$jobs" "${cases[@]}" --verbose >"$log" 2>&1 || status=1
-  row "$1" "$(sed -n 's/.*driver \(.*\)/\1/p' <<<"$found")" "$(grep -c 'Test *#.* Passed ' "$log")" \
-    "$(grep -c 'Test *#.*\*\*\*' "$log")" "$(grep -o 'bits [0-9a-f]*' <<<"$found" | cut -c6-)" \
+  row "$1" "$(sed -n 's/^ *driver //p' <<<"$found")" "$(grep -c 'Test *#.* Passed ' "$log")" \
+    "$(grep -c 'Test *#.*\*\*\*' "$log")" "$(sed -n 's/^ *bits //p' <<<"$found")" \
     "$(sed -n 's/.*skipped: the device lacks //p' "$log" | sort -u | paste -sd, | sed 's/,/, /g')"
   return $status
 }

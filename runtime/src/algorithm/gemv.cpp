@@ -22,16 +22,19 @@ bool gemv_by_teams(const Reduction& reduction, const Matrix& a, bool transposed,
   const std::int64_t group = transposed ? 256 : 128;
   const std::int64_t strip = 128 / size;
   const std::int64_t local_bytes = size * (transposed ? 136 * strip : (group + 1) * short_length);
+  const bool wide = abreast * size == 16;
+  const bool direct = !transposed && wide && length * size <= 32;
+  const bool staged = !wide && short_length != 0 && size * short_length <= 256;
   if (a.shape.size() == 0 ||
       std::min(tuning(Device(reduction.device)).reduce.group_size, limits.max_group_size) < group ||
-      local_bytes > limits.local_memory_bytes ||
-      (transposed ? columns == 1 : short_length == 0 || abreast * size == 16 || size * short_length > 256)) {
+      local_bytes > limits.local_memory_bytes || (transposed ? columns == 1 : !direct && !staged)) {
     return false;
   }
   const ReductionPasses passes(
       reduction, "gemv_team.cl", group,
-      formatted("#define LOOM_TRANSPOSED {:d}\n#define LOOM_SHORT {}\n#define LOOM_ABREAST {}\n#define LOOM_STRIP {}\n",
-                transposed, short_length, abreast, strip));
+      formatted("#define LOOM_TRANSPOSED {:d}\n#define LOOM_SHORT {}\n#define LOOM_ABREAST {}\n#define LOOM_STRIP {}\n"
+                "#define LOOM_DIRECT {:d}\n",
+                transposed, short_length, abreast, strip, direct));
   if (passes.group_size() != group) return false;
   const std::int64_t tiles = ceil_div(length, tile_size);
   const View values = tiles == 1 ? y : passes.scratch(tiles * columns);

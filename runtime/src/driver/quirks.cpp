@@ -34,6 +34,8 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     // Each of its threads takes the next groups, and runs them to their end.
     quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
+    const auto version = info<std::string>(device, CL_DRIVER_VERSION, "query a device");
+    quirks.sub_buffers_race = std::strtol(version.c_str(), nullptr, 10) >= 6;
     note({"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_LLVM_CPU_NAME", "POCL_KERNELLIB_NAME"});
   } else if (contains(platform_name, "NVIDIA")) {
     quirks.starts_without_flush = true;

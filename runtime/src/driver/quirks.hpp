@@ -25,6 +25,8 @@ struct Quirks {
   /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
   bool checks_bounds = false;
 
+  /// Releasing a sub-buffer that a command still uses races with later commands on its parent.
+  bool sub_buffers_race = false;
   /// clFinish waits only for commands that no clFlush has sent.
   bool finish_misses_flushed = false;
   /// Copying a struct with padding overwrites other variables, and some loops are miscompiled. Kernels that avoid those

@@ -101,6 +101,14 @@ void check_count(const KernelState& kernel, bool has_space, std::size_t given) {
   }
 }
 
+/// Whether neither the array's buffer nor a sub-buffer can be given to the kernel as it is written.
+bool needs_offset(const Argument& array, const DeviceState& device) {
+  const std::int64_t offset = array.view->offset;
+  if (array.origin != nullptr && *array.origin != offset) return true;
+  if (array.view->bytes == 0 || offset == 0) return false;
+  return device.quirks.sub_buffers_race || (offset & (device.base_alignment - 1)) != 0;
+}
+
 }  // namespace
 
 CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace* space,
@@ -122,9 +130,7 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
         local_bytes = check_local(parameter, argument, local_bytes, device);
       } else {
         check_array(parameter, argument, device);
-        with_offsets_ =
-            with_offsets_ || (argument.origin != nullptr && *argument.origin != argument.view->offset) ||
-            (argument.view->bytes != 0 && (argument.view->offset & (kernel.device.base_alignment - 1)) != 0);
+        with_offsets_ = with_offsets_ || needs_offset(argument, kernel.device);
       }
       list_.push_back(argument);
     } catch (const Mismatch& mismatch) {

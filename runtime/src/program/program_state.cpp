@@ -104,10 +104,13 @@ KernelState& ProgramState::with_offsets(KernelState& kernel) {
   }
   // Calling a kernel that declares local memory is undefined. Some drivers count a few bytes for every kernel.
   if (kernel.own_local_bytes > 1 && kernel.device.quirks.ptx == 0) {
-    throw ArgumentError(formatted(
-        "{}: a slice must start at a multiple of {} bytes, because the kernel declares local memory, and is made by a "
-        "macro or declared twice. Write its parameters out once, or pass the whole array and an offset",
-        kernel.where, kernel.device.base_alignment));
+    const std::string start = kernel.device.quirks.sub_buffers_race
+                                  ? "0 on this driver"
+                                  : formatted("a multiple of {} bytes", kernel.device.base_alignment);
+    throw ArgumentError(
+        formatted("{}: a slice must start at {}, because the kernel declares local memory, and is made by a "
+                  "macro or declared twice. Write its parameters out once, or pass the whole array and an offset",
+                  kernel.where, start));
   }
   const std::string name = "loom_offset_" + kernel.signature.name;
   return build(source_.text + offset_entry_point(kernel.signature, name), name);
