@@ -1,3 +1,4 @@
+#include "support/shim.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -156,11 +157,17 @@ TEST_CASE("threads launch one Kernel with arguments of their own") {
 }
 
 TEST_CASE("child: a launch just before exit", "[.]") {
+  test::abort_on_late_releases();
   static const Array<int> global(1 << 20);
+  static const PinnedArray<int> pinned(16);
+  static const Stream stream;
+  static const ReusableEvent event;
+  copy(pinned, global.slice(0, 16));
+  event.record(stream);
   CHECK_NOTHROW(program().kernel("set")(global.size(), 1, global));
 }
 
-TEST_CASE("a process may exit with a static array and a kernel on its way") {
+TEST_CASE("a process may exit with static objects and a kernel on its way") {
   const test::Variable cold("POCL_KERNEL_CACHE", "0");
   const test::Outcome child = test::run_child("child: a launch just before exit");
   INFO(child.output);

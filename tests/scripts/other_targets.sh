@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 declare -A seen
 for file in "$build_dir"/tests/sources/*.cl; do
-  kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^// A ' "$file" | cksum)
+  kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^#define LOOM_[A-Z_]*_CL$|^// A ' "$file" | cksum)
   # A test's own kernels may be wrong on purpose, and inline PTX is for NVIDIA alone.
   if [[ -v seen[$kind] ]] || ! grep -q '^#define LOOM_PTX 0' "$file" || ! grep -qE '^#(ifndef|define) LOOM_[A-Z]*_CL' "$file"; then continue; fi
   seen[$kind]=1
@@ -18,8 +18,10 @@ done < <(find "$source_dir/kernels_cl" -name '*.cl')
 compile() {
   printf '%s\0' ./*.cl | xargs -0 "$CLANG" -x cl -w -nogpulib -S "$@" || fail "clang $*"
 }
-compile -cl-std=CL1.2 --target=amdgcn-amd-amdhsa -mcpu=gfx906 -O1
 compile -cl-std=CL3.0 --target=amdgcn-amd-amdhsa -mcpu=gfx1030 -O0 -emit-llvm
 compile -cl-std=CL1.2 --target=spir -O0 -emit-llvm
 compile -cl-std=CL3.0 --target=spir64 -O0 -emit-llvm
+# Machine code must fit the GPU's local memory, which a CPU's schedule need not.
+grep -l '^#define LOOM_GROUP 1$' ./*.cl | xargs rm
+compile -cl-std=CL1.2 --target=amdgcn-amd-amdhsa -mcpu=gfx906 -O1
 echo "${#seen[@]} programs"

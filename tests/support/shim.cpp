@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <tuple>
@@ -22,6 +23,7 @@ namespace {
 struct Shim {
   std::mutex mutex;
   bool linked = false;
+  bool gone = false;
   Failing how = Failing::at_once;
   std::int64_t countdown = -1;
   std::string struck;
@@ -57,6 +59,7 @@ cl_int injected_status() {
 
 void count_reference(void* object, int change) {
   const std::scoped_lock lock(shim().mutex);
+  if (shim().gone) std::abort();
   if (object == nullptr || (shim().references[object] += change) > 0) return;
   shim().references.erase(object);
   shim().failed_events.erase(object);
@@ -138,6 +141,10 @@ bool shim_is_linked() { return shim().linked; }
 std::int64_t live_objects() {
   const std::scoped_lock lock(shim().mutex);
   return std::ssize(shim().references);
+}
+
+void abort_on_late_releases() {
+  thread_local const std::shared_ptr<void> state(nullptr, [](void*) { shim().gone = true; });
 }
 
 InjectedFault::InjectedFault(Failing how, std::int64_t number) {

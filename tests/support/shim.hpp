@@ -14,6 +14,9 @@ bool shim_is_linked();
 /// The contexts, queues, buffers, programs, kernels and events that the library holds.
 std::int64_t live_objects();
 
+/// Stands for a driver with thread-local state: once this thread's is gone, a release aborts the process.
+void abort_on_late_releases();
+
 enum class Failing {
   at_once,  ///< The call does nothing, and gives an error.
   /// A command is accepted but not run, nor are those after it in its queue until that is next waited for. Their events

@@ -30,7 +30,7 @@ void impose_limits() {
     if (!mobile) return;
     claimed.fp64 = claimed.atomics64 = false;
     claimed.address_bits = 32;
-    claimed.max_allocation_bytes = 256 << 20;
+    claimed.max_allocation_bytes = std::min<std::int64_t>(claimed.max_allocation_bytes, 256 << 20);
   }));
 }
 

@@ -8,10 +8,38 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
 
+#ifdef __APPLE__
+#include <OpenCL/opencl.h>
+#else
+#include <CL/opencl.h>
+#endif
+
+namespace gridloom::detail {
+
+/// Whether the process has begun to exit, after which some drivers crash on a call.
+[[nodiscard]] bool exiting();
+
+}  // namespace gridloom::detail
+
+// A static Program or Array can outlive the driver's own state, so from then on the bindings release nothing.
+// NOLINTBEGIN(readability-identifier-naming)
+#define GRIDLOOM_RELEASE(function, object) gridloom::detail::exiting() ? CL_SUCCESS : function(object)
+#define clReleaseCommandQueue(object) GRIDLOOM_RELEASE(clReleaseCommandQueue, object)
+#define clReleaseEvent(object) GRIDLOOM_RELEASE(clReleaseEvent, object)
+#define clReleaseKernel(object) GRIDLOOM_RELEASE(clReleaseKernel, object)
+#define clReleaseMemObject(object) GRIDLOOM_RELEASE(clReleaseMemObject, object)
+#define clReleaseProgram(object) GRIDLOOM_RELEASE(clReleaseProgram, object)
 // A user's program may hold these inline classes too, configured to throw. Under one name, the linker would mix them.
-#define cl gridloom_cl  // NOLINT(readability-identifier-naming)
+#define cl gridloom_cl
+// NOLINTEND(readability-identifier-naming)
 #include <CL/opencl.hpp>
 #undef cl
+#undef clReleaseCommandQueue
+#undef clReleaseEvent
+#undef clReleaseKernel
+#undef clReleaseMemObject
+#undef clReleaseProgram
+#undef GRIDLOOM_RELEASE
 
 #include <string>
 #include <string_view>

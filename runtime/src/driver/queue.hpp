@@ -264,7 +264,4 @@ void refuse_inside_host_function(std::string_view action);
 /// This thread's innermost StreamScope, or null.
 const StreamScope*& innermost_scope();
 
-/// Whether the process has begun to exit, after which some drivers crash on a new command.
-[[nodiscard]] bool exiting();
-
 }  // namespace gridloom::detail

@@ -23,6 +23,7 @@ std::vector<std::shared_ptr<Queue>> all_queues() {
 }
 
 std::atomic<bool> exit_begun;
+thread_local bool main_thread_ends = false;
 
 void drain_all() {
   for (const auto& queue : all_queues()) queue->drain();
@@ -34,7 +35,10 @@ struct DrainAtExit {
   DrainAtExit() = default;
   DrainAtExit(const DrainAtExit&) = delete;
   DrainAtExit& operator=(const DrainAtExit&) = delete;
-  ~DrainAtExit() { drain_all(); }
+  ~DrainAtExit() {
+    drain_all();
+    main_thread_ends = true;
+  }
 };
 
 const std::thread::id main_thread = []() noexcept {
@@ -50,7 +54,7 @@ void drain_before_the_driver_goes() {
 
 }  // namespace
 
-bool exiting() { return exit_begun; }
+bool exiting() { return exit_begun || main_thread_ends; }
 
 const StreamScope*& innermost_scope() {
   thread_local const StreamScope* scope = nullptr;
