@@ -1,6 +1,6 @@
 #include <locale>
 
-#include "program/rewrite.hpp"
+#include "program/loop_edits.hpp"
 #include "support/test.hpp"
 #include "test_kernels.hpp"
 
@@ -69,8 +69,9 @@ TEST_CASE("a loop fetches ahead only the global arrays that every point reads") 
     const std::string text = detail::add_prefetches(head + body + "}");
     return text.substr(head.size(), text.size() - head.size() - body.size() - 1);
   };
-  CHECK(edited("y[i] += x[i] * t[i];") == " LOOM_AHEAD_(s, x) LOOM_AHEAD_(s, y)");
-  CHECK(edited("{ y[i] = x[i]; }") == " LOOM_AHEAD_(s, x)");
+  CHECK(edited("y[i] += x[i] * t[i];") ==
+        " LOOM_AHEAD_(s, x, sizeof *x + sizeof *y) LOOM_AHEAD_(s, y, sizeof *x + sizeof *y)");
+  CHECK(edited("{ y[i] = x[i]; }") == " LOOM_AHEAD_(s, x, sizeof *x)");
   CHECK(edited("if (i < 3) y[i] = x[i];").empty());
   CHECK(edited("y[i] = x[2 * i] + p.x[i];").empty());
 }

@@ -8,7 +8,7 @@
 #include "exec/arguments.hpp"
 #include "exec/launch.hpp"
 #include "lambda/recording.hpp"
-#include "program/rewrite.hpp"
+#include "program/lexer.hpp"
 
 namespace gridloom {
 namespace {

@@ -11,7 +11,8 @@
 #include "base/trace.hpp"
 #include "plan/geometry.hpp"
 #include "program/disk_cache.hpp"
-#include "program/rewrite.hpp"
+#include "program/loop_edits.hpp"
+#include "program/parameter_edits.hpp"
 #include "program/staging.hpp"
 
 namespace gridloom {

@@ -140,6 +140,24 @@ std::size_t closing_bracket(Tokens tokens, std::size_t open) {
   return tokens.size();
 }
 
+std::vector<Definition> definitions_of(Tokens tokens, std::string_view name) {
+  std::vector<Definition> found;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (!is(tokens, at, name) || !is(tokens, at + 1, "(")) continue;
+    const std::size_t close = closing_bracket(tokens, at + 1);
+    std::size_t body = close + 1;
+    while (is(tokens, body, "__attribute__")) body = closing_bracket(tokens, body + 1) + 1;
+    if (is(tokens, body, "{")) found.push_back({at + 1, close, body});
+  }
+  return found;
+}
+
+bool mentions_function(std::string_view text, std::string_view name) {
+  const std::vector<Token> tokens = tokenize(text);
+  return is_identifier(name) &&
+         std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.text == name; });
+}
+
 Directive parse_directive(std::string_view text) {
   std::string clean;
   scan_directive(text.substr(1), &clean);

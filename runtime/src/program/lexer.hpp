@@ -37,6 +37,17 @@ inline bool is(Tokens tokens, std::size_t at, std::string_view text) {
 /// The index of the bracket that closes tokens[open], or tokens.size().
 std::size_t closing_bracket(Tokens tokens, std::size_t open);
 
+/// A function's definition: the indices of the brackets around its parameters and its body.
+struct Definition {
+  std::size_t open;
+  std::size_t close;
+  std::size_t body;
+};
+std::vector<Definition> definitions_of(Tokens tokens, std::string_view name);
+
+/// Whether the name stands in the text as a word. A macro may be what makes the function.
+bool mentions_function(std::string_view text, std::string_view name);
+
 /// Text to insert, by the place in the source that it goes before.
 using Insertions = std::map<const char*, std::string>;
 std::string with_insertions(std::string_view text, const Insertions& insertions);

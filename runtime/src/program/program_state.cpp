@@ -5,7 +5,8 @@
 #include <gridloom/error.hpp>
 
 #include "base/format.hpp"
-#include "program/rewrite.hpp"
+#include "program/loop_edits.hpp"
+#include "program/parameter_edits.hpp"
 #include "program/staging.hpp"
 
 namespace gridloom::detail {

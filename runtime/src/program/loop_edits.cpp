@@ -1,4 +1,4 @@
-#include "program/rewrite.hpp"
+#include "program/loop_edits.hpp"
 
 #include <algorithm>
 #include <set>
@@ -45,25 +45,6 @@ bool synchronizes(std::string_view word) {
          word == "work_group_barrier" || word.starts_with("loom_group_");
 }
 
-/// A function's definition: the indices of the brackets around its parameters and its body.
-struct Definition {
-  std::size_t open;
-  std::size_t close;
-  std::size_t body;
-};
-
-std::vector<Definition> definitions_of(Tokens tokens, std::string_view name) {
-  std::vector<Definition> found;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (!is(tokens, at, name) || !is(tokens, at + 1, "(")) continue;
-    const std::size_t close = closing_bracket(tokens, at + 1);
-    std::size_t body = close + 1;
-    while (is(tokens, body, "__attribute__")) body = closing_bracket(tokens, body + 1) + 1;
-    if (is(tokens, body, "{")) found.push_back({at + 1, close, body});
-  }
-  return found;
-}
-
 /// The names of the `global` pointers among the parameters that start at `open`.
 std::set<std::string_view> global_pointers(Tokens tokens, std::size_t open) {
   std::set<std::string_view> names;
@@ -93,11 +74,6 @@ std::set<std::string_view> streamed_by(Tokens tokens, std::size_t at, const std:
     if (indexed && !stored) names.insert(tokens[k].text);
   }
   return names;
-}
-
-std::string shifted(const Parameter& parameter, std::string_view pointer, std::size_t index) {
-  const char* space = parameter.kind == Parameter::Kind::global ? "global" : "constant";
-  return formatted("({0} void*)(({0} char*){1} + loom_offset_{2})", space, pointer, index);
 }
 
 }  // namespace
@@ -133,8 +109,12 @@ std::string add_prefetches(std::string_view text) {
       at = closing_bracket(tokens, at);
     }
     if (!is(tokens, at, "LOOM_FOR") || !is(tokens, at + 3, ",") || !is(tokens, at + 5, ")")) continue;
-    for (const std::string_view name : streamed_by(tokens, at, pointers))
-      insertions[tokens[at + 5].text.data() + 1] += formatted(" LOOM_AHEAD_({}, {})", tokens[at + 2].text, name);
+    const std::set<std::string_view> streamed = streamed_by(tokens, at, pointers);
+    std::string bytes;
+    for (const std::string_view name : streamed) bytes += formatted("{}sizeof *{}", bytes.empty() ? "" : " + ", name);
+    std::string& after_head = insertions[tokens[at + 5].text.data() + 1];
+    for (const std::string_view name : streamed)
+      after_head += formatted(" LOOM_AHEAD_({}, {}, {})", tokens[at + 2].text, name, bytes);
   }
   return with_insertions(text, insertions);
 }
@@ -147,72 +127,6 @@ unsigned loop_ranks(std::string_view text, std::string_view kernel) {
       ranks |= 1U << loop_rank(tokens[at]);
   }
   return ranks & ~1U;
-}
-
-bool mentions_function(std::string_view text, std::string_view name) {
-  const std::vector<Token> tokens = tokenize(text);
-  return is_identifier(name) &&
-         std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.text == name; });
-}
-
-std::string add_placeholders(std::string_view text) {
-  const std::vector<Token> tokens = tokenize(text);
-  std::string result;
-  const char* copied = text.data();
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (!is(tokens, at, "kernel") && !is(tokens, at, "__kernel")) continue;
-    while (at < tokens.size() && tokens[at].kind == Token::Kind::word)
-      at = is(tokens, at, "__attribute__") ? closing_bracket(tokens, at + 1) + 1 : at + 1;
-    const bool with_void = is(tokens, at + 1, "void");
-    if (!is(tokens, at, "(") || !is(tokens, at + (with_void ? 2 : 1), ")")) continue;
-    result.append(copied, tokens[at + 1].text.data()).append("int ").append(placeholder_name);
-    copied = tokens[at + 1].text.data() + (with_void ? 4 : 0);
-  }
-  return result.append(copied, text.data() + text.size());
-}
-
-std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel) {
-  const std::vector<Token> tokens = tokenize(text);
-  Insertions insertions;
-  for (const Definition& definition : definitions_of(tokens, kernel.name)) {
-    std::string more_parameters;
-    std::string locals;
-    for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
-      const Parameter& parameter = kernel.parameters[index];
-      if (!parameter.takes_array()) continue;
-      more_parameters += formatted(", long loom_offset_{}", index);
-      bool found = false;
-      for (std::size_t at = definition.open + 1; at < definition.close; ++at) {
-        if (!is(tokens, at, parameter.name) || is(tokens, at + 1, "*") || tokens[at + 1].kind == Token::Kind::word)
-          continue;
-        insertions[tokens[at].text.data()] = "loom_whole_";
-        found = true;
-      }
-      if (!found) return std::nullopt;
-      // The parameter keeps its qualifiers, such as volatile and restrict, under its new name.
-      locals += formatted(" __typeof__(loom_whole_{0}) {0} = {1};", parameter.name,
-                          shifted(parameter, "loom_whole_" + parameter.name, index));
-    }
-    insertions[tokens[definition.close].text.data()] = more_parameters;
-    insertions[tokens[definition.body].text.data() + 1].insert(0, locals);
-  }
-  if (insertions.empty()) return std::nullopt;
-  return with_insertions(text, insertions);
-}
-
-std::string offset_entry_point(const Signature& kernel, std::string_view name) {
-  std::string parameters;
-  std::string offsets;
-  std::string arguments;
-  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
-    Parameter parameter = kernel.parameters[index];
-    parameter.name = formatted("loom_argument_{}", index);
-    const std::string comma = index == 0 ? "" : ", ";
-    parameters += comma + to_string(parameter);
-    arguments += comma + (parameter.takes_array() ? shifted(parameter, parameter.name, index) : parameter.name);
-    if (parameter.takes_array()) offsets += formatted(", long loom_offset_{}", index);
-  }
-  return formatted("kernel void {}({}{}) {{ {}({}); }}\n", name, parameters, offsets, kernel.name, arguments);
 }
 
 }  // namespace gridloom::detail

@@ -1,0 +1,20 @@
+/// \file
+/// What the library reads in, and adds to, the loops of users' kernels. Line numbers stay as they are.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gridloom::detail {
+
+/// Makes the compiler refuse a `return` or a barrier that is written inside LOOM_FOR or LOOM_DMA_FOR. Either would mean
+/// one thing on a CPU and another on a GPU.
+std::string refuse_unportable_loops(std::string_view text);
+
+/// Makes a LOOM_FOR with no branch ask for its next points' elements of the global arrays that it reads at its index.
+std::string add_prefetches(std::string_view text);
+
+/// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r.
+unsigned loop_ranks(std::string_view text, std::string_view kernel);
+
+}  // namespace gridloom::detail
