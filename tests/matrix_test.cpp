@@ -70,6 +70,9 @@ TEST_CASE("gemv has the bits of a dot product for each row or column", "[kernels
                                       {300, 16},
                                       {131, 33},
                                       {70, 64},
+                                      {8, 15},
+                                      {264, 101},
+                                      {17, 128},
                                       {9, 129},
                                       {5, 1024},
                                       {3, 4099}}) {
@@ -84,6 +87,16 @@ TEST_CASE("gemv has the bits of a dot product for each row or column", "[kernels
     check_gemv<double>(1031, 24, {2, 0, transposed});
     check_gemv<double>(1031, 4, {2, 1, transposed});
   }
+}
+
+TEST_CASE("gemv keeps an infinity to its own row, and gives 0 for products of -0", "[kernels]") {
+  ON_BOTH_KINDS();
+  const std::size_t length = GENERATE(5U, 8U, 13U);
+  std::vector<float> a(32 * length, -0.0f);
+  std::vector<float> expected(32);
+  a[3 * length] = expected[3] = INFINITY;
+  const Array<float> x(std::vector<float>(length, 1));
+  CHECK_SAME(gemv(Array<float, 2>(Shape{32, x.size()}, a), x).to_vector(), expected);
 }
 
 TEST_CASE("matrices that do not fit together are refused") {

@@ -29,9 +29,8 @@ typedef struct {
 
 LOOM_INLINE loom_element loom_load(const loom_context* c, long at) { return LOOM_COMBINE(c->x[at], c->y[at]); }
 
-#if defined(__clang__) && defined(__x86_64__)
-#define LOOM_FETCH(c, at) \
-  (__builtin_prefetch((const void*)(size_t)((c)->x + (at))), __builtin_prefetch((const void*)(size_t)((c)->y + (at))))
+#ifdef LOOM_FETCH_LINE
+#define LOOM_FETCH(c, at) (LOOM_FETCH_LINE((c)->x + (at)), LOOM_FETCH_LINE((c)->y + (at)))
 #endif
 
 LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {

@@ -26,9 +26,10 @@
 
 #define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
 
-// A store that passes the cache by, on a CPU that has one.
+// A store that passes the cache by, on a CPU that has one. Only there is LOOM_FETCH_LINE defined, which cannot fault.
 #if defined(__clang__) && defined(__x86_64__)
 #define LOOM_STREAM(value, pointer) __builtin_nontemporal_store(value, pointer)
+#define LOOM_FETCH_LINE(pointer) __builtin_prefetch((const void*)(size_t)(pointer))
 #else
 #define LOOM_STREAM(value, pointer) (*(pointer) = (value))
 #endif

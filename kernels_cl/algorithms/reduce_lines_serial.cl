@@ -56,6 +56,9 @@ LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long 
     for (long row = 0; row < rows; ++row) {
       const loom_tile tile = {(first + row) * length, 1, 0, length};
       const loom_element pivot = pivots[row] = loom_pivot_of(c, tile);
+#ifdef LOOM_FETCH
+      for (long k = 0; k < length; k += LOOM_LINE) LOOM_FETCH(c, tile.at + LOOM_TILE + k);
+#endif
       LOOM_IN_EIGHTS
       for (long k = 0; k < length; ++k) {
         LOOM_BATCH_PUT(row * width + k, loom_add(c, loom_no_part(c), loom_dense_element(c, tile, k), pivot, k));

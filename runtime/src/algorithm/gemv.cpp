@@ -10,6 +10,25 @@ namespace gridloom::detail {
 
 namespace {
 
+/// LOOM_SHORT for lines of this length, or 0 if they are long.
+std::int64_t short_length_of(std::int64_t length) {
+  return length <= 128 ? std::max<std::int64_t>(8, ceil_power_of_two(length)) : 0;
+}
+
+/// Runs the kernel of gemv_serial.cl, if it suits the device and the matrix.
+bool gemv_by_vectors(const Reduction& reduction, const Matrix& a, bool transposed, const View& y) {
+  const std::int64_t short_length = short_length_of(a.shape[1]);
+  if (transposed || a.shape.size() == 0 || short_length == 0 ||
+      tuning(Device(reduction.device)).reduce.group_size >= team_size) {
+    return false;
+  }
+  const ReductionPasses passes(reduction, "gemv_serial.cl", 1, formatted("#define LOOM_SHORT {}\n", short_length));
+  const std::int64_t share = 32 * tile_size / short_length;
+  passes.launch("loom_gemv", ceil_div(a.shape[0], share),
+                {value_argument(a.shape[0]), value_argument(a.shape[1]), value_argument(share), array_argument(y)});
+  return true;
+}
+
 /// Runs a kernel of gemv_team.cl, if one suits the device and the matrix.
 bool gemv_by_teams(const Reduction& reduction, const Matrix& a, bool transposed, const View& y) {
   const Capabilities& limits = reduction.device.capabilities;
@@ -18,7 +37,7 @@ bool gemv_by_teams(const Reduction& reduction, const Matrix& a, bool transposed,
   const std::int64_t columns = a.shape[1];
   const std::int64_t length = transposed ? rows : columns;
   const std::int64_t abreast = Word(columns * size | address_of(a.view)).bytes / size;
-  const std::int64_t short_length = length <= 128 ? std::max<std::int64_t>(8, ceil_power_of_two(length)) : 0;
+  const std::int64_t short_length = short_length_of(length);
   const std::int64_t group = transposed ? 256 : 128;
   const std::int64_t strip = 128 / size;
   const std::int64_t local_bytes = size * (transposed ? 136 * strip : (group + 1) * short_length);
@@ -73,7 +92,8 @@ Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const G
   const Reduction reduction{
       {"gemv", device, formatted("gemv {} {}", type.size, adds), recipe, std::span(arguments).first(4)}, type.size};
   Target target{.lines = Target::Lines::axis, .axis = along, .result_bytes = type.size, .given = true, .out = y};
-  if (!gemv_by_teams(reduction, a, options.transposed, y)) run_reduction(reduction, a.shape, target);
+  if (!gemv_by_teams(reduction, a, options.transposed, y) && !gemv_by_vectors(reduction, a, options.transposed, y))
+    run_reduction(reduction, a.shape, target);
   return current_queue(device).last_event();
 }
 
