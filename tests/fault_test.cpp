@@ -32,7 +32,7 @@ bool sort_job() {
 
 bool pipeline_job() {
   struct Slot {
-    PinnedArray<int> host{4};
+    PinnedArray<int> host{Shape{4}};
     Array<int> device = Array<int>(4);
   };
   std::vector<int> seen;

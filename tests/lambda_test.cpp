@@ -214,12 +214,50 @@ TEST_CASE("double is refused on a device without it, where the device would comp
   CHECK(x[0] == 0.5f);
 }
 
+TEST_CASE("an index that the host can see is out of range is refused before the launch") {
+  const Array<int> none;
+  const Array<int> x(8);
+  const Array<int, 2> image(Shape{2, 5});
+  const auto shifted = [&](const Range& range, int by) { parallel_for(range, [&](auto i) { x[i + by] += 1; }); };
+  CHECK_REFUSED(parallel_for(4, [&](auto i) { x[i] = none[0]; }), ArgumentError, "index 0", "extent of 0");
+  CHECK_REFUSED(shifted(16, 0), ArgumentError, "lambda_test.cpp:", "index 15", "extent of 8");
+  CHECK_REFUSED(shifted({7, -1, -1}, -1), ArgumentError, "index -1");
+  CHECK_REFUSED(parallel_for(image.shape(), [&](auto r, auto c) { image(c, r) = 1; }), ArgumentError, "index 4");
+  CHECK_REFUSED(parallel_for(8, [&](auto i) { x[i] = select(i > 0, x[i - 1], 0); }), ArgumentError, "index -1");
+  shifted(0, 9);
+  shifted({0, 9, 3}, 1);
+  parallel_for(9, [&](auto i) {
+    [[maybe_unused]] const auto unused = x[i];
+    auto later = x.ref(i);
+    if_(i < 2, [&] { later += 10; });
+  });
+  const std::int64_t far = std::int64_t{1} << 32;
+  parallel_for(Range{far + 7, far + 8}, [&](auto i) { x[cast<std::uint32_t>(i)] += 100; });
+  CHECK(x.to_vector() == std::vector{10, 11, 0, 0, 1, 0, 0, 101});
+}
+
+TEST_CASE("a bare return as a guard is refused") {
+  const Array<int> x(4);
+  const auto guarded = [&](auto i) {
+    if_(i < 2, [&] { return; });  // NOLINT(readability-redundant-control-flow)
+    x[i] = 1;
+  };
+  CHECK_REFUSED(parallel_for(4, guarded), ArgumentError, "return", "if_(!condition");
+  parallel_for(4, [&](auto i) {
+    for_(9, [&](auto k) {
+      if_(k == i, [] { break_(); });
+      x[i] += 1;
+    });
+  });
+  CHECK(x.to_vector() == std::vector{0, 1, 2, 3});
+}
+
 TEST_CASE("checked mode reports a bad index, and writes nothing through it", "[kernels]") {
   const test::Variable checked("GRIDLOOM_CHECK", "1");
   const Array<int> whole(12);
   const Array<int, 2> x = whole.slice(1, 11).reshape(2, 5);
   const std::string line = "lambda_test.cpp:" + std::to_string(__LINE__ + 1);
-  const auto run = [&](int first, int last) { parallel_for(Range{first, last}, [&](auto i) { x(0, i) = 1; }); };
+  const auto run = [&](int first, int last) { parallel_for(Range{first, last}, [&](auto i) { x(0, 1 * i) = 1; }); };
   CHECK_REFUSED(run(0, 6), ArgumentError, "index 5", "extent of 5", line);
   CHECK_REFUSED(run(-1, 0), ArgumentError, "index -1");
   run(0, 5);

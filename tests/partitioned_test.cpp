@@ -68,6 +68,9 @@ TEST_CASE("loops and kernels see a partitioned array through its global indices"
     copy(y, x);
     if (n > 2) CHECK(x[n - 2] == expected[expected.size() - 2]);
     if (n > 2) CHECK_SAME(x.to_vector(1, n), std::vector(expected.begin() + 1, expected.end()));
+    copy(test::iota<int>(n), y);
+    copy(y, expected);
+    CHECK_SAME(expected, test::iota<int>(n));
   }
 }
 
@@ -196,6 +199,9 @@ TEST_CASE("what cannot work on every partition is refused, and the group goes on
   CHECK_REFUSED(parallel_for(9, [&](auto i) { x[i] = x[i + 1]; }), ArgumentError, "Halo");
   CHECK_REFUSED(parallel_for(9, [&](auto i) { plain[i] = x[i]; }), ArgumentError, "only be read");
   CHECK_REFUSED(parallel_for(9, [&](auto i) { x[i] = longer[i]; }), ArgumentError, "11 and 10 rows");
+  CHECK_REFUSED(parallel_for(9, [&](auto i) { x[i] = x[plain[i]]; }), ArgumentError, "may not be", "Halo");
+  CHECK_REFUSED(parallel_for(11, [&](auto i) { x[i] = 1; }), ArgumentError, "index 10");
+  CHECK_REFUSED(copy(std::vector<int>(3), x), ArgumentError, "copy: ", "3 elements");
   CHECK_REFUSED(dot(x, foreign), ArgumentError, "two groups");
   CHECK_REFUSED(sum(image, Segments{0, 3}), ArgumentError, "as a whole or along an Axis");
   CHECK_REFUSED(copy_if(plain, [&](auto v) { return v > x[0]; }), ArgumentError, "PartitionedArray");

@@ -8,9 +8,9 @@
 namespace {
 
 struct Batch {
-  PinnedArray<int> in{100};
+  PinnedArray<int> in{Shape{100}};
   Array<int> x{Shape{100}};
-  PinnedArray<int> out{100};
+  PinnedArray<int> out{Shape{100}};
 };
 
 /// What a line threw.

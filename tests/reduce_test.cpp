@@ -148,8 +148,10 @@ TEST_CASE("a reduction's mistakes are caught") {
   CHECK_REFUSED(reduce(
                     4, Large{}, [](auto) { return Large{}; }, [](auto a, auto) { return a; }),
                 ArgumentError, "260 bytes");
-  const test::Variable checked("GRIDLOOM_CHECK", "1");
   CHECK_REFUSED(reduce(Space{5}, 0, element, plus), ArgumentError, "index 4", "reduce_test.cpp:");
+  const test::Variable checked("GRIDLOOM_CHECK", "1");
+  const auto even = [&](auto i) { return x[2 * i]; };
+  CHECK_REFUSED(reduce(Space{3}, 0, even, plus), ArgumentError, "index 4", "reduce_test.cpp:");
 }
 
 TEST_CASE("a running reduction has the bits of one call, in chunks of any size", "[kernels]") {

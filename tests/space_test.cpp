@@ -1,4 +1,5 @@
 #include <map>
+#include <sstream>
 
 #include "support/test.hpp"
 
@@ -108,6 +109,12 @@ TEST_CASE("a fixed group size and count are obeyed", "[kernels]") {
   std::vector<int> expected(16, 5);
   expected.back() = 0;
   CHECK(sizes.to_vector() == expected);
+}
+
+TEST_CASE("a shape prints as its extents") {
+  std::ostringstream text;
+  text << Shape{3, 4};
+  CHECK(text.str() == "3 x 4");
 }
 
 TEST_CASE("a space that cannot run is refused") {

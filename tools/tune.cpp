@@ -166,6 +166,7 @@ void tune(const Device& device, const TuneRequest& request) {
   std::erase_if(trials, [&](const Trial& trial) {
     return !request.parts.empty() && std::count(request.parts.begin(), request.parts.end(), trial.part()) == 0;
   });
+  if (trials.empty()) return fmt::print("{}: that part has nothing to tune on this kind of device\n", device.name());
   const Capabilities& has = device.capabilities();
   const std::int64_t roomy =
       std::min({std::int64_t{1} << (device.is_cpu() ? 25 : 27), has.memory_bytes / 32, has.max_allocation_bytes / 4});

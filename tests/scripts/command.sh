@@ -17,6 +17,7 @@ grep -q 'a sort *ok' output || fail 'the doctor ran no test' "$(cat output)"
 
 export GRIDLOOM_CACHE_MB=0
 expect 0 '^\[ 1/[12]\] loop\..*(stays|->)' gridloom tune loop --elements 100000
+GRIDLOOM_DEVICE=cpu expect 0 'nothing to tune' gridloom tune sort
 expect 0 '^gridloom tuning 1$' cat cache/*.tuning
 echo 'loop.group_size = many' | tee -a cache/*.tuning >/dev/null
 expect 0 'ignoring .*tuning: line 19' gridloom doctor

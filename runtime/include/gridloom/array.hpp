@@ -51,7 +51,7 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   Array(const Device& device, const Shape& shape, const R& values) : shape_(shape) {
     const std::span<const value_type> from(values);
     const std::int64_t bytes = bytes_of(shape);
-    detail::check_same_size(shape, detail::to_index(from.size()));
+    detail::check_same_size("Array", shape, detail::to_index(from.size()));
     view_ = detail::allocate_copy(device, from.data(), bytes);
   }
 
@@ -114,7 +114,7 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   template <int NewRank>
   [[nodiscard]] Array<T, NewRank> reshape(const Shape& shape) const {
     detail::checked_bytes(shape, NewRank, element_size);
-    detail::check_same_size(shape, size());
+    detail::check_same_size("reshape", shape, size());
     return Array<T, NewRank>(view_, shape);
   }
   [[nodiscard]] Array<T> flatten() const { return Array<T>(view_, Shape{size()}); }
@@ -223,7 +223,7 @@ concept SameElement = std::same_as<std::remove_const_t<A>, std::remove_const_t<B
 /// unless they are on different devices.
 template <Storable From, int FromRank, std::same_as<std::remove_const_t<From>> To, int ToRank>
 Event copy(const Array<From, FromRank>& from, const Array<To, ToRank>& to) {
-  detail::check_same_size(to.shape(), from.size());
+  detail::check_same_size("copy", to.shape(), from.size());
   return detail::copy(from.view(), to.view());
 }
 
@@ -231,7 +231,7 @@ Event copy(const Array<From, FromRank>& from, const Array<To, ToRank>& to) {
 template <Storable T, int Rank, HostRangeOf<T> R>
 requires(!std::is_const_v<T>) void copy(const R& from, const Array<T, Rank>& to) {
   const std::span<const T> values(from);
-  detail::check_same_size(to.shape(), detail::to_index(values.size()));
+  detail::check_same_size("copy", to.shape(), detail::to_index(values.size()));
   detail::upload(values.data(), to.size_bytes(), to.view());
 }
 
@@ -239,7 +239,7 @@ requires(!std::is_const_v<T>) void copy(const R& from, const Array<T, Rank>& to)
 template <Storable T, int Rank, WritableHostRangeOf<std::remove_const_t<T>> R>
 void copy(const Array<T, Rank>& from, R&& to) {
   const std::span<std::remove_const_t<T>> values(to);
-  detail::check_same_size(from.shape(), detail::to_index(values.size()));
+  detail::check_same_size("copy", from.shape(), detail::to_index(values.size()));
   detail::download(from.view(), values.data(), from.size_bytes());
 }
 

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <gridloom/operators.hpp>
 
@@ -23,6 +24,8 @@ class RecordedScope {
 };
 
 void open_if(const Cell& condition, bool wanted);
+/// For a body that captures nothing: throws ArgumentError if it has recorded nothing either, as a bare `return` does.
+void refuse_idle_branch();
 /// Leaves room after a branch for open_else(), which takes in all that has been recorded since. That gives a flag, set
 /// so far where `taken` is.
 Cell reserve_else(const Cell& taken);
@@ -42,14 +45,23 @@ bool run_pass(Body body) {
   return run_pass([](void* self) { (*static_cast<Body*>(self))(); }, &body);
 }
 
+template <class Body, class... Index>
+void run_body(Body& body, Index&&... index) {
+  static_assert(
+      std::is_void_v<decltype(body(std::forward<Index>(index)...))>,
+      "return leaves only the body of an if_, for_ or while_, and its value is lost; assign to a Var, or use select");
+  body(std::forward<Index>(index)...);
+}
+
 template <class Body>
 void branch(const Value<bool>& condition, bool wanted, Body& body) {
   if (is_recording()) {
     open_if(cell_of(condition), wanted);
     const RecordedScope scope;
-    body();
+    run_body(body);
+    if constexpr (std::is_empty_v<Body>) refuse_idle_branch();
   } else if (host_value(condition) == wanted) {
-    body();
+    run_body(body);
   }
 }
 
@@ -61,12 +73,12 @@ void count(const Value<T>& begin, const Value<T>& end, const Cell& step, Body& b
   if (is_recording()) {
     const Cell index = open_for(cell_of(begin), cell_of(end), step);
     const RecordedScope scope;
-    body(Value<T>(FromCells{&index}));
+    run_body(body, Value<T>(FromCells{&index}));
     return;
   }
   const T by = step.scalar == Scalar::none ? 1 : host_number<T>(step);
   for (T k = host_value(begin), last = host_value(end); by > 0 ? k < last : k > last; k += by) {
-    if (!run_pass([&] { body(Value<T>(k)); })) break;
+    if (!run_pass([&] { run_body(body, Value<T>(k)); })) break;
   }
 }
 
@@ -93,7 +105,7 @@ class Branches {
       const detail::RecordedScope otherwise;
       auto taken = [&] {
         detail::set_flag(flag);
-        body();
+        detail::run_body(body);
       };
       detail::branch(cast<bool>(condition), true, taken);
     }
@@ -111,6 +123,8 @@ class Branches {
   detail::Cell reserved_;
 };
 
+/// `if (condition) body()`. A `return` in the body leaves the body alone, so one that gives a value does not compile,
+/// and a body that holds nothing else throws ArgumentError.
 template <Operand C, std::invocable Body>
 Branches if_(const C& condition, Body&& body) {
   const Value<bool> holds = cast<bool>(condition);
@@ -151,7 +165,7 @@ void while_(Condition&& condition, Body&& body) {
                 "while_ tests its condition on every pass, so give it as a lambda: [&] { return k < n; }");
   const auto pass = [&] {
     if_(!cast<bool>(condition()), break_);
-    body();
+    detail::run_body(body);
   };
   if (detail::is_recording()) {
     detail::open_loop();

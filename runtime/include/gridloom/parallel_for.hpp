@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
 
 #include <gridloom/array.hpp>
 #include <gridloom/atomic.hpp>
@@ -26,8 +27,11 @@ std::string loop_source(Recording& recording, const Space& space);
 template <LoopBody Body>
 Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options = {}, detail::CallSite site = {}) {
   detail::Recorder recorder("parallel_for", site);
+  static_assert(std::is_void_v<decltype(detail::call_with_indices(recorder, space, body))>,
+                "parallel_for would drop what its body returns; store that in an array, or use reduce");
   detail::call_with_indices(recorder, space, body);
   recorder.end_function();
+  detail::check_known_indices(recorder, space);
   const auto launch = recorder.uses_partitioned_arrays() ? detail::launch_partitioned_loop : detail::launch_loop;
   return launch(recorder.recording(), space, options);
 }

@@ -27,6 +27,8 @@ Range rows_of(const Partitioned& array, int member);
 View share_of(const Partitioned& array, int member);
 Event fill(const Partitioned& array, const void* element, std::int64_t element_size);
 Event copy(const Partitioned& from, const Partitioned& to);
+/// Each process takes its members' rows from the whole.
+void upload(const void* from, const Partitioned& to);
 /// Bytes of the whole array, on every process.
 void download(const Partitioned& from, std::int64_t first, std::int64_t bytes, void* to);
 
@@ -67,6 +69,7 @@ requires(Rank >= 1 && Rank <= 3 && Storable<T> && !std::is_const_v<T>) class Par
     return shape_[static_cast<int>(detail::checked_index(axis, Rank))];
   }
   [[nodiscard]] std::int64_t size() const { return shape_.size(); }
+  [[nodiscard]] std::int64_t size_bytes() const { return size() * element_size; }
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] DeviceGroup group() const { return detail::group_of(*state_); }
 
@@ -141,7 +144,7 @@ requires(Rank >= 1 && Rank <= 3 && Storable<T> && !std::is_const_v<T>) class Par
       : state_(detail::make_partitioned(group, shape, Rank, element_size, halo, values)), shape_(shape) {}
 
   static const T* checked_data(const Shape& shape, std::span<const T> values) {
-    detail::check_same_size(shape, detail::to_index(values.size()));
+    detail::check_same_size("PartitionedArray", shape, detail::to_index(values.size()));
     return values.data();
   }
 
@@ -162,6 +165,22 @@ requires(Rank >= 1 && Rank <= 3 && Storable<T> && !std::is_const_v<T>) class Par
 template <Recordable T, int Rank>
 Event copy(const PartitionedArray<T, Rank>& from, const PartitionedArray<T, Rank>& to) {
   return detail::copy(from.state(), to.state());
+}
+
+/// Copies all host values into an array of the same size. They may be changed as soon as it returns.
+template <Recordable T, int Rank, HostRangeOf<T> R>
+void copy(const R& from, const PartitionedArray<T, Rank>& to) {
+  const std::span<const T> values(from);
+  detail::check_same_size("copy", to.shape(), detail::to_index(values.size()));
+  detail::upload(values.data(), to.state());
+}
+
+/// Copies the whole array into host memory of the same size, on every rank, and waits for it.
+template <Recordable T, int Rank, WritableHostRangeOf<T> R>
+void copy(const PartitionedArray<T, Rank>& from, R&& to) {
+  const std::span<T> values(to);
+  detail::check_same_size("copy", from.shape(), detail::to_index(values.size()));
+  detail::download(from.state(), 0, from.size_bytes(), values.data());
 }
 
 }  // namespace gridloom

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -19,6 +20,8 @@ requires(!std::is_const_v<T>) class PinnedArray {
   explicit PinnedArray(const Shape& count) : PinnedArray(current_device(), count) {}
   PinnedArray(const Device& device, const Shape& count)
       : elements_(detail::allocate_pinned(device, detail::checked_bytes(count, 1, sizeof(T))), count) {}
+  /// In braces, a number is an Array's one element, so it is no count here.
+  PinnedArray(std::initializer_list<T>) = delete;  // For a count, write (count) or {Shape{count}}.
 
   [[nodiscard]] std::int64_t size() const { return elements_.size(); }
   [[nodiscard]] Device device() const { return elements_.device(); }
@@ -44,14 +47,14 @@ requires(!std::is_const_v<T>) class PinnedArray {
 /// Starts an upload to an array of the same size, on the current stream.
 template <Storable T, int Rank>
 Event copy(const PinnedArray<T>& from, const Array<T, Rank>& to) {
-  detail::check_same_size(to.shape(), from.size());
+  detail::check_same_size("copy", to.shape(), from.size());
   return detail::copy(from.view(), to.view());
 }
 
 /// Starts a download from an array of the same size, on the current stream.
 template <Storable T, int Rank>
 Event copy(const Array<T, Rank>& from, const PinnedArray<std::remove_const_t<T>>& to) {
-  detail::check_same_size(from.shape(), to.size());
+  detail::check_same_size("copy", from.shape(), to.size());
   return detail::copy(from.view(), to.view());
 }
 

@@ -109,6 +109,7 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
                 "std::int64_t{0} for 0");
   recorder.end_function<T>(mapped);
   record_join<T>(recorder, join);
+  check_known_indices(recorder, space);
   const auto run = recorder.uses_partitioned_arrays() ? reduce_partitioned : reduce_recorded;
   return deliver<T, Rank>(form,
                           [&](Target& target) { run(recorder.recording(), space, shape, in_order, options, target); });

@@ -96,7 +96,7 @@ Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<std::
 template <Recordable T, int Rank, SameElement<bool> M, int MaskRank>
 [[nodiscard]] Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<M, MaskRank>& mask,
                                                     detail::CallSite site = {}) {
-  detail::check_same_size(x.shape(), mask.size());
+  detail::check_same_size("copy_if", x.shape(), mask.size());
   const Array<M> flat_mask = mask.flatten();
   const auto is_marked = [&](const auto&, const detail::IndexValue& i, const auto&) { return flat_mask[i]; };
   return detail::as_array<T>(detail::select_lambda({"copy_if", site}, x, is_marked).out);

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 
 namespace gridloom {
@@ -59,6 +60,7 @@ class Shape {
 
 /// For example "3 x 4".
 [[nodiscard]] std::string to_string(const Shape& shape);
+std::ostream& operator<<(std::ostream& stream, const Shape& shape);
 
 /// The indices of `for (i = begin; i < end; i += step)`, or of `i > end` for a negative step.
 struct Range {

@@ -107,17 +107,21 @@ Event run_stencil(const Indexed& in, const Indexed& out, std::int64_t radius, co
   recorder.end_function<In>(outside);
   recorder.begin_function();
   const Window<In, Rank> window(radius);
+  const auto end_with = [&](auto&... inputs) {
+    static_assert(!std::is_void_v<decltype(body(inputs...))>, "a stencil's body must return the output's element");
+    recorder.end_function<U>(body(inputs...));
+  };
   if constexpr (requires { body(window); }) {
-    recorder.end_function<U>(body(window));
+    end_with(window);
   } else if constexpr (Rank == 2) {
     auto row = recorder.input<std::int64_t>("z");
     auto column = recorder.input<std::int64_t>("x");
-    recorder.end_function<U>(body(window, row, column));
+    end_with(window, row, column);
   } else {
     auto plane = recorder.input<std::int64_t>("z");
     auto row = recorder.input<std::int64_t>("y");
     auto column = recorder.input<std::int64_t>("x");
-    recorder.end_function<U>(body(window, plane, row, column));
+    end_with(window, plane, row, column);
   }
   return launch(recorder.recording(), call, options);
 }

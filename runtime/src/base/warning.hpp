@@ -7,17 +7,18 @@
 
 namespace gridloom::detail {
 
+inline void warn(const char* what, const char* problem) noexcept {
+  static_cast<void>(std::fprintf(stderr, "gridloom: %s: %s\n", what, problem));
+}
+
 /// For the ends of scopes, which cannot throw.
 inline void warn_on_failure(const char* what, FunctionRef<void()> action) noexcept {
-  const auto warn = [&](const char* problem) {
-    static_cast<void>(std::fprintf(stderr, "gridloom: %s: %s\n", what, problem));
-  };
   try {
     action();
   } catch (const std::exception& error) {
-    warn(error.what());
+    warn(what, error.what());
   } catch (...) {
-    warn("a host function failed");
+    warn(what, "a host function failed");
   }
 }
 

@@ -65,13 +65,10 @@ std::shared_ptr<Partitioned> make_partitioned(const DeviceGroup& group, const Sh
                   std::vector<View>(to_size(group.size())),
                   formatted("array {} ({}, halo {})", ++group.state()->arrays_made, to_string(shape), halo.rows)});
   array->group->together([&] {
-    for (const int member : group.local_members()) {
+    for (const int member : group.local_members())
       array->origins[to_size(member)] = allocate_share(*array, member, values);
-      if (values == nullptr) continue;
-      const View share = share_of(*array, member);
-      upload(static_cast<const std::byte*>(values) + array->begin(member) * row_bytes, share.bytes, share);
-    }
   });
+  if (values != nullptr) upload(values, *array);
   return array;
 }
 
@@ -93,8 +90,18 @@ Event fill(const Partitioned& array, const void* element, std::int64_t element_s
 
 Event copy(const Partitioned& from, const Partitioned& to) {
   require_alike(from, to, "copy");
-  check_same_size(to.shape, from.shape.size());
+  check_same_size("copy", to.shape, from.shape.size());
   return on_each_share(to, [&](int member) { return copy(share_of(from, member), share_of(to, member)); });
+}
+
+void upload(const void* from, const Partitioned& to) {
+  refuse_inside_lambda("copy into an array; do that before it");
+  to.group->together([&] {
+    for (const int member : to.group->local) {
+      const View share = share_of(to, member);
+      upload(static_cast<const std::byte*>(from) + to.begin(member) * to.row_bytes, share.bytes, share);
+    }
+  });
 }
 
 void download(const Partitioned& from, std::int64_t first, std::int64_t bytes, void* to) {

@@ -169,7 +169,7 @@ void reduce_partitioned_array(ArrayReduction which, Scalar scalar, const Partiti
                               Target& target) {
   if (y != nullptr) {
     require_alike(x, *y, "dot");
-    check_same_size(x.shape, y->shape.size());
+    check_same_size("dot", x.shape, y->shape.size());
   }
   const auto on_member = [&](int member, UseReduction use) {
     with_array_reduction(which, scalar, share_of(x, member), y != nullptr ? share_of(*y, member) : View{}, {}, use);

@@ -1,42 +1,15 @@
 #include "cluster/spread_lambda.hpp"
 
 #include "base/format.hpp"
-#include "base/scalar.hpp"
+#include "lambda/known_index.hpp"
 
 namespace gridloom::detail {
 namespace {
 
-/// A node's value, if the host knows it and it is a small integer.
-std::optional<std::int64_t> known_number(const Recording& recording, const Node& node) {
-  if (node.op != Op::constant && node.op != Op::argument) return std::nullopt;
-  const void* bytes =
-      node.op == Op::constant ? static_cast<const void*>(&node.detail) : &recording.arguments[node.detail];
-  std::int32_t value = 0;
-  if (!convert_keeping_value(node.scalar, bytes, Scalar::i32, &value)) return std::nullopt;
-  return value;
-}
-
 /// k, where an index is the loop's first plus a k that the host knows.
-std::optional<std::int64_t> distance_from_own_row(const Recording& recording, NodeId index) {
-  for (std::int64_t distance = 0;;) {
-    const Node& node = recording.nodes[index];
-    if (is_float(node.scalar) || size_of(node.scalar) < 4) return std::nullopt;
-    if (node.op == Op::input) {
-      const std::string_view name = node.pointer<char>();
-      return name == "i" || name == "z" ? std::optional(distance) : std::nullopt;
-    }
-    index = node.in[0];
-    if (node.op == Op::cast) continue;
-    const bool adds = pattern_of(node) == "{} + {}";
-    if (!adds && pattern_of(node) != "{} - {}") return std::nullopt;
-    std::optional<std::int64_t> step = known_number(recording, recording.nodes[node.in[1]]);
-    if (!step && adds) {
-      step = known_number(recording, recording.nodes[node.in[0]]);
-      index = node.in[1];
-    }
-    if (!step) return std::nullopt;
-    distance += adds ? *step : -*step;
-  }
+std::optional<std::int64_t> distance_from_own_row(const Recording& recording, NodeId id) {
+  const std::optional<KnownIndex> index = known_index(recording, id);
+  return index && (index->input == "i" || index->input == "z") ? std::optional(index->offset) : std::nullopt;
 }
 
 }  // namespace
@@ -69,10 +42,12 @@ void SpreadLambda::note_read(const Node& access) {
   if (access.op == Op::pointer) return add({array, array->halo});
   const std::optional<std::int64_t> distance = distance_from_own_row(recording_, access.in[0]);
   const std::int64_t reach = distance ? std::abs(*distance) : std::max<std::int64_t>(1, array->halo);
+  if (reach > array->halo && !distance)
+    recording_.fail("it reads a PartitionedArray at a row that may not be the point's own; make the array with a Halo");
   if (reach > array->halo) {
-    recording_.fail(
-        formatted("it reads a PartitionedArray {} from a point's own, but its halo is {}; make it with a wider Halo",
-                  distance ? formatted("{} rows", reach) : "in other rows", array->halo));
+    recording_.fail(formatted(
+        "it reads a PartitionedArray {} rows from a point's own, but its halo is {}; make it with a wider Halo", reach,
+        array->halo));
   }
   add({array, reach});
   // Only the device can tell whether such a row is at hand.

@@ -7,6 +7,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "lambda/known_index.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -134,8 +135,7 @@ void Closure::check_indices() const {
                   "stencil() wraps around",
                   fault.index));
   }
-  if (fault.happened != 0)
-    recording_.fail(formatted("the index {} is out of range for an extent of {}", fault.index, fault.extent));
+  if (fault.happened != 0) refuse_index(recording_, fault.index, fault.extent);
 }
 
 }  // namespace gridloom::detail

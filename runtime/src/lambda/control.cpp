@@ -35,6 +35,14 @@ void open_if(const Cell& condition, bool wanted) {
   recording.add({.op = Op::branch, .number = static_cast<std::uint16_t>(wanted), .in = {recording.node_of(condition)}});
 }
 
+void refuse_idle_branch() {
+  const Recording& recording = *Recording::active();
+  if (recording.nodes.back().op != Op::branch) return;
+  recording.fail(
+      "a branch does nothing, and a return in it would leave only that branch; put the rest under if_(!condition, "
+      "...)");
+}
+
 Cell reserve_else(const Cell& taken) {
   Recording* recording = Recording::active();
   if (recording == nullptr) return {};

@@ -88,6 +88,10 @@ void Channel::wait_for_traffic(bool for_ever) {
     const auto waited = std::chrono::steady_clock::now() - start;
     if ((for_ever || waited > 2s) && !std::exchange(told, true)) send_notice(false, purpose_of(step_));
     act_on_notices();
+    if (waited > 30s && !std::exchange(warned_, true)) {
+      warn(formatted("rank {} has waited 30 s for the others", rank_).c_str(),
+           formatted("is every rank making this call ({})?", purpose_of(step_)).c_str());
+    }
     // A CPU's kernels need the core that this thread would spin on.
     if (waited > 100us) std::this_thread::sleep_for(50us);
   }
@@ -153,8 +157,8 @@ void Channel::act_on_notices() {
     if (step_ - notice.step < std::ssize(purposes_) && notice.text != purpose_of(notice.step)) {
       step_ = notice.step;  // The other rank is still there, and must heed this one's leaving.
       throw Error(
-          formatted("The ranks make different calls: rank {} one for {}, and rank {} one for {}. All must make the "
-                    "same, in one order, and give the shape of the whole array",
+          formatted("The ranks make different calls: rank {} is at \"{}\", and rank {} at \"{}\". All must make the "
+                    "same calls in one order, and give the shape of the whole array",
                     rank_, purpose_of(notice.step), notice.rank, notice.text));
     }
     return true;

@@ -78,6 +78,7 @@ class Channel {
   std::array<std::string, 256> purposes_;  ///< Of the latest steps.
   int departures_ = 0;
   bool closed_ = false;
+  bool warned_ = false;  ///< Of a long wait.
   std::list<Notice> notices_;
   std::list<Sent> sent_;
   std::optional<std::string> own_reason_;  ///< Once this rank has left.

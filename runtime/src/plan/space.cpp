@@ -1,3 +1,5 @@
+#include <ostream>
+
 #include <gridloom/detail/view.hpp>
 #include <gridloom/error.hpp>
 #include <gridloom/space.hpp>
@@ -35,6 +37,8 @@ std::int64_t Shape::size() const {
   }
   return product;
 }
+
+std::ostream& operator<<(std::ostream& stream, const Shape& shape) { return stream << to_string(shape); }
 
 std::string to_string(const Shape& shape) {
   if (shape.rank() == 0) return "()";
@@ -93,9 +97,10 @@ std::int64_t checked_bytes(const Shape& shape, int rank, std::int64_t element_si
   return elements * element_size;
 }
 
-void check_same_size(const Shape& shape, std::int64_t elements) {
+void check_same_size(const char* what, const Shape& shape, std::int64_t elements) {
   if (shape.size() != elements) {
-    throw ArgumentError(formatted("The sizes differ: {} elements do not fit the shape {}", elements, to_string(shape)));
+    throw ArgumentError(
+        formatted("{}: the sizes differ: {} elements do not fit the shape {}", what, elements, to_string(shape)));
   }
 }
 

@@ -82,6 +82,9 @@ constexpr int rank_of_body() {
 /// Throws ArgumentError unless the space has this rank.
 void check_rank(const Recorder& recorder, const Space& space, int rank);
 
+/// Throws ArgumentError if the host can tell that some point of the space indexes beyond an array.
+void check_known_indices(const Recorder& recorder, const Space& space);
+
 /// Begins a function of the space's indices, and gives what the body returns.
 template <class Body>
 auto call_with_indices(Recorder& recorder, const Space& space, Body& body) {

@@ -43,7 +43,7 @@ enum class Contents { uninitialized, zeroed };
 
 /// The bytes of an array of this shape. Throws ArgumentError if the shape is not valid or not of rank `rank`.
 std::int64_t checked_bytes(const Shape& shape, int rank, std::int64_t element_size);
-void check_same_size(const Shape& shape, std::int64_t elements);
+void check_same_size(const char* what, const Shape& shape, std::int64_t elements);
 void check_slice(std::int64_t begin, std::int64_t end, std::int64_t extent);
 [[noreturn]] void throw_out_of_range(std::int64_t index, std::int64_t extent);
 
