@@ -101,17 +101,17 @@ static inline loom_row loom_next_row(loom_space space, loom_row row) {
 // them. A few bytes for each work-item keep too little on its way to reach a GPU's speed, so it asks for the next two
 // points. More bytes are enough alone, and those fetched early would be pushed out of the cache before their use.
 #if LOOM_PTX && !LOOM_CONTIGUOUS
-static inline void loom_fetch(loom_space space, global const volatile char* array, long size, long x) {
+static inline void loom_fetch_point(loom_space space, global const volatile char* array, long size, long x) {
   if (x < space.count[0]) asm volatile("prefetch.global.L2 [%0];" ::"l"(array + size * LOOM_INDEX_(space, 0, x)));
 }
-static inline bool loom_fetch_ahead(loom_space space, global const volatile void* array, long size, long x) {
+static inline bool loom_fetch_points(loom_space space, global const volatile void* array, long size, long x) {
   const long stride = get_global_size(0);
-  if (x < stride) loom_fetch(space, array, size, x + stride);
-  loom_fetch(space, array, size, x + 2 * stride);
+  if (x < stride) loom_fetch_point(space, array, size, x + stride);
+  loom_fetch_point(space, array, size, x + 2 * stride);
   return false;
 }
-#define LOOM_AHEAD_(space, array, bytes)                                        \
-  if ((bytes) <= 12 && loom_fetch_ahead(space, array, sizeof *array, loom_x)) { \
+#define LOOM_AHEAD_(space, array, bytes)                                         \
+  if ((bytes) <= 12 && loom_fetch_points(space, array, sizeof *array, loom_x)) { \
   } else
 #else
 #define LOOM_AHEAD_(space, array, bytes)
