@@ -70,8 +70,8 @@ TEST_CASE("a loop fetches ahead only the global arrays that every point reads") 
     return text.substr(head.size(), text.size() - head.size() - body.size() - 1);
   };
   CHECK(edited("y[i] += x[i] * t[i];") ==
-        " LOOM_AHEAD_(s, x, sizeof *x + sizeof *y) LOOM_AHEAD_(s, y, sizeof *x + sizeof *y)");
-  CHECK(edited("{ y[i] = x[i]; }") == " LOOM_AHEAD_(s, x, sizeof *x)");
+        " LOOM_AHEAD_(s, i, x, sizeof *x + sizeof *y) LOOM_AHEAD_(s, i, y, sizeof *x + sizeof *y)");
+  CHECK(edited("{ y[i] = x[i]; }") == " LOOM_AHEAD_(s, i, x, sizeof *x)");
   CHECK(edited("if (i < 3) y[i] = x[i];").empty());
   CHECK(edited("y[i] = x[2 * i] + p.x[i];").empty());
 }

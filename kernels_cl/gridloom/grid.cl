@@ -97,24 +97,19 @@ static inline loom_row loom_next_row(loom_space space, loom_row row) {
 
 #endif
 
-// The runtime writes this after a LOOM_FOR, for an array that each point reads. `bytes` is what it reads from all of
-// them. A few bytes for each work-item keep too little on its way to reach a GPU's speed, so it asks for the next two
-// points. More bytes are enough alone, and those fetched early would be pushed out of the cache before their use.
+// The runtime writes this after a LOOM_FOR, for an array that each point reads. `bytes` is what it reads from them all.
+// A few bytes for each work-item keep too little on its way to reach a GPU's speed, so it asks for its next point but
+// one. More bytes are enough alone, and those fetched early would be pushed out of the cache before their use.
 #if LOOM_PTX && !LOOM_CONTIGUOUS
-static inline void loom_fetch_point(loom_space space, global const volatile char* array, long size, long x) {
-  if (x < space.count[0]) asm volatile("prefetch.global.L2 [%0];" ::"l"(array + size * LOOM_INDEX_(space, 0, x)));
+static inline void loom_fetch(global const volatile void* element) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(element));
 }
-static inline bool loom_fetch_points(loom_space space, global const volatile void* array, long size, long x) {
-  const long stride = get_global_size(0);
-  if (x < stride) loom_fetch_point(space, array, size, x + stride);
-  loom_fetch_point(space, array, size, x + 2 * stride);
-  return false;
-}
-#define LOOM_AHEAD_(space, array, bytes)                                         \
-  if ((bytes) <= 12 && loom_fetch_points(space, array, sizeof *array, loom_x)) { \
+#define LOOM_AHEAD_(space, i, array, bytes)                                                  \
+  if ((bytes) <= 12 && loom_x < (space).count[0] - 2 * (long)get_global_size(0) &&           \
+      (loom_fetch((array) + (i + 2 * (long)get_global_size(0) * (space).step[0])), false)) { \
   } else
 #else
-#define LOOM_AHEAD_(space, array, bytes)
+#define LOOM_AHEAD_(space, i, array, bytes)
 #endif
 
 // The runtime writes these in front of what a loop's body must not hold.

@@ -114,7 +114,7 @@ std::string add_prefetches(std::string_view text) {
     for (const std::string_view name : streamed) bytes += formatted("{}sizeof *{}", bytes.empty() ? "" : " + ", name);
     std::string& after_head = insertions[tokens[at + 5].text.data() + 1];
     for (const std::string_view name : streamed)
-      after_head += formatted(" LOOM_AHEAD_({}, {}, {})", tokens[at + 2].text, name, bytes);
+      after_head += formatted(" LOOM_AHEAD_({}, {}, {}, {})", tokens[at + 2].text, tokens[at + 4].text, name, bytes);
   }
   return with_insertions(text, insertions);
 }

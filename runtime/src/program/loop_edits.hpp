@@ -11,7 +11,7 @@ namespace gridloom::detail {
 /// one thing on a CPU and another on a GPU.
 std::string refuse_unportable_loops(std::string_view text);
 
-/// Makes a LOOM_FOR with no branch ask for its next points' elements of the global arrays that it reads at its index.
+/// Makes a LOOM_FOR with no branch ask for a later point's elements of the global arrays that it reads at its index.
 std::string add_prefetches(std::string_view text);
 
 /// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r.
