@@ -40,6 +40,15 @@ void check_lines(const Array<float, 3>& x, const Form& form, const Lines& lines)
 
 }  // namespace
 
+TEST_CASE("a sum of -0 is 0 at every length") {
+  ON_BOTH_KINDS();
+  const std::int64_t n = GENERATE(8, 128, 1024);
+  const Array<float, 2> x(Shape{n, n});
+  x.fill(-0.0f);
+  CHECK(test::bits(sum(x.row(0))) == 0);
+  for (const int axis : {0, 1}) CHECK(test::bits<float>(sum(x, Axis{axis})[0]) == 0);
+}
+
 TEST_CASE("each line along an axis has the bits that it has alone", "[kernels]") {
   ON_BOTH_KINDS();
   std::vector<Shape> shapes{{3, 17, 5}, {2, 0, 3}, {1, 130, 9}, {1025, 1, 2}, {2, 1, 1028}};

@@ -24,6 +24,13 @@
 #define LOOM_NAN as_float(0x7fc00000)
 #define LOOM_CANONICAL(value) ((value) != (value) ? (__typeof__(value))LOOM_NAN : (value))
 
+// A sum that starts at 0 is never -0, but Mesa leaves out the addition of 0.
+#if LOOM_MESA
+#define LOOM_FROM_ZERO(sum) ((sum) == 0 ? 0 : (sum))
+#else
+#define LOOM_FROM_ZERO(sum) (sum)
+#endif
+
 #define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
 
 // A store that passes the cache by, on a CPU that has one. Only there is LOOM_FETCH_LINE defined, which cannot fault.

@@ -33,9 +33,9 @@ LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
   } while (0)
 
 #if LOOM_ADDS_TO_Y
-#define LOOM_RESULT_OF(c, value, old) loom_finish(c, c->alpha*(value) + c->beta * (old))
+#define LOOM_RESULT_OF(c, value, old) loom_finish(c, c->alpha* LOOM_FROM_ZERO(value) + c->beta * (old))
 #else
-#define LOOM_RESULT_OF(c, value, old) loom_finish(c, c->alpha*(value))
+#define LOOM_RESULT_OF(c, value, old) loom_finish(c, c->alpha* LOOM_FROM_ZERO(value))
 #endif
 
 #include <algorithms/sum.cl>

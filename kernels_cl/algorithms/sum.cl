@@ -24,7 +24,7 @@ LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_eleme
 }
 LOOM_INLINE loom_part loom_join_parts(const loom_context* c, loom_part a, loom_part b) { return a LOOM_OPERATOR b; }
 LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) {
-  return (loom_value)part;
+  return (loom_value)(LOOM_NEUTRAL == 0 ? LOOM_FROM_ZERO(part) : part);
 }
 
 LOOM_INLINE loom_value loom_identity(const loom_context* c) { return LOOM_NEUTRAL; }
