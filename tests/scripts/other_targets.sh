@@ -26,5 +26,6 @@ grep -l '^#define LOOM_GROUP 1$' ./*.cl | xargs rm
 compile -cl-std=CL1.2 --target=amdgcn-amd-amdhsa -mcpu=gfx906 -O1
 # The paths with inline PTX, which nothing else here reaches.
 sed -i 's/^#define LOOM_PTX 0/#define LOOM_PTX 90/' ./*.cl
-compile -cl-std=CL1.2 --target=nvptx64-nvidia-nvcl -Dasm=__asm__ -O0 -emit-llvm
+compile -cl-std=CL1.2 --target=nvptx64-nvidia-nvcl -Dasm=__asm__ -O0 -emit-llvm \
+  -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics
 echo "${#seen[@]} programs"
