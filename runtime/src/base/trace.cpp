@@ -10,6 +10,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "base/warning.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -53,7 +54,7 @@ class TraceFile {
     if (path_.empty()) return;
     file_ = std::fopen(path_.c_str(), "wb");
     if (file_ == nullptr) {
-      warn();
+      give_up();
       return;
     }
     on_ = true;
@@ -62,20 +63,20 @@ class TraceFile {
   }
 
   void write(const std::string& text) {
-    if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) warn();
+    if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) give_up();
   }
 
   void close() {
     const std::scoped_lock lock(mutex_);
     if (on_) write("\n]}\n");
-    if (std::fclose(file_) != 0 && on_) warn();
+    if (std::fclose(file_) != 0 && on_) give_up();
     on_ = false;
   }
 
-  void warn() {
+  void give_up() {
     on_ = false;
-    static_cast<void>(std::fprintf(stderr, "gridloom: cannot write the trace to %s: %s\n", path_.c_str(),
-                                   std::generic_category().message(errno).c_str()));
+    const std::string problem = std::generic_category().message(errno);
+    warn(("cannot write the trace to " + path_).c_str(), problem.c_str());
   }
 
   std::string path_;

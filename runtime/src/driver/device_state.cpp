@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdio>
 #include <vector>
 
 #include <gridloom/error.hpp>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "base/warning.hpp"
 #include "driver/queue.hpp"
 
 namespace gridloom {
@@ -121,8 +121,7 @@ const cl::Context& DeviceState::context() {
 }
 
 void DeviceState::warn_of_defects() {
-  if (!quirks.defects.empty() && !warned_.exchange(true))
-    static_cast<void>(std::fprintf(stderr, "gridloom: warning: %s: %s\n", name.c_str(), quirks.defects.c_str()));
+  if (!quirks.defects.empty() && !warned_.exchange(true)) warn(("warning: " + name).c_str(), quirks.defects.c_str());
 }
 
 std::size_t DeviceState::next_slot() {

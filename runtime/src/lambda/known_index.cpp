@@ -1,6 +1,6 @@
 #include "lambda/known_index.hpp"
 
-#include <algorithm>
+#include <array>
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
@@ -70,6 +70,7 @@ void refuse_index(const Recording& recording, std::int64_t index, std::int64_t e
 void check_known_indices(const Recorder& recorder, const Space& space) {
   if (space.size() == 0) return;
   const Recording& recording = recorder.recording();
+  std::optional<Analysis> analysis;  // Most launches never need it.
   int depth = 0;
   for (NodeId id = 1; id < recording.nodes.size(); ++id) {
     const Node& node = recording.nodes[id];
@@ -80,8 +81,9 @@ void check_known_indices(const Recorder& recorder, const Space& space) {
     const Shape& shape = recording.arrays[element.number].shape;
     for (int axis = 0; axis < shape.rank(); ++axis) {
       const std::optional<std::int64_t> stray = stray_value(recording, element.in[to_size(axis)], space, shape[axis]);
-      if (stray && (node.op != Op::load || Analysis(recording, false).is_live(id)))
-        refuse_index(recording, *stray, shape[axis]);
+      if (!stray) continue;
+      if (!analysis) analysis.emplace(recording, false);
+      if (analysis->is_live(id)) refuse_index(recording, *stray, shape[axis]);
     }
   }
 }

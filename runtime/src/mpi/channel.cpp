@@ -68,10 +68,9 @@ Traffic& Channel::begin_step(std::string_view purpose) {
   return traffic_;
 }
 
-int Channel::tag() const {
+int Channel::tag() {
   // MPI promises tags up to 32767.
-  return notice_tag + 1 +
-         static_cast<int>(quick_hash(purposes_.at(static_cast<std::size_t>(step_) % purposes_.size())) % 32749);
+  return notice_tag + 1 + static_cast<int>(quick_hash(purpose_of(step_)) % 32749);
 }
 
 void Channel::wait_for_traffic(bool for_ever) {

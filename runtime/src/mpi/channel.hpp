@@ -40,7 +40,7 @@ class Channel {
   /// The messages of the next step. Throws Error if this rank has left.
   Traffic& begin_step(std::string_view purpose);
   /// For those messages. It follows from the purpose, so that they do not match another call's.
-  [[nodiscard]] int tag() const;
+  [[nodiscard]] int tag();
   /// Waits for them, and gives their memory.
   std::list<std::vector<std::byte>> finish_step();
 
