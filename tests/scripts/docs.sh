@@ -34,7 +34,7 @@ for block in *.c; do expect 0 '^kernel void' gridloom build "$block"; done
 
 cd "$source_dir"
 for page in *.md docs/*.md; do
-  for target in $(grep -oE '\]\([A-Za-z./-]+\.[a-z]+' "$page" | cut -c3- || true); do
+  for target in $(grep -oE '\]\([A-Za-z0-9_./-]+\.[a-z]+' "$page" | cut -c3- || true); do
     [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target, which is not there"
   done
 done
