@@ -68,6 +68,10 @@ struct BuildOptions {
 
   /// How kernels that use <gridloom/dma.cl> run.
   Staging staging = Staging::automatic;
+
+  /// On NVIDIA's GPUs, a LOOM_FOR with no branch fetches a later point's elements into the cache. That speeds up a loop
+  /// that is bound by memory, and slows down one that is bound by arithmetic.
+  bool prefetch = true;
 };
 
 /// A file compiled into the program by CMake's gridloom_embed_kernels().

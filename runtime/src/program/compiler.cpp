@@ -58,9 +58,9 @@ std::string compiler_options(const DeviceState& device, const BuildOptions& opti
   return text;
 }
 
-std::string for_this_driver(const Quirks& quirks, std::string text) {
+std::string for_this_driver(const Quirks& quirks, const BuildOptions& options, std::string text) {
   if (quirks.needs_a_parameter) text = add_placeholders(text);
-  return quirks.ptx != 0 && contains(text, "LOOM_GRID_CL") ? add_prefetches(text) : text;
+  return options.prefetch && quirks.ptx != 0 && contains(text, "LOOM_GRID_CL") ? add_prefetches(text) : text;
 }
 
 struct Attempt {
@@ -108,7 +108,8 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   // Some drivers count warnings on standard error, and a user can do nothing about the library's.
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   const std::string before = prelude(device, options) + staging_prelude(Device(device), source, options.staging);
-  std::string text = before + (author == Author::user ? for_this_driver(device.quirks, source.text) : source.text);
+  std::string text =
+      before + (author == Author::user ? for_this_driver(device.quirks, options, source.text) : source.text);
   const auto readable = [&](const std::string& log) {
     return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
   };
