@@ -35,6 +35,8 @@ struct Capabilities {
   bool sub_groups = false;
   bool shares_host_memory = false;  ///< Arrays live in host memory: host access and borrow() copy nothing.
   bool timers = false;              ///< Event::seconds() tells real times.
+  /// Of all of a kernel's parameters together: at least 256. emulate() takes 0 for the hardware's.
+  std::int64_t max_parameter_bytes = 0;
 };
 
 /// A handle to an OpenCL device. It is cheap to copy and stays valid until the program ends.

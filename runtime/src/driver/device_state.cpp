@@ -60,6 +60,7 @@ Capabilities query_capabilities(const DeviceFacts& facts) {
   c.sub_groups = lists(facts.extensions, "cl_khr_subgroups") || lists(facts.extensions, "cl_intel_subgroups");
   c.shares_host_memory = facts.quirks.in_place_alignment != 0;
   c.timers = !facts.quirks.fakes_times;
+  c.max_parameter_bytes = limit_info<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
   return c;
 }
 
@@ -171,12 +172,14 @@ Device emulate(const Device& hardware, const Capabilities& capabilities) {
   GRIDLOOM_AT_MOST(sub_groups, 0);
   GRIDLOOM_AT_MOST(shares_host_memory, 0);
   GRIDLOOM_AT_MOST(timers, 0);
+  if (capabilities.max_parameter_bytes != 0) GRIDLOOM_AT_MOST(max_parameter_bytes, 256);
 #undef GRIDLOOM_AT_MOST
   require("compute_units", capabilities.compute_units, 1, 1 << 20);
 
   detail::DeviceFacts facts = hardware.state();
   facts.name = formatted("emulated {} on {}", to_string(capabilities.kind), facts.name);
   facts.capabilities = capabilities;
+  if (capabilities.max_parameter_bytes == 0) facts.capabilities.max_parameter_bytes = real.max_parameter_bytes;
   return Device(detail::DeviceState::create(std::move(facts)));
 }
 
