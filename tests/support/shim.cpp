@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -27,6 +30,7 @@ struct Shim {
   Failing how = Failing::at_once;
   std::int64_t countdown = -1;
   std::string struck;
+  std::atomic<std::size_t> kernel_group_limit = SIZE_MAX;
   std::map<void*, int> references;
   std::set<void*> broken_queues;
   std::map<void*, void*> failed_events;  ///< With their queues.
@@ -159,6 +163,9 @@ InjectedFault::~InjectedFault() {
   shim().countdown = -1;
 }
 
+KernelGroupLimit::KernelGroupLimit(std::size_t most) { shim().kernel_group_limit = most; }
+KernelGroupLimit::~KernelGroupLimit() { shim().kernel_group_limit = SIZE_MAX; }
+
 std::string struck_function() {
   const std::scoped_lock lock(shim().mutex);
   return shim().struck;
@@ -216,7 +223,6 @@ PLAIN(clGetProgramInfo, 5)
 PLAIN(clGetProgramBuildInfo, 6)
 PLAIN(clGetKernelInfo, 5)
 PLAIN(clGetKernelArgInfo, 6)
-PLAIN(clGetKernelWorkGroupInfo, 6)
 PLAIN(clSetKernelArg, 4)
 PLAIN(clSetMemObjectDestructorCallback, 3)
 PLAIN(clGetEventProfilingInfo, 5)
@@ -229,7 +235,6 @@ MAKER(cl_program, clCreateProgramWithSource, 5)
 MAKER(cl_program, clCreateProgramWithBinary, 7)
 MAKER(cl_kernel, clCreateKernel, 3)
 MAKER(void*, clEnqueueMapBuffer, 10)
-COMMAND(clEnqueueNDRangeKernel, 9, false)
 COMMAND(clEnqueueFillBuffer, 9, false)
 COMMAND(clEnqueueCopyBuffer, 9, false)
 COMMAND(clEnqueueReadBuffer, 9, a2 == CL_TRUE)
@@ -250,6 +255,23 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* ker
       test::call_plain("clCreateKernelsInProgram", DRIVER(clCreateKernelsInProgram), program, room, kernels, count);
   for (cl_uint k = 0; status == CL_SUCCESS && k < room; ++k) test::count_reference(kernels[k], 1);
   return status;
+}
+
+cl_int clGetKernelWorkGroupInfo(LIST_6(PARAMETER, clGetKernelWorkGroupInfo)) {
+  const cl_int status = test::call_plain("clGetKernelWorkGroupInfo", DRIVER(clGetKernelWorkGroupInfo),
+                                         LIST_6(ARGUMENT, clGetKernelWorkGroupInfo));
+  auto* most = static_cast<std::size_t*>(a4);
+  if (status == CL_SUCCESS && a2 == CL_KERNEL_WORK_GROUP_SIZE && most != nullptr)
+    *most = std::min<std::size_t>(*most, test::shim().kernel_group_limit);
+  return status;
+}
+
+cl_int clEnqueueNDRangeKernel(LIST_9(PARAMETER, clEnqueueNDRangeKernel)) {
+  std::size_t group_size = 1;
+  for (cl_uint dimension = 0; a5 != nullptr && dimension < a2; ++dimension) group_size *= a5[dimension];
+  if (group_size > test::shim().kernel_group_limit) return CL_INVALID_WORK_GROUP_SIZE;
+  return test::call_command("clEnqueueNDRangeKernel", false, DRIVER(clEnqueueNDRangeKernel),
+                            LIST_9(ARGUMENT, clEnqueueNDRangeKernel));
 }
 
 cl_int clBuildProgram(LIST_6(PARAMETER, clBuildProgram)) {

@@ -3,6 +3,7 @@
 /// pass each call on to the driver. Retains and releases are counted, and never fail.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -35,5 +36,15 @@ class InjectedFault {
 
 /// The function that the last InjectedFault struck; empty if there were too few calls.
 std::string struck_function();
+
+/// While it lives, no kernel reports a CL_KERNEL_WORK_GROUP_SIZE above `most`, and a launch of larger groups is
+/// refused. The library asks once for each kernel, so use a new emulated device.
+class KernelGroupLimit {
+ public:
+  explicit KernelGroupLimit(std::size_t most);
+  ~KernelGroupLimit();
+  KernelGroupLimit(const KernelGroupLimit&) = delete;
+  KernelGroupLimit& operator=(const KernelGroupLimit&) = delete;
+};
 
 }  // namespace test
