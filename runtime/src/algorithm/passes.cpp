@@ -20,7 +20,7 @@ Passes::Passes(const Algorithm& algorithm, std::string_view file, std::int64_t m
     if (group_size_ < team_size) group_size_ = 1;
     std::string key = algorithm.key;
     append_to_key(key, group_size_);
-    program_ = &library_program(device, key.append(file).append(preface), [&] {
+    program_ = library_program(device, key.append(file).append(preface), [&] {
       Recipe recipe = algorithm.recipe();
       recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group_size_));
       recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);

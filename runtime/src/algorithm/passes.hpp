@@ -42,7 +42,7 @@ class Passes {
 
  private:
   std::int64_t group_size_;
-  ProgramState* program_;
+  std::shared_ptr<ProgramState> program_;
 };
 
 /// On a CPU's schedule: a power of two of elements for each work-item, which makes at most `runs_per_unit` runs for

@@ -164,7 +164,8 @@ Event launch_slab(Recording& recording, const StencilCall& call, const Slab& sla
     made.options.staging = stencil_staging(Device(device));
     return made;
   };
-  KernelState& kernel = library_program(device, key, recipe).kernel(device, "loom_stencil");
+  const auto program = library_program(device, key, recipe);
+  KernelState& kernel = program->kernel(device, "loom_stencil");
 
   const Space space{Range(slab.first_plane, slab.first_plane + extents[2]), extents[1], extents[0]};
   LoopPlan plan{{}, to_device_space(space)};

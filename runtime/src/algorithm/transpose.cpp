@@ -50,8 +50,8 @@ Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) 
                                {"LOOM_GROUP", static_cast<int>(group)}},
                    .staging = Staging::cooperative}};
   };
-  KernelState& kernel = library_program(device, formatted("{} {} {} {}", file, element_size, word.bytes, skew), recipe)
-                            .kernel(device, "loom_transpose");
+  const auto program = library_program(device, formatted("{} {} {} {}", file, element_size, word.bytes, skew), recipe);
+  KernelState& kernel = program->kernel(device, "loom_transpose");
   LoopPlan plan{};
   if (tiled) {
     plan.grid = checked_grid({.groups = ceil_div(rows + skew, side) * ceil_div(columns, side)}, limits, kernel.limits);

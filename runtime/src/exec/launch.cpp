@@ -1,5 +1,7 @@
 #include "exec/launch.hpp"
 
+#include <variant>
+
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
@@ -9,28 +11,24 @@
 namespace gridloom::detail {
 namespace {
 
-/// Sets a kernel's parameters in turn, but not those that already hold the value.
+/// Sets a kernel's parameters in turn, but not those that already hold the value. It needs the kernel's mutex.
 class Binder {
  public:
-  /// `buffers`, unless it is null, gets a handle to each buffer.
-  Binder(const KernelState& kernel, cl_kernel handle, std::span<KernelState::Held> held, std::vector<Buffer>* buffers)
-      : kernel_(kernel), handle_(handle), held_(held), buffers_(buffers) {}
+  explicit Binder(KernelState& kernel) : kernel_(kernel) {}
 
-  void value(const void* bytes, std::size_t size) {
-    const std::string_view wanted(static_cast<const char*>(bytes), size);
-    KernelState::Held& held = held_[next_];
-    if (held.bytes != wanted) {
+  void value(std::string_view bytes) {
+    KernelState::Held& held = kernel_.held[next_];
+    if (held.bytes != bytes) {
       held.bytes.clear();
-      set(size, bytes);
-      held.bytes = wanted;
+      set(bytes.size(), bytes.data());
+      held.bytes = bytes;
     }
     ++next_;
   }
 
   /// Null for an array of no elements.
   void buffer(const Buffer* buffer) {
-    KernelState::Held& held = held_[next_];
-    if (buffer != nullptr && buffers_ != nullptr) buffers_->push_back(*buffer);
+    KernelState::Held& held = kernel_.held[next_];
     if (buffer == nullptr || held.buffer_id != buffer->id) {
       held.buffer_id = 0;
       cl_mem handle = buffer != nullptr ? buffer->handle() : nullptr;
@@ -40,52 +38,72 @@ class Binder {
     ++next_;
   }
 
-  /// Whether the next parameter can be given this allocation. A driver holds a whole buffer to the limit of `constant`.
-  [[nodiscard]] bool takes_whole(const Storage& storage) const {
-    return kernel_.signature.parameters[next_].kind != Parameter::Kind::constant ||
-           storage.size() <= kernel_.device.capabilities.constant_memory_bytes;
-  }
-
-  void local(std::int64_t bytes) {
-    set(to_size(bytes), nullptr);
+  void local(std::size_t bytes) {
+    set(bytes, nullptr);
     ++next_;
   }
 
  private:
   void set(std::size_t size, const void* value) const {
-    const cl_int status = clSetKernelArg(handle_, next_, size, value);
+    const cl_int status = clSetKernelArg(kernel_.handle(), next_, size, value);
     if (status != CL_SUCCESS) {
       throw_status(status, formatted("pass {} to {}", to_string(kernel_.signature.parameters[next_]), kernel_.where));
     }
   }
 
-  const KernelState& kernel_;
-  cl_kernel handle_;
-  std::span<KernelState::Held> held_;
-  std::vector<Buffer>* buffers_;
+  KernelState& kernel_;
   cl_uint next_ = 0;
 };
 
-void bind_arguments(Binder binder, std::span<const Argument> arguments) {
-  for (const Argument& argument : arguments) {
-    const View* view = argument.view;
-    switch (argument.kind) {
-      case Argument::Kind::value: binder.value(argument.value, to_size(argument.type->size)); break;
-      case Argument::Kind::local:
-        binder.local(std::max<std::int64_t>(1, argument.local_count) * argument.type->size);
-        break;
-      case Argument::Kind::array:
-        binder.buffer(view->bytes == 0 ? nullptr
-                      : view->offset == 0 && binder.takes_whole(*view->storage)
-                          ? &view->storage->buffer()
-                          : &view->storage->sub_buffer(range_of(*view)));
-        break;
-      case Argument::Kind::whole_array:
-      case Argument::Kind::array_and_offset:
-        binder.buffer(view->bytes == 0 ? nullptr : &view->storage->buffer());
-        if (argument.kind == Argument::Kind::array_and_offset) binder.value(&view->offset, sizeof(view->offset));
-        break;
+/// Takes what a Binder takes, and keeps it for a launch that is held back.
+class SavedArguments {
+ public:
+  explicit SavedArguments(std::size_t count) { saved_.reserve(count); }
+
+  void value(std::string_view bytes) { saved_.emplace_back(std::string(bytes)); }
+  void buffer(const Buffer* buffer) { saved_.emplace_back(buffer != nullptr ? *buffer : Buffer()); }
+  void local(std::size_t bytes) { saved_.emplace_back(bytes); }
+
+  void give_to(Binder binder) const {
+    for (const auto& each : saved_) {
+      if (const auto* bytes = std::get_if<std::string>(&each)) {
+        binder.value(*bytes);
+      } else if (const auto* memory = std::get_if<Buffer>(&each)) {
+        binder.buffer(memory->id != 0 ? memory : nullptr);
+      } else {
+        binder.local(std::get<std::size_t>(each));
+      }
     }
+  }
+
+ private:
+  std::vector<std::variant<std::string, Buffer, std::size_t>> saved_;
+};
+
+const Buffer* buffer_of(const Argument& array, const Parameter& parameter) {
+  const View& view = *array.view;
+  if (view.bytes == 0) return nullptr;
+  const bool whole = array.kind != Argument::Kind::array || (view.offset == 0 && takes_whole(parameter, *view.storage));
+  return whole ? &view.storage->buffer() : &view.storage->sub_buffer(range_of(view));
+}
+
+template <class Taker>
+requires std::same_as<Taker, Binder> || std::same_as<Taker, SavedArguments>
+void pass_arguments(const KernelState& kernel, std::span<const Argument> arguments, Taker& taker) {
+  const Parameter* parameter = kernel.signature.parameters.data();
+  for (const Argument& argument : arguments) {
+    if (argument.kind == Argument::Kind::value) {
+      taker.value({static_cast<const char*>(argument.value), to_size(argument.type->size)});
+    } else if (argument.kind == Argument::Kind::local) {
+      taker.local(to_size(std::max<std::int64_t>(1, argument.local_count) * argument.type->size));
+    } else {
+      taker.buffer(buffer_of(argument, *parameter));
+    }
+    if (argument.kind == Argument::Kind::array_and_offset) {
+      taker.value({reinterpret_cast<const char*>(&argument.view->offset), sizeof(argument.view->offset)});
+      ++parameter;
+    }
+    ++parameter;
   }
 }
 
@@ -93,28 +111,33 @@ std::array<std::size_t, 3> sizes(const Shape& shape) {
   return {to_size(shape[0]), to_size(shape[1]), to_size(shape[2])};
 }
 
-void enqueue_kernel(cl_kernel kernel, const Grid& grid, std::string_view where, const Placement& at) {
+void enqueue_kernel(const KernelState& kernel, const Grid& grid, const Placement& at) {
   const cl_int status = clEnqueueNDRangeKernel(
-      at.queue, kernel, static_cast<cl_uint>(grid.global.rank()),
+      at.queue, kernel.handle(), static_cast<cl_uint>(grid.global.rank()),
       grid.offset.rank() != 0 ? sizes(grid.offset).data() : nullptr, sizes(grid.global).data(),
       grid.local.rank() != 0 ? sizes(grid.local).data() : nullptr, at.waits, at.wait_list, at.event);
   if (status != CL_SUCCESS) {
-    throw_status(status, formatted("launch {} with {} work-items in groups of {}", where, to_string(grid.global),
+    throw_status(status, formatted("launch {} with {} work-items in groups of {}", kernel.where, to_string(grid.global),
                                    to_string(grid.local)));
   }
 }
 
-/// A launch that is held back gets a kernel object of its own, which keeps its arguments.
-Enqueue held_launch(const KernelState& kernel, const Grid& grid, std::span<const Argument> arguments) {
-  const cl::Kernel handle = kernel.new_handle();
-  std::vector<KernelState::Held> held(kernel.held.size());
-  std::vector<Buffer> buffers;
-  bind_arguments({kernel, handle(), held, &buffers}, arguments);
-  return
-      [handle, grid, buffers, where = kernel.where](const Placement& at) { enqueue_kernel(handle(), grid, where, at); };
+Enqueue held_launch(KernelState& kernel, const Grid& grid, std::span<const Argument> arguments) {
+  SavedArguments saved(kernel.held.size());
+  pass_arguments(kernel, arguments, saved);
+  return [shared = kernel.shared_from_this(), grid, saved = std::move(saved)](const Placement& at) {
+    const std::scoped_lock lock(shared->mutex);
+    saved.give_to(Binder(*shared));
+    enqueue_kernel(*shared, grid, at);
+  };
 }
 
 }  // namespace
+
+bool takes_whole(const Parameter& parameter, const Storage& storage) {
+  return parameter.kind != Parameter::Kind::constant ||
+         storage.size() <= storage.device().capabilities.constant_memory_bytes;
+}
 
 DeviceState& device_for(std::span<const Argument> arguments, std::string_view where) {
   const View* first = nullptr;
@@ -146,8 +169,9 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
   }
   const auto now = [&](const Placement& at) {
     const std::scoped_lock lock(kernel.mutex);
-    bind_arguments({kernel, kernel.handle(), kernel.held, nullptr}, arguments);
-    enqueue_kernel(kernel.handle(), grid, kernel.where, at);
+    Binder binder(kernel);
+    pass_arguments(kernel, arguments, binder);
+    enqueue_kernel(kernel, grid, at);
   };
   const auto later = [&] { return held_launch(kernel, grid, arguments); };
   const bool first = !kernel.launched && !kernel.launched.exchange(true);

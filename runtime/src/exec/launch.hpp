@@ -18,6 +18,9 @@ DeviceState& device_for(std::span<const Argument> arguments, std::string_view wh
 /// with its offset.
 Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> arguments);
 
+/// Whether the parameter can be given this allocation. A driver holds a whole buffer to the limit of `constant` memory.
+bool takes_whole(const Parameter& parameter, const Storage& storage);
+
 /// The grid and the `loom_space` for a kernel that takes one.
 LoopPlan plan_launch(const KernelState& kernel, const Space& space);
 

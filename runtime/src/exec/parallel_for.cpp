@@ -12,8 +12,8 @@ Event launch_loop(Recording& recording, const Space& space, const LambdaOptions&
   const auto recipe = [&] {
     return closure.recipe([&](const Generator& code) { return code.loop_program(space.rank()); });
   };
-  KernelState& kernel =
-      library_program(closure.device(), closure.key(), recipe).kernel(closure.device(), "loom_lambda");
+  const auto program = library_program(closure.device(), closure.key(), recipe);
+  KernelState& kernel = program->kernel(closure.device(), "loom_lambda");
   const LoopPlan plan = plan_launch(kernel, space);
   return closure.launch(kernel, plan.grid, plan.space);
 }

@@ -1,5 +1,5 @@
 /// \file
-/// The programs behind algorithms and lambdas, each built once for a device and then kept.
+/// The programs behind algorithms and lambdas, built for a device on first use and kept in a bounded cache.
 #pragma once
 
 #include <string>
@@ -16,8 +16,9 @@ struct Recipe {
   BuildOptions options{};
 };
 
-/// `key` holds any bytes that determine the recipe, which is asked for only the first time.
-ProgramState& library_program(DeviceState& device, std::string_view key, FunctionRef<Recipe()> recipe);
+/// `key` holds any bytes that determine the recipe, which is asked for only if the program is not in the cache.
+/// Keep the result for as long as its kernels are in use.
+std::shared_ptr<ProgramState> library_program(DeviceState& device, std::string_view key, FunctionRef<Recipe()> recipe);
 
 /// Appends a value's bytes to a key.
 template <class T>

@@ -30,9 +30,14 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
       program(compiled.program),
       signature(std::move(declared)),
       where(formatted("{}: kernel {}", source_name, signature.name)),
-      handle(new_handle()),
       held(signature.parameters.size()) {
   const std::string action = "load " + where;
+  cl_int status = CL_SUCCESS;
+  handle = cl::Kernel(program, signature.name.c_str(), &status);
+  check(status, action);
+  // This is the parameter that add_placeholders() gave it.
+  if (signature.parameters.empty() && info<cl_uint>(handle, CL_KERNEL_NUM_ARGS, action) == 1)
+    check(handle.setArg(0, cl_int{0}), action);
   std::size_t most = 0;
   std::array<std::size_t, 3> required{};
   cl_ulong local_bytes = 0;
@@ -47,17 +52,6 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
   // Leaves most of the allowance to the loop's body.
   if (device.quirks.loop_limit != 0)
     limits.points_per_item = std::max<std::int64_t>(1, device.quirks.loop_limit / 4096);
-}
-
-cl::Kernel KernelState::new_handle() const {
-  const std::string action = "load " + where;
-  cl_int status = CL_SUCCESS;
-  cl::Kernel kernel(program, signature.name.c_str(), &status);
-  check(status, action);
-  // This is the parameter that add_placeholders() gave it.
-  if (signature.parameters.empty() && info<cl_uint>(kernel, CL_KERNEL_NUM_ARGS, action) == 1)
-    check(kernel.setArg(0, cl_int{0}), action);
-  return kernel;
 }
 
 ProgramState::ProgramState(Source source, BuildOptions options, Author author, DeviceState& home)
@@ -76,10 +70,10 @@ ProgramState::Build& ProgramState::build_for(DeviceState& device) {
 KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
   const std::scoped_lock lock(mutex_);
   Build& build = build_for(device);
-  if (const auto found = build.kernels.find(name); found != build.kernels.end()) return found->second;
+  if (const auto found = build.kernels.find(name); found != build.kernels.end()) return *found->second;
   const Signature& signature = find_signature(build.compiled, name, source_);
-  KernelState& kernel =
-      build.kernels.try_emplace(signature.name, device, build.compiled, signature, source_.name).first->second;
+  auto made = std::make_shared<KernelState>(device, build.compiled, signature, source_.name);
+  KernelState& kernel = *build.kernels.emplace(signature.name, std::move(made)).first->second;
   kernel.traversal = resolve(options_.traversal, device.capabilities);
   if (author_ == Author::user && signature.takes_space()) kernel.loop_ranks = loop_ranks(source_.text, name);
   return kernel;
@@ -87,14 +81,14 @@ KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
 
 KernelState& ProgramState::with_offsets(KernelState& kernel) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = with_offsets_.find(&kernel); found != with_offsets_.end()) return found->second;
+  if (const auto found = with_offsets_.find(&kernel); found != with_offsets_.end()) return *found->second;
   const auto build = [&](std::string text, std::string_view name) -> KernelState& {
     Source source = source_;
     source.text = std::move(text);
     const Compiled compiled = compile(kernel.device, source, options_, Author::library);
-    return with_offsets_
-        .try_emplace(&kernel, kernel.device, compiled, find_signature(compiled, name, source), source.name)
-        .first->second;
+    auto made =
+        std::make_shared<KernelState>(kernel.device, compiled, find_signature(compiled, name, source), source.name);
+    return *with_offsets_.emplace(&kernel, std::move(made)).first->second;
   };
   if (std::optional<std::string> edited = add_offsets(source_.text, kernel.signature)) {
     try {

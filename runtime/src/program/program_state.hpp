@@ -14,8 +14,8 @@
 
 namespace gridloom::detail {
 
-/// A kernel built for one device.
-struct KernelState {
+/// A kernel built for one device. Launches that are held back share it with its program.
+struct KernelState : std::enable_shared_from_this<KernelState> {
   /// What the driver holds for a parameter, to skip setting it again.
   struct Held {
     std::uint64_t buffer_id = 0;
@@ -23,9 +23,6 @@ struct KernelState {
   };
 
   KernelState(DeviceState& target, const Compiled& compiled, Signature declared, std::string_view source_name);
-
-  /// Another object of the driver's for this kernel, with no arguments set.
-  [[nodiscard]] cl::Kernel new_handle() const;
 
   DeviceState& device;
   cl::Program program;
@@ -61,7 +58,7 @@ class ProgramState {
  private:
   struct Build {
     Compiled compiled;
-    std::map<std::string, KernelState, std::less<>> kernels{};
+    std::map<std::string, std::shared_ptr<KernelState>, std::less<>> kernels{};
   };
 
   Build& build_for(DeviceState& device);
@@ -74,7 +71,7 @@ class ProgramState {
 
   std::mutex mutex_;
   std::map<DeviceState*, Build> builds_;
-  std::map<const KernelState*, KernelState> with_offsets_;
+  std::map<const KernelState*, std::shared_ptr<KernelState>> with_offsets_;
 };
 
 }  // namespace gridloom::detail
