@@ -34,6 +34,11 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     // Each of its threads takes the next groups, and runs them to their end.
     quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
+    if (cpu) {
+      quirks.sound_vector_math =
+          " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 rint sinh tanh ";
+      quirks.scalar_math_differs = true;
+    }
     const auto version = info<std::string>(device, CL_DRIVER_VERSION, "query a device");
     quirks.sub_buffers_race = std::strtol(version.c_str(), nullptr, 10) >= 6;
     note({"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_LLVM_CPU_NAME", "POCL_KERNELLIB_NAME"});
@@ -56,6 +61,9 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
   } else if (contains(platform_name, "Intel") && cpu) {
     // Below this alignment, the driver works on a copy.
     quirks.in_place_alignment = info<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, "query a device") / 8;
+    quirks.sound_vector_math =
+        " acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor hypot log log10 "
+        "log1p log2 pow round sin sinh tan tanh trunc ";
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {
     quirks.finish_misses_flushed = true;

@@ -45,6 +45,11 @@ struct Quirks {
   bool earlier_groups_progress = false;
   /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
   int ptx = 0;
+  /// The inexact math functions, with a space on either side of each, whose float8 and double4 forms are known to be
+  /// right whatever the other lanes hold. PoCL's sin(float8) and pow(double8), for example, are not.
+  const char* sound_vector_math = "";
+  /// The scalar forms of those round otherwise, or go wrong for a constant such as rint(0x1p32f).
+  bool scalar_math_differs = false;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.
   std::int64_t loop_limit = 0;
   /// Settings outside the build options that change what the compiler makes.
