@@ -106,6 +106,7 @@ endif()
 
 add_script_test(layers)
 add_script_test(mistakes)
+add_script_test(releases)
 if(TARGET gridloom::mpi AND MPIEXEC_EXECUTABLE)
   add_script_test(mpi)
 endif()

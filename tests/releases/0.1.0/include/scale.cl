@@ -1,0 +1,2 @@
+// Found through an include folder.
+REAL scaled(REAL x) { return SCALE * x; }
