@@ -43,9 +43,9 @@ void scan() {
   const Array<float> in(x);
   const Array<float> out(x.size());
   const Prepared ours = job(out, [&] { return inclusive_scan(in, out); });
-  compare({"scan", 2 * static_cast<double>(x.size_bytes())},
+  compare(summing("scan", 2 * static_cast<double>(x.size_bytes())),
           {contender("gridloom", ours, judge), contender("CUB", CUDA(scan(x)), judge, 0.9),
-           contender("parallel STL", PARALLEL_STL(scan(x)), judge, 1),
+           contender("OpenMP", OPENMP(scan(x)), judge), contender("parallel STL", PARALLEL_STL(scan(x)), judge, 1),
            contender("Boost.Compute", BOOST_COMPUTE(scan(x)), judge, boost_target())});
   note_scratch(ours, in.size_bytes());
 }
@@ -66,7 +66,8 @@ void select_half() {
   const Prepared into_new{[&] { (kept = copy_if(in, above)).device().wait(); }, result};
   compare({"select", 1.5 * static_cast<double>(x.size_bytes()), 0},
           {contender("gridloom", ours, judge), contender("into a new array", into_new, judge),
-           contender("CUB", CUDA(select(x, limit)), judge, 0.9),
+           contender("CUB", CUDA(select(x, limit)), judge, 0.9), contender("OpenMP", OPENMP(select(x, limit)), judge),
+           contender("Highway", HIGHWAY(select(x, limit)), judge),
            contender("parallel STL", PARALLEL_STL(select(x, limit)), judge, 1),
            contender("Boost.Compute", BOOST_COMPUTE(select(x, limit)), judge, boost_target())});
   kept = {};
@@ -91,6 +92,7 @@ void count_bins(const std::string& name, int bins, float high) {
   // Rounding an edge to a float moves it by up to one of the inputs' 2^24 steps.
   compare({name, static_cast<double>(x.size_bytes()), 3e-7 * bins},
           {contender("gridloom", ours, judge), contender("CUB", CUDA(histogram(x, bins, high)), judge, 0.9),
+           contender("CUDA by hand", CUDA(by_hand::histogram(x, bins, high)), judge),
            contender("OpenMP", OPENMP(histogram(x, bins, high)), judge, 1)});
 }
 
@@ -109,10 +111,15 @@ void sort_floats() {
   const Array<float> keys(x.size());
   Prepared ours = job(keys, [&] { return sort(keys); });
   ours.reset = [&] { copy(in, keys).wait(); };
-  compare({"sort", 0, 0, 1, on_gpu() ? 7 : 1},
-          {contender("gridloom", ours, judge), contender("CUB", CUDA(sort(x)), judge, 0.7),
-           contender("parallel STL", PARALLEL_STL(sort(x)), judge, 1),
-           contender("Boost.Compute", BOOST_COMPUTE(sort(x)), judge, boost_target())});
+  const auto slow_on_cpu = [](Contender peer) {
+    peer.slow = !on_gpu();
+    return peer;
+  };
+  compare({"sort", 0, 0}, {contender("gridloom", ours, judge), contender("CUB", CUDA(sort(x)), judge, 0.7),
+                           contender("Highway vqsort", HIGHWAY(sort(x)), judge),
+                           contender("OpenMP radix", OPENMP(radix_sort(x)), judge),
+                           slow_on_cpu(contender("parallel STL", PARALLEL_STL(sort(x)), judge, 1)),
+                           slow_on_cpu(contender("Boost.Compute", BOOST_COMPUTE(sort(x)), judge, boost_target()))});
   note_scratch(ours, in.size_bytes());
 }
 

@@ -1,20 +1,21 @@
 #!/usr/bin/env bash
-# Prints the README's chart, from the first table of docs/performance.md.
+# Prints the README's chart, from the table of the main jobs in docs/performance.md.
 set -euo pipefail
 LC_ALL=C awk -F ' *[|] *' '
   function bar(ratio, left, top, colour,   width) {
+    sub(/ .*/, "", ratio)
     if (ratio + 0 == 0) return
     width = (ratio > 1.5 ? 1.5 : ratio) * 160
     printf "<rect x=\"%d\" y=\"%d\" width=\"%.0f\" height=\"14\" fill=\"%s\"/>", left, top, width, colour
     printf "<text x=\"%.0f\" y=\"%d\">%s</text>\n", left + (width > 160 ? width : 160) + 5, top + 12, ratio
   }
-  /^[|] `?[a-z]/ && !ended { gsub(/`/, "", $2); job[++jobs] = $2; gpu[jobs] = $4; cpu[jobs] = $6 }
-  /^$/ && jobs { ended = 1 }
+  /^[|] `?[a-z]/ && inside { gsub(/`/, "", $2); job[++jobs] = $2; gpu[jobs] = $4; cpu[jobs] = $6 }
+  /^<!--/ { inside = /figures: main/ }
   END {
     height = 22 * jobs + 56
     printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"720\" height=\"%d\" font-family=\"sans-serif\" font-size=\"13\">\n", height
     print "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>"
-    print "<text x=\"120\" y=\"20\">H200, over CUB or cuBLAS</text><text x=\"420\" y=\"20\">Two CPU cores, over OpenMP or TBB</text>"
+    print "<text x=\"120\" y=\"20\">GPU, over the fastest peer</text><text x=\"420\" y=\"20\">CPU, over the fastest peer</text>"
     for (k = 1; k <= jobs; ++k) {
       printf "<text x=\"112\" y=\"%d\" text-anchor=\"end\">%s</text>\n", 22 * k + 22, job[k]
       bar(gpu[k], 120, 22 * k + 10, "#2a7f62")

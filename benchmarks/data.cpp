@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <future>
 #include <random>
 #include <vector>
 
@@ -27,8 +28,18 @@ Floats uniform(int sequence, std::int64_t count) {
 }
 
 double exact_sum(std::int64_t count, const std::function<double(std::size_t)>& term) {
+  const auto part = [&](std::int64_t begin, std::int64_t end) {
+    long double total = 0;
+    for (std::int64_t i = begin; i < end; ++i) total += term(static_cast<std::size_t>(i));
+    return total;
+  };
+  constexpr std::int64_t parts = 16;
+  if (count < 1 << 20) return static_cast<double>(part(0, count));
+  std::vector<std::future<long double>> totals;
+  for (std::int64_t k = 0; k < parts; ++k)
+    totals.push_back(std::async(std::launch::async, part, count * k / parts, count * (k + 1) / parts));
   long double total = 0;
-  for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) total += term(i);
+  for (auto& each : totals) total += each.get();
   return static_cast<double>(total);
 }
 

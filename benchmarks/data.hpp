@@ -18,7 +18,7 @@ bool on_gpu();
 /// The start of one of two fixed sequences, uniform in [0, 1). At most large_size() values.
 Floats uniform(int sequence, std::int64_t count);
 
-/// The sum of term(i) over [0, count), in extended precision.
+/// The sum of term(i) over [0, count), in extended precision. Several threads may call `term`.
 double exact_sum(std::int64_t count, const std::function<double(std::size_t)>& term);
 
 double relative_error(double value, double exact);

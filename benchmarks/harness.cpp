@@ -6,19 +6,37 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <limits>
 #include <map>
 #include <stdexcept>
 
-#include <gridloom/gridloom.hpp>
+#include <gridloom/device.hpp>
+#include <gridloom/tuning.hpp>
+
+#include "data.hpp"
 
 namespace bench {
 namespace {
 
-constexpr double seconds_a_round = 0.05;
+constexpr const char* usage = R"(Usage: gridloom_bench [JOB...] [TUNING=VALUE...] [OPTION...]
+Runs the jobs whose names start with a JOB, or all. A TUNING is a field such as reduce.group_size.
+  --skip=JOB     leaves out the jobs whose names start so
+  --no-peers     leaves out other libraries, OpenMP, CUDA and kernels by hand
+  --rounds=N     takes at most N rounds
+  --round-ms=N   runs each contender for N ms in a round, rather than 50
+  --record=FILE  adds the figures to FILE, for benchmarks/report.py
+GRIDLOOM_DEVICE chooses the device.
+)";
 
 struct Session {
   std::vector<void (*)()> suites;
   std::vector<std::string> filters;
+  std::vector<std::string> skipped;
+  bool peers = true;
+  int most_rounds = std::numeric_limits<int>::max();
+  double seconds_a_round = 0.05;
+  std::ofstream figures;
   std::string folder;
   int compared = 0;
   int wrong = 0;
@@ -39,11 +57,7 @@ class Collector : public benchmark::BenchmarkReporter {
     }
   }
 
-  double median(const std::string& name) {
-    std::vector<double>& times = seconds_.at(name);
-    std::sort(times.begin(), times.end());
-    return times[times.size() / 2];
-  }
+  const std::vector<double>& times(const std::string& name) const { return seconds_.at(name); }
 
  private:
   std::map<std::string, std::vector<double>> seconds_;
@@ -57,7 +71,7 @@ void enrol(const Contender& contender) {
       if (contender.own_clock) state.SetIterationTime(contender.own_clock());
     }
   });
-  (contender.own_clock ? entry->UseManualTime() : entry->UseRealTime())->MinTime(seconds_a_round);
+  (contender.own_clock ? entry->UseManualTime() : entry->UseRealTime())->MinTime(session().seconds_a_round);
 }
 
 /// Applies assignments such as reduce.group_size=256.
@@ -72,6 +86,44 @@ void tune(const std::string& assignment) {
   gridloom::set_tuning(values);
 }
 
+/// False if there is no such option.
+bool apply_option(const std::string& option) {
+  const std::size_t equals = option.find('=');
+  const std::string name = option.substr(0, equals);
+  const std::string value = equals == std::string::npos ? "" : option.substr(equals + 1);
+  const auto count = [&] {
+    char* end = nullptr;
+    const long number = std::strtol(value.c_str(), &end, 10);
+    if (*end != '\0' || number < 1 || number > 1'000'000)
+      throw std::runtime_error(name + " takes a number from 1 to a million, not " + value);
+    return static_cast<int>(number);
+  };
+  if (option == "--no-peers") {
+    session().peers = false;
+  } else if (name == "--skip" && !value.empty()) {
+    session().skipped.push_back(value);
+  } else if (name == "--rounds") {
+    session().most_rounds = count();
+  } else if (name == "--round-ms") {
+    session().seconds_a_round = count() * 1e-3;
+  } else if (name == "--record" && !value.empty()) {
+    session().figures.open(value, std::ios::app);
+    if (!session().figures) throw std::runtime_error("Could not write " + value);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool starts_with_any(const std::string& name, const std::vector<std::string>& starts) {
+  return std::any_of(starts.begin(), starts.end(), [&](const auto& start) { return name.starts_with(start); });
+}
+
+double peer_tolerance(const Job& job) {
+  if (job.long_sums) return 0.5;
+  return job.tolerance == 0 ? 0 : std::max(job.tolerance, 1e-3);
+}
+
 }  // namespace
 
 Suite::Suite(void (*function)()) noexcept { session().suites.push_back(function); }
@@ -80,8 +132,16 @@ std::string program_folder() { return session().folder; }
 
 bool wanted(const std::string& name) {
   const auto& filters = session().filters;
-  return filters.empty() ||
-         std::any_of(filters.begin(), filters.end(), [&](const auto& start) { return name.starts_with(start); });
+  return (filters.empty() || starts_with_any(name, filters)) && !starts_with_any(name, session().skipped);
+}
+
+bool peers_wanted() { return session().peers; }
+
+int rounds(int usual) { return std::min(usual, session().most_rounds); }
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
 }
 
 bool wanted_any(const std::string& start) {
@@ -91,39 +151,66 @@ bool wanted_any(const std::string& start) {
 }
 
 void note(const std::string& job, const std::string& text) {
-  fmt::print("{:<22} {}\n", job, text);
+  fmt::print("{:<28} {}\n", job, text);
+  static_cast<void>(std::fflush(stdout));
   ++session().compared;
+}
+
+void fail(const std::string& job, const std::string& text) {
+  note(job, text);
+  record(job, text.substr(0, text.find_first_of("\t\n")), "failed", 1);
+  ++session().wrong;
+}
+
+void record(const std::string& job, const std::string& by, const std::string& unit, double value) {
+  if (!session().figures.is_open()) return;
+  session().figures << fmt::format("{}\t{}\t{}\t{}\t{:.6g}\n", on_gpu() ? "gpu" : "cpu", job, by, unit, value);
+  if (!session().figures.flush()) throw std::runtime_error("Could not write the file of --record");
+}
+
+void report(const Job& job, const std::vector<Outcome>& outcomes) {
+  for (const Outcome& outcome : outcomes) {
+    const bool ours = &outcome == outcomes.data();
+    const bool right = outcome.error <= (ours ? job.tolerance : peer_tolerance(job));
+    const double microseconds = outcome.seconds * 1e6 / job.operations;
+    const double rate = job.bytes / outcome.seconds * 1e-9;
+    const double ratio = outcome.seconds / outcomes[0].seconds;
+    // A tuned contender's name ends in its setting, which differs between runs.
+    const std::size_t bracket = std::min(outcome.name.find(" ("), outcome.name.size());
+    const std::string name = outcome.name.substr(0, bracket);
+    note(ours ? job.name : "",
+         fmt::format(
+             "{:<24} {:>10.2f} {:>7} {:>8.1e} {:>6} {}{}{}", name, microseconds,
+             job.bytes > 0 ? fmt::format("{:.1f}", rate) : "", outcome.error, ours ? "" : fmt::format("{:.3f}", ratio),
+             outcome.target == 0 ? ""
+                                 : fmt::format("{:.3g} {}", outcome.target, ratio >= outcome.target ? "met" : "MISSED"),
+             right ? "" : " WRONG RESULT", outcome.name.substr(bracket)));
+    record(job.name, name, "us", microseconds);
+    if (job.bytes > 0) record(job.name, name, "GB/s", rate);
+    if (right) continue;
+    record(job.name, name, "failed", 1);
+    ++session().wrong;
+  }
 }
 
 void compare(const Job& job, std::vector<Contender> contenders) {
   std::erase_if(contenders, [](const Contender& contender) { return !contender.run; });
-  std::vector<double> errors;
+  std::vector<Outcome> outcomes;
   for (const Contender& contender : contenders) {
     contender.run();
-    errors.push_back(contender.error());
+    outcomes.push_back({contender.name, 0, contender.error(), contender.target});
   }
   // Taking turns spreads a busy machine's slow spells over all of them.
-  for (int round = 0; round < job.rounds; ++round) std::for_each(contenders.begin(), contenders.end(), enrol);
+  for (int round = 0; round < rounds(job.rounds); ++round) {
+    for (const Contender& contender : contenders) {
+      if (round == 0 || !contender.slow) enrol(contender);
+    }
+  }
   Collector collector;
   benchmark::RunSpecifiedBenchmarks(&collector);
   benchmark::ClearRegisteredBenchmarks();
-
-  const double ours = collector.median(contenders[0].name);
-  for (std::size_t k = 0; k < contenders.size(); ++k) {
-    const Contender& contender = contenders[k];
-    const double seconds = collector.median(contender.name);
-    const bool right = errors[k] <= (k == 0 ? job.tolerance : 0.5);
-    session().wrong += right ? 0 : 1;
-    fmt::print("{:<22} {:<24} {:>10.2f} {:>7} {:>8.1e} {:>6} {}{}\n", k == 0 ? job.name : "", contender.name,
-               seconds * 1e6 / job.operations, job.bytes > 0 ? fmt::format("{:.1f}", job.bytes / seconds * 1e-9) : "",
-               errors[k], k == 0 ? "" : fmt::format("{:.3f}", seconds / ours),
-               contender.target == 0
-                   ? ""
-                   : fmt::format("{:.3g} {}", contender.target, seconds / ours >= contender.target ? "met" : "MISSED"),
-               right ? "" : " WRONG RESULT");
-  }
-  static_cast<void>(std::fflush(stdout));
-  ++session().compared;
+  for (Outcome& outcome : outcomes) outcome.seconds = median(collector.times(outcome.name));
+  report(job, outcomes);
 }
 
 }  // namespace bench
@@ -133,18 +220,29 @@ int main(int argc, char** argv) try {
   session.folder = std::filesystem::absolute(argv[0]).parent_path().string();
   for (const std::string& argument : std::vector<std::string>(argv + 1, argv + argc)) {
     if (argument.starts_with('-')) {
-      fmt::print(
-          "Usage: gridloom_bench [JOB...] [TUNING=VALUE...]\nRuns the jobs whose names start with a JOB, or all. "
-          "A TUNING is a field such as reduce.group_size.\nGRIDLOOM_DEVICE chooses the device.\n");
+      if (bench::apply_option(argument)) continue;
+      fmt::print("{}", bench::usage);
       return argument == "--help" ? 0 : 2;
     }
     argument.find('=') == std::string::npos ? session.filters.push_back(argument) : bench::tune(argument);
   }
   int no_flags = 1;
   benchmark::Initialize(&no_flags, argv);
-  fmt::print("{}; ratio is gridloom's speed over the peer's\n{:<22} {:<24} {:>10} {:>7} {:>8} {:>6} target\n",
-             gridloom::default_device().name(), "job", "by", "us", "GB/s", "error", "ratio");
-  for (const auto suite : session.suites) suite();
+  fmt::print(
+      "{}, {} compute units; ratio is gridloom's speed over the peer's\n{:<28} {:<24} {:>10} {:>7} {:>8} {:>6} "
+      "target\n",
+      gridloom::default_device().name(), gridloom::default_device().capabilities().compute_units, "job", "by", "us",
+      "GB/s", "error", "ratio");
+  const gridloom::Device device = gridloom::default_device();
+  bench::record("device", device.name() + ", driver " + device.driver_version(), "compute units",
+                static_cast<double>(device.capabilities().compute_units));
+  for (const auto suite : session.suites) {
+    try {
+      suite();
+    } catch (const std::exception& error) {
+      bench::fail("a suite stopped", error.what());
+    }
+  }
   if (session.compared == 0) throw std::runtime_error("No job has such a name");
   return session.wrong == 0 ? 0 : 1;
 } catch (const std::exception& error) {

@@ -1,10 +1,9 @@
 /// \file
-/// Lambdas against the same kernels written by hand, and against OpenMP, with exact arithmetic and with fast.
+/// Lambdas against the same kernels in plain OpenCL, and against OpenMP, with exact arithmetic and with fast.
 #include <complex>
 
 #include <gridloom/gridloom.hpp>
 
-#include "bench_kernels.hpp"
 #include "formulas.hpp"
 #include "peers/peers.hpp"
 
@@ -25,8 +24,6 @@ class LambdaJobs {
     const Floats ys = uniform(1, n);
     const Array<float> x(xs);
     const Array<float> y(ys);
-    const Array<float> y_by_hand(ys);
-    const Kernel kernel = by_hand("saxpy");
     const Judge judge = [&](Floats result) {
       return relative_error(result, [&](std::size_t i) { return ys[i] + double{a} * xs[i]; });
     };
@@ -38,7 +35,8 @@ class LambdaJobs {
                                  n, [&](auto i) { y[i] += a * x[i]; }, options_);
                            }),
                        judge),
-             contender("by hand", job(y_by_hand, [&] { return kernel(n, a, x, y_by_hand); }), judge, 0.97),
+             contender("plain OpenCL", PLAIN_OPENCL(saxpy(a, xs, ys, options_.fast_math)), judge, 0.97),
+             contender("CUDA by hand", CUDA(by_hand::saxpy(a, xs, ys)), judge),
              contender("OpenMP", openmp(&LoopPeers::saxpy, a, xs, ys), judge, 0.9),
              contender("CLBlast", CLBLAST(saxpy(a, xs, ys)), judge, on_gpu() ? 0.97 : 0)});
   }
@@ -57,10 +55,9 @@ class LambdaJobs {
       if (i / row % (row - 1) == 0 || i % row % (row - 1) == 0) return 0.0;
       return 0.2 * (double{image[i]} + image[i - 1] + image[i + 1] + image[i - row] + image[i + row]);
     };
-    three_ways(
-        {title("stencil"), 8.0 * static_cast<double>(side * side)}, interior, body, out,
-        [&, kernel = by_hand("five_point")](const auto& to) { return kernel(interior, side, in, to); },
-        openmp(&LoopPeers::five_point, image, side), [&](Floats result) { return relative_error(result, exact); });
+    three_ways({title("stencil"), 8.0 * static_cast<double>(side * side)}, interior, body, out,
+               PLAIN_OPENCL(five_point(image, side, options_.fast_math)), openmp(&LoopPeers::five_point, image, side),
+               [&](Floats result) { return relative_error(result, exact); });
   }
 
   void black_scholes() const {
@@ -74,8 +71,7 @@ class LambdaJobs {
     three_ways(
         {title("options"), 12.0 * static_cast<double>(n), 1e-5}, n,
         [&](auto i) { out[i] = call_price(x[i], y[i], constant(1.0f)); }, out,
-        [&, kernel = by_hand("black_scholes")](const auto& to) { return kernel(n, x, y, to); },
-        openmp(&LoopPeers::black_scholes, xs, ys),
+        PLAIN_OPENCL(black_scholes(xs, ys, options_.fast_math)), openmp(&LoopPeers::black_scholes, xs, ys),
         [&](Floats result) {
           return relative_error(result, [&](std::size_t i) { return call_price(double{xs[i]}, double{ys[i]}); });
         });
@@ -112,13 +108,12 @@ class LambdaJobs {
     };
     const std::size_t stride = 61;
     const double total = exact_sum(side * side / 61, [&](std::size_t k) { return passes(k * stride); });
-    three_ways(
-        {title("mandelbrot"), 0, 2e-3}, out.shape(), body, out,
-        [&, kernel = by_hand("mandelbrot")](const auto& to) { return kernel(out.shape(), side, step, limit, to); },
-        openmp(&LoopPeers::mandelbrot, side, limit),
-        [&](Floats result) {
-          return relative_error(exact_sum(side * side / 61, [&](std::size_t k) { return result[k * stride]; }), total);
-        });
+    three_ways({title("mandelbrot"), 0, 2e-3}, out.shape(), body, out,
+               PLAIN_OPENCL(mandelbrot(side, limit, options_.fast_math)), openmp(&LoopPeers::mandelbrot, side, limit),
+               [&](Floats result) {
+                 return relative_error(exact_sum(side * side / 61, [&](std::size_t k) { return result[k * stride]; }),
+                                       total);
+               });
   }
 
   void n_body() const {
@@ -145,35 +140,30 @@ class LambdaJobs {
         return pull(offset(0, j), offset(1, j), offset(2, j), values[3 * count + j]) * offset(0, j);
       });
     };
-    three_ways(
-        {title("n-body"), 0, 1e-4}, n, body, out,
-        [&, kernel = by_hand("n_body")](const auto& to) { return kernel(n, n, bodies, to); },
-        openmp(&LoopPeers::n_body, values), [&](Floats result) { return relative_error(result.first(64), along_x); });
+    three_ways({title("n-body"), 0, 1e-4}, n, body, out, PLAIN_OPENCL(n_body(values, options_.fast_math)),
+               openmp(&LoopPeers::n_body, values),
+               [&](Floats result) { return relative_error(result.first(64), along_x); });
   }
 
  private:
   [[nodiscard]] std::string title(const std::string& name) const {
     return (options_.fast_math ? "fast " : "lambda ") + name;
   }
-  [[nodiscard]] Kernel by_hand(const std::string& name) const {
-    return Program::load(bench_kernels(), "by_hand.cl", {.fast_math = options_.fast_math}).kernel(name);
-  }
 
   template <class Member, class... Args>
   [[nodiscard]] Prepared openmp(Member member, const Args&... arguments) const {
     if constexpr (HAVE_OPENMP) {
-      if (!on_gpu()) return ((options_.fast_math ? openmp::fast_loops() : openmp::exact_loops()).*member)(arguments...);
+      if (!on_gpu() && peers_wanted())
+        return ((options_.fast_math ? openmp::fast_loops() : openmp::exact_loops()).*member)(arguments...);
     }
     return {};
   }
 
-  template <class Body, class Out, class Launch>
-  void three_ways(const Job& what, const Space& space, const Body& body, const Out& out, const Launch& launch,
+  template <class Body, class Out>
+  void three_ways(const Job& what, const Space& space, const Body& body, const Out& out, const Prepared& kernel,
                   const Prepared& loop, const Judge& judge) const {
-    const Out other(out.shape());
     compare(what, {contender("lambda", job(out, [&] { return parallel_for(space, body, options_); }), judge),
-                   contender("by hand", job(other, [&] { return launch(other); }), judge, 0.97),
-                   contender("OpenMP", loop, judge, 0.9)});
+                   contender("plain OpenCL", kernel, judge, 0.97), contender("OpenMP", loop, judge, 0.9)});
   }
 
   LambdaOptions options_;

@@ -1,10 +1,5 @@
 /// \file
-/// What gridloom adds to raw OpenCL, in a launch and at a program's start.
-#include <fmt/core.h>
-
-#include <cstdio>
-#include <filesystem>
-
+/// What gridloom adds to raw OpenCL in a launch.
 #include <gridloom/gridloom.hpp>
 #include <gridloom/interop.hpp>
 
@@ -47,11 +42,13 @@ void launch_cost(const std::string& name, int count, bool lambda) {
   cl_mem y_buffer = interop::buffer(raw_y);
   const Stream raw_stream;
   cl_command_queue queue = interop::queue(raw_stream);
-  cl_kernel kernel = raw::saxpy(raw::build(interop::context(x.device()), interop::device_id(x.device())));
+  cl_kernel kernel =
+      clCreateKernel(raw::build(interop::context(x.device()), interop::device_id(x.device())), "saxpy", nullptr);
+  raw::set_arguments(kernel, 0.0f, size, x_buffer, y_buffer);
   stream.wait();
   const auto raw_launch = [&](float a) {
-    raw::launch(queue, kernel, static_cast<std::size_t>(grid.global[0]), static_cast<std::size_t>(grid.local[0]), size,
-                a, x_buffer, y_buffer);
+    raw::set_arguments(kernel, a);
+    raw::launch(queue, kernel, static_cast<std::size_t>(grid.global[0]), static_cast<std::size_t>(grid.local[0]));
   };
   const auto launch = [&](float a) {
     lambda ? parallel_for(size, [&](auto i) { y[i] += a * x[i]; }) : saxpy(size, a, x, y);
@@ -61,39 +58,11 @@ void launch_cost(const std::string& name, int count, bool lambda) {
            launches("raw OpenCL", count, raw_y, raw_launch, [&] { raw::check(clFinish(queue)); })});
 }
 
-/// A run is a new process, which reports the time from main() to its first result.
-Contender process(const std::string& name, const std::string& arguments, double target) {
-  struct Report {
-    double seconds = 0;
-    double result = 0;
-  };
-  const auto report = std::make_shared<Report>();
-  const std::string command = fmt::format("'{}/gridloom_warm_start' {}", program_folder(), arguments);
-  const auto run = [=] {
-    std::FILE* output = popen(command.c_str(), "r");  // NOLINT(cert-env33-c)
-    const bool read = output != nullptr && std::fread(report.get(), sizeof(Report), 1, output) == 1;
-    if (output == nullptr || pclose(output) != 0 || !read) throw std::runtime_error(command + " failed");
-  };
-  run();  // The cold start.
-  return {name, run, [=] { return relative_error(report->result, 2); }, target, [=] { return report->seconds; }};
-}
-
-void warm_start() {
-  if (!wanted("warm start")) return;
-  const std::filesystem::path binary = std::filesystem::path(program_folder()) / "warm_start.bin";
-  std::filesystem::remove(binary);
-  compare({"warm start"}, {process("gridloom", "", 0),
-                           process("raw OpenCL, saved binary",
-                                   fmt::format("'{}' '{}'", default_device().name(), binary.string()), 1 / 1.2)});
-  std::filesystem::remove(binary);
-}
-
 const Suite overhead_suite([] {
   launch_cost("launch .cl, batched", 1000, false);
   launch_cost("launch .cl, waited", 1, false);
   launch_cost("launch lambda, batched", 1000, true);
   launch_cost("launch lambda, waited", 1, true);
-  warm_start();
 });
 
 }  // namespace

@@ -1,9 +1,7 @@
 /// \file
 /// Pipelines: their overlap, their cost for an item, and their memory.
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <fstream>
 #include <thread>
 
 #include "raw_opencl.hpp"
@@ -11,6 +9,7 @@
 #include <gridloom/gridloom.hpp>
 
 #include "peers/peers.hpp"
+#include "resident.hpp"
 
 namespace bench {
 namespace {
@@ -25,6 +24,7 @@ void assembly_line() {
   const PipelineReport report = Pipeline<int>(2).host("A", nap(100)).host("B", nap(300)).run(10);
   note("assembly line", fmt::format("{} items in {:.1f} ms; the ideal is 3100, and the target 3131", report.items,
                                     1e3 * report.seconds));
+  record("assembly line", "gridloom", "us", 1e6 * report.seconds);
 }
 
 void overlap() {
@@ -160,12 +160,6 @@ void cost_of_an_item() {
 
                                            {"a raw chain", raw_chain(false), error(slots[0]), 1 / 1.2},
                                            {"raw, with host waits", raw_chain(true), error(slots[0]), 1}});
-}
-
-double resident_mebibytes() {
-  double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
 }
 
 void memory_over_a_long_run() {

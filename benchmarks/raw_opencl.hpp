@@ -14,24 +14,30 @@ inline void check(cl_int status) {
 }
 
 inline constexpr const char* saxpy_source = R"(
-    kernel void saxpy(int n, float a, global const float* x, global float* y) {
+    kernel void saxpy(float a, int n, global const float* x, global float* y) {
       for (int i = get_global_id(0); i < n; i += get_global_size(0)) y[i] += a * x[i];
     })";
 
-inline cl_program build(cl_context context, cl_device_id device, const char* source = saxpy_source) {
+inline cl_program build(cl_context context, cl_device_id device, const char* source = saxpy_source,
+                        const char* options = "") {
   cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
-  check(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
+  check(clBuildProgram(program, 1, &device, options, nullptr, nullptr));
   return program;
 }
 
-inline cl_kernel saxpy(cl_program program) { return clCreateKernel(program, "saxpy", nullptr); }
+template <class T>
+void set_argument(cl_kernel kernel, cl_uint index, const T& value) {
+  check(clSetKernelArg(kernel, index, sizeof(T), &value));  // NOLINT(bugprone-sizeof-expression)
+}
 
-inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t global, std::size_t local, int n, float a,
-                   cl_mem x, cl_mem y) {
-  check(clSetKernelArg(kernel, 0, sizeof(n), &n));
-  check(clSetKernelArg(kernel, 1, sizeof(a), &a));
-  check(clSetKernelArg(kernel, 2, sizeof(cl_mem), &x));
-  check(clSetKernelArg(kernel, 3, sizeof(cl_mem), &y));
+/// Sets the first arguments, and leaves any others as they are.
+template <class... Args>
+void set_arguments(cl_kernel kernel, const Args&... arguments) {
+  cl_uint index = 0;
+  (set_argument(kernel, index++, arguments), ...);
+}
+
+inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t global, std::size_t local) {
   check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr));
 }
 

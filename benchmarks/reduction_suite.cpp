@@ -1,6 +1,7 @@
 /// \file
 /// Reductions other than sum and dot, each beside gridloom's own sum where its target is a share of that.
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include <gridloom/gridloom.hpp>
@@ -25,18 +26,18 @@ class ReductionJobs {
         return reduce(
             n_, 0.0f, [&](auto i) { return x_[i]; }, [](auto a, auto b) { return a + b; });
       };
-      against_peers("reduce lambda sum", compute, total_, CUDA(sum(values_)), OPENMP(sum(values_)),
+      against_peers(summing("reduce lambda sum", bytes_), compute, total_, CUDA(sum(values_)), OPENMP(sum(values_)),
                     BOOST_COMPUTE(sum(values_)));
     }
     const auto least = std::min_element(values_.begin(), values_.end());
     if (wanted("reduce min")) {
       against_peers(
-          "reduce min", [&] { return min_value(x_); }, *least, CUDA(min(values_)), OPENMP(min(values_)),
+          {"reduce min", bytes_, 0}, [&] { return min_value(x_); }, *least, CUDA(min(values_)), OPENMP(min(values_)),
           BOOST_COMPUTE(min(values_)));
     }
     if (wanted("reduce argmin")) {
       against_peers(
-          "reduce argmin", [&] { return static_cast<float>(argmin(x_)->index); },
+          {"reduce argmin", bytes_}, [&] { return static_cast<float>(argmin(x_)->index); },
           static_cast<double>(least - values_.begin()), CUDA(argmin(values_)), OPENMP(argmin(values_)),
           BOOST_COMPUTE(argmin(values_)));
     }
@@ -44,7 +45,7 @@ class ReductionJobs {
       const double mean = total_ / static_cast<double>(n_);
       const Judge judge = near(exact_sum(n_, [&](std::size_t i) { return (values_[i] - mean) * (values_[i] - mean); }) /
                                static_cast<double>(n_));
-      compare({"reduce statistics", bytes_},
+      compare(summing("reduce statistics", bytes_),
               {contender("gridloom", scalar_job([&] { return statistics(x_).variance; }), judge), own_sum(1 / 1.15),
                contender("OpenMP", OPENMP(variance(values_)), judge, 0.9)});
     }
@@ -76,7 +77,7 @@ class ReductionJobs {
       });
     };
     compare(
-        {name, bytes_},
+        summing(name, bytes_),
         {contender("gridloom", lines(out, [&] { sum(matrix, into(out, Axis{along})); }), judge), own_sum(0.85),
          contender("OpenMP", along == 0 ? OPENMP(column_sums(values_, columns)) : OPENMP(row_sums(values_, columns)),
                    judge, 0.9)});
@@ -92,17 +93,18 @@ class ReductionJobs {
       offsets.push_back(std::min(static_cast<int>(n_), offsets.back() + static_cast<int>(std::exp(exponent(random)))));
     const Segments planned(offsets);
     const Array<float> out(offsets.size() - 1);
+    const Array<float> other(out.size());
     const Judge judge = [&](Floats result) {
       return relative_error(result, [&](std::size_t k) {
-        return exact_sum(offsets[k + 1] - offsets[k],
-                         [&](std::size_t i) { return values_[static_cast<std::size_t>(offsets[k]) + i]; });
+        return std::accumulate(values_.begin() + offsets[k], values_.begin() + offsets[k + 1], 0.0);
       });
     };
-    compare({name, bytes_},
-            {contender("gridloom", lines(out, [&] { sum(x_, into(out, planned)); }), judge),
-             contender("CUB", CUDA(segment_sums(values_, offsets)), judge, 0.9),
-             contender("OpenMP", OPENMP(segment_sums(values_, offsets)), judge, 0.9),
-             contender("gridloom, new Segments", lines(out, [&] { sum(x_, into(out, Segments(offsets))); }), judge)});
+    compare({name, bytes_}, {contender("gridloom", lines(out, [&] { sum(x_, into(out, planned)); }), judge),
+                             contender("CUB", CUDA(segment_sums(values_, offsets)), judge, 0.9),
+                             contender("CUDA by hand", CUDA(by_hand::segment_sums(values_, offsets)), judge),
+                             contender("OpenMP", OPENMP(segment_sums(values_, offsets)), judge, 0.9),
+                             contender("gridloom, new Segments",
+                                       lines(other, [&] { sum(x_, into(other, Segments(offsets))); }), judge)});
   }
 
  private:
@@ -118,11 +120,11 @@ class ReductionJobs {
     return contender("gridloom's sum", scalar_job([this] { return sum(x_); }), near(total_), on_gpu() ? gpu_target : 0);
   }
 
-  void against_peers(const std::string& name, const std::function<float()>& compute, double exact, const Prepared& cub,
-                     const Prepared& loop, const Prepared& boost) const {
-    compare({name, bytes_}, {contender("gridloom", scalar_job(compute), near(exact)),
-                             contender("CUB", cub, near(exact), 0.97), contender("OpenMP", loop, near(exact), 0.9),
-                             contender("Boost.Compute", boost, near(exact), on_gpu() ? 0 : 2.5)});
+  static void against_peers(const Job& what, const std::function<float()>& compute, double exact, const Prepared& cub,
+                            const Prepared& loop, const Prepared& boost) {
+    compare(what, {contender("gridloom", scalar_job(compute), near(exact)), contender("CUB", cub, near(exact), 0.97),
+                   contender("OpenMP", loop, near(exact), 0.9),
+                   contender("Boost.Compute", boost, near(exact), on_gpu() ? 0 : 2.5)});
   }
 
   std::int64_t n_ = large_size();

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
 #include <gridloom/gridloom.hpp>
@@ -16,23 +15,8 @@ namespace {
 
 using namespace gridloom;
 
-/// The variant with the shortest of several runs, and its name.
-std::pair<std::string, Prepared> fastest(const std::vector<std::pair<std::string, Prepared>>& variants) {
-  std::vector<double> times;
-  for (const auto& variant : variants) {
-    double best = 1e9;
-    for (int round = 0; round < 8; ++round) {
-      const auto start = std::chrono::steady_clock::now();
-      variant.second.run();
-      best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    }
-    times.push_back(best);
-  }
-  return variants[static_cast<std::size_t>(std::min_element(times.begin(), times.end()) - times.begin())];
-}
-
 void lowerings(int fmas, bool one_group) {
-  const std::string name = fmt::format("staging {} fma, {}", fmas, one_group ? "one" : "best");
+  const std::string name = fmt::format("staging {} fma, {}", fmas, one_group ? "one group" : "best");
   if (!wanted(name) || !on_gpu()) return;
   const Floats x = uniform(0, large_size());
   const Array<float> in(x);
@@ -44,28 +28,28 @@ void lowerings(int fmas, bool one_group) {
     const Kernel kernel =
         Program::load(bench_kernels(), "staging.cl", {.defines = {{"FMAS", fmas}}, .staging = staging})
             .kernel(kernel_name);
-    std::vector<std::pair<std::string, Prepared>> variants;
+    std::vector<Prepared> variants;
     for (const int per_unit : one_group ? std::vector{1} : std::vector{1, 2, 3, 4, 6, 8, 16, 64}) {
       const std::int64_t groups = per_unit * default_device().capabilities().compute_units;
       const Array<float> out(groups * 256);
-      variants.emplace_back(fmt::format("{} x{}", label, per_unit),
-                            job(out, [=] { return kernel(Grid{.groups = groups}, in, in.size() / 2048, out); }));
+      variants.push_back(job(out, [=] { return kernel(Grid{.groups = groups}, in, in.size() / 2048, out); }));
+      variants.back().setting = fmt::format("x{}", per_unit);
     }
-    const auto [chosen, prepared] = fastest(variants);
-    return contender(chosen, prepared, judge, one_group ? target : 0.97);
+    return contender(std::string(label), fastest(variants), judge, one_group ? target : 0.97);
   };
   std::vector contenders{entry(to_string(stagings().front()), "with_dma", Staging::automatic, 0)};
   contenders[0].target = 0;
   for (const Staging staging : stagings()) {
     if (staging != stagings().front()) contenders.push_back(entry(to_string(staging), "with_dma", staging, 0));
   }
-  contenders.push_back(entry("copy, barrier", "copy_then_barrier", Staging::automatic, 1.8));
-  contenders.push_back(entry("two async copies", "two_async_copies", Staging::automatic, 2.5));
+  if (peers_wanted()) {
+    contenders.push_back(entry("copy, barrier", "copy_then_barrier", Staging::automatic, 1.8));
+    contenders.push_back(entry("two async copies", "two_async_copies", Staging::automatic, 2.5));
+  }
   compare({name, static_cast<double>(in.size_bytes()), 1e-5}, contenders);
 }
 
-void transposition(std::int64_t rows, std::int64_t columns) {
-  const std::string name = fmt::format("transpose {}x{}", rows, columns);
+void transposition(const std::string& name, std::int64_t rows, std::int64_t columns) {
   if (!wanted(name)) return;
   const Floats x = uniform(0, rows * columns);
   const Judge judge = [&](Floats result) {
@@ -82,9 +66,9 @@ void transposition(std::int64_t rows, std::int64_t columns) {
            contender("CLBlast", CLBLAST(transpose(x, columns)), judge, on_gpu() ? 0 : 1.5)});
 }
 
-void matrix_times_vector(std::int64_t columns, bool transposed) {
+void matrix_times_vector(const std::string& shape, std::int64_t columns, bool transposed) {
   const std::int64_t rows = large_size() / columns;
-  const std::string name = fmt::format("gemv{} {}x{}", transposed ? " T" : "", rows, columns);
+  const std::string name = (transposed ? "gemv transposed, " : "gemv ") + shape;
   if (!wanted(name)) return;
   const Floats a = uniform(0, rows * columns);
   const Floats x = uniform(1, transposed ? rows : columns);
@@ -100,9 +84,10 @@ void matrix_times_vector(std::int64_t columns, bool transposed) {
   const Array<float, 2> matrix(Shape{rows, columns}, a);
   const Array<float> xs(x);
   const Array<float> ys(transposed ? columns : rows);
-  compare({name, static_cast<double>(matrix.size_bytes() + xs.size_bytes() + ys.size_bytes())},
+  compare(summing(name, static_cast<double>(matrix.size_bytes() + xs.size_bytes() + ys.size_bytes())),
           {contender("gridloom", job(ys, [&] { return gemv(matrix, xs, ys, {.transposed = transposed}); }), judge),
            contender("cuBLAS", CUDA(gemv(a, columns, x, transposed)), judge, 0.95),
+           contender("CUDA by hand", CUDA(by_hand::gemv(a, columns, x, transposed)), judge),
            contender("OpenMP", OPENMP(gemv(a, columns, x, transposed)), judge, 1),
            contender("CLBlast", CLBLAST(gemv(a, columns, x, transposed)), judge)});
 }
@@ -111,10 +96,10 @@ constexpr std::array star_weights{0.4f, 0.05f, 0.03f, 0.015f, 0.005f};
 
 Contender tuned_star(const Array<float, 3>& in, const Judge& judge) {
   const int side = static_cast<int>(in.extent(0));
-  if (!on_gpu() || side % 128 != 0) return {};
+  if (!on_gpu() || !peers_wanted() || side % 128 != 0) return {};
   const Array<float, 3> out(in.shape());
   const Array<float> weights(star_weights);
-  std::vector<std::pair<std::string, Prepared>> variants;
+  std::vector<Prepared> variants;
   for (const auto [width, height, rows] : {std::array{32, 16, 1},
                                            {32, 16, 2},
                                            {32, 16, 4},
@@ -130,12 +115,13 @@ Contender tuned_star(const Array<float, 3>& in, const Judge& judge) {
             .kernel("star");
     for (const int run : {side, side / 2, side / 4, side / 8}) {
       const Grid grid{.groups = {side / width, side / height, side / run}};
-      variants.emplace_back(fmt::format("copy, barrier {}x{}/{}", width, height, rows),
-                            job(out, [=] { return kernel(grid, in, out, weights, run); }));
+      variants.push_back(job(out, [=] { return kernel(grid, in, out, weights, run); }));
+      variants.back().setting = fmt::format("{}x{}/{}, runs of {}", width, height, rows, run);
     }
   }
-  const auto [name, prepared] = fastest(variants);
-  return contender(name, prepared, judge, 1.15);
+  const Prepared best = fastest(variants);
+  out.fill(0);
+  return contender("copy, barrier", best, judge, 1.15);
 }
 
 void star_stencil(std::int64_t side) {
@@ -173,8 +159,7 @@ void star_stencil(std::int64_t side) {
            contender("a copy", job(out, [&] { return copy(in, out); }), copied, on_gpu() && side == 512 ? 0.7 : 0)});
 }
 
-void image_stencil(std::int64_t side) {
-  const std::string name = fmt::format("stencil {}^2", side);
+void image_stencil(const std::string& name, std::int64_t side) {
   if (!wanted(name)) return;
   const Floats x = uniform(0, side * side);
   const auto formula = [](auto w) { return 0.2f * (w(0, 0) + w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1)); };
@@ -190,15 +175,24 @@ void image_stencil(std::int64_t side) {
   };
   const Array<float, 2> in(Shape{side, side}, x);
   const Array<float, 2> out(in.shape());
+  const Array<float, 2> other(in.shape());
+  // Only the frame is clamped, as it would be by one who cared for speed.
   const auto plain = [&] {
-    return parallel_for(in.shape(), [&](auto r, auto c) {
-      out(r, c) =
+    const auto at_edge = [&](auto r, auto c) {
+      other(r, c) =
           formula([&](int dy, int dx) { return in(dy == 0 ? r : clamped(r + dy), dx == 0 ? c : clamped(c + dx)); });
+    };
+    const Range ends{0, side, side - 1};
+    const Range inner{1, side - 1};
+    parallel_for(Space{ends, Range{0, side}}, at_edge);
+    parallel_for(Space{inner, ends}, at_edge);
+    return parallel_for(Space{inner, inner}, [&](auto r, auto c) {
+      other(r, c) = formula([&](int dy, int dx) { return in(r + constant(dy), c + constant(dx)); });
     });
   };
   compare({name, 2 * static_cast<double>(in.size_bytes())},
           {contender("gridloom", job(out, [&] { return stencil(in, out, 1, Boundary::clamp, formula); }), judge),
-           contender("parallel_for", job(out, plain), judge)});
+           contender("parallel_for", job(other, plain), judge)});
 }
 
 const Suite staging_suite([] {
@@ -206,17 +200,17 @@ const Suite staging_suite([] {
     for (const int fmas : {4, 32}) lowerings(fmas, one_group);
   }
   const std::int64_t side = on_gpu() ? 16384 : 8192;
-  transposition(side, side);
-  transposition(side - 3, side - 21);
+  transposition("transpose square", side, side);
+  transposition("transpose odd extents", side - 3, side - 21);
   for (const bool transposed : {false, true}) {
-    for (const std::int64_t columns :
-         {side, std::int64_t{8}, std::int64_t{30}, std::int64_t{64}, large_size() / 64, large_size() / 8})
-      matrix_times_vector(columns, transposed);
+    matrix_times_vector("square", side, transposed);
+    for (const int columns : {8, 30, 64}) matrix_times_vector(fmt::format("{} columns", columns), columns, transposed);
+    for (const int rows : {8, 64}) matrix_times_vector(fmt::format("{} rows", rows), large_size() / rows, transposed);
   }
   star_stencil(512);
   star_stencil(509);
-  image_stencil(side);
-  image_stencil(side - 3);
+  image_stencil("stencil square", side);
+  image_stencil("stencil odd square", side - 3);
 });
 
 }  // namespace

@@ -31,9 +31,10 @@ void sum_or_dot(const std::string& name, std::int64_t n, bool products) {
   const std::int64_t later_allocations = memory_usage().driver_allocations - first.driver_allocations;
 
   const double boost_target = !large ? 3 : on_gpu() ? 0 : 4;
-  compare({name, static_cast<double>(xs.size_bytes() + ys.size_bytes()), 2e-7},
+  compare(summing(name, static_cast<double>(xs.size_bytes() + ys.size_bytes()), 2e-7),
           {contender("gridloom", ours, judge),
            contender(products ? "cuBLAS" : "CUB", products ? CUDA(dot(x, y)) : CUDA(sum(x)), judge, large ? 0.98 : 1),
+           contender("CUDA by hand", products ? CUDA(by_hand::dot(x, y)) : CUDA(by_hand::sum(x)), judge),
            contender("OpenMP", products ? OPENMP(dot(x, y)) : OPENMP(sum(x)), judge, large ? 1 : 0),
            contender("Boost.Compute", products ? BOOST_COMPUTE(dot(x, y)) : BOOST_COMPUTE(sum(x)), judge, boost_target),
            contender("CLBlast",
@@ -42,7 +43,7 @@ void sum_or_dot(const std::string& name, std::int64_t n, bool products) {
                                         : CLBLAST(sum(x)),
                      judge, on_gpu() && !large ? 3 : 0)});
   if (large)
-    fmt::print("{:<22} scratch: {} bytes; {} allocations in the next call\n", "", first.peak_used_bytes - before,
+    fmt::print("{:<28} scratch: {} bytes; {} allocations in the next call\n", "", first.peak_used_bytes - before,
                later_allocations);
 }
 
@@ -62,6 +63,8 @@ void saxpy() {
           {contender("gridloom LOOM_FOR", {[&] { kernel(Space{n}, a, xs, ys).wait(); }, [&] { return ys.to_vector(); }},
                      judge),
            contender("cuBLAS", CUDA(saxpy(a, x, y)), judge, 1),
+           contender("CUDA by hand", CUDA(by_hand::saxpy(a, x, y)), judge),
+           contender("plain OpenCL", PLAIN_OPENCL(saxpy(a, x, y, false)), judge),
            contender("OpenMP", OPENMP(fast_loops().saxpy(a, x, y)), judge, 0.9),
            contender("CLBlast", CLBLAST(saxpy(a, x, y)), judge)});
 }

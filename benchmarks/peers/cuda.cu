@@ -6,59 +6,26 @@
 #include <memory>
 #include <stdexcept>
 
+#include "peers/cuda_memory.hpp"
 #include "peers/peers.hpp"
 
 namespace bench::cuda {
 namespace {
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
+using cuda::check;
 void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
 }
 
-template <class T>
-class Buffer {
- public:
-  explicit Buffer(std::size_t count) : count_(count) {
-    T* memory = nullptr;
-    check(cudaMalloc(&memory, count * sizeof(T)));
-    memory_.reset(memory, cudaFree);
-  }
-  explicit Buffer(std::span<const T> values) : Buffer(values.size()) {
-    check(cudaMemcpy(data(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice));
-  }
-
-  T* data() const { return memory_.get(); }
-  int size() const { return static_cast<int>(count_); }
-  std::vector<T> operator()() const {
-    std::vector<T> values(count_);
-    check(cudaMemcpy(values.data(), data(), count_ * sizeof(T), cudaMemcpyDeviceToHost));
-    return values;
-  }
-
- private:
-  std::shared_ptr<T> memory_;
-  std::size_t count_;
-};
-
-/// Memory that a kernel writes and the host reads, with no copy.
-float* pinned_result() {
-  static float* const result = [] {
-    float* memory = nullptr;
-    check(cudaMallocHost(&memory, 64));
-    return memory;
-  }();
-  return result;
+cublasHandle_t new_blas(cublasPointerMode_t scalars) {
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle));
+  check(cublasSetPointerMode(handle, scalars));
+  return handle;
 }
 
 cublasHandle_t blas() {
-  static const cublasHandle_t handle = [] {
-    cublasHandle_t made = nullptr;
-    check(cublasCreate(&made));
-    return made;
-  }();
+  static const cublasHandle_t handle = new_blas(CUBLAS_POINTER_MODE_HOST);
   return handle;
 }
 
@@ -73,8 +40,6 @@ std::function<void()> with_scratch(F algorithm) {
   };
 }
 
-std::vector<float> first_result() { return {*pinned_result()}; }
-
 }  // namespace
 
 bool same_device(const std::string& name) {
@@ -86,14 +51,14 @@ Prepared sum(Floats x) {
   return {with_scratch([xs = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
             return cub::DeviceReduce::Sum(scratch, bytes, xs.data(), pinned_result(), xs.size());
           }),
-          first_result};
+          take_pinned_result};
 }
 
 Prepared min(Floats x) {
   return {with_scratch([xs = Buffer<float>(x)](void* scratch, std::size_t& bytes) {
             return cub::DeviceReduce::Min(scratch, bytes, xs.data(), pinned_result(), xs.size());
           }),
-          first_result};
+          take_pinned_result};
 }
 
 Prepared argmin(Floats x) {
@@ -115,11 +80,11 @@ Prepared segment_sums(Floats x, const std::vector<int>& offsets) {
 }
 
 Prepared dot(Floats x, Floats y) {
-  return scalar_job([xs = Buffer<float>(x), ys = Buffer<float>(y)] {
-    float total = 0;
-    check(cublasSdot(blas(), xs.size(), xs.data(), 1, ys.data(), 1, &total));
-    return total;
-  });
+  return {[xs = Buffer<float>(x), ys = Buffer<float>(y), handle = new_blas(CUBLAS_POINTER_MODE_DEVICE)] {
+            check(cublasSdot(handle, xs.size(), xs.data(), 1, ys.data(), 1, pinned_result()));
+            check(cudaDeviceSynchronize());
+          },
+          take_pinned_result};
 }
 
 Prepared saxpy(float a, Floats x, Floats y) {
@@ -163,10 +128,7 @@ Prepared histogram(Floats x, int bins, float high) {
             return cub::DeviceHistogram::HistogramEven(scratch, bytes, in.data(), counts.data(), bins + 1, 0.0f, high,
                                                        in.size());
           }),
-          [=] {
-            const std::vector<int> all = counts();
-            return std::vector<float>(all.begin(), all.end());
-          }};
+          [=] { return as_floats(counts()); }};
 }
 
 Prepared sort(Floats x) {

@@ -1,5 +1,5 @@
 /// \file
-/// Built with -O3 -march=native -ffast-math.
+/// Built with -ffast-math.
 #include <bit>
 #include <numeric>
 
@@ -8,54 +8,83 @@
 #include "peers/peers.hpp"
 
 namespace bench::openmp {
+namespace {
+
+/// Inputs are multiples of this many floats.
+constexpr std::int64_t stretch = 1 << 12;
+
+/// Partial results for several vectors, since with one each step would wait for the one before.
+constexpr std::size_t lane_count = 64;
+
+template <class T, class Step>
+std::array<T, lane_count> in_lanes(std::int64_t begin, T start, const Step& step) {
+  std::array<T, lane_count> lanes;
+  lanes.fill(start);
+  for (auto i = static_cast<std::size_t>(begin); i < static_cast<std::size_t>(begin + stretch); i += lane_count) {
+    for (std::size_t k = 0; k < lane_count; ++k) lanes[k] = step(lanes[k], i + k);
+  }
+  return lanes;
+}
+
+template <class Term>
+float add_terms(std::int64_t count, const Term& term) {
+  float total = 0;
+#pragma omp parallel for reduction(+ : total)
+  for (std::int64_t begin = 0; begin < count; begin += stretch) {
+    const auto lanes = in_lanes(begin, 0.0f, [=](float lane, std::size_t i) { return lane + term(i); });
+    total += std::accumulate(lanes.begin(), lanes.end(), 0.0f);
+  }
+  return total;
+}
+
+/// The least value, and the start of the first stretch that holds it.
+std::pair<float, std::int64_t> least_of(const HostBuffer& xs) {
+  const float* values = xs.data();
+  std::pair<float, std::int64_t> best{values[0], 0};
+#pragma omp parallel
+  {
+    std::pair<float, std::int64_t> mine{values[0], 0};
+#pragma omp for nowait
+    for (std::int64_t begin = 0; begin < xs.size(); begin += stretch) {
+      float least = mine.first;
+      for (const float lane :
+           in_lanes(begin, least, [=](float old, std::size_t i) { return std::fmin(old, values[i]); }))
+        least = std::fmin(least, lane);
+      if (least < mine.first) mine = {least, begin};
+    }
+#pragma omp critical
+    best = std::min(best, mine);
+  }
+  return best;
+}
+
+constexpr std::uint32_t power_of_31(std::int64_t exponent) {
+  std::uint32_t power = 1;
+  while (exponent-- > 0) power *= 31;
+  return power;
+}
+
+}  // namespace
 
 Prepared sum(Floats x) {
-  return scalar_job([xs = HostBuffer(x)] {
-    const float* values = xs.data();
-    float total = 0;
-#pragma omp parallel for reduction(+ : total)
-    for (std::int64_t i = 0; i < xs.size(); ++i) total += values[i];
-    return total;
-  });
+  return scalar_job(
+      [xs = HostBuffer(x)] { return add_terms(xs.size(), [a = xs.data()](std::size_t i) { return a[i]; }); });
 }
 
 Prepared dot(Floats x, Floats y) {
   return scalar_job([xs = HostBuffer(x), ys = HostBuffer(y)] {
-    const float* a = xs.data();
-    const float* b = ys.data();
-    float total = 0;
-#pragma omp parallel for reduction(+ : total)
-    for (std::int64_t i = 0; i < xs.size(); ++i) total += a[i] * b[i];
-    return total;
+    return add_terms(xs.size(), [a = xs.data(), b = ys.data()](std::size_t i) { return a[i] * b[i]; });
   });
 }
 
 Prepared min(Floats x) {
-  return scalar_job([xs = HostBuffer(x)] {
-    const float* values = xs.data();
-    float least = values[0];
-#pragma omp parallel for reduction(min : least)
-    for (std::int64_t i = 0; i < xs.size(); ++i) least = std::min(least, values[i]);
-    return least;
-  });
+  return scalar_job([xs = HostBuffer(x)] { return least_of(xs).first; });
 }
 
 Prepared argmin(Floats x) {
   return scalar_job([xs = HostBuffer(x)] {
-    const float* values = xs.data();
-    std::int64_t best = 0;
-#pragma omp parallel
-    {
-      std::int64_t mine = 0;
-      float least = values[0];
-#pragma omp for nowait
-      for (std::int64_t i = 0; i < xs.size(); ++i) {
-        if (values[i] < least) least = values[mine = i];
-      }
-#pragma omp critical
-      if (std::pair(least, mine) < std::pair(values[best], best)) best = mine;
-    }
-    return static_cast<float>(best);
+    const auto [least, begin] = least_of(xs);
+    return static_cast<float>(std::find(xs.data() + begin, xs.data() + xs.size(), least) - xs.data());
   });
 }
 
@@ -81,17 +110,18 @@ Prepared variance(Floats x) {
 
 Prepared hash(Floats x) {
   return scalar_job([xs = HostBuffer(x)] {
-    constexpr std::int64_t run = 1 << 16;
-    std::vector<std::uint32_t> hashes(static_cast<std::size_t>(xs.size() / run));
+    std::vector<std::uint32_t> hashes(static_cast<std::size_t>(xs.size() / stretch));
 #pragma omp parallel for
-    for (std::size_t part = 0; part < hashes.size(); ++part) {
-      const float* values = xs.data() + part * run;
+    for (std::int64_t begin = 0; begin < xs.size(); begin += stretch) {
+      const auto step = [values = xs.data()](std::uint32_t lane, std::size_t i) {
+        constexpr std::uint32_t factor = power_of_31(lane_count);
+        return lane * factor + std::bit_cast<std::uint32_t>(values[i]);
+      };
       std::uint32_t value = 0;
-      for (std::int64_t i = 0; i < run; ++i) value = value * 31 + std::bit_cast<std::uint32_t>(values[i]);
-      hashes[part] = value;
+      for (const std::uint32_t lane : in_lanes(begin, 0U, step)) value = value * 31 + lane;
+      hashes[static_cast<std::size_t>(begin / stretch)] = value;
     }
-    std::uint32_t power = 31;
-    for (std::int64_t exponent = 1; exponent < run; exponent *= 2) power *= power;
+    constexpr std::uint32_t power = power_of_31(stretch);
     std::uint32_t whole = 0;
     for (const std::uint32_t part : hashes) whole = whole * power + part;
     return static_cast<float>(whole);
@@ -209,23 +239,31 @@ Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed) {
   return columns > rows ? Prepared{by_strips, out} : Prepared{by_columns, out};
 }
 
-// Neighbours go to different copies of the counters, so that equal values do not wait for each other.
+// Bins are found a vector at a time. Neighbours go to different copies of the counters, so that equal values do not
+// wait for each other, and values out of range go to a last bin.
 Prepared histogram(Floats x, int bins, float high) {
   const HostBuffer out(static_cast<std::size_t>(bins));
   return {[out, bins, high, xs = HostBuffer(x)] {
-            constexpr std::int64_t copies = 4;
-            std::vector<std::uint32_t> all(static_cast<std::size_t>(copies * bins));
+            constexpr int copies = 4;
+            const int counters = copies * (bins + 1);
+            std::vector<std::uint32_t> all(static_cast<std::size_t>(counters));
             std::uint32_t* counts = all.data();
-            const float* values = xs.data();
-            const float scale = static_cast<float>(bins) / high;
-            const std::int64_t count = xs.size();
-            const int last = bins - 1;
-#pragma omp parallel for reduction(+ : counts[:copies * bins]) firstprivate(high, last)
-            for (std::int64_t i = 0; i < count; i += copies) {
-              for (std::int64_t k = 0; k < copies; ++k) {
-                const float value = values[i + k];
-                if (value >= 0 && value <= high) ++counts[std::min(static_cast<int>(value * scale), last) * copies + k];
+#pragma omp parallel for reduction(+ : counts[:counters])
+            for (std::int64_t begin = 0; begin < xs.size(); begin += 256) {
+              std::array<int, 256> places;
+              const float* values = xs.data() + begin;
+              const float top = high;
+              const int outside = bins;
+              const float scale = static_cast<float>(outside) / top;
+#pragma omp simd
+              for (int k = 0; k < 256; ++k) {
+                const float value = values[k];
+                const int bin = std::min(static_cast<int>(value * scale), outside - 1);
+                places[static_cast<std::size_t>(k)] =
+                    (value >= 0 && value <= top ? bin : outside) * copies + (k & (copies - 1));
               }
+#pragma GCC unroll 8
+              for (const int place : places) ++counts[place];
             }
             for (std::int64_t bin = 0; bin < bins; ++bin)
               out.data()[bin] = static_cast<float>(std::reduce(counts + bin * copies, counts + (bin + 1) * copies));

@@ -78,20 +78,25 @@ static Prepared n_body(Floats bodies) {
             const float* y = x + n;
             const float* z = y + n;
             const float* mass = z + n;
+            // A vector of bodies at a time, since exact arithmetic forbids a vector of one body's terms.
+            constexpr std::size_t width = 32;
 #pragma omp parallel for
-            for (std::int64_t i = 0; i < n; ++i) {
-              float ax = 0;
-              float ay = 0;
-              float az = 0;
+            for (std::int64_t first = 0; first < n; first += width) {
+              std::array<std::array<float, width>, 3> totals{};
               for (std::int64_t j = 0; j < n; ++j) {
-                const float factor = pull(x[j] - x[i], y[j] - y[i], z[j] - z[i], mass[j]);
-                ax += factor * (x[j] - x[i]);
-                ay += factor * (y[j] - y[i]);
-                az += factor * (z[j] - z[i]);
+#pragma omp simd
+                for (std::size_t k = 0; k < width; ++k) {
+                  const float dx = x[j] - (x + first)[k];
+                  const float dy = y[j] - (y + first)[k];
+                  const float dz = z[j] - (z + first)[k];
+                  const float factor = pull(dx, dy, dz, mass[j]);
+                  totals[0][k] += factor * dx;
+                  totals[1][k] += factor * dy;
+                  totals[2][k] += factor * dz;
+                }
               }
-              result.data()[i] = ax;
-              result.data()[n + i] = ay;
-              result.data()[2 * n + i] = az;
+              for (std::size_t axis = 0; axis < 3; ++axis)
+                std::copy_n(totals[axis].data(), width, result.data() + static_cast<std::int64_t>(axis) * n + first);
             }
           },
           result};

@@ -1,5 +1,5 @@
 /// \file
-/// The C++ parallel algorithms on TBB. Built with -O3 -march=native.
+/// The C++ parallel algorithms on TBB.
 #include <execution>
 #include <numeric>
 

@@ -3,36 +3,37 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "data.hpp"
 #include "harness.hpp"
+#include "tuned.hpp"
 
 namespace bench {
 
 /// A job that is ready to run, and a way to fetch what it last computed.
 struct Prepared {
   std::function<void()> run;
-  std::function<std::vector<float>()> result;
+  std::function<std::vector<float>()> result{};
   std::function<void()> reset{};  ///< Restores an input that run() changes, outside the timing.
+  std::string setting{};          ///< For a variant among several: what sets it apart.
 };
 
 /// Gives the relative error of a result.
 using Judge = std::function<double(Floats)>;
 
 inline Contender contender(std::string name, const Prepared& job, const Judge& judge, double target = 0) {
+  if (!job.setting.empty()) name += " (" + job.setting + ")";
   Contender made{std::move(name), job.run, [result = job.result, judge] { return judge(result()); }, target};
   if (!job.reset) return made;
   const auto seconds = std::make_shared<double>();
   made.own_clock = [=] { return *seconds; };
   made.run = [=] {
     job.reset();
-    const auto start = std::chrono::steady_clock::now();
-    job.run();
-    *seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    *seconds = seconds_of(job.run);
   };
   return made;
 }
@@ -66,7 +67,16 @@ Prepared dot(Floats x, Floats y);
 Prepared transpose(Floats x, std::int64_t columns);
 Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed);
 Prepared histogram(Floats x, int bins, float high);
+Prepared scan(Floats x);
+Prepared select(Floats x, float limit);
+Prepared radix_sort(Floats x);
 }  // namespace openmp
+
+/// Highway's vector routines, on OpenMP's threads.
+namespace highway {
+Prepared select(Floats x, float limit);
+Prepared sort(Floats x);
+}  // namespace highway
 
 /// The jobs of lambda_suite.cpp as OpenMP loops, built once with exact arithmetic and once with fast.
 struct LoopPeers {
@@ -80,6 +90,15 @@ namespace openmp {
 LoopPeers exact_loops();
 LoopPeers fast_loops();
 }  // namespace openmp
+
+/// The same jobs as kernels, each in the fastest of a few shapes.
+namespace plain_opencl {
+Prepared saxpy(float a, Floats x, Floats y, bool fast);
+Prepared five_point(Floats image, std::int64_t side, bool fast);
+Prepared black_scholes(Floats x, Floats y, bool fast);
+Prepared mandelbrot(std::int64_t side, int limit, bool fast);
+Prepared n_body(Floats bodies, bool fast);
+}  // namespace plain_opencl
 
 namespace boost_compute {
 Prepared min(Floats x);
@@ -120,19 +139,33 @@ Prepared scan(Floats x);
 Prepared select(Floats x, float limit);
 Prepared histogram(Floats x, int bins, float high);
 Prepared sort(Floats x);
+
+/// Kernels in CUDA, for the jobs where a short one can beat the libraries. Sizes are multiples of four.
+namespace by_hand {
+Prepared sum(Floats x);
+Prepared dot(Floats x, Floats y);
+Prepared saxpy(float a, Floats x, Floats y);
+/// Empty where the results are too few to fill a GPU.
+Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed);
+/// Empty where the segments are long.
+Prepared segment_sums(Floats x, const std::vector<int>& offsets);
+Prepared histogram(Floats x, int bins, float high);
+}  // namespace by_hand
 }  // namespace cuda
 
 }  // namespace bench
 
 // Each gives the call's Prepared, or an empty one where the peer is not built or does not run on this device.
-#define PEER_(built, applies, ...)     \
-  [&]() -> bench::Prepared {           \
-    if constexpr (built) {             \
-      if (applies) return __VA_ARGS__; \
-    }                                  \
-    return {};                         \
+#define PEER_(built, applies, ...)                                \
+  [&]() -> bench::Prepared {                                      \
+    if constexpr (built) {                                        \
+      if (bench::peers_wanted() && (applies)) return __VA_ARGS__; \
+    }                                                             \
+    return {};                                                    \
   }()
+#define PLAIN_OPENCL(...) PEER_(true, true, bench::plain_opencl::__VA_ARGS__)
 #define OPENMP(...) PEER_(HAVE_OPENMP, !bench::on_gpu(), bench::openmp::__VA_ARGS__)
+#define HIGHWAY(...) PEER_(HAVE_HIGHWAY, !bench::on_gpu(), bench::highway::__VA_ARGS__)
 #define PARALLEL_STL(...) PEER_(HAVE_PARALLEL_STL, !bench::on_gpu(), bench::parallel_stl::__VA_ARGS__)
 #define BOOST_COMPUTE(...) PEER_(HAVE_BOOST_COMPUTE, true, bench::boost_compute::__VA_ARGS__)
 #define CLBLAST(...) PEER_(HAVE_CLBLAST, true, bench::clblast::__VA_ARGS__)

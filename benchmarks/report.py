@@ -1,0 +1,241 @@
+#!/usr/bin/env python3
+"""Reads the files that `gridloom_bench --record=FILE` writes. A figure that was recorded several times gives its median."""
+import argparse
+import pathlib
+import re
+import statistics
+import subprocess
+import sys
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+DEVICES = ('gpu', 'cpu')
+MAIN_JOBS = {'sum': 'sum large', 'dot': 'dot large', 'argmin': 'reduce argmin', 'saxpy': 'saxpy',
+             'transpose': 'transpose square', 'gemv': 'gemv square', 'scan': 'scan', 'select': 'select',
+             'histogram': 'histogram 256', 'sort': 'sort'}
+# Each of the other tables takes the jobs whose names start so.
+TABLES = {'vectors': ('sum', 'dot', 'histogram'), 'reductions': ('reduce',), 'lambdas': ('lambda', 'fast'),
+          'staging': ('staging',), 'matrices': ('transpose', 'gemv', 'stencil'),
+          'pipelines': ('assembly', 'pipeline', 'pageable'), 'devices': ('group',), 'launches': ('launch',),
+          'starts': ('start',)}
+# Other uses of gridloom. Any other contender is a peer, and counts in the means.
+OWN = {'into a new array', "gridloom's sum", 'gridloom, new Segments', 'a copy', 'parallel_for', 'Array', 'in series',
+       'two pinned copies at once', 'the default device', 'warps', 'cp_async', 'cooperative', 'group_copy'}
+OPENCL_LIBRARIES = ('Boost.Compute', 'CLBlast')
+
+
+class Figures:
+    def __init__(self, files):
+        self.jobs = {}  # (device, job) -> contender -> unit -> values. A job's first contender is gridloom's.
+        self.names = {}
+        for file in files:
+            for number, line in enumerate(file.read_text().splitlines(), 1):
+                try:
+                    device, job, by, unit, text = line.split('\t')
+                    value = float(text)
+                except ValueError:
+                    sys.exit(f'{file}:{number}: this is not a line that --record writes')
+                if job == 'device':
+                    self.names[device] = f'{by}, {value:.0f} compute units'
+                else:
+                    self.jobs.setdefault((device, job), {}).setdefault(by, {}).setdefault(unit, []).append(value)
+
+    def failures(self):
+        return [f'{device}: {job}: {by}' for (device, job), contenders in self.jobs.items()
+                for by, units in contenders.items() if 'failed' in units]
+
+    def value(self, device, job, by, unit):
+        values = self.jobs.get((device, job), {}).get(by, {}).get(unit)
+        return statistics.median(values) if values else None
+
+    def times(self, device, job):
+        """Each contender's microseconds, gridloom's first."""
+        return [(by, self.value(device, job, by, 'us'))
+                for by, units in self.jobs.get((device, job), {}).items() if 'us' in units]
+
+    def ratios(self, device, job):
+        """gridloom's speed over each other contender's, with the fastest of them first."""
+        times = self.times(device, job)
+        return sorted((time / times[0][1], by) for by, time in times[1:])
+
+    def peers(self, device, job):
+        return [(ratio, by) for ratio, by in self.ratios(device, job) if by not in OWN]
+
+    def starting(self, starts):
+        return list(dict.fromkeys(job for _, job in self.jobs if job.startswith(starts)))
+
+
+def ratio_text(ratio):
+    return f'{ratio:.0f}' if ratio >= 10 else f'{ratio:.2f}' if ratio >= 0.1 else f'{ratio:.2g}'
+
+
+def digits(value):
+    return f'{value:.0f}' if value >= 100 else f'{value:.1f}' if value >= 10 else f'{value:.2f}'
+
+
+def time_text(microseconds):
+    unit, scale = ('s', 1e6) if microseconds >= 1e6 else ('ms', 1e3) if microseconds >= 1e3 else ('µs', 1)
+    return f'{digits(microseconds / scale)} {unit}'
+
+
+def speed_text(figures, device, job):
+    times = figures.times(device, job)
+    if not times:
+        return ''
+    by, time = times[0]
+    rate = figures.value(device, job, by, 'GB/s')
+    return f'{digits(rate)} GB/s' if rate and '2^20' not in job else time_text(time)
+
+
+def against(ratios):
+    return '; '.join(f'{ratio_text(ratio)} {by}' for ratio, by in ratios)
+
+
+def table(header, rows):
+    return '\n'.join('|' + ''.join(f' {cell} |' if cell else ' |' for cell in row)
+                     for row in [header, ['---'] * len(header), *rows])
+
+
+def main_table(figures):
+    rows = []
+    for label, job in MAIN_JOBS.items():
+        row = [label]
+        for device in DEVICES:
+            row += [speed_text(figures, device, job), against(figures.peers(device, job)[:1])]
+        for device in DEVICES:
+            row.append(against([peer for peer in figures.peers(device, job) if peer[1] in OPENCL_LIBRARIES][:1]))
+        rows.append(row)
+    return table(['Job', 'GPU', 'Fastest peer', 'CPU', 'Fastest peer', 'OpenCL libraries, GPU', 'CPU'], rows)
+
+
+def other_table(figures, jobs):
+    devices = [device for device in DEVICES if any((device, job) in figures.jobs for job in jobs)]
+    return table(['Job'] + [cell for device in devices for cell in (device.upper(), 'Against')],
+                 [[job] + [cell for device in devices
+                           for cell in (speed_text(figures, device, job), against(figures.ratios(device, job)))]
+                  for job in jobs])
+
+
+def growth_table(figures):
+    rows = []
+    for device, job in figures.jobs:
+        if not job.startswith('growth '):
+            continue
+        steps, seconds, peak = ([figures.value(device, job, size, unit) for size in ('usual', 'tenfold')]
+                                for unit in ('steps', 's', 'MiB'))
+        rows.append([job.removeprefix('growth '), device.upper(), f'{steps[0]:.0f}',
+                     ', '.join(time_text(1e6 * each) for each in seconds), f'{seconds[1] / seconds[0]:.1f}',
+                     ', '.join(f'{each:.0f}' for each in peak),
+                     f"{figures.value(device, job, 'tenfold', 'MiB added late'):.1f}"])
+    return table(['Load', 'Device', 'N', 'Time at N, 10 N', 'Factor', 'Peak MiB at N, 10 N', 'Added in the last quarter'],
+                 rows)
+
+
+def fastest_peers(figures, device, jobs):
+    return sorted((figures.peers(device, job)[0][0], job) for job in jobs if figures.peers(device, job))
+
+
+def mean_text(ratios):
+    return ratio_text(statistics.geometric_mean(ratio for ratio, _ in ratios))
+
+
+def means_table(figures):
+    rows = []
+    for device in DEVICES:
+        for label, jobs in (('The main jobs', MAIN_JOBS.values()), ('Every job with a peer', figures.starting(''))):
+            ratios = fastest_peers(figures, device, jobs)
+            rows.append([label, device.upper(), str(len(ratios)), mean_text(ratios),
+                         ratio_text(statistics.median(ratio for ratio, _ in ratios)),
+                         str(sum(ratio < 0.97 for ratio, _ in ratios)), f'{ratio_text(ratios[0][0])} {ratios[0][1]}'])
+    return table(['Over the fastest peer', 'Device', 'Jobs', 'Geometric mean', 'Median', 'Below 0.97', 'Worst'], rows)
+
+
+def headline(figures):
+    main, every = ([mean_text(fastest_peers(figures, device, jobs)) for device in DEVICES]
+                   for jobs in (MAIN_JOBS.values(), figures.starting('')))
+    return (f"On {figures.names['gpu'].split(',')[0]}, a sum runs at {speed_text(figures, 'gpu', MAIN_JOBS['sum'])}. "
+            f'The geometric mean of these jobs is {main[0]} on the GPU and {main[1]} on the CPU.\n'
+            f'That of every job with a peer, launches and starts included, is {every[0]} and {every[1]}.')
+
+
+def blocks(figures):
+    """The text for each marked place in the manual."""
+    if figures.failures():
+        sys.exit('These failed, so nothing is published:\n' + '\n'.join(figures.failures()))
+    missing = [f'{device}: {job}' for device in DEVICES for job in MAIN_JOBS.values() if not figures.peers(device, job)]
+    if missing:
+        sys.exit('These main jobs were not measured beside a peer:\n' + '\n'.join(missing))
+    made = {'headline': headline(figures), 'main': main_table(figures), 'means': means_table(figures),
+            'machine': '\n'.join(f'- **{device.upper()}:** {figures.names[device]}.' for device in DEVICES)}
+    left = [job for job in figures.starting('') if job not in MAIN_JOBS.values() and not job.startswith('growth ')]
+    for name, starts in TABLES.items():
+        if jobs := [job for job in left if job.startswith(starts)]:
+            made[name] = other_table(figures, jobs)
+        left = [job for job in left if job not in jobs]
+    if left:
+        sys.exit('No table takes these jobs: ' + '; '.join(left))
+    if figures.starting('growth '):
+        made['growth'] = growth_table(figures)
+    return made
+
+
+def publish(figures):
+    made = blocks(figures)
+
+    def fill(place):
+        if place[1] not in made:
+            print(f'Not measured, and left as it is: {place[1]}', file=sys.stderr)
+            return place[0]
+        return f'<!-- figures: {place[1]} -->\n{made[place[1]]}\n\n<!-- end -->'
+
+    for page in (ROOT / 'README.md', ROOT / 'docs/performance.md'):
+        page.write_text(re.sub(r'<!-- figures: (\w+) -->.*?<!-- end -->', fill, page.read_text(), flags=re.DOTALL))
+    (ROOT / 'docs/speed.svg').write_bytes(subprocess.check_output(ROOT / 'benchmarks/chart.sh'))
+    print(made['means'])
+
+
+def compare(old, new):
+    """Prints gridloom's new speed over its old, with the worst last. True if nothing failed or lost over 3%."""
+    rows = []
+    for device, job in dict.fromkeys([*old.jobs, *new.jobs]):
+        before, after = dict(old.times(device, job)), dict(new.times(device, job))
+        for place, by in enumerate(before or after):
+            name = f'{device}: {job}' + (f' ({by})' if place else '')
+            if place and by not in OWN:
+                continue
+            if by in before and by in after:
+                rows.append((before[by] / after[by], name, before[by], after[by]))
+            else:
+                print(f"Only in the {'old' if by in before else 'new'} figures: {name}")
+    for ratio, name, before, after in sorted(rows, reverse=True):
+        print(f"{name:<64} {time_text(before):>9} {time_text(after):>9} {ratio:6.3f}{' SLOWER' if ratio < 0.97 else ''}")
+    for label, figures in (('old', old), ('new', new)):
+        for failure in figures.failures():
+            print(f'Failed in the {label} figures: {failure}')
+    if not rows:
+        sys.exit('The files have no job in common')
+    losses = sum(row[0] < 0.97 for row in rows)
+    print(f'{len(rows)} figures; geometric mean {statistics.geometric_mean(row[0] for row in rows):.3f}; '
+          f'{losses} lose more than 3%')
+    return losses == 0 and not new.failures()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(dest='command', required=True)
+    commands.add_parser('publish', help="rewrite the manual's tables, means and chart, from a GPU's run and a CPU's") \
+        .add_argument('file', nargs='+', type=pathlib.Path)
+    two = commands.add_parser('compare', help='compare two builds, and fail if a job loses more than 3%%')
+    two.add_argument('old', type=pathlib.Path)
+    two.add_argument('new', type=pathlib.Path)
+    arguments = parser.parse_args()
+    try:
+        if arguments.command == 'publish':
+            publish(Figures(arguments.file))
+        elif not compare(Figures([arguments.old]), Figures([arguments.new])):
+            sys.exit(1)
+    except OSError as error:
+        sys.exit(str(error))
+
+
+if __name__ == '__main__':
+    main()
