@@ -137,10 +137,9 @@ int main(int argc, char** argv) {
   std::string file;
   double tolerance = 1e-10;
   std::int64_t limit = 0;
-  return sample::run(
-      argc, argv, "Solves A x = A 1 by conjugate gradient, and compares x with 1.",
-      {{"MATRIX.mtx", &file, "A symmetric positive definite matrix, in Matrix Market's coordinate format"},
-       {"--tolerance", &tolerance, "The residual to reach, relative to the right-hand side"},
-       {"--max-iterations", &limit, "0 stands for ten times the rows, and at least 1000"}},
-      [&] { solve(file, tolerance, limit); });
+  return sample::run(argc, argv, "Solves A x = A 1 by conjugate gradient, and compares x with 1.",
+                     {{"MATRIX.mtx", &file, "A symmetric positive definite matrix, as a Matrix Market file"},
+                      {"--tolerance", &tolerance, "The residual to reach, relative to the right-hand side"},
+                      {"--max-iterations", &limit, "0 stands for ten times the rows, and at least 1000"}},
+                     [&] { solve(file, tolerance, limit); });
 }

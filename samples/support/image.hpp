@@ -1,5 +1,5 @@
 /// \file
-/// Image files. stb does the work, and is compiled once.
+/// Image files. stb does most of the work, and is compiled once.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct Image {
 
 // These throw a std::runtime_error that names the file and the cause.
 
-/// A PNG, JPEG, BMP, GIF or PNM file, as grey.
+/// A PNG, JPEG, BMP, GIF or PNM file, as grey, and turned as its Exif data asks. Transparency is ignored.
 Image read_grey_image(const std::string& path);
 void write_png(const std::string& path, const Image& image);
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <stdexcept>
 #include <tuple>
@@ -41,18 +42,27 @@ class Lines {
     return words;
   }
 
-  [[noreturn]] void fail(const std::string& problem) const {
-    throw std::runtime_error(fmt::format("{}: line {}: {}", path_, std::max<std::int64_t>(number_, 1), problem));
+  [[nodiscard]] std::int64_t line_number() const { return std::max<std::int64_t>(number_, 1); }
+
+  [[noreturn]] void fail(const std::string& problem) const { fail_at(line_number(), problem); }
+  [[noreturn]] void fail_at(std::int64_t line, const std::string& problem) const {
+    throw std::runtime_error(fmt::format("{}: line {}: {}", path_, line, problem));
   }
 
   template <class T>
   T number(std::string word, std::string_view what) const {
     const std::string shown = word.substr(0, 40);
     std::replace(word.begin(), word.end(), 'd', 'e');  // Fortran's exponent.
+    const char* begin = word.data() + (word.starts_with('+') && !word.starts_with("+-") ? 1 : 0);
     const char* end = word.data() + word.size();
     T value{};
-    const auto parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(static_cast<double>(value)))
+    auto [stop, error] = std::from_chars(begin, end, value);
+    // from_chars treats a value that rounds to 0 like one that overflows.
+    if (error == std::errc::result_out_of_range && stop == end) {
+      if (std::strtod(begin, nullptr) != 0) fail(fmt::format("\"{}\" is too large for a {}", shown, what));
+      error = std::errc();
+    }
+    if (error != std::errc() || stop != end || !std::isfinite(static_cast<double>(value)))
       fail(fmt::format("\"{}\" is not a valid {}", shown, what));
     return value;
   }
@@ -76,70 +86,130 @@ class Lines {
   std::int64_t number_ = 0;
 };
 
-struct Entry {
-  std::int32_t row;
-  std::int32_t column;
-  double value;
+enum class Symmetry : std::uint8_t { general, symmetric, skew };
+
+struct Header {
+  bool is_array = false;
+  Symmetry symmetry = Symmetry::general;
+  std::int32_t size = 0;
+  std::uint64_t count = 0;  ///< Of the entries that the file lists.
 };
 
-/// Gives whether the matrix is symmetric.
-bool read_banner(Lines& lines) {
-  const std::vector<std::string> words = lines.next(true);
+struct Entry {
+  std::int32_t row = 0;
+  std::int32_t column = 0;
+  double value = 0;
+  std::int64_t line = 0;
+  bool mirrored = false;
+};
+
+Header read_header(Lines& lines) {
+  std::vector<std::string> words = lines.next(true);
+  if (words.empty()) lines.fail("the file is empty");
   if (words.size() != 5 || (words[0] != "%%matrixmarket" && words[0] != "%matrixmarket") || words[1] != "matrix") {
     lines.fail("expected a first line such as \"%%MatrixMarket matrix coordinate real general\"");
   }
-  if (words[2] != "coordinate") lines.fail(fmt::format("the format is {}; only coordinate is supported", words[2]));
-  if (words[3] != "real" && words[3] != "integer" && words[3] != "double")
+  Header header{.is_array = words[2] == "array"};
+  if (!header.is_array && words[2] != "coordinate")
+    lines.fail(fmt::format("the format is {}; it must be coordinate or array", words[2]));
+  if (words[3] != "real" && words[3] != "integer" && words[3] != "double" && words[3] != "unsigned-integer")
     lines.fail(fmt::format("the values are {}; only real and integer are supported", words[3]));
-  if (words[4] != "general" && words[4] != "symmetric")
-    lines.fail(fmt::format("the matrix is {}; only general and symmetric are supported", words[4]));
-  return words[4] == "symmetric";
+  if (words[4] == "symmetric" || words[4] == "hermitian") {
+    header.symmetry = Symmetry::symmetric;
+  } else if (words[4] == "skew-symmetric") {
+    header.symmetry = Symmetry::skew;
+  } else if (words[4] != "general") {
+    lines.fail(fmt::format("the matrix is {}; it must be general, symmetric or skew-symmetric", words[4]));
+  }
+
+  words = lines.next();
+  if (header.is_array && words.size() != 2) lines.fail("expected an array's numbers of rows and columns");
+  if (!header.is_array && words.size() != 3) lines.fail("expected the numbers of rows, columns and entries");
+  header.size = lines.number<std::int32_t>(words[0], "number of rows");
+  const auto width = lines.number<std::int32_t>(words[1], "number of columns");
+  if (header.size != width || width < 1)
+    lines.fail(fmt::format("the matrix is {} x {}; it must be square, and not empty", header.size, width));
+  const auto n = static_cast<std::uint64_t>(width);
+  if (!header.is_array) {
+    header.count = lines.number<std::uint64_t>(words[2], "number of entries");
+  } else if (header.symmetry == Symmetry::general) {
+    header.count = n * n;
+  } else {
+    header.count = n * (n - 1) / 2 + (header.symmetry == Symmetry::symmetric ? n : 0);
+  }
+  return header;
+}
+
+/// An array is listed by columns: whole, from the diagonal down, or if it is skew-symmetric from below the diagonal.
+std::int32_t first_listed_row(Symmetry symmetry, std::int32_t column) {
+  return symmetry == Symmetry::general ? 0 : column + (symmetry == Symmetry::skew ? 1 : 0);
+}
+
+/// With their mirror images.
+std::vector<Entry> read_entries(Lines& lines, const Header& header) {
+  std::vector<Entry> entries;
+  std::int32_t row = first_listed_row(header.symmetry, 0) - 1;
+  std::int32_t column = 0;
+  for (std::uint64_t k = 0; k < header.count; ++k) {
+    const std::vector<std::string> words = lines.next();
+    if (words.empty()) lines.fail(fmt::format("the file ends after {} of {} entries", k, header.count));
+    if (header.is_array) {
+      if (words.size() != 1) lines.fail("expected one value; an array has a line for each, column after column");
+      if (++row == header.size) row = first_listed_row(header.symmetry, ++column);
+    } else {
+      if (words.size() != 3) lines.fail("expected a row, a column and a value");
+      row = lines.number<std::int32_t>(words[0], "row");
+      column = lines.number<std::int32_t>(words[1], "column");
+      if (std::min(row, column) < 1 || std::max(row, column) > header.size)
+        lines.fail(fmt::format("({}, {}) lies outside 1 to {}", row, column, header.size));
+      --row;
+      --column;
+    }
+    const auto value = lines.number<double>(words.back(), "value");
+    const bool skew = header.symmetry == Symmetry::skew;
+    if (skew && row == column && value != 0) lines.fail("a skew-symmetric matrix has only zeros on its diagonal");
+    if (header.is_array && value == 0) continue;
+    entries.push_back({row, column, value, lines.line_number()});
+    if (header.symmetry != Symmetry::general && row != column)
+      entries.push_back({column, row, skew ? -value : value, lines.line_number(), true});
+  }
+  if (!lines.next().empty()) {
+    lines.fail(fmt::format("there are more than the {} entries {}", header.count,
+                           header.is_array && header.symmetry != Symmetry::general
+                               ? "of one triangle; if the file lists both, call the matrix general"
+                               : "declared"));
+  }
+  return entries;
 }
 
 }  // namespace
 
 SparseMatrix read_matrix_market(const std::string& path) {
   Lines lines(path);
-  const bool symmetric = read_banner(lines);
-  std::vector<std::string> words = lines.next();
-  if (words.size() != 3) lines.fail("expected the numbers of rows, columns and entries");
-  const auto size = lines.number<std::int32_t>(words[0], "number of rows");
-  const auto width = lines.number<std::int32_t>(words[1], "number of columns");
-  const auto count = lines.number<std::uint64_t>(words[2], "number of entries");
-  if (size != width || size < 1)
-    lines.fail(fmt::format("the matrix is {} x {}; it must be square, and not empty", size, width));
-
-  std::vector<Entry> entries;
-  for (std::uint64_t k = 0; k < count; ++k) {
-    words = lines.next();
-    if (words.empty()) lines.fail(fmt::format("the file ends after {} of {} entries", k, count));
-    if (words.size() != 3) lines.fail("expected a row, a column and a value");
-    const auto row = lines.number<std::int32_t>(words[0], "row");
-    const auto column = lines.number<std::int32_t>(words[1], "column");
-    if (std::min(row, column) < 1 || std::max(row, column) > size)
-      lines.fail(fmt::format("({}, {}) lies outside 1 to {}", row, column, size));
-    const auto value = lines.number<double>(words[2], "value");
-    entries.push_back({row - 1, column - 1, value});
-    if (symmetric && row != column) entries.push_back({column - 1, row - 1, value});
-  }
-  if (!lines.next().empty()) lines.fail(fmt::format("there are more than the {} entries declared", count));
-
+  const Header header = read_header(lines);
+  std::vector<Entry> entries = read_entries(lines, header);
   std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
     return std::tie(a.row, a.column) < std::tie(b.row, b.column);
   });
   SparseMatrix matrix;
-  for (const Entry& entry : entries) {
-    if (entry.row > std::ssize(matrix.starts)) break;
+  for (std::size_t k = 0; k < entries.size() && entries[k].row <= std::ssize(matrix.starts); ++k) {
+    const Entry& entry = entries[k];
     if (entry.row == std::ssize(matrix.starts)) {
       matrix.starts.push_back(std::ssize(matrix.values));
-    } else if (matrix.columns.back() == entry.column) {
+    } else if (const Entry& earlier = entries[k - 1]; earlier.column == entry.column) {
+      if (earlier.mirrored != entry.mirrored) {
+        lines.fail_at(entry.line, fmt::format("this entry mirrors that of line {}; list one triangle only, or call "
+                                              "the matrix general",
+                                              earlier.line));
+      }
       matrix.values.back() += entry.value;
+      if (std::isinf(matrix.values.back())) lines.fail_at(entry.line, "this entry is repeated, and the sum overflows");
       continue;
     }
     matrix.columns.push_back(entry.column);
     matrix.values.push_back(entry.value);
   }
-  if (std::ssize(matrix.starts) < size)
+  if (std::ssize(matrix.starts) < header.size)
     throw std::runtime_error(
         fmt::format("{}: row {} is empty, so the matrix is singular", path, matrix.starts.size() + 1));
   matrix.starts.push_back(std::ssize(matrix.values));

@@ -1,5 +1,5 @@
 /// \file
-/// Matrix Market coordinate files: real or integer, general or symmetric.
+/// Matrix Market files: coordinate or array; real or integer; general, symmetric or skew-symmetric.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +15,9 @@ struct SparseMatrix {
   std::vector<double> values;
 };
 
-/// A symmetric file's entries are mirrored, and entries given twice are added. Throws a std::runtime_error that names
-/// the file and the line, also for a matrix that is not square or has an empty row.
+/// A symmetric or skew-symmetric file's entries are mirrored, entries given twice are added, and an array's zeros are
+/// left out. Throws a std::runtime_error that names the file and the line, also for a matrix that is not square or has
+/// an empty row, and for a file that lists an entry as well as its mirror image.
 SparseMatrix read_matrix_market(const std::string& path);
 
 }  // namespace sample

@@ -41,6 +41,40 @@ std::vector<std::size_t> parse_shape(std::string_view text, std::size_t& count) 
   return shape;
 }
 
+std::string_view without_byte_order(std::string_view type) {
+  return type.substr(std::min(type.size(), type.find_first_not_of("<>|=")));
+}
+
+/// NumPy's kind and size, such as "f8", for a type that is spelled as in C, such as "d" or "double". As in NumPy, the
+/// sizes are this machine's. Any other spelling is given back.
+std::string kind_and_size(std::string_view spelling) {
+  struct Spellings {
+    char kind;
+    std::size_t size;
+    std::array<std::string_view, 5> all;
+  };
+  constexpr std::array<Spellings, 16> types{{{'b', 1, {"?", "bool_", "bool8"}},
+                                             {'i', 1, {"b", "byte"}},
+                                             {'u', 1, {"B", "ubyte"}},
+                                             {'i', sizeof(short), {"h", "short"}},
+                                             {'u', sizeof(short), {"H", "ushort"}},
+                                             {'i', sizeof(int), {"i", "intc"}},
+                                             {'u', sizeof(int), {"I", "uintc"}},
+                                             {'i', sizeof(long), {"l", "long"}},
+                                             {'u', sizeof(long), {"L", "ulong"}},
+                                             {'i', sizeof(long long), {"q", "longlong"}},
+                                             {'u', sizeof(long long), {"Q", "ulonglong"}},
+                                             {'i', sizeof(void*), {"p", "n", "intp", "int", "int_"}},
+                                             {'u', sizeof(void*), {"P", "N", "uintp", "uint"}},
+                                             {'f', 2, {"e", "half"}},
+                                             {'f', 4, {"f", "single"}},
+                                             {'f', 8, {"d", "double", "float", "float_"}}}};
+  for (const auto& [kind, size, all] : types) {
+    if (!spelling.empty() && std::ranges::count(all, spelling) != 0) return fmt::format("{}{}", kind, size);
+  }
+  return std::string(spelling);
+}
+
 float from_half(std::uint16_t bits) {
   const int exponent = bits >> 10 & 31;
   const auto fraction = static_cast<float>(bits & 1023);
@@ -97,6 +131,9 @@ NumberReader::NumberReader(const std::string& path, const std::string& raw_type)
     if (start == "\x93NUMPY") {
       read_header();
     } else if (!raw_type.empty()) {
+      if (const std::string_view name = without_byte_order(raw_type);
+          name == "float" || name == "int" || name == "uint")
+        fail(fmt::format("'{0}' has one size in C and another in NumPy; say {0}32 or {0}64", name));
       set_type(raw_type);
       unread_ = start;
       std::error_code no_size;
@@ -170,12 +207,11 @@ void NumberReader::set_type(std::string_view description) {
                                    {"f4", "float32", std::vector<float>()},
                                    {"f8", "float64", std::vector<double>()}}};
   swapped_ = description.starts_with(std::endian::native == std::endian::little ? '>' : '<');
-  description.remove_prefix(std::min(description.size(), description.find_first_not_of("<>|=")));
-  const auto* known = std::find_if(
-      all.begin(), all.end(), [&](const Known& each) { return description == each.code || description == each.name; });
+  const std::string type = kind_and_size(without_byte_order(description));
+  const auto* known =
+      std::find_if(all.begin(), all.end(), [&](const Known& each) { return type == each.code || type == each.name; });
   if (known == all.end())
-    fail(fmt::format("elements of type '{}' are not supported; use bool, int8 to uint64, or float16 to float64",
-                     description));
+    fail(fmt::format("elements of type '{}' are not supported; use bool, int8 to uint64, or float16 to float64", type));
   code_ = known->code;
   type_ = known->type;
   stored_size_ = static_cast<std::size_t>(code_[1] - '0');

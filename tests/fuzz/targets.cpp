@@ -1,6 +1,7 @@
 #include "fuzz/targets.hpp"
 
 #include <algorithm>
+#include <sstream>
 #include <stdexcept>
 
 #include <gridloom/gridloom.hpp>
@@ -13,7 +14,9 @@
 #include "program/source.hpp"
 #include "program/staging.hpp"
 #include "support/matrix_market.hpp"
+#include "support/netpbm.hpp"
 #include "support/npy.hpp"
+#include "support/orientation.hpp"
 #include "support/process.hpp"
 
 namespace fuzz {
@@ -110,6 +113,21 @@ bool matrix_market(std::string_view bytes) {
   });
 }
 
+bool netpbm(std::string_view bytes) {
+  return accepts<std::runtime_error>([&] {
+    const sample::Image image = sample::decode_netpbm(bytes);
+    promise(std::ssize(image.bytes) == std::int64_t{image.height} * image.width, "the pixels do not fill the image");
+    promise(image.bytes.size() <= 8 * bytes.size(), "there are more pixels than bits");
+  });
+}
+
+bool png_chunks(std::string_view bytes) {
+  std::istringstream file{std::string(bytes)};
+  const std::string exif = sample::png_exif(file);
+  promise(bytes.find(exif) != std::string_view::npos, "the Exif data is no part of the file");
+  return !exif.empty();
+}
+
 }  // namespace
 
 const std::vector<Target>& targets() {
@@ -135,7 +153,14 @@ const std::vector<Target>& targets() {
         "\x93NUMPY\x02\x00\x34\x00\x00\x00{'descr': '|b1', 'fortran_order': False, 'shape':()}a"s}},
       {"mtx",
        matrix_market,
-       {"%%MatrixMarket matrix coordinate real symmetric\r\n% c\n2 2 3\n1 1 2\n2 1 -1d0\n2 2 +2.5e1\n"}}};
+       {"%%MatrixMarket matrix coordinate real symmetric\r\n% c\n2 2 3\n1 1 2\n2 1 -1d0\n2 2 +2.5e1\n",
+        "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n1e-400\n3\n",
+        "%%MatrixMarket matrix array integer general\n2 2\n1\n2\n0\n4\n"}},
+      {"netpbm",
+       netpbm,
+       {"P1 3 1 1 01", "P2\n# c\n2 1\n15\n0 15\n", "P3 1 1 999 1 2 3", "P4 9 1 ab", "P5 2 1 255\r\nab",
+        "P6 1 1 65535#\nabcdef"}},
+      {"png", png_chunks, {"\x89PNG\r\n\x1A\n\0\0\0\1IHDRxSUM.\0\0\0\2eXIfMMSUM.\0\0\0\0IENDSUM."s}}};
   return all;
 }
 

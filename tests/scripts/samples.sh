@@ -26,6 +26,7 @@ npy columns.npy '>i2' True '(2, 3)' '\x00\x01\x00\x00\x00\x0a\x00\x00\xff\x9c\x0
 npy halves.npy '<f2' False '(2,)' '\x00\x3e\x00\xc0'
 npy empty.npy '<f4' False '(0, 5)' ''
 npy short.npy '<f4' False '(1000000000000,)' '\x00\x00'
+npy letter.npy '<d' False '(1,)' '\x00\x00\x00\x00\x00\x00\x04\x40'
 npy complex.npy '<c8' False '(0,)' ''
 expect 0 '^dot: 65080$' dot bytes.npy
 expect 0 '^dot: -279$' dot bytes.npy columns.npy
@@ -44,13 +45,14 @@ expect_figures() {
   [[ $(figures) == "$1" || $(figures | sed -E 's/(variance: [0-9]+\.[0-9]{11})[0-9]*/\1/') == "$1" ]] ||
     fail "stats ${*:2}" "$(cat output)"
 }
-npy flags.npy '|b1' False '(4,)' '\x00\x01\x07\x00'
+npy flags.npy '?' False '(4,)' '\x00\x01\x07\x00'
 npy scalar.npy '>f8' False '()' '\x40\x04\x00\x00\x00\x00\x00\x00'
 expect_figures 'count: 6 sum: 270 mean: 45 variance: 8821.66666666666 min: 1 max: 255' bytes.npy
 expect_figures 'count: 6 sum: -89 mean: -14.833333333333334 variance: 1463.47222222222 min: -100 max: 10' <columns.npy
 expect_figures 'count: 2 sum: -0.5 mean: -0.25 variance: 3.0625 min: -2 max: 1.5' halves.npy --chunk 1
 expect_figures 'count: 4 sum: 2 mean: 0.5 variance: 0.25 min: 0 max: 1' flags.npy
 expect_figures 'count: 1 sum: 2.5 mean: 2.5 variance: 0 min: 2.5 max: 2.5' scalar.npy
+expect_figures "$(figures)" letter.npy
 expect_figures 'count: 0 sum: 0 mean: nan variance: nan min: inf max: -inf' empty.npy
 printf '\x00\x01\x00\x03' | expect_figures 'count: 2 sum: 4 mean: 2 variance: 1 min: 1 max: 3' --type '>u2' -
 for version in 2 3; do
@@ -82,10 +84,75 @@ GRIDLOOM_TRACE=trace.json expect 0 '^frames: 3$' frames images out
 grep -q '"cat":"stage","name":"encode"' trace.json || fail 'the trace has no stage'
 head -c 200 heat.png >images/cut.png
 printf 'P5 90 90 255 abc' >images/short.pgm
+: >images/empty.pgm
 expect 1 'cut.png: it cannot be decoded' frames images again
 grep -q 'short.pgm: the file is truncated' output || fail 'frames took a truncated image' "$(cat output)"
+grep -q 'empty.pgm: the file is empty' output || fail 'frames took an empty file' "$(cat output)"
 cmp out/a.png again/a.png
 expect 1 'the same folder' frames images images/.
+
+# Each file in given/ must come out like the 8-bit PGM of the same name in shown/. Every picture is 2 by 3 blocks of
+# 8 x 8 pixels, or 3 by 2, and dark but for one corner.
+mkdir given shown
+# blocks HEIGHT WIDTH CORNER LIGHT DARK: the pixels. The corners are numbered clockwise, from 0 at the top left.
+blocks() {
+  local top=$(($3 < 2 ? 0 : $1 - 1)) left=$(($3 % 3 == 0 ? 0 : $2 - 1)) y x
+  for ((y = 0; y < 8 * $1; ++y)); do
+    for ((x = 0; x < 8 * $2; ++x)); do
+      if ((y / 8 == top && x / 8 == left)); then printf %b "$4"; else printf %b "$5"; fi
+    done
+  done
+}
+# pnm NAME KIND MAXVAL LIGHT DARK
+pnm() {
+  { echo "P$2 24 16 $3" && blocks 2 3 0 "$4" "$5"; } >"given/$1.pnm"
+  { echo 'P5 24 16 255' && blocks 2 3 0 '\xff' '\x00'; } >"shown/$1.pgm"
+}
+pnm deep 5 65535 '\xff\x00' '\x00\xff'
+pnm deep_colour 6 65535 '\xff\x00\xff\x00\xff\x00' '\x00\xff\x00\xff\x00\xff'
+pnm shallow 5 15 '\x0f' '\x00'
+pnm plain 2 1000 '1000\n' '0 '
+pnm plain_colour 3 7 '7 7 7\n' '0 0 0\n'
+pnm bits 1 '' 0 1
+
+# tiff II|MM ORIENTATION: Exif data of 26 bytes, with that byte order and one entry.
+tiff() {
+  if [[ $1 == MM ]]; then
+    printf 'MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00%b\x00\x00\x00\x00\x00\x00' "\\x0$2"
+  else
+    printf 'II*\x00\x08\x00\x00\x00\x01\x00\x12\x01\x03\x00\x01\x00\x00\x00%b\x00\x00\x00\x00\x00\x00\x00' "\\x0$2"
+  fi
+}
+zeros() { head -c "$1" /dev/zero; }
+# jpeg NAME II|MM ORIENTATION [SEGMENTS]: its light block is stored first. SEGMENTS go before the Exif data.
+jpeg() {
+  {
+    printf '\xff\xd8%b\xff\xe1\x00\x22Exif\x00\x00' "${4-}" && tiff "$2" "$3"
+    printf '\xff\xdb\x00\x43\x00%64s' ''
+    printf '\xff\xc0\x00\x0b\x08\x00\x10\x00\x18\x01\x01\x11\x00'
+    # Each Huffman table has one code, so that a block takes two bytes: 0000, a step in brightness of 7 bits, 00000.
+    printf '\xff\xc4\x00\x14\x00' && zeros 3 && printf '\x01' && zeros 12 && printf '\x07'
+    printf '\xff\xc4\x00\x14\x10' && zeros 4 && printf '\x01' && zeros 12
+    printf '\xff\xda\x00\x08\x01\x01\x00\x00\x3f\x00\x08\x00\x00\x00\x07\xe0\x07\xe0\x08\x00\x07\xe0\xff\xd9'
+  } >"given/$1.jpg"
+  local height=$(($3 < 5 ? 2 : 3)) width=$(($3 < 5 ? 3 : 2))
+  { echo "P5 $((8 * width)) $((8 * height)) 255" && blocks $height $width $((($3 - 1) % 4)) '\xff' '\x00'; } >"shown/$1.pgm"
+}
+for orientation in {1..8}; do
+  for order in II MM; do jpeg "turned_$order$orientation" $order "$orientation"; done
+done
+jpeg after_jfif MM 6 '\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00'
+jpeg after_comment MM 6 '\xff\xfe\x00\x07hello'
+jpeg after_xmp MM 6 '\xff\xe1\x00\x23http://ns.adobe.com/xap/1.0/\x00<x/>'
+expect 0 '^frames: 25$' frames shown expected
+{ head -c 33 expected/deep.png && printf '\x00\x00\x00\x1aeXIf' && tiff MM 6 && printf '\xd6\x67\x4b\x69' &&
+  tail -c +34 expected/deep.png; } >turned.png
+expect 0 '^frames: 25$' frames given got
+diff -r expected got || fail 'frames misread an image'
+! cmp -s got/turned_II1.png got/turned_II2.png || fail 'frames shows no corner'
+mkdir pngs && mv turned.png pngs
+expect 0 '^frames: 1$' frames pngs got
+cmp -n 24 got/turned.png got/turned_MM6.png || fail 'a PNG was not turned, by the size in its header'
 
 # mtx FILE KIND LINE...
 mtx() { printf '%s\r\n' "%%MatrixMarket MATRIX Coordinate $2" '% a comment' '' "${@:3}" >"$1"; }
@@ -101,10 +168,15 @@ grep -qE '^error: (0\.000e\+00|.*e-1[0-9])$' output || fail 'cg is not accurate'
 mtx huge.mtx 'real general' '2 2 2' '1 1 1e200' '2 2 2e200'
 expect 0 '^iterations: 1$' cg huge.mtx
 expect 1 'did not converge' cg skewed.mtx
+printf '%s\n' '%%MatrixMarket matrix array real symmetric' '3 3' 2 -1 1e-400 2 -1 2 >array.mtx
+expect 0 '^iterations: 2$' cg array.mtx
+mtx both.mtx 'real symmetric' '2 2 4' '1 1 4' '2 1 1' '1 2 1' '2 2 4'
+expect 1 'both.mtx: line 7: .* line 6; list one triangle only' cg both.mtx
 sed $'s/ /\xC2\xA0/g; 1s/^/\xEF\xBB\xBF/' chain.mtx >pasted.mtx
 expect 0 '^iterations: 20$' cg pasted.mtx
 iconv -t UTF-16 chain.mtx >wide.mtx
 expect 1 'wide.mtx: line 1: this is UTF-16' cg wide.mtx
+expect 1 'the file is empty' cg /dev/null
 expect 1 'longer than the limit' cg /dev/zero
 expect 1 'word.mtx: line 5: "one"' cg word.mtx
 expect 1 'line 5: \(1, 2\) lies outside' cg outside.mtx
