@@ -59,12 +59,18 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
     return detail::compute<decltype(In {} op In{1}), In>(                                \
         "{} " #op " {}", [](In x, In y) { return x op y; }, a, b);                       \
   }
-#define GRIDLOOM_ARITHMETIC_(op, compound, ...)         \
-  GRIDLOOM_BINARY_(op, __VA_ARGS__)                     \
-  template <detail::Assignable A, Operand B>            \
-  decltype(auto) operator compound(A&& a, const B& b) { \
-    const auto result = a op b;                         \
-    return std::forward<A>(a) = result;                 \
+#define GRIDLOOM_ARITHMETIC_(op, compound, ...)                                                \
+  GRIDLOOM_BINARY_(op, __VA_ARGS__)                                                            \
+  template <detail::Assignable A, Operand B>                                                   \
+  decltype(auto) operator compound(A&& a, const B& b) {                                        \
+    if constexpr (std::is_enum_v<Plain<A>> && std::same_as<Result<int, A, B>, Element<int>>) { \
+      auto value = host_value(a); /* Only the host can run an enum's own operator. */          \
+      value compound host_value(b);                                                            \
+      return std::forward<A>(a) = value;                                                       \
+    } else {                                                                                   \
+      const auto result = a op b;                                                              \
+      return std::forward<A>(a) = result;                                                      \
+    }                                                                                          \
   }
 #define GRIDLOOM_UNARY_(op, ...)                                        \
   template <class A>                                                    \

@@ -6,6 +6,8 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <iosfwd>
+#include <string>
 #include <utility>
 
 #include <gridloom/detail/proxy.hpp>
@@ -26,6 +28,11 @@ requires Recordable<Plain<S>>
 }
 
 namespace detail {
+
+template <class T, class Stream>
+concept Streamable = requires(Stream& stream, const T& value) {
+  stream << value;
+};
 
 /// Being used is what makes it fail.
 template <class T>
@@ -120,6 +127,21 @@ requires(!Recordable<T>) class Element<T> {
   std::array<std::byte, sizeof(T)> bytes_{};
 };
 // NOLINTEND(*-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp, *-self-assignment)
+
+/// Writes what the element's value would. Without these, an integer's could also be taken for a Shape.
+template <class Char, class Traits, class T>
+requires Number<T> ||
+    (!Recordable<T> && detail::Streamable<T, std::basic_ostream<Char, Traits>>)std::basic_ostream<Char, Traits>&
+    operator<<(std::basic_ostream<Char, Traits>& stream, const Element<T>& element) {
+  const T value = element;
+  stream << value;
+  return stream;
+}
+
+template <Number T>
+[[nodiscard]] std::string to_string(const Element<T>& element) {
+  return std::to_string(host_value(element));
+}
 
 template <class S>
 Value(const S&) -> Value<Plain<S>>;
