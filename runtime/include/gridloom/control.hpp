@@ -33,9 +33,10 @@ Cell open_else(const Cell& reserved);
 void set_flag(const Cell& flag);
 Cell read_flag(const Cell& flag);
 void open_loop();
-/// Gives the index. A `step` of no type stands for 1.
-Cell open_for(const Cell& begin, const Cell& end, const Cell& step);
-void check_step(const Cell& step);
+/// Gives the index, of the type `index`. A `step` of no type stands for 1.
+Cell open_for(Scalar index, const Cell& begin, const Cell& end, const Cell& step);
+/// How many passes a host loop makes.
+std::uint64_t count_passes(const Cell& begin, const Cell& end, const Cell& step);
 
 /// Runs one pass of a host loop. False after break_().
 bool run_pass(void (*pass)(void*), void* body);
@@ -69,16 +70,18 @@ template <class... Bounds>
 using LoopIndex = std::conditional_t<std::same_as<Promoted<Bounds...>, int>, int, std::int64_t>;
 
 template <class T, class Body>
-void count(const Value<T>& begin, const Value<T>& end, const Cell& step, Body& body) {
+void count(const Cell& begin, const Cell& end, const Cell& step, Body& body) {
   if (is_recording()) {
-    const Cell index = open_for(cell_of(begin), cell_of(end), step);
+    const Cell index = open_for(scalar_of<T>(), begin, end, step);
     const RecordedScope scope;
     run_body(body, Value<T>(FromCells{&index}));
     return;
   }
-  const T by = step.scalar == Scalar::none ? 1 : host_number<T>(step);
-  for (T k = host_value(begin), last = host_value(end); by > 0 ? k < last : k > last; k += by) {
-    if (!run_pass([&] { run_body(body, Value<T>(k)); })) break;
+  const std::uint64_t passes = count_passes(begin, end, step);
+  const auto first = host_number<std::uint64_t>(convert(begin, Scalar::u64));
+  const auto by = step.scalar == Scalar::none ? 1 : host_number<std::uint64_t>(convert(step, Scalar::u64));
+  for (std::uint64_t pass = 0; pass < passes; ++pass) {
+    if (!run_pass([&] { run_body(body, Value<T>(static_cast<T>(first + pass * by))); })) break;
   }
 }
 
@@ -133,10 +136,11 @@ Branches if_(const C& condition, Body&& body) {
 }
 
 /// `for (k = begin; k < end; ++k) body(k)`, with the bounds evaluated once. The index is a Value of int where every
-/// bound promotes to int, else of int64_t.
+/// bound promotes to int, else of int64_t; cast<std::uint64_t> gives back one above INT64_MAX. Beside a negative bound,
+/// a uint64_t counts as an int64_t.
 template <IntegerOperand B, IntegerOperand E, class Body>
 void for_(const B& begin, const E& end, Body&& body) {
-  detail::count<detail::LoopIndex<B, E>>(begin, end, {}, body);
+  detail::count<detail::LoopIndex<B, E>>(detail::cell_of(begin), detail::cell_of(end), {}, body);
 }
 
 template <IntegerOperand E, class Body>
@@ -144,13 +148,11 @@ void for_(const E& end, Body&& body) {
   for_(constant(0), end, body);
 }
 
-/// A negative step counts down while `k > end`. A step of 0 throws ArgumentError, or on a device runs no pass.
+/// A negative step counts down while `k > end`. The last step may lead beyond the type's range. A step of 0 throws
+/// ArgumentError, or on a device runs no pass.
 template <IntegerOperand B, IntegerOperand E, IntegerOperand S, class Body>
 void for_(const B& begin, const E& end, const S& step, Body&& body) {
-  using T = detail::LoopIndex<B, E, S>;
-  const detail::Cell by = detail::cell_of(cast<T>(step));
-  detail::check_step(by);
-  detail::count<T>(begin, end, by, body);
+  detail::count<detail::LoopIndex<B, E, S>>(detail::cell_of(begin), detail::cell_of(end), detail::cell_of(step), body);
 }
 
 /// Leaves the innermost for_ or while_. Throws ArgumentError outside one.

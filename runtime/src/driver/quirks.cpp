@@ -35,8 +35,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
     if (cpu) {
-      quirks.sound_vector_math =
-          " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 rint sinh tanh ";
+      quirks.sound_vector_math = " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
       quirks.scalar_math_differs = true;
     }
     const auto version = info<std::string>(device, CL_DRIVER_VERSION, "query a device");
@@ -62,8 +61,8 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     // Below this alignment, the driver works on a copy.
     quirks.in_place_alignment = info<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, "query a device") / 8;
     quirks.sound_vector_math =
-        " acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor hypot log log10 "
-        "log1p log2 pow round sin sinh tan tanh trunc ";
+        " acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 hypot log log10 log1p log2 pow "
+        "sin sinh tan tanh ";
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {
     quirks.finish_misses_flushed = true;

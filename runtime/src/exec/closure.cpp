@@ -1,6 +1,7 @@
 #include "exec/closure.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include <gridloom/error.hpp>
 
@@ -24,7 +25,8 @@ Argument buffer_argument(const View& view) { return {.kind = Argument::Kind::who
 
 }  // namespace
 
-Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others)
+Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others,
+                 std::int64_t other_bytes)
     : recording_(recording), options_(options) {
   arguments_.reserve(recording.arrays.size() + others.size() + 2);
   arguments_.emplace_back();
@@ -39,18 +41,28 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
 
   const std::int64_t bytes = round_up(std::max<std::int64_t>(1, std::ssize(recording.arguments)), 8);
   recording.arguments.resize(to_size(bytes));
-  // OpenCL promises 1024 bytes of parameters, and the algorithm needs some.
-  constexpr std::int64_t room = 760;
   const std::string check = environment("GRIDLOOM_CHECK");
+  const bool checked = recording.checked || (!check.empty() && check != "0");
+  constexpr std::int64_t pointer_bytes = 8;
+  const std::int64_t limit = device_->capabilities.max_parameter_bytes;
+  const std::int64_t room = limit - std::int64_t{sizeof(DeviceSpace)} - other_bytes -
+                            pointer_bytes * (std::ssize(recording.arrays) + (checked ? 1 : 0));
+  if (room < pointer_bytes) {
+    throw DeviceError(formatted(
+        "{} uses {} arrays and slices, but the {} bytes of parameters that {} allows have room for {}; index one array "
+        "instead",
+        recording.where(), recording.arrays.size(), limit, device_->name,
+        std::ssize(recording.arrays) + room / pointer_bytes - 1));
+  }
   const auto is_recorded = [&](const Argument& other) {
     return std::any_of(recording.arrays.begin(), recording.arrays.end(),
                        [&](const RecordedArray& array) { return overlap(array.view, *other.view); });
   };
   conditions_ = {
-      .checked = recording.checked || (!check.empty() && check != "0"),
+      .checked = checked,
       .overlapping = arrays_overlap(recording) || std::any_of(others.begin(), others.end(), is_recorded),
       .fast_math = options.fast_math,
-      .arguments_in_buffer = bytes + 8 * std::ssize(arguments_) > room,
+      .arguments_in_buffer = bytes > room,
       .huge_arrays = std::any_of(recording.arrays.begin(), recording.arrays.end(), [](const RecordedArray& array) {
         return array.shape.rank() > 1 && array.shape.size() > INT32_MAX;
       })};
@@ -69,18 +81,29 @@ Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<c
 }
 
 void Closure::make_key() {
-  static_assert(std::has_unique_object_representations_v<Node>);
-  const auto nodes = std::as_bytes(std::span(recording_.nodes));
-  key_.reserve(nodes.size() + 16 * recording_.arrays.size() + 64);
+  static_assert(std::has_unique_object_representations_v<Node> && std::has_unique_object_representations_v<Conditions>);
+  using ArrayKey = std::array<std::uint64_t, 2>;
+  const std::size_t count = recording_.nodes.size();
+  const std::size_t size = sizeof(count) + count * sizeof(Node) + recording_.arrays.size() * sizeof(ArrayKey) +
+                           sizeof(conditions_) + sizeof(options_.traversal);
+  key_.reserve(size + 64);
+  key_.resize(size);
+  auto put = [next = key_.data()](const auto& part) mutable {
+    std::memcpy(next, &part, sizeof(part));
+    next += sizeof(part);
+  };
+  put(count);
+  for (Node node : recording_.nodes) {
+    node.detail = portable_detail(node);
+    put(node);
+  }
+  for (const RecordedArray& array : recording_.arrays) {
+    put(ArrayKey{array.layout->fingerprint,
+                 array.arguments * 8 + (array.partitioned ? 4 : 0) + to_size(array.shape.rank())});
+  }
+  put(conditions_);
+  put(options_.traversal);
   key_.append(recording_.what()) += '\0';
-  append_to_key(key_, conditions_);
-  append_to_key(key_, options_.traversal);
-  append_to_key(key_, nodes.size());
-  key_.append(reinterpret_cast<const char*>(nodes.data()), nodes.size());
-  for (const RecordedArray& array : recording_.arrays)
-    append_to_key(key_,
-                  std::array{as_detail(array.layout), std::uint64_t{array.arguments * 8 + (array.partitioned ? 4 : 0) +
-                                                                    to_size(array.shape.rank())}});
   for (const std::string& pattern : recording_.patterns) key_ += formatted("{}:{}", pattern.size(), pattern);
   for (const auto& function : recording_.functions) key_.append(function->digest).append(function->name) += '\0';
 }

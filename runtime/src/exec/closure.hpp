@@ -12,8 +12,13 @@ namespace gridloom::detail {
 /// A finished recording, bound to its device: the key to its code, and the arguments for that.
 class Closure {
  public:
-  /// `others` are the algorithm's own arrays, which must be on the same device.
-  Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others = {});
+  /// No algorithm's kernel takes more than this beyond a space and the closure's parameters.
+  static constexpr std::int64_t algorithm_bytes = 112;
+
+  /// `others` are the algorithm's own arrays, which must be on the same device, and `other_bytes` is the most that its
+  /// own parameters take. Throws DeviceError if the device has no room for the parameters.
+  Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others = {},
+          std::int64_t other_bytes = algorithm_bytes);
   Closure(const Closure&) = delete;
   Closure& operator=(const Closure&) = delete;
 
@@ -22,7 +27,9 @@ class Closure {
   /// The space, which must outlive them, and the closure's own.
   [[nodiscard]] std::vector<Argument> arguments_after(const DeviceSpace& space) const;
 
-  [[nodiscard]] Generator generator() const { return {recording_, conditions_}; }
+  [[nodiscard]] Generator generator() const {
+    return {recording_, conditions_, {device_->quirks.sound_vector_math, device_->quirks.scalar_math_differs}};
+  }
   /// Throws DeviceError if the device lacks something that the lambda uses.
   [[nodiscard]] Recipe recipe(FunctionRef<std::string(const Generator&)> write) const;
 

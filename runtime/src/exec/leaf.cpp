@@ -155,8 +155,11 @@ void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool i
     *leaves[k] = {read(from), in_place && index.on_host() ? from.place : Place{}, current_depth()};
   }
   // The items are separate values, with no memory to index.
-  for (std::size_t item = 1; !index.on_host() && item < array.count; ++item) {
-    const Cell chosen = record_operation("{} == {}", Scalar::boolean, index, cell_of(constant(static_cast<int>(item))));
+  if (index.on_host()) return;
+  const Cell wanted = size_of(index.scalar) < 4 ? convert(index, Scalar::i32) : index;
+  for (std::size_t item = 1; item < array.count; ++item) {
+    const Cell chosen =
+        record_operation("{} == {}", Scalar::boolean, wanted, convert(cell_of(constant(item)), wanted.scalar));
     for (std::size_t k = 0; k < stride; ++k)
       leaves[k]->cell = choose(chosen, read(*all[item * stride + k]), leaves[k]->cell);
   }

@@ -6,7 +6,7 @@
 namespace gridloom::detail {
 
 Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
-  Closure closure(recording, options);
+  Closure closure(recording, options, {}, 0);
   if (space.size() == 0) return {};
   if (spoilings() != 0) closure.find_overwritten(space);
   const auto recipe = [&] {
@@ -19,7 +19,7 @@ Event launch_loop(Recording& recording, const Space& space, const LambdaOptions&
 }
 
 std::string loop_source(Recording& recording, const Space& space) {
-  return Closure(recording, {}).generator().loop_program(space.rank());
+  return Closure(recording, {}, {}, 0).generator().loop_program(space.rank());
 }
 
 }  // namespace gridloom::detail

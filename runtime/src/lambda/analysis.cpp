@@ -3,14 +3,33 @@
 #include <algorithm>
 #include <set>
 
+#include "base/format.hpp"
 #include "base/scalar.hpp"
 #include "base/text.hpp"
 #include "lambda/layout.hpp"
 
 namespace gridloom::detail {
+namespace {
 
-Analysis::Analysis(const Recording& recording, bool checked)
-    : recording_(recording), uses_(recording.nodes.size()), user_(uses_.size()), inline_(uses_.size()) {
+/// Each has one right answer, which a processor finds in a few instructions.
+constexpr std::string_view exact_math = " sqrt fabs fma copysign fmin fmax as_float as_double ";
+/// So has each of these, but a driver may take many more.
+constexpr std::string_view rounding = " floor ceil trunc round rint ";
+
+}  // namespace
+
+bool calls_one_of(const Node& node, std::string_view names) {
+  const std::string_view pattern = pattern_of(node);
+  return is_call(node) && contains(names, formatted(" {} ", pattern.substr(0, pattern.find('('))));
+}
+
+Analysis::Analysis(const Recording& recording, bool checked, VectorMath math, bool fast_math)
+    : recording_(recording),
+      math_(math),
+      fast_math_(fast_math),
+      uses_(recording.nodes.size()),
+      user_(uses_.size()),
+      inline_(uses_.size()) {
   int depth = 0;
   for (NodeId id = 1; id < recording.nodes.size(); ++id) {
     const Op op = recording.nodes[id].op;
@@ -63,6 +82,17 @@ void Analysis::choose_inlines() {
     if (is_statement(node.op)) next_statement = id;
   }
 }
+
+int Analysis::sound_lanes(const Node& node) const {
+  if (calls_one_of(node, math_.sound) || calls_one_of(node, rounding)) return node.scalar == Scalar::f64 ? 4 : 8;
+  return is_call(node) && is_float(node.scalar) && !calls_one_of(node, exact_math) ? 1 : 8;
+}
+
+bool Analysis::needs_vector_call(const Node& node) const {
+  return math_.scalars_differ && !fast_math_ && calls_one_of(node, math_.sound);
+}
+
+bool Analysis::needs_guard(const Node& node) const { return math_.scalars_differ && calls_one_of(node, rounding); }
 
 std::vector<const Layout*> Analysis::layouts() const {
   std::vector<const Layout*> all = value_layouts();

@@ -2,6 +2,7 @@
 /// What a recording needs, and what can be left out or rearranged without changing its meaning.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "lambda/recording.hpp"
@@ -21,16 +22,32 @@ struct PackedArray {
   bool stored = false;
 };
 
+/// What is known of a driver's math functions, as in Quirks.
+struct VectorMath {
+  std::string_view sound{};
+  bool scalars_differ = false;
+};
+
+/// Whether a node calls one of these functions, each of which has a space on either side.
+bool calls_one_of(const Node& node, std::string_view names);
+
 class Analysis {
  public:
   /// With `checked`, every index is compared with its extent before it is used.
-  Analysis(const Recording& recording, bool checked);
+  Analysis(const Recording& recording, bool checked, VectorMath math = {}, bool fast_math = false);
 
   [[nodiscard]] const std::vector<Function>& functions() const { return functions_; }
   [[nodiscard]] bool is_live(NodeId id) const { return uses_[id] != 0 || is_statement(recording_.nodes[id].op); }
   [[nodiscard]] bool is_used(NodeId id) const { return uses_[id] != 0; }
   /// Whether its one use can hold its expression.
   [[nodiscard]] bool is_inline(NodeId id) const { return inline_[id]; }
+
+  /// How many lanes of an operation may share a call, so that no result depends on another lane: 8, 4 or 1.
+  [[nodiscard]] int sound_lanes(const Node& node) const;
+  /// Whether a single number must go through such a call too, so that no result depends on the width.
+  [[nodiscard]] bool needs_vector_call(const Node& node) const;
+  /// Whether it rounds a single number, and must be kept from NaN and from numbers too large to have a fraction.
+  [[nodiscard]] bool needs_guard(const Node& node) const;
 
   /// The layouts of whole values, as opposed to arrays' elements.
   [[nodiscard]] std::vector<const Layout*> value_layouts() const;
@@ -47,6 +64,8 @@ class Analysis {
   void choose_inlines();
 
   const Recording& recording_;
+  VectorMath math_;
+  bool fast_math_;
   std::vector<Function> functions_;
   std::vector<int> uses_;
   std::vector<NodeId> user_;

@@ -26,6 +26,53 @@ void jump(Op op, std::string_view name) {
   recording->add({.op = op});
 }
 
+template <class T>
+Value<T> as_value(const Cell& cell) {
+  return FromCells{&cell};
+}
+
+Value<bool> is_negative(const Cell& cell) {
+  if (cell.scalar == Scalar::u64) return constant(false);
+  return as_value<std::int64_t>(cell) < constant(0);
+}
+
+Cell step_or_one(const Cell& step) {
+  if (step.scalar == Scalar::none) return cell_of(constant(1));
+  if (step.on_host() && step.bits == 0) throw ArgumentError("for_ has a step of 0");
+  return step;
+}
+
+/// U is the unsigned type of the index's size, in which no distance overflows.
+template <class U>
+Value<U> passes_of(const Cell& begin, const Cell& end, const Cell& step) {
+  const auto zero = constant(U{0});
+  const auto one = constant(U{1});
+  const auto by = as_value<U>(step);
+  const auto down = is_negative(step);
+  const auto low = select(down, as_value<U>(end), as_value<U>(begin));
+  const auto high = select(down, as_value<U>(begin), as_value<U>(end));
+  // Flipping the top bit puts signed numbers in unsigned order.
+  Value<U> flip = constant(U{1} << (8 * sizeof(U) - 1));
+  if (begin.scalar == Scalar::u64 || end.scalar == Scalar::u64)
+    flip = select(is_negative(begin) || is_negative(end), flip, zero);
+  const auto stride = select(down, zero - by, select(by == zero, one, by));
+  return select((low ^ flip) < (high ^ flip) && by != zero, (high - low - one) / stride + one, zero);
+}
+
+Cell open_counted(const Cell& begin, const Cell& end) {
+  Recording& recording = *Recording::active();
+  return recording.add({Op::counted_loop, begin.scalar, 0, {recording.node_of(begin), recording.node_of(end)}});
+}
+
+/// Counts the passes, since an index that is stepped could overflow.
+template <class U>
+Cell open_stepped(const Cell& begin, const Cell& end, const Cell& step) {
+  const auto first = as_value<U>(begin);
+  const auto by = as_value<U>(step);
+  const Cell pass = open_counted(cell_of(constant(U{0})), cell_of(passes_of<U>(begin, end, step)));
+  return cell_of(first + as_value<U>(pass) * by);
+}
+
 }  // namespace
 
 RecordedScope::~RecordedScope() { Recording::active()->close_scope(); }
@@ -73,14 +120,19 @@ Cell read_flag(const Cell& flag) {
 
 void open_loop() { Recording::active()->add({.op = Op::loop}); }
 
-Cell open_for(const Cell& begin, const Cell& end, const Cell& step) {
-  Recording& recording = *Recording::active();
-  return recording.add(
-      {Op::counted_loop, begin.scalar, 0, {recording.node_of(begin), recording.node_of(end), recording.node_of(step)}});
+Cell open_for(Scalar index, const Cell& begin, const Cell& end, const Cell& step) {
+  const auto fits = [](const Cell& bound) {
+    return bound.scalar != Scalar::u64 || (bound.on_host() && bound.bits <= INT64_MAX);
+  };
+  if (step.scalar == Scalar::none && fits(begin) && fits(end))
+    return open_counted(convert(begin, index), convert(end, index));
+  const auto open = index == Scalar::i32 ? open_stepped<std::uint32_t> : open_stepped<std::uint64_t>;
+  const Cell at = open(begin, end, step_or_one(step));
+  return convert(at, index);
 }
 
-void check_step(const Cell& step) {
-  if (step.on_host() && step.bits == 0) throw ArgumentError("for_ has a step of 0");
+std::uint64_t count_passes(const Cell& begin, const Cell& end, const Cell& step) {
+  return host_value(passes_of<std::uint64_t>(begin, end, step_or_one(step)));
 }
 
 bool run_pass(void (*pass)(void*), void* body) {

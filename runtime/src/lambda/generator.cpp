@@ -14,8 +14,10 @@
 
 namespace gridloom::detail {
 
-Generator::Generator(const Recording& recording, Conditions conditions)
-    : recording_(recording), conditions_(conditions), analysis_(recording, conditions.checked) {}
+Generator::Generator(const Recording& recording, Conditions conditions, VectorMath math)
+    : recording_(recording),
+      conditions_(conditions),
+      analysis_(recording, conditions.checked, math, conditions.fast_math) {}
 
 std::string Generator::arguments_struct() const {
   std::map<std::size_t, std::string> members;

@@ -21,7 +21,7 @@ struct Conditions {
 /// A kernel's parameters for a recording are its arguments as one struct, a buffer for each array, and the faults.
 class Generator {
  public:
-  Generator(const Recording& recording, Conditions conditions);
+  Generator(const Recording& recording, Conditions conditions, VectorMath math);
 
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }
 

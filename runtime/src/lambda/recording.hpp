@@ -12,6 +12,8 @@
 
 #include <gridloom/detail/recorder.hpp>
 
+#include "base/digest.hpp"
+
 namespace gridloom::detail {
 
 /// A node's place in its recording. 0 stands for none.
@@ -47,7 +49,7 @@ enum class Op : std::uint8_t {
   function,
   branch,  ///< The condition; number: the value of it that enters.
   loop,
-  counted_loop,  ///< A value too: the index. Its begin, end and step.
+  counted_loop,  ///< A value too: the index. Its begin and end.
   // This closes one.
   end,  ///< A function's result.
 };
@@ -56,7 +58,7 @@ constexpr bool is_statement(Op op) { return op >= Op::variable; }
 constexpr bool opens_scope(Op op) { return op >= Op::function && op < Op::end; }
 constexpr bool is_loop(Op op) { return op == Op::loop || op == Op::counted_loop; }
 
-/// Its bytes hold no host value, and serve as the key to the compiled kernel.
+/// Its bytes hold no host value, and serve as the key to the compiled kernel, with portable_detail() for `detail`.
 struct Node {
   Op op = Op::none;
   Scalar scalar = Scalar::none;
@@ -77,6 +79,21 @@ inline bool is_call(const Node& node) { return pattern_of(node).ends_with(')'); 
 inline bool is_random(const Node& node) { return pattern_of(node).starts_with("loom_random"); }
 
 inline std::uint64_t as_detail(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+/// A node's detail, or a hash of the text or layout that it points to. Those lie in the caller's code, which may be
+/// unloaded and its addresses reused.
+inline std::uint64_t portable_detail(const Node& node) {
+  switch (node.op) {
+    case Op::argument:
+    case Op::constant:
+    case Op::pointer:
+    case Op::print: return node.detail;
+    case Op::input:
+    case Op::pure:
+    case Op::atomic: return quick_hash(node.pointer<char>());
+    default: return node.detail != 0 ? node.pointer<Layout>()->fingerprint : 0;
+  }
+}
 
 struct RecordedArray {
   View view;

@@ -24,9 +24,7 @@ using Variations = std::vector<Variation>;
 bool compiler_needs_help(const Node& node, bool fast_math) {
   constexpr std::string_view instructions =
       " sqrt abs fabs fma copysign fmin fmax as_float as_double as_uint as_ulong ";
-  const std::string_view pattern = pattern_of(node);
-  return (is_loop(node.op) && !fast_math) ||
-         (is_call(node) && !contains(instructions, formatted(" {} ", pattern.substr(0, pattern.find('(')))));
+  return (is_loop(node.op) && !fast_math) || (is_call(node) && !calls_one_of(node, instructions));
 }
 
 Variation variation_of(const Node& node, const Variations& of) {
@@ -96,7 +94,20 @@ class SimdWriter : public StatementWriter {
     return formatted("convert_{}({}{})", vector_type(to), from == Scalar::boolean ? "-" : "", vector);
   }
 
+  /// A math function's value, from calls that each take one lane or four.
+  [[nodiscard]] std::string call_in_parts(const Node& node, int lanes) const {
+    std::string parts;
+    for (int first = 0; first < width; first += lanes) {
+      parts += (first == 0 ? "" : ", ") + fill_pattern(node, [&](NodeId input) {
+                 return lanes == 1 ? lane_of(input, first)
+                                   : formatted("({}).{}", as_vector(input), first == 0 ? "lo" : "hi");
+               });
+    }
+    return formatted("({})({})", vector_type(node.scalar), parts);
+  }
+
   [[nodiscard]] std::string operation_text(const Node& node) const {
+    if (const int lanes = analysis_.sound_lanes(node); lanes != width) return call_in_parts(node, lanes);
     if (contains(pattern_of(node), "?")) {
       const std::int64_t size = node.scalar == Scalar::boolean ? 4 : size_of(node.scalar);
       const char* mask = size == 1 ? "char" : size == 2 ? "short" : size == 4 ? "int" : "long";
@@ -187,7 +198,8 @@ std::string write_simd_loop(const Recording& recording, const Analysis& analysis
     text += formatted("    const long {} = LOOM_INDEX_(space, {}, loom_at.{});\n",
                       recording.nodes[index - static_cast<NodeId>(d)].pointer<char>(), d, d == 1 ? 'y' : 'z');
   }
-  const BodyStyle style{.indent = 3};
+  // A scattered store is a statement for each lane, and a load inside those would see the earlier lanes' stores.
+  const BodyStyle style{.indent = 3, .inlines = false};
   return formatted(
       "{0}    if (LOOM_EIGHT_ARE_CONSECUTIVE(space)) {{\n      const long8 {1} = LOOM_EIGHT_FROM(space.begin[0] + "
       "loom_x);\n{2}"

@@ -56,7 +56,7 @@ std::string StatementWriter::name(NodeId id, char prefix) {
 }
 
 void StatementWriter::define(NodeId id, const std::string& text, bool compound) {
-  if (analysis_.is_inline(id)) {
+  if (is_inline(id)) {
     values_[id] = {text, compound};
   } else if (analysis_.is_used(id)) {
     line(formatted("const {} {} = {};", value_type(recording_, nodes_[id]), name(id), text));
@@ -79,11 +79,21 @@ void StatementWriter::check(NodeId index, const std::string& extent) {
 
 void StatementWriter::operation(NodeId id) {
   const Node& node = nodes_[id];
+  if (analysis_.needs_vector_call(node)) {
+    const auto widened = [&](NodeId input) {
+      return formatted("({}{})({})", opencl_name(node.scalar), analysis_.sound_lanes(node), text(input));
+    };
+    return define(id, fill_pattern(node, widened) + ".s0", false);
+  }
   const bool call = is_call(node);
   const std::string result = fill_pattern(node, [&](NodeId input) { return call ? text(input) : operand(input); });
+  if (analysis_.needs_guard(node)) {
+    const char* whole = node.scalar == Scalar::f32 ? "0x1p23f" : "0x1p52";
+    return define(id, formatted("fabs({0}) < {1} ? {2} : {0}", operand(node.in[0]), whole, result), true);
+  }
   // The type of a built-in's result, or of a ?: of small integers, may differ from the node's, and overloads would see.
   const bool small = node.scalar != Scalar::boolean && size_of(node.scalar) < 4;
-  if (analysis_.is_inline(id) && !is_float(node.scalar) && (call || small)) {
+  if (is_inline(id) && !is_float(node.scalar) && (call || small)) {
     return define(id, formatted("({})({})", opencl_name(node.scalar), result), false);
   }
   define(id, result, !call);
@@ -189,12 +199,9 @@ void StatementWriter::branch(NodeId id) {
 }
 
 void StatementWriter::counted_loop(NodeId id) {
-  const auto [begin, end, step] = nodes_[id].in;
-  const std::string index = name(id, 'n');
-  const std::string rest =
-      step == 0 ? formatted("{0} < {1}; ++{0}", index, text(end))
-                : formatted("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}; {0} += {2}", index, text(end), text(step));
-  open(id, formatted("for ({} {} = {}; {})", opencl_name(nodes_[id].scalar), index, text(begin), rest));
+  const Node& node = nodes_[id];
+  open(id, formatted("for ({0} {1} = {2}; {1} < {3}; ++{1})", opencl_name(node.scalar), name(id, 'n'), text(node.in[0]),
+                     text(node.in[1])));
 }
 
 void StatementWriter::statement(NodeId id) {

@@ -17,6 +17,7 @@ struct BodyStyle {
   std::string_view result{};    ///< What comes before the result, such as "return ".
   std::string_view on_fault{};  ///< The statement that gives a point up after a bad index. Empty for no checks.
   std::span<const PackedArray> packed{};  ///< Element `lane` of aN_four stands for the element of each of these.
+  bool inlines = true;                    ///< Without this every value gets a name, so that its text can be repeated.
 };
 
 class StatementWriter {
@@ -53,8 +54,10 @@ class StatementWriter {
 
   const Recording& recording_;
   const std::vector<Node>& nodes_;
+  const Analysis& analysis_;
 
  private:
+  [[nodiscard]] bool is_inline(NodeId id) const { return style_.inlines && analysis_.is_inline(id); }
   [[nodiscard]] std::string leaf(const Node& access) const;
   [[nodiscard]] std::string joined(NodeId list) const;
   void define(NodeId id, const std::string& text, bool compound);
@@ -67,7 +70,6 @@ class StatementWriter {
   void branch(NodeId id);
   void counted_loop(NodeId id);
 
-  const Analysis& analysis_;
   const BodyStyle& style_;
   int indent_;
   int names_ = 0;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 #include <gridloom/detail/type.hpp>
@@ -33,7 +34,19 @@ struct Layout {
   const Layout* item = nullptr;
   const Member* members = nullptr;
   const char* name = nullptr;
+  std::uint64_t fingerprint = 0;  ///< A hash of all of the above, and of what that points to.
 };
+
+constexpr void mix_into(std::uint64_t& hash, std::uint64_t number) {
+  hash = (hash + number + 1) * 0x9e3779b97f4a7c15;
+  hash = (hash ^ hash >> 32) * 0xd1342543de82ef95;
+  hash ^= hash >> 29;
+}
+
+constexpr void mix_name_into(std::uint64_t& hash, const char* name) {
+  for (; *name != '\0'; ++name) mix_into(hash, static_cast<unsigned char>(*name));
+  mix_into(hash, 0);
+}
 
 template <std::size_t Count>
 struct StructDescription {
@@ -111,16 +124,25 @@ constexpr Layout make_layout() {
   static_assert(Recordable<T>,
                 "lambdas work on numbers, enums, fixed arrays, and structs declared with GRIDLOOM_STRUCT");
   Layout layout{.scalar = scalar_of<T>(), .size = sizeof(T), .alignment = alignof(T)};
+  for (const std::size_t number : {static_cast<std::size_t>(layout.scalar), sizeof(T), alignof(T)})
+    mix_into(layout.fingerprint, number);
   if constexpr (FixedArray<T>) {
     layout.item = &layout_of<typename ArrayTraits<T>::Item>;
     layout.count = ArrayTraits<T>::count;
     layout.leaves = layout.count * layout.item->leaves;
+    mix_into(layout.fingerprint, layout.item->fingerprint);
   } else if constexpr (DeclaredStruct<T>) {
     layout.name = description_of<T>.name;
     layout.members = description_of<T>.members.data();
     layout.count = description_of<T>.members.size();
     layout.leaves = 0;
-    for (const Member& member : description_of<T>.members) layout.leaves += member.layout->leaves;
+    mix_name_into(layout.fingerprint, layout.name);
+    for (const Member& member : description_of<T>.members) {
+      layout.leaves += member.layout->leaves;
+      mix_name_into(layout.fingerprint, member.name);
+      mix_into(layout.fingerprint, member.offset);
+      mix_into(layout.fingerprint, member.layout->fingerprint);
+    }
   }
   return layout;
 }
