@@ -32,6 +32,8 @@ struct Shim {
   std::string struck;
   std::atomic<std::size_t> kernel_group_limit = SIZE_MAX;
   std::map<void*, int> references;
+  std::map<void*, std::map<cl_uint, std::size_t>> parameter_sizes;  ///< For each kernel.
+  std::size_t last_parameter_bytes = 0;
   std::set<void*> broken_queues;
   std::map<void*, void*> failed_events;  ///< With their queues.
 };
@@ -66,6 +68,7 @@ void count_reference(void* object, int change) {
   if (shim().gone) std::abort();
   if (object == nullptr || (shim().references[object] += change) > 0) return;
   shim().references.erase(object);
+  shim().parameter_sizes.erase(object);
   shim().failed_events.erase(object);
   shim().broken_queues.erase(object);
 }
@@ -166,6 +169,11 @@ InjectedFault::~InjectedFault() {
 KernelGroupLimit::KernelGroupLimit(std::size_t most) { shim().kernel_group_limit = most; }
 KernelGroupLimit::~KernelGroupLimit() { shim().kernel_group_limit = SIZE_MAX; }
 
+std::size_t last_parameter_bytes() {
+  const std::scoped_lock lock(shim().mutex);
+  return shim().last_parameter_bytes;
+}
+
 std::string struck_function() {
   const std::scoped_lock lock(shim().mutex);
   return shim().struck;
@@ -223,7 +231,6 @@ PLAIN(clGetProgramInfo, 5)
 PLAIN(clGetProgramBuildInfo, 6)
 PLAIN(clGetKernelInfo, 5)
 PLAIN(clGetKernelArgInfo, 6)
-PLAIN(clSetKernelArg, 4)
 PLAIN(clSetMemObjectDestructorCallback, 3)
 PLAIN(clGetEventProfilingInfo, 5)
 PLAIN(clFlush, 1)
@@ -266,7 +273,20 @@ cl_int clGetKernelWorkGroupInfo(LIST_6(PARAMETER, clGetKernelWorkGroupInfo)) {
   return status;
 }
 
+cl_int clSetKernelArg(LIST_4(PARAMETER, clSetKernelArg)) {
+  {
+    const std::scoped_lock lock(test::shim().mutex);
+    test::shim().parameter_sizes[a0][a1] = a3 != nullptr ? a2 : sizeof(void*);
+  }
+  return test::call_plain("clSetKernelArg", DRIVER(clSetKernelArg), LIST_4(ARGUMENT, clSetKernelArg));
+}
+
 cl_int clEnqueueNDRangeKernel(LIST_9(PARAMETER, clEnqueueNDRangeKernel)) {
+  {
+    const std::scoped_lock lock(test::shim().mutex);
+    test::shim().last_parameter_bytes = 0;
+    for (const auto& [index, size] : test::shim().parameter_sizes[a1]) test::shim().last_parameter_bytes += size;
+  }
   std::size_t group_size = 1;
   for (cl_uint dimension = 0; a5 != nullptr && dimension < a2; ++dimension) group_size *= a5[dimension];
   if (group_size > test::shim().kernel_group_limit) return CL_INVALID_WORK_GROUP_SIZE;

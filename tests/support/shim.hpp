@@ -37,6 +37,9 @@ class InjectedFault {
 /// The function that the last InjectedFault struck; empty if there were too few calls.
 std::string struck_function();
 
+/// The bytes of all the parameters of the kernel that was launched last.
+std::size_t last_parameter_bytes();
+
 /// While it lives, no kernel reports a CL_KERNEL_WORK_GROUP_SIZE above `most`, and a launch of larger groups is
 /// refused. The library asks once for each kernel, so use a new emulated device.
 class KernelGroupLimit {
