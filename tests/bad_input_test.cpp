@@ -52,7 +52,7 @@ TEST_CASE("lambdas past the limits are refused") {
 }
 
 TEST_CASE("a define, a flag or a name brings in no option and no source") {
-  for (const char* name : {"A -cl-fast-relaxed-math", "A\n#error", "A=1", "A(x)", ""})
+  for (const char* name : {"A -cl-fast-relaxed-math", "A\n#error", "A=1", "A(x) B(y)", "A(x\n)", "A(x,)", "A (x)", ""})
     CHECK_REFUSED(Define(name, 1), ArgumentError, "Cannot define");
   for (const char* text : {"1\n#error", "1\r#error", "1 /*", "1 \\", "1 ?\?/"})
     CHECK_REFUSED(Define("A", text), ArgumentError, "one line");

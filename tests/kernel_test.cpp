@@ -88,6 +88,24 @@ TEST_CASE("an existing kernel runs unchanged with a Grid", "[kernels]") {
   CHECK(quads.to_vector() == std::vector<float>{0, 1, 2, 3, 7, 6, 5, 4});
 }
 
+TEST_CASE("a slice reaches a kernel that has local memory, a prototype and callers", "[kernels]") {
+  const Program called = Program::from_source(R"(
+kernel void turn(global int* x, int add);
+kernel void before(global int* x) { turn(x, 1); }
+kernel __attribute__((reqd_work_group_size(4, 1, 1))) void turn(global int* x,  // in place
+                                                                int add) {
+  local int tile[4];
+  tile[get_local_id(0)] = x[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  x[get_global_id(0)] = tile[3 - get_local_id(0)] + add + __LINE__ - 9;
+}
+#define CALL(f) f(x, 2)
+kernel void after(global int* x) { CALL(turn); })");
+  const Array<int> x(test::iota<int>(10));
+  called.kernel("turn")(Grid{.global = {8}}, x.slice(1, 9), 10);
+  CHECK(x.to_vector() == std::vector{0, 14, 13, 12, 11, 18, 17, 16, 15, 9});
+}
+
 TEST_CASE("a scalar converts only where its value is kept", "[kernels]") {
   const Kernel numbers = program().kernel("numbers");
   const Array<std::int64_t> out(4);

@@ -1,5 +1,6 @@
 #include <locale>
 
+#include "program/compiler.hpp"
 #include "program/loop_edits.hpp"
 #include "support/test.hpp"
 #include "test_kernels.hpp"
@@ -47,7 +48,7 @@ TEST_CASE("a source that cannot be used gets its cause") {
   CHECK_REFUSED(Program::load(folder.path() / "absent.cl"), BuildError, "absent.cl", "No such file");
   CHECK_REFUSED(Program::load(folder.path()), BuildError, "directory");
   CHECK_REFUSED(Program::load(folder.write("wide.cl", std::string("\xFF\xFEk\0", 4))), BuildError, "UTF-16");
-  CHECK_REFUSED(Program::load(folder.write("self.cl", "#include \"self.cl\"\n")), BuildError, "self.cl:1",
+  CHECK_REFUSED(Program::load(folder.write("self.cl", "#include \"self.cl\"\n")), BuildError, "self.cl",
                 "includes itself");
   CHECK_REFUSED(Program::from_source("\n#include \"absent.cl\""), BuildError, "<source>:2", "absent.cl");
   CHECK_REFUSED(Program::from_source("\n/* open"), BuildError, "<source>:2", "comment");
@@ -74,6 +75,22 @@ TEST_CASE("a loop fetches ahead only the global arrays that every point reads") 
   CHECK(edited("{ y[i] = x[i]; }") == " LOOM_AHEAD_(s, i, x, sizeof *x)");
   CHECK(edited("if (i < 3) y[i] = x[i];").empty());
   CHECK(edited("y[i] = x[2 * i] + p.x[i];").empty());
+}
+
+TEST_CASE("BuildOptions::prefetch decides whether NVIDIA's compiler gets a loop that fetches ahead") {
+  const test::Variable cold("GRIDLOOM_CACHE_MB", "0");
+  const Device device = test::emulated([](Capabilities&) {});
+  device.state().quirks.ptx = 50;
+  for (const bool prefetch : {true, false}) {
+    // This traversal leaves the PTX out, so that any driver builds it.
+    const BuildOptions options{.traversal = Traversal::contiguous, .prefetch = prefetch};
+    const detail::Source source = detail::source_from_string(
+        "#include <gridloom/grid.cl>\nkernel void k(loom_space s, global int* x) { LOOM_FOR(s, i) x[i] += 1; }",
+        options);
+    const auto text =
+        detail::compile(device.state(), source, options, detail::Author::user).program.getInfo<CL_PROGRAM_SOURCE>();
+    CHECK((text.find("LOOM_AHEAD_(s, i, x,") != std::string::npos) == prefetch);
+  }
 }
 
 TEST_CASE("defines keep their types and bits in any locale") {

@@ -112,8 +112,4 @@ static inline void loom_fetch(global const volatile void* element) {
 #define LOOM_AHEAD_(space, i, array, bytes)
 #endif
 
-// The runtime writes these in front of what a loop's body must not hold.
-#define LOOM_REFUSE_RETURN _Pragma("GCC error \"return inside LOOM_FOR would skip other points too; use continue\"")
-#define LOOM_REFUSE_BARRIER _Pragma("GCC error \"some work-items skip a barrier inside LOOM_FOR; move it out\"")
-
 #endif

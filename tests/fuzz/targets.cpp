@@ -9,6 +9,8 @@
 #include "base/digest.hpp"
 #include "exec/tuning_file.hpp"
 #include "program/cache_entry.hpp"
+#include "program/called_programs.hpp"
+#include "program/log.hpp"
 #include "program/loop_edits.hpp"
 #include "program/parameter_edits.hpp"
 #include "program/source.hpp"
@@ -53,8 +55,19 @@ bool includes(std::string_view bytes) {
   }
   return accepts<gridloom::BuildError>([&] {
     const detail::Source source = detail::source_from_embedded(files, "a.cl", {});
-    promise(source.text.find('\0') == std::string::npos, "a source holds a NUL");
-    detail::translate_log(source, bytes, 3);
+    detail::Answers answers;
+    detail::learn(source, bytes, answers);
+    const detail::Texts texts = detail::write_out(source, answers);
+    for (const std::string& text : texts) {
+      for (std::size_t at = 0; (at = text.find(detail::folder_mark, at)) != std::string::npos; ++at)
+        promise(text.substr(at - 1, 3) == "\"\0/"s, "a source holds a NUL");
+    }
+    detail::translate_log(bytes, texts, "<kernel>", "/tmp/a b");
+    const std::vector<detail::Call> calls{
+        {source.files, "f", "loom_call_0", "void", {}},
+        {detail::source_from_embedded(files, "b.cl", {}).files, "f", "loom_call_1", "int", {"int"}}};
+    detail::learn_names(calls, bytes, answers);
+    detail::write_out({.name = "lambda", .calls = calls}, answers);
   });
 }
 
@@ -135,8 +148,9 @@ const std::vector<Target>& targets() {
       {"includes",
        includes,
        {"#define H \"c.cl\"\n#include \"b.cl\" // x\n#if 1\n#include H\n#else\n#undef H\n#endif\n/* ' */ \"\\\"\"\\\n\f"
-        "#pragma once\r\n#include <c.cl>\n\f\xEF\xBB\xBF#ifndef C\n#define C\n#include \"b.cl\"\n#endif\n\f"
-        "error: /tmp/a b.cl:5:2: x <kernel>:7:1"}},
+        "#pragma once\r\n#include <c.cl>\n#define P(x) __has_include(x)\n#if P(H) || __has_include(<c.cl>)\nenum e { A "
+        "}; struct { int f; } f(s.f);\n#endif\n\f\xEF\xBB\xBF#ifndef C\n#define C\n#include \"b.cl\"\n#endif\n\f"
+        "error: /tmp/a b/1.cl:5:2: redefinition of 'f'\n<kernel>:7:1: loom_begin 0 <c.cl> loom_end"}},
       {"signatures",
        signatures,
        {"#define LOOM_DMA_CL\nLOOM_DMA(d, 0, 32, 64, 0); LOOM_DMA_RING(r, 1, 2, 0, 64, 0)\nkernel void k(global int* "

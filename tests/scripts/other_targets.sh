@@ -8,6 +8,8 @@ for file in "$build_dir"/tests/sources/*.cl; do
   kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^#define LOOM_[A-Z_]*_CL$|^// A ' "$file" | cksum)
   # A test's own kernels may be wrong on purpose, and inline PTX is for NVIDIA alone.
   if [[ -v seen[$kind] ]] || ! grep -q '^#define LOOM_PTX 0' "$file" || ! grep -qE '^#(ifndef|define) LOOM_[A-Z]*_CL' "$file"; then continue; fi
+  # The copies of a test's own headers are gone.
+  if grep -q '^ *#include "' "$file"; then continue; fi
   seen[$kind]=1
   cp "$file" .
 done

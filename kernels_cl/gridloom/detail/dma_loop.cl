@@ -67,10 +67,7 @@ LOOM_INLINE void loom_after_fill(loom_dma ring, loom_turns at, loom_dma_state* s
   }
 }
 
-// The runtime writes these in front of what the body must not hold.
-#define LOOM_REFUSE_STAGED_RETURN _Pragma("GCC error \"return inside LOOM_DMA_FOR would hang the group; use continue\"")
-#define LOOM_REFUSE_STAGED_BARRIER _Pragma("GCC error \"DMA work-items skip this loop; use loom_compute_barrier\"")
-
+// The runtime writes this prefix on the calls in the body.
 #define LOOM_IN_LOOP_loom_start_async_dma(dma) \
   (LOOM_REQUIRE_(dma##_loom_items == 0, "DMA work-items skip this loop; give " #dma " none"), loom_start_async_dma(dma))
 

@@ -21,7 +21,8 @@ std::string literal(Scalar scalar, const void* value);
 std::string_view opencl_name(Scalar scalar);
 }  // namespace detail
 
-/// A macro for a program's source. The constructors throw ArgumentError unless the name is an identifier.
+/// A macro for a program's source. The constructors throw ArgumentError unless the name is an identifier, or one
+/// with parameters: `Define("SQR(x)", "((x) * (x))")`.
 class Define {
  public:
   /// Defined as 1.

@@ -56,6 +56,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.earlier_groups_progress = major >= 7;  // Before that, a warp's waiting lanes can starve its others.
   } else if (contains(platform_name, "Oclgrind")) {
     quirks.checks_bounds = true;
+    quirks.log_ignores_line_in = "input.cl";
     note({"OCLGRIND_BUILD_OPTIONS"});
   } else if (contains(platform_name, "Intel") && cpu) {
     // Below this alignment, the driver works on a copy.

@@ -52,6 +52,8 @@ struct Quirks {
   bool scalar_math_differs = false;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.
   std::int64_t loop_limit = 0;
+  /// Build logs ignore #line, and give the source this name. Empty where they obey it.
+  std::string log_ignores_line_in;
   /// Settings outside the build options that change what the compiler makes.
   std::string compiler_environment;
   /// What users must know, as the library cannot make up for it.

@@ -118,7 +118,12 @@ Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
   if (code.analysis().uses_wide_atomics() && !device_->capabilities.atomics64) {
     throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));
   }
-  return {recording_.where(), write(code), {.fast_math = options_.fast_math, .traversal = options_.traversal}};
+  Recipe recipe{recording_.where(), write(code), {.fast_math = options_.fast_math, .traversal = options_.traversal}};
+  for (const auto& [number, wrapper] : code.wrappers()) {
+    const ExternalFunction& function = *recording_.functions[number];
+    recipe.calls.push_back({function.program, function.name, wrapper.name, wrapper.result, wrapper.parameters});
+  }
+  return recipe;
 }
 
 std::vector<Argument> Closure::arguments_after(const DeviceSpace& space) const {

@@ -1,13 +1,15 @@
+#include <algorithm>
 #include <bit>
 
 #include <gridloom/error.hpp>
 #include <gridloom/program.hpp>
 
-#include "base/digest.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "exec/arguments.hpp"
 #include "exec/launch.hpp"
 #include "lambda/recording.hpp"
+#include "program/includes.hpp"
 #include "program/lexer.hpp"
 
 namespace gridloom {
@@ -55,10 +57,12 @@ Event Kernel::launch(const Grid& grid, std::span<const detail::Argument> argumen
 
 std::shared_ptr<const detail::ExternalFunction> Program::external_function(std::string_view name) const {
   const detail::Source& source = state_->source();
-  if (!detail::mentions_function(source.text, name))
+  const detail::Texts& texts = state_->home().texts;
+  const auto may_define = [&](const std::string& text) { return detail::may_define(text, name); };
+  if (!detail::is_identifier(name) || std::none_of(texts.begin(), texts.end(), may_define))
     throw ArgumentError(formatted("{} has no function called {}", source.name, name));
   return std::make_shared<detail::ExternalFunction>(
-      detail::ExternalFunction{std::string(name), source.text, detail::digest(source.text)});
+      detail::ExternalFunction{std::string(name), source.files, detail::fingerprint(*source.files, texts)});
 }
 
 std::string Kernel::signature() const { return to_string(program_->kernel(program_->home_device(), name_).signature); }

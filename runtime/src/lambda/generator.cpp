@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include <gridloom/build_options.hpp>
 
@@ -46,21 +45,23 @@ std::string Generator::arguments_struct() const {
   return text + "} __attribute__((aligned(8))) loom_arguments;\n";
 }
 
+std::map<std::size_t, Wrapper> Generator::wrappers() const {
+  std::map<std::size_t, Wrapper> all;
+  for (const Node& node : recording_.nodes) {
+    if (node.op != Op::call || all.contains(node.number)) continue;
+    Wrapper& wrapper = all[node.number] = {formatted("loom_call_{}", node.number), value_type(recording_, node), {}};
+    for (const NodeId item : items_of(recording_.nodes, node.in[0]))
+      wrapper.parameters.push_back(value_type(recording_, recording_.nodes[item]));
+  }
+  return all;
+}
+
 std::string Generator::external_functions() const {
   std::string text;
-  std::set<std::string> seen;
-  for (const auto& function : recording_.functions) {
-    if (seen.insert(function->digest).second) text += function->source + '\n';
-  }
-  // A prototype makes a wrong signature an error, where a call would convert silently.
-  for (const Node& node : recording_.nodes) {
-    if (node.op != Op::call) continue;
+  for (const auto& [number, wrapper] : wrappers()) {
     std::string types;
-    for (const NodeId item : items_of(recording_.nodes, node.in[0]))
-      types += formatted("{}{}", types.empty() ? "" : ", ", value_type(recording_, recording_.nodes[item]));
-    const std::string prototype = formatted("{} {}({});\n", value_type(recording_, node),
-                                            recording_.functions[node.number]->name, types.empty() ? "void" : types);
-    if (seen.insert(prototype).second) text += prototype;
+    for (const std::string& type : wrapper.parameters) types += (types.empty() ? "" : ", ") + type;
+    text += formatted("LOOM_INLINE {} {}({});\n", wrapper.result, wrapper.name, types.empty() ? "void" : types);
   }
   return text;
 }

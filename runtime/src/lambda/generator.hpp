@@ -2,7 +2,9 @@
 /// A recording as the parts of a program, which each algorithm puts together in its own way.
 #pragma once
 
+#include <map>
 #include <string>
+#include <vector>
 
 #include "lambda/analysis.hpp"
 #include "lambda/statements.hpp"
@@ -18,6 +20,13 @@ struct Conditions {
   bool huge_arrays = false;  ///< One of rank 2 or 3 has too many elements to count in an int.
 };
 
+/// The code calls each of a recording's external functions through a wrapper, which it declares and does not define.
+struct Wrapper {
+  std::string name;
+  std::string result;
+  std::vector<std::string> parameters;
+};
+
 /// A kernel's parameters for a recording are its arguments as one struct, a buffer for each array, and the faults.
 class Generator {
  public:
@@ -25,7 +34,10 @@ class Generator {
 
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }
 
-  /// Includes, the user's structs and functions, and `loom_arguments`.
+  /// By the number of the function.
+  [[nodiscard]] std::map<std::size_t, Wrapper> wrappers() const;
+
+  /// Includes, the user's structs, the wrappers, and `loom_arguments`.
   [[nodiscard]] std::string preamble() const;
 
   /// The program for parallel_for, whose kernel is `loom_lambda`.

@@ -105,11 +105,13 @@ struct RecordedArray {
   std::shared_ptr<Partitioned> partitioned{};
 };
 
+class SourceFiles;
+
 /// A function of a user's program.
 struct ExternalFunction {
   std::string name;
-  std::string source;
-  std::string digest;  ///< Of the source.
+  std::shared_ptr<SourceFiles> program;
+  std::string digest;  ///< The same only for programs that mean the same.
 };
 
 class Recording {

@@ -220,9 +220,7 @@ void StatementWriter::statement(NodeId id) {
                        text(node.in[1]), node.in[2] != 0 ? ", " : "", text(node.in[2])),
              false);
       break;
-    case Op::call:
-      define(id, formatted("{}({})", recording_.functions[node.number]->name, joined(node.in[0])), false);
-      break;
+    case Op::call: define(id, formatted("loom_call_{}({})", node.number, joined(node.in[0])), false); break;
     case Op::print: print(node); break;
     case Op::break_loop: line("break;"); break;
     case Op::continue_loop: line("continue;"); break;

@@ -15,7 +15,7 @@ namespace gridloom::detail {
 inline constexpr std::int64_t cache_format_version = 1;
 
 struct CacheEntry {
-  std::string binary;
+  std::string binary;  ///< Empty for a build that failed, whose log says what to build next.
   std::string log;
   std::vector<Signature> signatures;  ///< Some drivers cannot tell them from a binary.
 };

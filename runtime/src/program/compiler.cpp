@@ -11,6 +11,8 @@
 #include "base/trace.hpp"
 #include "plan/geometry.hpp"
 #include "program/disk_cache.hpp"
+#include "program/include_folder.hpp"
+#include "program/log.hpp"
 #include "program/loop_edits.hpp"
 #include "program/parameter_edits.hpp"
 #include "program/staging.hpp"
@@ -58,22 +60,39 @@ std::string compiler_options(const DeviceState& device, const BuildOptions& opti
   return text;
 }
 
-std::string for_this_driver(const Quirks& quirks, const BuildOptions& options, std::string text) {
-  if (quirks.needs_a_parameter) text = add_placeholders(text);
-  return options.prefetch && quirks.ptx != 0 && contains(text, "LOOM_GRID_CL") ? add_prefetches(text) : text;
+Texts for_this_driver(const Quirks& quirks, bool prefetch, Texts texts) {
+  prefetch = prefetch && quirks.ptx != 0 && mention(texts, "LOOM_GRID_CL");
+  for (std::string& text : texts) {
+    if (quirks.needs_a_parameter) text = add_placeholders(text);
+    if (prefetch) text = add_prefetches(text);
+  }
+  return texts;
+}
+
+std::string cache_key(const DeviceState& device, Author author, const std::string& flags, const Texts& texts) {
+  std::string all = formatted("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n", cache_format_version, device.platform_name,
+                              device.platform_version, device.name, device.driver_version, device.opencl_version,
+                              device.extensions, device.quirks.compiler_environment, author == Author::user, flags);
+  for (const std::string& text : texts) all.append(std::to_string(text.size())).append("\n").append(text);
+  return digest(all);
 }
 
 struct Attempt {
   cl::Program program;
   cl_int status = CL_SUCCESS;
+  std::string log;
 };
 
-Attempt build_source(DeviceState& device, const std::string& text, const std::string& flags) {
+Attempt build_source(DeviceState& device, std::string_view name, const Texts& texts, const std::string& flags) {
+  const IncludeFolder folder(texts, name);
   Attempt attempt;
-  attempt.program = cl::Program(device.context(), text, false, &attempt.status);
+  attempt.program = cl::Program(device.context(), folder.text(), false, &attempt.status);
   check(attempt.status, "hand source to the compiler");
   cl_device_id id = device.handle();
   attempt.status = clBuildProgram(attempt.program(), 1, &id, flags.c_str(), nullptr, nullptr);
+  const cl_int log_status = attempt.program.getBuildInfo(device.handle, CL_PROGRAM_BUILD_LOG, &attempt.log);
+  if (attempt.status == CL_SUCCESS) check(log_status, "read the compiler's log");
+  attempt.log = translate_log(attempt.log, texts, device.quirks.log_ignores_line_in, folder.path());
   return attempt;
 }
 
@@ -100,65 +119,81 @@ std::string fetch_binary(const DeviceState& device, const cl::Program& program) 
   throw_status(CL_INVALID_BINARY, "fetch a binary");
 }
 
+[[noreturn]] void throw_failure(const DeviceState& device, const std::string& name, const std::string& flags,
+                                const Attempt& attempt) {
+  if (means_out_of_memory(attempt.status) || attempt.status == CL_OUT_OF_RESOURCES)
+    throw_status(attempt.status, "build " + name);
+  std::string cause;
+  if (attempt.status != CL_BUILD_PROGRAM_FAILURE) {
+    cause = formatted(" ({}, with the options {})", status_name(attempt.status), flags);
+  } else if (blames_local_memory(attempt.log)) {
+    cause = formatted(", which has {} of local memory", byte_count(device.capabilities.local_memory_bytes));
+  }
+  throw BuildError(formatted("{} did not build for {}{}:\n{}", name, device.name, cause, attempt.log));
+}
+
+void measure_types(DeviceState& device, const std::string& name, Texts texts, const std::string& flags,
+                   std::vector<Signature>& signatures) {
+  const std::string probe = type_probe(signatures);
+  if (probe.empty()) return;
+  texts[0] += probe;
+  // This fails for a type with no size, such as a struct that is only declared. Those types then go unchecked.
+  const Attempt probing = build_source(device, name, texts, flags);
+  if (probing.status == CL_BUILD_PROGRAM_FAILURE) return;
+  check(probing.status, "build " + name);
+  run_type_probe(device, probing.program, signatures);
+}
+
+/// Nothing if the build has failed, but has added to the answers.
+std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source, const BuildOptions& options,
+                                       Author author, Answers& answers) {
+  // Some drivers count warnings on standard error, and a user can do nothing about the library's.
+  const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
+  Texts plain = write_out(source, answers);
+  Texts kept = author == Author::user ? plain : Texts();
+  plain[0].insert(0, prelude(device, options) + staging_prelude(Device(device), source.name, plain, options.staging));
+  Texts texts =
+      source.has_users_code ? for_this_driver(device.quirks, author == Author::user && options.prefetch, plain) : plain;
+  const std::string key = cache_key(device, author, flags, texts);
+
+  if (std::optional<CacheEntry> entry = load_cached(key)) {
+    if (entry->binary.empty()) {
+      if (learn(source, entry->log, answers)) return std::nullopt;
+    } else if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
+      ++cached_count;
+      return Compiled{std::move(program), std::move(entry->signatures), std::move(entry->log), std::move(kept)};
+    }
+  }
+
+  Attempt attempt = build_source(device, source.name, texts, flags);
+  if (attempt.status == CL_BUILD_PROGRAM_FAILURE && learn(source, attempt.log, answers)) {
+    store_cached(key, [&] { return CacheEntry{"", attempt.log, {}}; });
+    return std::nullopt;
+  }
+  // The edits go by the text alone, and macros or scopes may give a name another meaning.
+  if (attempt.status == CL_BUILD_PROGRAM_FAILURE && texts != plain)
+    attempt = build_source(device, source.name, texts = plain, flags);
+  if (attempt.status != CL_SUCCESS) throw_failure(device, source.name, flags, attempt);
+  ++compiled_count;
+  std::vector<Signature> signatures = query_signatures(attempt.program);
+  for (Signature& signature : signatures)
+    std::erase_if(signature.parameters, [](const Parameter& each) { return each.name == placeholder_name; });
+  if (author == Author::user) measure_types(device, source.name, std::move(texts), flags, signatures);
+  if (!signatures.empty()) {
+    store_cached(key, [&] { return CacheEntry{fetch_binary(device, attempt.program), attempt.log, signatures}; });
+  }
+  return Compiled{attempt.program, std::move(signatures), attempt.log, std::move(kept)};
+}
+
 }  // namespace
 
 Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author) {
   const TraceScope traced("build", source.name);
   if (author == Author::user) device.warn_of_defects();
-  // Some drivers count warnings on standard error, and a user can do nothing about the library's.
-  const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
-  const std::string before = prelude(device, options) + staging_prelude(Device(device), source, options.staging);
-  std::string text =
-      before + (author == Author::user ? for_this_driver(device.quirks, options, source.text) : source.text);
-  const auto readable = [&](const std::string& log) {
-    return translate_log(source, log, static_cast<int>(std::count(before.begin(), before.end(), '\n')));
-  };
-  const std::string key =
-      digest(formatted("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", cache_format_version, device.platform_name,
-                       device.platform_version, device.name, device.driver_version, device.opencl_version,
-                       device.extensions, device.quirks.compiler_environment, author == Author::user, flags, text));
-
-  if (std::optional<CacheEntry> entry = load_cached(key)) {
-    if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
-      ++cached_count;
-      return {std::move(program), std::move(entry->signatures), readable(entry->log)};
-    }
+  for (Answers answers;;) {
+    if (std::optional<Compiled> compiled = try_to_compile(device, source, options, author, answers))
+      return std::move(*compiled);
   }
-
-  Attempt attempt = build_source(device, text, flags);
-  // The edits go by the text alone, and macros or scopes may give a name another meaning.
-  if (attempt.status == CL_BUILD_PROGRAM_FAILURE && text.size() != before.size() + source.text.size())
-    attempt = build_source(device, text = before + source.text, flags);
-  std::string log;
-  const cl_int log_status = attempt.program.getBuildInfo(device.handle, CL_PROGRAM_BUILD_LOG, &log);
-  if (attempt.status == CL_SUCCESS) check(log_status, "read the compiler's log");
-  if (means_out_of_memory(attempt.status) || attempt.status == CL_OUT_OF_RESOURCES)
-    throw_status(attempt.status, "build " + source.name);
-  if (attempt.status != CL_SUCCESS) {
-    std::string cause;
-    if (attempt.status != CL_BUILD_PROGRAM_FAILURE) {
-      cause = formatted(" ({}, with the options {})", status_name(attempt.status), flags);
-    } else if (blames_local_memory(log)) {
-      cause = formatted(", which has {} of local memory", byte_count(device.capabilities.local_memory_bytes));
-    }
-    throw BuildError(formatted("{} did not build for {}{}:\n{}", source.name, device.name, cause, readable(log)));
-  }
-  ++compiled_count;
-  std::vector<Signature> signatures = query_signatures(attempt.program);
-  for (Signature& signature : signatures)
-    std::erase_if(signature.parameters, [](const Parameter& each) { return each.name == placeholder_name; });
-  if (const std::string probe = author == Author::user ? type_probe(signatures) : ""; !probe.empty()) {
-    // This fails for a type with no size, such as a struct that is only declared. Those types then go unchecked.
-    const Attempt probing = build_source(device, text + probe, flags);
-    if (probing.status != CL_BUILD_PROGRAM_FAILURE) {
-      check(probing.status, "build " + source.name);
-      run_type_probe(device, probing.program, signatures);
-    }
-  }
-  if (!signatures.empty()) {
-    store_cached(key, [&] { return CacheEntry{fetch_binary(device, attempt.program), log, signatures}; });
-  }
-  return {attempt.program, std::move(signatures), readable(log)};
 }
 
 }  // namespace detail

@@ -19,6 +19,7 @@ struct Compiled {
   cl::Program program;
   std::vector<Signature> signatures;
   std::string log;
+  Texts texts{};  ///< What was built, without the prelude and the edits for one driver. Only for a user's program.
 };
 
 /// Builds from the disk cache, or else from source. Throws BuildError.

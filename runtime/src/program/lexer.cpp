@@ -1,6 +1,7 @@
 #include "program/lexer.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include <gridloom/error.hpp>
 
@@ -14,8 +15,8 @@ constexpr std::size_t npos = std::string_view::npos;
 
 /// The length of a backslash and the line end that it escapes, or 0.
 std::size_t continuation_length(std::string_view rest) {
-  if (!rest.starts_with('\\')) return 0;
-  const std::size_t end = rest.find_first_not_of(" \t", 1);
+  if (!rest.starts_with('\\') && !rest.starts_with("?\?/")) return 0;
+  const std::size_t end = rest.find_first_not_of(" \t", rest[0] == '?' ? 3 : 1);
   return end != npos && rest[end] == '\n' ? end + 1 : 0;
 }
 
@@ -39,6 +40,11 @@ std::size_t literal_length(std::string_view rest) {
     if (rest[at] == '\\') ++at;
   }
   return 1;
+}
+
+/// The length of a # in any of its spellings, or 0.
+std::size_t hash_length(std::string_view rest) {
+  return rest.starts_with('#') ? 1 : rest.starts_with("%:") ? 2 : rest.starts_with("?\?=") ? 3 : 0;
 }
 
 /// The length of the directive that starts here. Its text goes to `clean`, if that is given.
@@ -85,6 +91,16 @@ bool is_utf8(std::string_view text) {
   return text.empty();
 }
 
+/// The index of the #endif of the conditional that `at` lies in, or tokens.size().
+std::size_t end_of_conditional(Tokens tokens, std::size_t at) {
+  for (int open = 1; at < tokens.size(); ++at) {
+    const Branch branch = branch_of(tokens[at]);
+    if (branch == Branch::first) ++open;
+    if (branch == Branch::end && --open == 0) break;
+  }
+  return at;
+}
+
 }  // namespace
 
 std::vector<Token> tokenize(std::string_view text) {
@@ -102,7 +118,7 @@ std::vector<Token> tokenize(std::string_view text) {
       line_start = line_start || text[0] == '\n';
     } else if (length == 0) {
       Token::Kind kind = Token::Kind::word;
-      if (text[0] == '#' && line_start) {
+      if (line_start && hash_length(text) != 0) {
         kind = Token::Kind::directive;
         length = scan_directive(text, nullptr);
       } else if (is_word_character(text[0])) {
@@ -130,12 +146,50 @@ std::string with_insertions(std::string_view text, const Insertions& insertions)
   return result.append(copied, text.data() + text.size());
 }
 
+std::string on_one_line(Tokens tokens) {
+  std::string text;
+  const char* last_end = nullptr;
+  for (const Token& token : tokens) {
+    if (!text.empty() && token.text.data() != last_end) text += ' ';
+    text += token.text;
+    last_end = token.text.data() + token.text.size();
+  }
+  return text;
+}
+
+Branch branch_of(const Token& token) {
+  if (token.kind != Token::Kind::directive) return Branch::none;
+  const std::string name = parse_directive(token.text).name;
+  if (name.starts_with("if")) return Branch::first;
+  return name.starts_with("el") ? Branch::next : name == "endif" ? Branch::end : Branch::none;
+}
+
 std::size_t closing_bracket(Tokens tokens, std::size_t open) {
+  struct Conditional {
+    int before;
+    std::optional<int> after{};  ///< The depth at the end of its first branch.
+    bool has_else = false;
+  };
+  std::vector<Conditional> inside;
   int depth = 0;
   for (std::size_t at = open; at < tokens.size(); ++at) {
-    if (tokens[at].kind != Token::Kind::symbol) continue;
-    if (contains("([{", tokens[at].text)) ++depth;
-    if (contains(")]}", tokens[at].text) && --depth == 0) return at;
+    const Branch branch = branch_of(tokens[at]);
+    if (branch == Branch::first) {
+      inside.push_back({depth});
+    } else if (branch == Branch::next && inside.empty()) {
+      at = end_of_conditional(tokens, at);  // The bracket's own branch is the one that is taken.
+    } else if (branch != Branch::none && !inside.empty()) {
+      Conditional& last = inside.back();
+      if (depth != last.after.value_or(depth) || (branch == Branch::end && !last.has_else && depth != last.before))
+        break;
+      last.after = depth;
+      last.has_else = parse_directive(tokens[at].text).name == "else";
+      if (branch == Branch::next) depth = last.before;
+      if (branch == Branch::end) inside.pop_back();
+    } else if (tokens[at].kind == Token::Kind::symbol) {
+      if (contains("([{", tokens[at].text)) ++depth;
+      if (contains(")]}", tokens[at].text) && --depth == 0) return inside.empty() ? at : tokens.size();
+    }
   }
   return tokens.size();
 }
@@ -152,18 +206,33 @@ std::vector<Definition> definitions_of(Tokens tokens, std::string_view name) {
   return found;
 }
 
-bool mentions_function(std::string_view text, std::string_view name) {
+bool may_define(std::string_view text, std::string_view name) {
   const std::vector<Token> tokens = tokenize(text);
-  return is_identifier(name) &&
-         std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.text == name; });
+  return std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) {
+    if (token.kind != Token::Kind::directive) return token.text == name;
+    const Directive directive = parse_directive(token.text);
+    return directive.name == "define" && !directive.rest.starts_with("LOOM_") &&
+           (contains(directive.rest, "##") || may_define("macro " + directive.rest, name));
+  });
 }
 
 Directive parse_directive(std::string_view text) {
   std::string clean;
-  scan_directive(text.substr(1), &clean);
+  scan_directive(text.substr(hash_length(text)), &clean);
   const std::string_view body = trim(clean);
   const std::size_t length = word_length(body);
   return {std::string(body.substr(0, length)), std::string(trim(body.substr(length)))};
+}
+
+std::string line_directive(int line, std::string_view file) {
+  std::string text = formatted("#line {} \"", line);
+  while (!file.empty()) {
+    const std::size_t length = file[0] >= '\0' && file[0] < ' ' ? 0 : character_length(file);
+    if (contains("\"\\?", file.substr(0, 1))) text += '\\';
+    text += length == 0 ? "_" : file.substr(0, length);
+    file.remove_prefix(std::max<std::size_t>(1, length));
+  }
+  return text + "\"\n";
 }
 
 std::string normalize(std::string_view bytes, std::string_view name) {

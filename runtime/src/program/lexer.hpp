@@ -34,7 +34,15 @@ inline bool is(Tokens tokens, std::size_t at, std::string_view text) {
   return at < tokens.size() && tokens[at].text == text;
 }
 
-/// The index of the bracket that closes tokens[open], or tokens.size().
+/// Their text, without comments or line ends.
+std::string on_one_line(Tokens tokens);
+
+/// Which part of a conditional a token is: #if and its like, #elif or #else, or #endif.
+enum class Branch { none, first, next, end };
+Branch branch_of(const Token& token);
+
+/// The index of the bracket that closes tokens[open]. It is tokens.size() if there is none, or if that depends on
+/// which branch of an #if is taken.
 std::size_t closing_bracket(Tokens tokens, std::size_t open);
 
 /// A function's definition: the indices of the brackets around its parameters and its body.
@@ -45,8 +53,8 @@ struct Definition {
 };
 std::vector<Definition> definitions_of(Tokens tokens, std::string_view name);
 
-/// Whether the name stands in the text as a word. A macro may be what makes the function.
-bool mentions_function(std::string_view text, std::string_view name);
+/// Whether the name stands in the text as a word, or macros may paste it together.
+bool may_define(std::string_view text, std::string_view name);
 
 /// Text to insert, by the place in the source that it goes before.
 using Insertions = std::map<const char*, std::string>;
@@ -58,6 +66,9 @@ struct Directive {
   std::string rest;
 };
 Directive parse_directive(std::string_view text);
+
+/// A whole line, which gives the next its number and its file's name.
+std::string line_directive(int line, std::string_view file);
 
 /// A file's bytes as UTF-8 with \n line ends, a final one included. Throws BuildError for UTF-16 or binary data.
 std::string normalize(std::string_view bytes, std::string_view name);

@@ -69,7 +69,8 @@ std::shared_ptr<ProgramState> library_program(DeviceState& device, std::string_v
   const std::scoped_lock lock(slot->building);
   if (!program) {
     const Recipe made = recipe();
-    program.emplace(source_from_text(made.text, made.name, made.options), made.options, Author::library, device);
+    program.emplace(source_from_text(made.text, made.name, made.options, made.calls), made.options, Author::library,
+                    device);
   }
   return {std::move(slot), &*program};
 }

@@ -14,6 +14,7 @@ struct Recipe {
   std::string name;  ///< For messages.
   std::string text;
   BuildOptions options{};
+  std::vector<Call> calls{};
 };
 
 /// `key` holds any bytes that determine the recipe, which is asked for only if the program is not in the cache.

@@ -45,6 +45,12 @@ bool synchronizes(std::string_view word) {
          word == "work_group_barrier" || word.starts_with("loom_group_");
 }
 
+/// As opposed to a declaration, whose name follows a type.
+bool is_call(Tokens tokens, std::size_t at) {
+  return is(tokens, at + 1, "(") && (tokens[at - 1].kind != Token::Kind::word ||
+                                     contains(" else do return ", formatted(" {} ", tokens[at - 1].text)));
+}
+
 /// The names of the `global` pointers among the parameters that start at `open`.
 std::set<std::string_view> global_pointers(Tokens tokens, std::size_t open) {
   std::set<std::string_view> names;
@@ -79,18 +85,27 @@ std::set<std::string_view> streamed_by(Tokens tokens, std::size_t at, const std:
 }  // namespace
 
 std::string refuse_unportable_loops(std::string_view text) {
+  if (!contains(text, "LOOM_FOR") && !contains(text, "LOOM_DMA_FOR")) return std::string(text);
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;
+  std::map<std::size_t, bool> suspects;  // Whether the innermost loop around each is staged.
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     const bool staged = is_staged_loop(tokens[at]);
     if (loop_rank(tokens[at]) == 0 && !staged) continue;
     for (std::size_t inside = at + 1, end = statement_end(tokens, at); inside < end; ++inside) {
       const std::string_view word = tokens[inside].text;
-      if (word == "return") insertions[word.data()] = staged ? "LOOM_REFUSE_STAGED_RETURN " : "LOOM_REFUSE_RETURN ";
-      if (staged && word == "loom_start_async_dma" && is(tokens, inside + 3, ")"))
+      if (word == "return" || (synchronizes(word) && is_call(tokens, inside))) suspects[inside] = staged;
+      if (staged && end < tokens.size() && word == "loom_start_async_dma" && is(tokens, inside + 3, ")"))
         insertions[word.data()] = "LOOM_IN_LOOP_";
-      if (synchronizes(word) && is(tokens, inside + 1, "("))
-        insertions[word.data()] = staged ? "LOOM_REFUSE_STAGED_BARRIER " : "LOOM_REFUSE_BARRIER ";
+    }
+  }
+  for (const auto& [at, staged] : suspects) {
+    const std::string refusal = staged ? "LOOM_REFUSE_STAGED_" : "LOOM_REFUSE_";
+    if (is(tokens, at, "return")) {
+      insertions[tokens[at].text.data()] += refusal + "RETURN ";
+    } else if (const std::size_t close = closing_bracket(tokens, at + 1); close < tokens.size()) {
+      insertions[tokens[at].text.data()] += formatted("({}BARRIER, ", refusal);
+      insertions[tokens[close].text.data() + 1].insert(0, ")");
     }
   }
   return with_insertions(text, insertions);
@@ -123,8 +138,17 @@ unsigned loop_ranks(std::string_view text, std::string_view kernel) {
   const std::vector<Token> tokens = tokenize(text);
   unsigned ranks = 0;
   for (const Definition& definition : definitions_of(tokens, kernel)) {
-    for (std::size_t at = definition.body, end = closing_bracket(tokens, at); at < end; ++at)
+    const std::size_t end = closing_bracket(tokens, definition.body);
+    int open_ifs = 0;
+    bool certain = false;
+    for (std::size_t at = definition.body; at < end; ++at) {
+      const Branch branch = branch_of(tokens[at]);
+      open_ifs += branch == Branch::first ? 1 : branch == Branch::end && open_ifs > 0 ? -1 : 0;
+      if (tokens[at].kind == Token::Kind::directive && parse_directive(tokens[at].text).name == "include") return 0;
+      certain = certain || (open_ifs == 0 && loop_rank(tokens[at]) != 0);
       ranks |= 1U << loop_rank(tokens[at]);
+    }
+    if (end == tokens.size() || !certain) return 0;
   }
   return ranks & ~1U;
 }

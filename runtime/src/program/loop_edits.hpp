@@ -14,7 +14,8 @@ std::string refuse_unportable_loops(std::string_view text);
 /// Makes a LOOM_FOR with no branch ask for a later point's elements of the global arrays that it reads at its index.
 std::string add_prefetches(std::string_view text);
 
-/// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r.
+/// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r. 0 if it may have none, or #if or #include hides
+/// a part of it.
 unsigned loop_ranks(std::string_view text, std::string_view kernel);
 
 }  // namespace gridloom::detail

@@ -1,5 +1,7 @@
 #include "program/parameter_edits.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "program/lexer.hpp"
 
@@ -29,6 +31,8 @@ std::string add_placeholders(std::string_view text) {
   return result.append(copied, text.data() + text.size());
 }
 
+std::string offset_name(const Signature& kernel) { return "loom_offset_" + kernel.name; }
+
 std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel) {
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;
@@ -51,6 +55,14 @@ std::optional<std::string> add_offsets(std::string_view text, const Signature& k
       locals += formatted(" __typeof__(loom_whole_{0}) {0} = {1};", parameter.name,
                           shifted(parameter, "loom_whole_" + parameter.name, index));
     }
+    // The new kernel's prototype takes the attributes that stand before the name.
+    const Tokens list = Tokens(tokens).subspan(definition.open + 1, definition.close - definition.open - 1);
+    std::string& head = insertions[tokens[definition.open - 1].text.data()];
+    if (std::none_of(list.begin(), list.end(), [](const Token& t) { return t.kind == Token::Kind::directive; })) {
+      head = formatted("{0}({1}{2}); void {3}({1}) {{}} kernel void ", offset_name(kernel), on_one_line(list),
+                       more_parameters, kernel.name);
+    }
+    head += "loom_offset_";
     insertions[tokens[definition.close].text.data()] = more_parameters;
     insertions[tokens[definition.body].text.data() + 1].insert(0, locals);
   }
@@ -58,7 +70,7 @@ std::optional<std::string> add_offsets(std::string_view text, const Signature& k
   return with_insertions(text, insertions);
 }
 
-std::string offset_entry_point(const Signature& kernel, std::string_view name) {
+std::string offset_entry_point(const Signature& kernel) {
   std::string parameters;
   std::string offsets;
   std::string arguments;
@@ -70,7 +82,8 @@ std::string offset_entry_point(const Signature& kernel, std::string_view name) {
     arguments += comma + (parameter.takes_array() ? shifted(parameter, parameter.name, index) : parameter.name);
     if (parameter.takes_array()) offsets += formatted(", long loom_offset_{}", index);
   }
-  return formatted("kernel void {}({}{}) {{ {}({}); }}\n", name, parameters, offsets, kernel.name, arguments);
+  return formatted("kernel void {}({}{}) {{ {}({}); }}\n", offset_name(kernel), parameters, offsets, kernel.name,
+                   arguments);
 }
 
 }  // namespace gridloom::detail

@@ -14,12 +14,14 @@ namespace gridloom::detail {
 inline constexpr std::string_view placeholder_name = "loom_placeholder";
 std::string add_placeholders(std::string_view text);
 
-// Both of these give a kernel one more parameter for each array, after its own: an offset in bytes.
+// Both of these make a kernel called offset_name(), with one more parameter for each array, after the original's: an
+// offset in bytes.
+std::string offset_name(const Signature& kernel);
 
-/// Edits the kernel itself. Nothing, if macros hide its parameters.
+/// Edits the kernel itself. What called it is left to call an empty function. Nothing, if macros hide its parameters.
 std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel);
 
-/// A kernel to append, called `name`, that calls the original. That must declare no local memory.
-std::string offset_entry_point(const Signature& kernel, std::string_view name);
+/// A kernel to append, which calls the original. That must declare no local memory.
+std::string offset_entry_point(const Signature& kernel);
 
 }  // namespace gridloom::detail

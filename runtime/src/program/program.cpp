@@ -20,7 +20,7 @@ Program Program::load(EmbeddedFiles files, std::string_view name, const BuildOpt
 }
 
 Program Program::from_source(std::string_view text, const BuildOptions& options, const Device& device) {
-  return Program(build(detail::source_from_text(text, "<source>", options), options, device));
+  return Program(build(detail::source_from_string(text, options), options, device));
 }
 
 Kernel Program::kernel(std::string_view name) const {

@@ -7,7 +7,6 @@
 #include "base/format.hpp"
 #include "program/loop_edits.hpp"
 #include "program/parameter_edits.hpp"
-#include "program/staging.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -56,8 +55,6 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
 
 ProgramState::ProgramState(Source source, BuildOptions options, Author author, DeviceState& home)
     : source_(std::move(source)), options_(std::move(options)), author_(author), home_device_(home) {
-  if (author == Author::user) source_.text = refuse_unportable_loops(source_.text);
-  source_.text = declare_dma_objects(std::move(source_.text));
   home_ = &build_for(home).compiled;
 }
 
@@ -75,27 +72,31 @@ KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
   auto made = std::make_shared<KernelState>(device, build.compiled, signature, source_.name);
   KernelState& kernel = *build.kernels.emplace(signature.name, std::move(made)).first->second;
   kernel.traversal = resolve(options_.traversal, device.capabilities);
-  if (author_ == Author::user && signature.takes_space()) kernel.loop_ranks = loop_ranks(source_.text, name);
+  for (const std::string& text : build.compiled.texts)
+    kernel.loop_ranks |= signature.takes_space() ? loop_ranks(text, name) : 0;
   return kernel;
 }
 
 KernelState& ProgramState::with_offsets(KernelState& kernel) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = with_offsets_.find(&kernel); found != with_offsets_.end()) return *found->second;
-  const auto build = [&](std::string text, std::string_view name) -> KernelState& {
-    Source source = source_;
-    source.text = std::move(text);
+  const Texts& texts = build_for(kernel.device).compiled.texts;
+  const std::string name = offset_name(kernel.signature);
+  const auto build = [&](const Source& source) -> KernelState& {
     const Compiled compiled = compile(kernel.device, source, options_, Author::library);
     auto made =
         std::make_shared<KernelState>(kernel.device, compiled, find_signature(compiled, name, source), source.name);
+    made->where = kernel.where;
     return *with_offsets_.emplace(&kernel, std::move(made)).first->second;
   };
-  if (std::optional<std::string> edited = add_offsets(source_.text, kernel.signature)) {
-    try {
-      return build(std::move(*edited), kernel.signature.name);
-    } catch (const BuildError&) {
-      // The kernel has a prototype, or another kernel calls it.
-    }
+  Source edited{source_.name, texts};
+  for (std::string& text : edited.texts) text = add_offsets(text, kernel.signature).value_or(text);
+  try {
+    if (edited.texts != texts) return build(edited);
+  } catch (const BuildError&) {
+    // Macros have made the kernel other than it looks.
+  } catch (const ArgumentError&) {
+    // The definition that was edited lies in a branch that is skipped.
   }
   // Calling a kernel that declares local memory is undefined. Some drivers count a few bytes for every kernel.
   if (kernel.own_local_bytes > 1 && kernel.device.quirks.ptx == 0) {
@@ -103,12 +104,13 @@ KernelState& ProgramState::with_offsets(KernelState& kernel) {
                                   ? "0 on this driver"
                                   : formatted("a multiple of {} bytes", kernel.device.base_alignment);
     throw ArgumentError(
-        formatted("{}: a slice must start at {}, because the kernel declares local memory, and is made by a "
-                  "macro or declared twice. Write its parameters out once, or pass the whole array and an offset",
+        formatted("{}: a slice must start at {}, because the kernel declares local memory, and macros write "
+                  "its name or parameters. Write those out, or pass the whole array and an offset",
                   kernel.where, start));
   }
-  const std::string name = "loom_offset_" + kernel.signature.name;
-  return build(source_.text + offset_entry_point(kernel.signature, name), name);
+  edited.texts = texts;
+  edited.texts[0] += offset_entry_point(kernel.signature);
+  return build(edited);
 }
 
 }  // namespace gridloom::detail

@@ -13,24 +13,11 @@ namespace gridloom {
 namespace detail {
 namespace {
 
-bool includes_dma(std::string_view text) { return contains(text, "LOOM_DMA_CL"); }
-
 struct DmaObject {
   const char* at;
   std::string_view name;
   std::string declaration;  ///< On one line.
 };
-
-std::string on_one_line(Tokens tokens) {
-  std::string text;
-  const char* last_end = tokens.front().text.data();
-  for (const Token& token : tokens) {
-    if (token.text.data() != last_end) text += ' ';
-    text += token.text;
-    last_end = token.text.data() + token.text.size();
-  }
-  return text;
-}
 
 /// The run of declarations that starts at `at`, which is left after them.
 std::vector<DmaObject> read_objects(Tokens tokens, std::size_t& at) {
@@ -67,12 +54,12 @@ std::string opening(const std::vector<DmaObject>& objects) {
 
 }  // namespace
 
-std::string staging_prelude(const Device& device, const Source& source, Staging staging) {
-  if (!includes_dma(source.text)) return {};
+std::string staging_prelude(const Device& device, std::string_view name, const Texts& texts, Staging staging) {
+  if (!mention(texts, "LOOM_DMA_CL")) return {};
   const std::vector<Staging> available = stagings(device);
   if (staging == Staging::automatic) staging = available.front();
   if (std::find(available.begin(), available.end(), staging) == available.end()) {
-    throw BuildError(formatted("{}: {} cannot run Staging::{}; stagings(device) lists those that it can", source.name,
+    throw BuildError(formatted("{}: {} cannot run Staging::{}; stagings(device) lists those that it can", name,
                                device.name(), to_string(staging)));
   }
   return formatted(
@@ -83,7 +70,7 @@ std::string staging_prelude(const Device& device, const Source& source, Staging 
 }
 
 std::string declare_dma_objects(std::string text) {
-  if (!includes_dma(text)) return text;
+  if (!contains(text, "LOOM_DMA")) return text;
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;
   for (std::size_t at = 0; at < tokens.size(); ++at) {

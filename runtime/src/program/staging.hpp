@@ -13,7 +13,7 @@ namespace gridloom::detail {
 
 /// The macros that tell dma.cl its lowering; nothing for a source that does not include it. Throws BuildError if the
 /// device cannot run the one that is asked for.
-std::string staging_prelude(const Device& device, const Source& source, Staging staging);
+std::string staging_prelude(const Device& device, std::string_view name, const Texts& texts, Staging staging);
 
 /// Gives each kernel that follows declarations of DMA objects its work-group size, and those objects in its body.
 /// Line numbers stay as they are.
