@@ -13,25 +13,23 @@ LOOM_DEFINE_GROUP_BROADCAST(short, short)
     if (loom_local_id() == 2) *out = got; \
     ++out;                                \
   }
-#define JOIN_ALL(NAME, T)                                                         \
-  WRITE(loom_group_reduce_##NAME(loom_local_id() + 2, (local T*)scratch))         \
-  WRITE(loom_group_inclusive_scan_##NAME(loom_local_id() + 2, (local T*)scratch)) \
-  WRITE(loom_group_exclusive_scan_##NAME(loom_local_id() + 2, (local T*)scratch))
-#define USE_GROUP(T)   \
-  JOIN_ALL(add_##T, T) \
-  JOIN_ALL(min_##T, T) \
-  JOIN_ALL(max_##T, T) WRITE(loom_group_broadcast_##T(loom_local_id() + 2, 3, (local T*)scratch))
+// A kernel for each operator, since PoCL takes many minutes to build one that has dozens of loops with barriers.
+#define JOINS(NAME, T)                                                                          \
+  kernel void NAME(global int* out, local long* scratch) {                                      \
+    WRITE(loom_group_reduce_##NAME(loom_local_id() + 2, (local T*)scratch));                    \
+    WRITE(loom_group_inclusive_scan_##NAME(loom_local_id() + 2, (local T*)scratch));            \
+    WRITE(loom_group_exclusive_scan_##NAME(loom_local_id() + 2, (local T*)scratch));            \
+    WRITE(loom_group_broadcast_##T(loom_local_id() + loom_local_size(), 3, (local T*)scratch)); \
+  }
+#define USE_GROUP(T) JOINS(add_##T, T) JOINS(min_##T, T) JOINS(max_##T, T)
 
-kernel void joins(global int* out, local long* scratch) {
-  USE_GROUP(int);
-  USE_GROUP(uint);
-  USE_GROUP(long);
-  USE_GROUP(ulong);
-  USE_GROUP(float);
-  USE_GROUP(double);
-  JOIN_ALL(last, short);
-  WRITE(loom_group_broadcast_short(loom_local_size(), 0, (local short*)scratch));
-}
+USE_GROUP(int);
+USE_GROUP(uint);
+USE_GROUP(long);
+USE_GROUP(ulong);
+USE_GROUP(float);
+USE_GROUP(double);
+JOINS(last, short);
 
 // Each writes the value that the update before it left.
 #define USE_NUMBER(T)                               \

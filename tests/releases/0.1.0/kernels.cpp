@@ -65,9 +65,16 @@ Ints repeated(int times, const Ints& part, Ints before = {}) {
 
 void run_groups() {
   const Program program = Program::load("groups.cl");
-  const Array<int> joined(64);
-  program.kernel("joins")(Grid{.global = {5}, .local = {5}}, joined, Local<std::int64_t>{5});
-  CHECK(joined.to_vector() == repeated(1, {6, 4, 3, 5}, repeated(6, {20, 9, 5, 2, 2, 2, 6, 4, 3, 5})));
+  const auto joined = [&](const std::string& name) {
+    const Array<int> out(4);
+    program.kernel(name)(Grid{.global = {5}, .local = {5}}, out, Local<std::int64_t>{5});
+    return out.to_vector();
+  };
+  for (const std::string type : {"int", "uint", "long", "ulong", "float", "double"}) {
+    CHECK(joined("add_" + type) == Ints{20, 9, 5, 8});
+    CHECK(joined("min_" + type) == Ints{2, 2, 2, 8} && joined("max_" + type) == Ints{6, 4, 3, 8});
+  }
+  CHECK(joined("last") == Ints{6, 4, 3, 8});
   const Array<int> updated(50);
   program.kernel("updates")(Grid{.global = {1}}, updated, Array<std::int64_t>(1));
   CHECK(updated.to_vector() == repeated(2, {5, 9, 8, 3, 7}, repeated(4, {5, 9, 8, 3, 7, 12, 4, 5, 6, 1})));
