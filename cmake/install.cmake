@@ -27,5 +27,6 @@ install(FILES cmake/gridloomConfig.cmake cmake/embed_kernels.cmake cmake/write_e
 
 # Paths are relative to the .pc file, so that the prefix can move.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE pc_dl_libs)
 configure_file(cmake/gridloom.pc.in gridloom.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/gridloom.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -64,6 +64,13 @@ if(GRIDLOOM_RUSTICL)
   set_tests_properties(rusticl PROPERTIES TIMEOUT 1800 COST 100 ENVIRONMENT
                        "${hermetic};OCL_ICD_VENDORS=${GRIDLOOM_RUSTICL};RUSTICL_ENABLE=llvmpipe;GRIDLOOM_DEVICE=llvmpipe")
 endif()
+# The path that an unknown driver gets, checked against the specification by support/referee.hpp.
+set(refereed array conformance held_stream kernel pipeline stream thread)
+list(TRANSFORM refereed REPLACE ".+" "[#\\0_test]~[.]")
+list(JOIN refereed , refereed)
+add_test(NAME unknown_driver COMMAND gridloom_tests --filenames-as-tags ${refereed})
+set_tests_properties(unknown_driver PROPERTIES TIMEOUT 900 ENVIRONMENT "${hermetic};GRIDLOOM_TEST_REFEREE=unknown"
+                                               DEPENDS "${case_tests}")
 if(TEST partitioned_test)
   set_property(TEST partitioned_test APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 endif()

@@ -171,6 +171,59 @@ TEST_CASE("a host function's exception reaches the next wait, and what would dea
   CHECK(apart[0] == 7);
 }
 
+TEST_CASE("a host function may hold the last handle to borrowed or pinned memory") {
+  ON_BOTH_KINDS();
+  std::vector<int> values{1, 2};
+  const StreamScope on{Stream()};
+  const Stream other;
+  std::promise<void> release;
+  Event last;
+  {
+    const Array<int> view = borrow(values);
+    const PinnedArray<int> pinned(1);
+    call(
+        on.stream(),
+        [view, pinned, released = release.get_future()](std::span<int> span, std::span<int>) {
+          released.wait();
+          span[0] = static_cast<int>(view.size() + pinned.size());
+        },
+        view, pinned);
+    add_one(view, view);
+    const StreamScope elsewhere(other);
+    add_one(view, view);
+    last = other.record();
+  }
+  release.set_value();
+  SECTION("a wait sees the result") {
+    last.wait();
+    CHECK(values[0] == 5);
+  }
+  SECTION("so does a poll") {
+    while (!last.done()) std::this_thread::yield();
+    CHECK(values[0] == 5);
+  }
+  SECTION("and a later host function") {
+    std::promise<int> seen;
+    call(other, [&] { seen.set_value(values[0]); });
+    CHECK(seen.get_future().get() == 5);
+    other.wait();
+  }
+  SECTION("and a new view") { CHECK(borrow(values)[0] == 5); }
+  on.stream().wait();
+  other.wait();
+  CHECK(values == std::vector{5, 4});
+}
+
+TEST_CASE("the end of a borrowed view keeps its data, and leaves a host function's exception to the next wait") {
+  ON_BOTH_KINDS();
+  std::vector<int> values{1, 2};
+  const StreamScope on{Stream()};
+  call(on.stream(), [] { throw std::logic_error("broken"); });
+  borrow(values).fill(3);
+  CHECK(values == std::vector{3, 3});
+  CHECK_REFUSED(on.stream().wait(), std::logic_error, "broken");
+}
+
 TEST_CASE("a stream waits for another device's event without blocking the host") {
   std::promise<void> release;
   const Event gate = call(Stream(test::counterpart()), [&] { release.get_future().wait(); });

@@ -1,5 +1,6 @@
 #include <gridloom/interop.hpp>
 
+#include "driver/device_state.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -55,6 +56,7 @@ TEST_CASE("reads and writes are ordered across streams") {
 }
 
 TEST_CASE("work waits only for the bytes that it touches") {
+  if (!test::needs(default_device().state().quirks.shares_buffers, "buffers that queues may share")) return;
   const Array<int> x(4096);
   current_stream().wait();
   const Stream first;

@@ -24,3 +24,4 @@ mv first prefix
 "$CMAKE" --build installed >/dev/null
 expect 0 'libgridloom\.so' ldd installed/consumer
 expect 0 '^dot: 83$' installed/consumer
+"$source_dir/tests/scripts/plugins.sh" "$source_dir" "$build_dir" "$LIBRARY" "$(find "$work/prefix" -name libgridloom.so)"

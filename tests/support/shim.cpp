@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -13,6 +14,9 @@
 #include <mutex>
 #include <set>
 #include <tuple>
+#include <utility>
+
+#include "support/referee.hpp"
 
 // A driver that calls these functions itself must not find this program's.
 #pragma GCC visibility push(hidden)
@@ -35,7 +39,11 @@ struct Shim {
   std::map<void*, std::map<cl_uint, std::size_t>> parameter_sizes;  ///< For each kernel.
   std::size_t last_parameter_bytes = 0;
   std::set<void*> broken_queues;
-  std::map<void*, void*> failed_events;  ///< With their queues.
+  std::map<void*, void*> failed_events;                             ///< With their queues.
+  std::map<std::pair<void*, cl_uint>, cl_mem> arguments;            ///< For the referee: by kernel and index.
+  std::map<void*, std::pair<std::int64_t, std::int64_t>> launches;  ///< By queue: those given, and those waited for.
+  std::map<void*, std::pair<void*, std::int64_t>> event_places;     ///< A queue, and its launches up to the event.
+  std::int64_t deepest_backlog = 0;
 };
 
 Shim& shim() {
@@ -71,6 +79,8 @@ void count_reference(void* object, int change) {
   shim().parameter_sizes.erase(object);
   shim().failed_events.erase(object);
   shim().broken_queues.erase(object);
+  shim().launches.erase(object);
+  shim().event_places.erase(object);
 }
 
 template <class Function, class... Args>
@@ -91,9 +101,29 @@ auto call_maker(const char* name, bool counted, Function function, Args... argum
   return made;
 }
 
+/// The buffers that a kernel has been given. Empty unless there is a referee.
+std::vector<referee::Use> uses_of(cl_kernel kernel) {
+  std::vector<referee::Use> uses;
+  cl_uint count = 0;
+  if (referee::is_on()) DRIVER(clGetKernelInfo)(kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, nullptr);
+  for (cl_uint k = 0; k < count; ++k) {
+    cl_kernel_arg_address_qualifier space = 0;
+    cl_kernel_arg_type_qualifier type = 0;
+    DRIVER(clGetKernelArgInfo)(kernel, k, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof(space), &space, nullptr);
+    DRIVER(clGetKernelArgInfo)(kernel, k, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof(type), &type, nullptr);
+    const bool constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    const std::scoped_lock lock(shim().mutex);
+    if (cl_mem buffer = shim().arguments[{kernel, k}];
+        buffer != nullptr && (constant || space == CL_KERNEL_ARG_ADDRESS_GLOBAL))
+      uses.push_back({buffer, !constant && (type & CL_KERNEL_ARG_TYPE_CONST) == 0, constant});
+  }
+  return uses;
+}
+
 /// The last three arguments are the events to wait for, and the command's own.
 template <class Function, class... Args>
-cl_int call_command(const char* name, bool blocks, Function function, cl_command_queue queue, Args... arguments) {
+cl_int call_command(const char* name, bool blocks, const std::vector<referee::Use>& uses, Function function,
+                    cl_command_queue queue, Args... arguments) {
   if (strikes(name, Failing::at_once)) return injected_status();
   const std::tuple all(arguments...);
   cl_event* event = std::get<sizeof...(Args) - 1>(all);
@@ -109,9 +139,17 @@ cl_int call_command(const char* name, bool blocks, Function function, cl_command
   const cl_int status = dropped ? DRIVER(clEnqueueBarrierWithWaitList)(queue, std::get<sizeof...(Args) - 3>(all),
                                                                        std::get<sizeof...(Args) - 2>(all), event)
                                 : function(queue, arguments...);
+  if (status == CL_SUCCESS && referee::is_on()) {
+    const cl_event* waits = std::get<sizeof...(Args) - 2>(all);
+    referee::command(queue, std::vector<const void*>(waits, waits + std::get<sizeof...(Args) - 3>(all)),
+                     event != nullptr ? *event : nullptr, uses);
+    // A blocking write promises only that the host's memory is free again.
+    if (blocks && !uses[0].writes) referee::synchronized(referee::clock_of(queue));
+  }
   if (status != CL_SUCCESS || event == nullptr) return status;
   count_reference(*event, 1);
   lock.lock();
+  shim().event_places[*event] = {queue, shim().launches[queue].first};
   if (dropped) shim().failed_events[*event] = queue;
   return status;
 }
@@ -130,6 +168,15 @@ std::filesystem::path keep_source(cl_program program) {
   std::filesystem::path file = std::filesystem::path(folder) / (std::to_string(std::hash<std::string>()(text)) + ".cl");
   std::ofstream(file) << text;
   return file;
+}
+
+void note_wait(cl_event event) {
+  if (referee::is_on()) referee::synchronized(referee::clock_of(event));
+  const std::scoped_lock lock(shim().mutex);
+  const auto place = shim().event_places.find(event);
+  if (place == shim().event_places.end()) return;
+  if (const auto queue = shim().launches.find(place->second.first); queue != shim().launches.end())
+    queue->second.second = std::max(queue->second.second, place->second.second);
 }
 
 /// Telling of an event's failure mends its queue.
@@ -174,6 +221,11 @@ std::size_t last_parameter_bytes() {
   return shim().last_parameter_bytes;
 }
 
+std::int64_t deepest_backlog() {
+  const std::scoped_lock lock(shim().mutex);
+  return std::exchange(shim().deepest_backlog, 0);
+}
+
 std::string struck_function() {
   const std::scoped_lock lock(shim().mutex);
   return shim().struck;
@@ -204,13 +256,15 @@ struct ParameterOf<R(Args...), K> : std::tuple_element<K, std::tuple<Args...>> {
 
 #define PLAIN(name, n) \
   cl_int name(LIST_##n(PARAMETER, name)) { return test::call_plain(#name, DRIVER(name), LIST_##n(ARGUMENT, name)); }
-#define MAKER(Type, name, n)                                                                              \
-  Type name(LIST_##n(PARAMETER, name)) {                                                                  \
-    return test::call_maker(#name, !std::is_same_v<Type, void*>, DRIVER(name), LIST_##n(ARGUMENT, name)); \
+#define MAKER(Type, name, n) \
+  Type name(LIST_##n(PARAMETER, name)) { return test::call_maker(#name, true, DRIVER(name), LIST_##n(ARGUMENT, name)); }
+#define COMMAND(name, n, blocks, ...)                                                                \
+  cl_int name(LIST_##n(PARAMETER, name)) {                                                           \
+    return test::call_command(#name, blocks, {__VA_ARGS__}, DRIVER(name), LIST_##n(ARGUMENT, name)); \
   }
-#define COMMAND(name, n, blocks)                                                      \
-  cl_int name(LIST_##n(PARAMETER, name)) {                                            \
-    return test::call_command(#name, blocks, DRIVER(name), LIST_##n(ARGUMENT, name)); \
+#define ORDERING(name, n)                                                                \
+  cl_int name(LIST_##n(PARAMETER, name)) {                                               \
+    return test::call_command(#name, false, {}, DRIVER(name), LIST_##n(ARGUMENT, name)); \
   }
 #define COUNTED(Kind, Type)                 \
   cl_int clRetain##Kind(Type object) {      \
@@ -223,10 +277,7 @@ struct ParameterOf<R(Args...), K> : std::tuple_element<K, std::tuple<Args...>> {
   }
 
 PLAIN(clGetPlatformIDs, 3)
-PLAIN(clGetPlatformInfo, 5)
 PLAIN(clGetDeviceIDs, 5)
-PLAIN(clGetDeviceInfo, 5)
-
 PLAIN(clGetProgramInfo, 5)
 PLAIN(clGetProgramBuildInfo, 6)
 PLAIN(clGetKernelInfo, 5)
@@ -236,26 +287,74 @@ PLAIN(clGetEventProfilingInfo, 5)
 PLAIN(clFlush, 1)
 MAKER(cl_context, clCreateContext, 6)
 MAKER(cl_command_queue, clCreateCommandQueue, 4)
-MAKER(cl_mem, clCreateBuffer, 5)
-MAKER(cl_mem, clCreateSubBuffer, 5)
 MAKER(cl_program, clCreateProgramWithSource, 5)
 MAKER(cl_program, clCreateProgramWithBinary, 7)
 MAKER(cl_kernel, clCreateKernel, 3)
-MAKER(void*, clEnqueueMapBuffer, 10)
-COMMAND(clEnqueueFillBuffer, 9, false)
-COMMAND(clEnqueueCopyBuffer, 9, false)
-COMMAND(clEnqueueReadBuffer, 9, a2 == CL_TRUE)
-COMMAND(clEnqueueWriteBuffer, 9, a2 == CL_TRUE)
-COMMAND(clEnqueueMigrateMemObjects, 7, false)
-COMMAND(clEnqueueUnmapMemObject, 6, false)
-COMMAND(clEnqueueMarkerWithWaitList, 4, false)
-COMMAND(clEnqueueBarrierWithWaitList, 4, false)
+COMMAND(clEnqueueFillBuffer, 9, false, {a1, true})
+COMMAND(clEnqueueCopyBuffer, 9, false, {a1, false}, {a2, true})
+COMMAND(clEnqueueReadBuffer, 9, a2 == CL_TRUE, {a1, false})
+COMMAND(clEnqueueWriteBuffer, 9, a2 == CL_TRUE, {a1, true})
+ORDERING(clEnqueueMigrateMemObjects, 7)
+ORDERING(clEnqueueMarkerWithWaitList, 4)
+ORDERING(clEnqueueBarrierWithWaitList, 4)
 COUNTED(Context, cl_context)
 COUNTED(CommandQueue, cl_command_queue)
 COUNTED(MemObject, cl_mem)
 COUNTED(Program, cl_program)
 COUNTED(Kernel, cl_kernel)
 COUNTED(Event, cl_event)
+
+#define PASS_ON(name, n) test::call_plain(#name, DRIVER(name), LIST_##n(ARGUMENT, name))
+
+cl_int clGetPlatformInfo(LIST_5(PARAMETER, clGetPlatformInfo)) {
+  const cl_int status = PASS_ON(clGetPlatformInfo, 5);
+  if (status == CL_SUCCESS && a1 == CL_PLATFORM_NAME && a3 != nullptr && test::referee::hides_platform())
+    std::memset(a3, '?', std::strlen(static_cast<char*>(a3)));
+  return status;
+}
+
+cl_int clGetDeviceInfo(LIST_5(PARAMETER, clGetDeviceInfo)) {
+  const cl_int status = PASS_ON(clGetDeviceInfo, 5);
+  if (status == CL_SUCCESS && a1 == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE && a3 != nullptr && test::referee::is_on())
+    *static_cast<cl_ulong*>(a3) = test::referee::constant_bytes;
+  return status;
+}
+
+cl_int clSetKernelArg(LIST_4(PARAMETER, clSetKernelArg)) {
+  {
+    const std::scoped_lock lock(test::shim().mutex);
+    test::shim().parameter_sizes[a0][a1] = a3 != nullptr ? a2 : sizeof(void*);
+    if (test::referee::is_on() && a2 == sizeof(cl_mem) && a3 != nullptr)
+      std::memcpy(&test::shim().arguments[{a0, a1}], a3, a2);
+  }
+  return PASS_ON(clSetKernelArg, 4);
+}
+
+cl_mem clCreateBuffer(LIST_5(PARAMETER, clCreateBuffer)) {
+  cl_mem made = test::call_maker("clCreateBuffer", true, DRIVER(clCreateBuffer), LIST_5(ARGUMENT, clCreateBuffer));
+  if (test::referee::is_on()) test::referee::buffer_made(made, a2, (a1 & CL_MEM_USE_HOST_PTR) != 0);
+  return made;
+}
+
+cl_mem clCreateSubBuffer(LIST_5(PARAMETER, clCreateSubBuffer)) {
+  cl_mem made =
+      test::call_maker("clCreateSubBuffer", true, DRIVER(clCreateSubBuffer), LIST_5(ARGUMENT, clCreateSubBuffer));
+  const auto* region = static_cast<const cl_buffer_region*>(a3);
+  if (test::referee::is_on()) test::referee::sub_buffer_made(made, a0, region->origin, region->size);
+  return made;
+}
+
+void* clEnqueueMapBuffer(LIST_10(PARAMETER, clEnqueueMapBuffer)) {
+  if (test::referee::is_on()) test::referee::buffer_mapped(a1, true);
+  return test::call_maker("clEnqueueMapBuffer", false, DRIVER(clEnqueueMapBuffer),
+                          LIST_10(ARGUMENT, clEnqueueMapBuffer));
+}
+
+cl_int clEnqueueUnmapMemObject(LIST_6(PARAMETER, clEnqueueUnmapMemObject)) {
+  if (test::referee::is_on()) test::referee::buffer_mapped(a1, false);
+  return test::call_command("clEnqueueUnmapMemObject", false, {}, DRIVER(clEnqueueUnmapMemObject),
+                            LIST_6(ARGUMENT, clEnqueueUnmapMemObject));
+}
 
 cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
   const cl_int status =
@@ -273,14 +372,6 @@ cl_int clGetKernelWorkGroupInfo(LIST_6(PARAMETER, clGetKernelWorkGroupInfo)) {
   return status;
 }
 
-cl_int clSetKernelArg(LIST_4(PARAMETER, clSetKernelArg)) {
-  {
-    const std::scoped_lock lock(test::shim().mutex);
-    test::shim().parameter_sizes[a0][a1] = a3 != nullptr ? a2 : sizeof(void*);
-  }
-  return test::call_plain("clSetKernelArg", DRIVER(clSetKernelArg), LIST_4(ARGUMENT, clSetKernelArg));
-}
-
 cl_int clEnqueueNDRangeKernel(LIST_9(PARAMETER, clEnqueueNDRangeKernel)) {
   {
     const std::scoped_lock lock(test::shim().mutex);
@@ -290,7 +381,12 @@ cl_int clEnqueueNDRangeKernel(LIST_9(PARAMETER, clEnqueueNDRangeKernel)) {
   std::size_t group_size = 1;
   for (cl_uint dimension = 0; a5 != nullptr && dimension < a2; ++dimension) group_size *= a5[dimension];
   if (group_size > test::shim().kernel_group_limit) return CL_INVALID_WORK_GROUP_SIZE;
-  return test::call_command("clEnqueueNDRangeKernel", false, DRIVER(clEnqueueNDRangeKernel),
+  {
+    const std::scoped_lock lock(test::shim().mutex);
+    auto& [given, waited] = test::shim().launches[a0];
+    test::shim().deepest_backlog = std::max(test::shim().deepest_backlog, ++given - waited);
+  }
+  return test::call_command("clEnqueueNDRangeKernel", false, test::uses_of(a1), DRIVER(clEnqueueNDRangeKernel),
                             LIST_9(ARGUMENT, clEnqueueNDRangeKernel));
 }
 
@@ -302,13 +398,17 @@ cl_int clBuildProgram(LIST_6(PARAMETER, clBuildProgram)) {
 }
 
 cl_int clFinish(cl_command_queue queue) {
+  const test::referee::Clock before = test::referee::is_on() ? test::referee::clock_of(queue) : test::referee::Clock();
   const cl_int status = test::call_plain("clFinish", DRIVER(clFinish), queue);
+  if (status == CL_SUCCESS) test::referee::synchronized(before);
   const std::scoped_lock lock(test::shim().mutex);
+  test::shim().launches[queue].second = test::shim().launches[queue].first;
   return status == CL_SUCCESS && test::shim().broken_queues.erase(queue) != 0 ? CL_OUT_OF_RESOURCES : status;
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
   const cl_int status = test::call_plain("clWaitForEvents", DRIVER(clWaitForEvents), count, events);
+  if (status == CL_SUCCESS) test::note_wait(events[0]);
   return status == CL_SUCCESS && test::tell_failure(events[0]) ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
 }
 

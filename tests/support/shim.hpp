@@ -50,4 +50,7 @@ class KernelGroupLimit {
   KernelGroupLimit& operator=(const KernelGroupLimit&) = delete;
 };
 
+/// The most kernels that one queue's driver has held without the host having waited for them, since the last call.
+std::int64_t deepest_backlog();
+
 }  // namespace test

@@ -46,6 +46,10 @@ bool needs_narrow_structs() {
                "sound copies of narrow structs");
 }
 
+Event increment(const Array<int>& x) {
+  return parallel_for(x.size(), [&](auto i) { x[i] += 1; });
+}
+
 Tuned::Tuned(const std::function<void(Tuning&)>& edit) : before_(tuning()) {
   Tuning values = before_;
   edit(values);

@@ -47,6 +47,9 @@ bool needs(bool present, const std::string& what);
 /// As needs(), for copying structs whose members all have 1 or 2 bytes.
 bool needs_narrow_structs();
 
+/// Adds 1 to each element, with a lambda.
+Event increment(const Array<int>& x);
+
 /// Changes the current device's tuning while it lives.
 class Tuned {
  public:

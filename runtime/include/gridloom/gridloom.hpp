@@ -31,6 +31,7 @@
 #include <gridloom/running_reduction.hpp>
 #include <gridloom/scan.hpp>
 #include <gridloom/select.hpp>
+#include <gridloom/shutdown.hpp>
 #include <gridloom/sort.hpp>
 #include <gridloom/space.hpp>
 #include <gridloom/stencil.hpp>

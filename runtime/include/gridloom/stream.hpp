@@ -70,7 +70,8 @@ class Stream {
 
   [[nodiscard]] Device device() const;
 
-  /// An event for everything given to this stream so far.
+  /// An event for everything given to this stream so far. Like a launch, it waits if thousands of commands are
+  /// unfinished.
   [[nodiscard]] Event record() const;
 
   /// Blocks until everything given to this stream so far has finished.

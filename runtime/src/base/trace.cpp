@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "base/format.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "base/warning.hpp"
 
@@ -60,6 +61,17 @@ class TraceFile {
     on_ = true;
     write(R"({"traceEvents":[{"ph":"M","pid":1,"name":"process_name","args":{"name":"gridloom"}})");
     static_cast<void>(std::atexit([] { instance().close(); }));
+    // A forked child must not write what is buffered a second time, nor end the file.
+    on_fork([] { instance().before_fork(); }, [] { instance().mutex_.unlock(); },
+            [] {
+              instance().on_ = false;
+              instance().mutex_.unlock();
+            });
+  }
+
+  void before_fork() {
+    mutex_.lock();
+    if (on_ && std::fflush(file_) != 0) give_up();
   }
 
   void write(const std::string& text) {
@@ -68,7 +80,8 @@ class TraceFile {
 
   void close() {
     const std::scoped_lock lock(mutex_);
-    if (on_) write("\n]}\n");
+    if (!on_) return;
+    write("\n]}\n");
     if (std::fclose(file_) != 0 && on_) give_up();
     on_ = false;
   }

@@ -72,6 +72,7 @@ struct AllDevices {
 }  // namespace
 
 DeviceFacts query_device(const cl::Device& handle) {
+  const DriverCall call;
   DeviceFacts facts;
   facts.handle = handle;
   const cl::Platform platform(device_info<cl_platform_id>(handle, CL_DEVICE_PLATFORM));
@@ -108,9 +109,19 @@ DeviceState& DeviceState::create(DeviceFacts facts, cl::Context context) {
   return *all.states.emplace_back(new DeviceState(std::move(facts), std::move(context)));
 }
 
+std::vector<DeviceState*> DeviceState::all() {
+  auto& all = immortal<AllDevices>();
+  const std::scoped_lock lock(all.mutex);
+  std::vector<DeviceState*> states(all.states.size());
+  std::transform(all.states.begin(), all.states.end(), states.begin(), [](const auto& state) { return state.get(); });
+  return states;
+}
+
 const cl::Context& DeviceState::context() {
+  refuse_after_fork();
   const std::scoped_lock lock(mutex_);
   if (context_() == nullptr) {
+    if (adopted_) throw DeviceError(formatted("shutdown() let go of the context of {}; adopt it again", name));
     cl_int status = CL_SUCCESS;
     const std::array<cl_context_properties, 3> properties{
         CL_CONTEXT_PLATFORM,
@@ -119,6 +130,31 @@ const cl::Context& DeviceState::context() {
     check(status, "open " + name);
   }
   return context_;
+}
+
+bool DeviceState::has_context(cl_context wanted) {
+  const std::scoped_lock lock(mutex_);
+  return context_() == wanted;
+}
+
+void DeviceState::release_parts() {
+  const auto destroy_all = [&] {
+    for (Part& part : parts_) {
+      if (part.destroy != nullptr) part.destroy(part.object.exchange(nullptr));
+    }
+  };
+  // A destroyed part may give memory to one that stays, and that may need a new queue to let go of it.
+  destroy_all();
+  for (const Part& part : parts_) {
+    if (part.let_go != nullptr) part.let_go(part.object);
+  }
+  destroy_all();
+}
+
+bool DeviceState::close_if_unused() {
+  const std::scoped_lock lock(mutex_);
+  if (context_users_ == 0) context_ = cl::Context();
+  return context_() == nullptr;
 }
 
 void DeviceState::warn_of_defects() {

@@ -5,10 +5,13 @@
 #include <cstdint>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include <gridloom/device.hpp>
 
+#include "base/immortal.hpp"
 #include "driver/opencl.hpp"
+#include "driver/process.hpp"
 #include "driver/quirks.hpp"
 
 namespace gridloom::detail {
@@ -38,39 +41,73 @@ class DeviceState : public DeviceFacts {
   /// A null context is made on first use.
   static DeviceState& create(DeviceFacts facts, cl::Context context = {});
 
+  static std::vector<DeviceState*> all();
+
+  /// Throws DeviceError for an adopted context that shutdown() has let go of.
   const cl::Context& context();
+  [[nodiscard]] bool has_context(cl_context wanted);
 
   /// Once, on standard error, if the driver has defects that the library cannot make up for.
   void warn_of_defects();
 
-  /// What a higher layer keeps for each device, made on first use as T(*this).
-  template <class T>
+  /// What a higher layer keeps for each device, made on first use as T(*this). release_parts() destroys it, unless it
+  /// has a member let_go(), which is then called instead.
+  template <std::constructible_from<DeviceState&> T>
   T& part() {
+    refuse_after_fork();
     static const std::size_t slot = next_slot();
-    void* found = parts_.at(slot).load(std::memory_order_acquire);
+    Part& kept = parts_.at(slot);
+    void* found = kept.object.load(std::memory_order_acquire);
     if (found == nullptr) {
       const std::scoped_lock lock(mutex_);
-      if (parts_.at(slot) == nullptr) parts_.at(slot) = new T(*this);
-      found = parts_.at(slot);
+      if (kept.object == nullptr) kept.object = new T(*this);
+      if constexpr (requires(T & object) { object.let_go(); }) {
+        kept.let_go = [](void* object) { static_cast<T*>(object)->let_go(); };
+      } else {
+        kept.destroy = [](void* object) { delete static_cast<T*>(object); };
+      }
+      found = kept.object;
     }
     return *static_cast<T*>(found);
   }
 
+  // These two are for shutdown(), which runs alone.
+
+  void release_parts();
+  /// Releases the context if it has no ContextUser. Gives whether there is no context afterwards.
+  bool close_if_unused();
+
  private:
-  DeviceState(DeviceFacts facts, cl::Context context) : DeviceFacts(std::move(facts)), context_(std::move(context)) {}
+  friend class ContextUser;
+
+  struct Part {
+    std::atomic<void*> object = nullptr;
+    void (*destroy)(void*) = nullptr;
+    void (*let_go)(void*) = nullptr;
+  };
+
+  DeviceState(DeviceFacts facts, cl::Context context)
+      : DeviceFacts(std::move(facts)), context_(std::move(context)), adopted_(context_() != nullptr) {}
   static std::size_t next_slot();
 
   std::recursive_mutex mutex_;
   cl::Context context_;
+  bool adopted_;
+  std::atomic<std::int64_t> context_users_ = 0;
   std::atomic<bool> warned_ = false;
-  std::array<std::atomic<void*>, 16> parts_{};
+  std::array<Part, 16> parts_{};
 };
 
-/// A T that is never destroyed, for state that static destructors may still reach.
-template <class T>
-T& immortal() {
-  static T* const instance = new T;
-  return *instance;
-}
+/// A member of whatever holds objects of a device's context: shutdown() keeps that context while there is one.
+class ContextUser {
+ public:
+  explicit ContextUser(DeviceState& device) : count_(device.context_users_) { ++count_; }
+  ContextUser(const ContextUser& other) : count_(other.count_) { ++count_; }
+  ContextUser& operator=(const ContextUser&) = delete;
+  ~ContextUser() { --count_; }
+
+ private:
+  std::atomic<std::int64_t>& count_;
+};
 
 }  // namespace gridloom::detail

@@ -16,14 +16,14 @@
 
 namespace gridloom::detail {
 
-/// Whether the process has begun to exit, after which some drivers crash on a call.
-[[nodiscard]] bool exiting();
+/// Whether the process is exiting or was forked, after which some drivers crash or hang on a call.
+[[nodiscard]] bool driver_is_off_limits();
 
 }  // namespace gridloom::detail
 
 // A static Program or Array can outlive the driver's own state, so from then on the bindings release nothing.
 // NOLINTBEGIN(readability-identifier-naming)
-#define GRIDLOOM_RELEASE(function, object) gridloom::detail::exiting() ? CL_SUCCESS : function(object)
+#define GRIDLOOM_RELEASE(function, object) gridloom::detail::driver_is_off_limits() ? CL_SUCCESS : function(object)
 #define clReleaseCommandQueue(object) GRIDLOOM_RELEASE(clReleaseCommandQueue, object)
 #define clReleaseEvent(object) GRIDLOOM_RELEASE(clReleaseEvent, object)
 #define clReleaseKernel(object) GRIDLOOM_RELEASE(clReleaseKernel, object)

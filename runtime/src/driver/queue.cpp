@@ -54,6 +54,7 @@ std::vector<cl::Event> Queue::events_for(std::span<const Mark> after) {
 }
 
 Event Queue::submit(std::span<const Mark> after, const Command& command) {
+  refuse_after_fork();
   if (!has_deferred_waits_) return submit_after(after, command);
   std::vector<Mark> all;
   {
@@ -77,6 +78,12 @@ Event Queue::submit_after(std::span<const Mark> after, const Command& command) {
   const std::vector<cl::Event> events = holds ? std::vector<cl::Event>() : events_for(after);
 
   Lock lock(mutex_);
+  // exit() may have drained this queue since the caller passed the gate.
+  if (must_pause()) {
+    lock.unlock();
+    pass_gate();
+    lock.lock();
+  }
   if (!command.later) progress_.wait(lock, [&] { return held_.empty(); });
   if (holds || !held_.empty()) {
     Enqueue enqueue = (*command.later)();
@@ -89,11 +96,10 @@ Event Queue::submit_after(std::span<const Mark> after, const Command& command) {
     return Event({shared_from_this(), held.position}, held.stopwatch);
   }
   auto stopwatch = timing_ ? std::make_shared<Stopwatch>() : nullptr;
-  if (command.watched || (last_ + 1) % pace == 0) eager_ = std::max(eager_, 1);
   if (command.now) {
-    issue(last_ + 1, command.label, events, *command.now, stopwatch.get());
+    issue(last_ + 1, command.label, events, *command.now, stopwatch.get(), command.first_launch);
   } else {
-    issue(last_ + 1, command.label, events, (*command.later)(), stopwatch.get());
+    issue(last_ + 1, command.label, events, (*command.later)(), stopwatch.get(), command.first_launch);
   }
   note_upstream(last_ + 1, after);
   issued_ = ++last_;
@@ -102,9 +108,11 @@ Event Queue::submit_after(std::span<const Mark> after, const Command& command) {
 }
 
 void Queue::issue(std::uint64_t position, std::string_view label, const std::vector<cl::Event>& after,
-                  FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch) {
+                  FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch, bool first_launch) {
   static_assert(sizeof(cl::Event) == sizeof(cl_event));
   if (!after.empty()) eager_ = eager_run;
+  // A command that takes turns on a buffer has an event anyway.
+  if (first_launch || position % pace == 0 || !device_.quirks.shares_buffers) eager_ = std::max(eager_, 1);
   const bool traced = profiling_ && !label.empty() && tracing();
   const double now = traced ? trace_clock() : 0;
   cl::Event event;
@@ -112,21 +120,12 @@ void Queue::issue(std::uint64_t position, std::string_view label, const std::vec
            profiling_ || eager_ > 0 ? &event() : nullptr});
   if (event() != nullptr) {
     eager_ = std::max(eager_ - 1, 0);
+    if (first_launch && device_.quirks.compiles_at_launch) note_compiling_until(event);
     if (stopwatch != nullptr) stopwatch->event = event;
     milestones_.push_back({position, std::move(event), std::string(traced ? label : ""), now});
   }
   // A failure here shows again in the next wait. Throwing now would lose track of a command that is on its way.
   if (!device_.quirks.starts_without_flush && handle_.flush() != CL_SUCCESS) handle_.flush();
-}
-
-void Queue::keep_pace() {
-  // Foreign commands may be waiting for this very thread.
-  const std::uint64_t issued = issued_;
-  if (!foreign_ && issued > done_ + 4 * pace) settle((issued / pace - 2) * pace);
-  if (const std::uint64_t done = done_; done > 64 && unvetted_from_ < done - 64) vet(done);
-  // What is given after a failure must not be counted among the work that it spoils.
-  if (const std::uint64_t now = spoilings(); now != spoilings_seen_ && spoilings_seen_.exchange(now) != now)
-    vet(issued);
 }
 
 Event Queue::record(std::span<const Mark> after) {
@@ -145,11 +144,6 @@ void Queue::defer_wait(const Mark& mark) {
   has_deferred_waits_ = true;
 }
 
-void Queue::share_with_foreign_code() {
-  foreign_ = true;
-  if (has_deferred_waits_) record();
-}
-
 const Queue::Milestone* Queue::milestone_from(std::uint64_t position) {
   const auto found = std::partition_point(milestones_.begin(), milestones_.end(),
                                           [&](const Milestone& milestone) { return milestone.position < position; });
@@ -160,8 +154,9 @@ const Queue::Milestone* Queue::milestone_from(std::uint64_t position) {
 }
 
 cl::Event Queue::event_for(std::uint64_t position) {
+  refuse_after_fork();
   Lock lock(mutex_);
-  progress_.wait(lock, [&] { return position <= issued_; });
+  wait_until_issued(lock, position);
   if (position <= done_) return {};
   const Milestone* milestone = milestone_from(position);
   const bool marked = milestone == nullptr;
@@ -204,27 +199,33 @@ void Queue::retire_now_and_then() {
   retire_at_ = milestones_.size() + 64;
 }
 
-void Queue::retire_finished() {
+void Queue::retire_finished(std::uint64_t awaited) {
+  std::uint64_t done = done_;
+  cl::Event newest;
   while (!milestones_.empty()) {
-    const Milestone& oldest = milestones_.front();
+    Milestone& oldest = milestones_.front();
     const cl_int status = execution_status(oldest.event);
     if (status > CL_COMPLETE) break;
     if (status < 0) {
       // Any command since the last sound one may be the one that failed.
       const DeviceError error(formatted("A command failed on {} with {}", device_.name, status_name(status)), status);
-      note_failure(std::min(done_ + 1, oldest.position), oldest.position,
+      note_failure(std::min(done + 1, oldest.position), oldest.position,
                    std::make_shared<Fault>(std::make_exception_ptr(error), true));
-    } else if (profiling_) {
-      account_for(oldest);
+    } else {
+      if (profiling_) account_for(oldest);
+      if (oldest.position > awaited) newest = std::move(oldest.event);
     }
-    done_ = std::max(done_.load(), oldest.position);
+    done = std::max(done, oldest.position);
     milestones_.pop_front();
     retire_at_ = std::min(retire_at_, milestones_.size() + 64);
   }
+  // Seeing CL_COMPLETE is no synchronization point: only a wait makes the results visible to other queues.
+  if (newest() != nullptr && newest.wait() != CL_SUCCESS) newest.wait();
+  done_ = done;
 }
 
 void Queue::settle(Lock& lock, std::uint64_t position) {
-  progress_.wait(lock, [&] { return position <= issued_; });
+  wait_until_issued(lock, position);
   if (position <= done_) return;
   const Milestone* milestone = milestone_from(position);
   const cl::Event event = milestone != nullptr ? milestone->event : cl::Event();
@@ -234,7 +235,7 @@ void Queue::settle(Lock& lock, std::uint64_t position) {
   // It may be only the wait that failed, with the commands still running.
   if (status != CL_SUCCESS) event() != nullptr ? event.wait() : finish(handle_, device_.quirks);
   lock.lock();
-  retire_finished();
+  retire_finished(status == CL_SUCCESS ? reached : 0);
   try {
     if (done_ < reached) check(status, "wait for the device (a kernel may have gone out of bounds)");
   } catch (const Error&) {
@@ -244,6 +245,7 @@ void Queue::settle(Lock& lock, std::uint64_t position) {
 }
 
 void Queue::settle(std::uint64_t position) {
+  refuse_after_fork();
   if (position > done_) {
     Lock lock(mutex_);
     settle(lock, position);
@@ -252,6 +254,8 @@ void Queue::settle(std::uint64_t position) {
 }
 
 bool Queue::poll(std::uint64_t position) {
+  if (known_done(position)) return true;
+  refuse_after_fork();
   if (position > issued_) return false;
   if (position > done_) {
     try {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <exception>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,6 +20,7 @@
 #include <gridloom/stream.hpp>
 
 #include "base/function_ref.hpp"
+#include "driver/allowance.hpp"
 #include "driver/device_state.hpp"
 
 namespace gridloom::detail {
@@ -39,6 +42,7 @@ struct Placement {
 struct Fault {
   Fault(std::exception_ptr cause, bool spoiling) : error(std::move(cause)), spoils(spoiling) {}
 
+  std::shared_ptr<void> library;  ///< Keeps the code of the error's type loaded.
   std::exception_ptr error;
   /// Whether the driver failed, so that nothing is known of what the command and those given after it have written.
   bool spoils;
@@ -47,6 +51,7 @@ struct Fault {
 
 /// Carries what a user's host function threw, which spoils nothing.
 struct HostException {
+  std::shared_ptr<void> library;
   std::exception_ptr thrown;
 };
 
@@ -62,8 +67,8 @@ struct Command {
   /// Gives a function that owns all it needs.
   std::optional<FunctionRef<Enqueue()>> later{};
   bool on_host = false;  ///< That function does the work itself, once all before it is complete.
-  /// It gets a driver's event in any case. Some drivers tell only that event of a kernel that they could not start.
-  bool watched = false;
+  /// A kernel's first launch. Some drivers compile then, and tell only the command's own event if that fails.
+  bool first_launch = false;
 };
 
 /// An in-order queue whose commands are numbered from 1. A number stands in for a driver's event, which costs about as
@@ -76,6 +81,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   static std::shared_ptr<Queue> create(DeviceState& device, bool timing);
   /// The same Queue for the same handle.
   static std::shared_ptr<Queue> adopt(DeviceState& device, const cl::CommandQueue& handle);
+  /// Destroys the queues that have no handle, no unfinished work and no failure that may still be asked for.
+  static void forget_finished();
 
   /// Runs a command after this queue's earlier ones and after `after`.
   Event submit(std::span<const Mark> after, const Command& command);
@@ -109,9 +116,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void wait_for_command(std::uint64_t position);
   /// Waits, and leaves any failure to wait().
   void settle(std::uint64_t position);
+  /// The same, but it gives false if nothing moves for that long while the work may be waiting for the caller.
+  [[nodiscard]] bool settle_unless_stuck(std::uint64_t position, std::chrono::milliseconds patience);
   [[nodiscard]] bool poll(std::uint64_t position);
 
-  /// Waits if the driver holds thousands of commands, so that its memory stays bounded.
+  /// Waits if thousands of commands are in the driver or held back, so that memory stays bounded.
   void keep_pace();
   /// Whether a wait would neither block nor throw, judged without asking the driver.
   [[nodiscard]] bool known_done(std::uint64_t position) const {
@@ -151,11 +160,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
     std::string label{};
     double enqueued_at = 0;  ///< By the trace's clock.
   };
-  struct Failure {
+  /// A failure of the driver's, and the commands whose results it has cost.
+  struct Spoiled {
     std::uint64_t first;
     std::uint64_t last;
     std::shared_ptr<Fault> fault;
-    bool passed = false;  ///< A wait has gone over it.
   };
 
   /// A command of another queue that one of this queue's waits for. Drivers do not pass a failure on.
@@ -168,6 +177,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
     std::uint64_t position;
     std::string label;
     bool on_host;
+    bool first_launch;
     std::shared_ptr<Stopwatch> stopwatch;
     bool admitted = false;
     std::vector<Mark> after{};
@@ -178,11 +188,15 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Queue(DeviceState& device, cl::CommandQueue handle, bool timing, bool profiling);
   static std::shared_ptr<Queue> enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing,
                                        bool profiling);
+  static void make_room_for_another();
 
+  void keep_driver_short();
   [[nodiscard]] bool must_hold_for(const Mark& mark) const;
   /// The events that a command on this queue must wait for. It blocks for marks that must_hold_for().
   std::vector<cl::Event> events_for(std::span<const Mark> after);
   void work_off_held();
+  /// Gives how it failed, or null.
+  std::shared_ptr<Fault> try_held(const Held& held);
   void run_held(const Held& held);
   /// Whether every failure has been reported, by this queue or by another that took it over.
   [[nodiscard]] bool all_reported() const;
@@ -192,11 +206,13 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   // These need the mutex.
   void issue(std::uint64_t position, std::string_view label, const std::vector<cl::Event>& after,
-             FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch);
+             FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch, bool first_launch);
+  void wait_until_issued(Lock& lock, std::uint64_t position);
   Held& hold(const Command& command);
   void start_worker();
   const Milestone* milestone_from(std::uint64_t position);
-  void retire_finished();
+  /// The host has just waited for the commands up to `awaited`.
+  void retire_finished(std::uint64_t awaited = 0);
   void account_for(const Milestone& milestone);
   void retire_now_and_then();
   /// One of the commands from `first` to `position` has failed.
@@ -209,6 +225,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   static constexpr std::uint64_t pace = 1024;  ///< At least every command of this many has an event.
 
   DeviceState& device_;
+  ContextUser context_user_{device_};
   cl::CommandQueue handle_;
   bool timing_;
   bool profiling_;  ///< For timing, or for the trace.
@@ -223,10 +240,13 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::atomic<std::uint64_t> parked_from_ = UINT64_MAX;
   std::atomic<std::uint64_t> unvetted_from_ = UINT64_MAX;
   std::atomic<std::uint64_t> spoilings_seen_ = 0;
+  Allowance in_driver_;
+  Allowance held_back_;
 
   std::mutex mutex_;
-  std::condition_variable progress_;  ///< Of held commands.
-  int eager_ = eager_run;             ///< How many more commands get an event of their own.
+  std::condition_variable progress_;    ///< Of held commands.
+  int eager_ = eager_run;               ///< How many more commands get an event of their own.
+  std::uint64_t wake_at_ = UINT64_MAX;  ///< The first position that anyone is waiting there for.
   bool working_ = false;
   std::uint64_t drained_at_ = UINT64_MAX;
   double busy_seconds_ = 0;
@@ -239,7 +259,9 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::uint64_t vetted_ = 0;  ///< How many of those have gone.
 
   mutable std::mutex failures_mutex_;  ///< No other is taken while this is held.
-  std::vector<Failure> failures_;
+  std::vector<Spoiled> spoiled_;
+  std::map<std::uint64_t, std::shared_ptr<Fault>> thrown_;         ///< By position: the failures that spoil nothing.
+  std::multimap<std::uint64_t, std::shared_ptr<Fault>> unpassed_;  ///< Those of both that no wait has gone over.
 };
 
 inline bool known_done(const Mark& mark) { return !mark.queue || mark.queue->known_done(mark.position); }
@@ -254,6 +276,15 @@ void count_spoiling();
 void add_mark(std::vector<Mark>& marks, const Mark& mark);
 
 void wait_for_queues(DeviceState& device);
+/// Queue::drain() for every queue.
+void drain_queues();
+
+/// Whether a host function is running, a queue is parked, or foreign code has a queue: any of these may be waiting for
+/// the user's next step.
+[[nodiscard]] bool work_may_wait_for_user();
+
+/// Whether this is a queue's own thread. All that it runs of the user's is host functions, and their destructors.
+[[nodiscard]] bool on_stream_thread();
 
 /// Whether any queue holds commands back. A needless dependency between queues could then be a deadlock.
 [[nodiscard]] bool any_queue_holds();

@@ -2,6 +2,8 @@
 /// Which of a Queue's commands have failed, or have worked on what a failed one left.
 #include <algorithm>
 
+#include "base/system.hpp"
+#include "driver/chores.hpp"
 #include "driver/queue.hpp"
 
 namespace gridloom::detail {
@@ -17,22 +19,26 @@ void count_spoiling() { ++spoiling_count; }
 
 void Queue::note_failure(std::uint64_t first, std::uint64_t position, std::shared_ptr<Fault> fault) {
   const std::scoped_lock lock(failures_mutex_);
-  for (const Failure& old : failures_) {
-    if (old.fault->spoils && old.first <= first && first <= old.last) first = old.last + 1;
+  for (const Spoiled& old : spoiled_) {
+    if (old.first <= first && first <= old.last) first = old.last + 1;
   }
   if (first > position) return;
-  const bool spoils = fault->spoils;
-  failures_.push_back({first, spoils ? last_.load() : position, std::move(fault)});
+  if (fault->spoils) {
+    spoiled_.push_back({first, last_, fault});
+  } else {
+    thrown_.emplace(position, fault);
+  }
+  unpassed_.emplace(first, fault);
   has_failures_ = true;
   ++unthrown_;
-  if (spoils) count_spoiling();
+  if (fault->spoils) count_spoiling();
 }
 
 std::shared_ptr<Fault> Queue::spoiler(std::uint64_t position) const {
   if (!has_failures_) return nullptr;
   const std::scoped_lock lock(failures_mutex_);
-  for (const Failure& failure : failures_) {
-    if (failure.fault->spoils && failure.first <= position && position <= failure.last) return failure.fault;
+  for (const Spoiled& spoiled : spoiled_) {
+    if (spoiled.first <= position && position <= spoiled.last) return spoiled.fault;
   }
   return nullptr;
 }
@@ -41,41 +47,46 @@ std::vector<std::exception_ptr> Queue::take_unreported(std::uint64_t position) {
   std::vector<std::exception_ptr> errors;
   if (unthrown_ == 0) return errors;
   const std::scoped_lock lock(failures_mutex_);
-  for (Failure& failure : failures_) {
-    if (failure.first > position || std::exchange(failure.passed, true)) continue;
+  for (auto next = unpassed_.begin(); next != unpassed_.end() && next->first <= position;
+       next = unpassed_.erase(next)) {
     --unthrown_;
-    if (!failure.fault->reported.exchange(true)) errors.push_back(failure.fault->error);
+    if (!next->second->reported.exchange(true)) errors.push_back(next->second->error);
   }
   return errors;
 }
 
 void Queue::wait(std::uint64_t position) {
   refuse_inside_host_function("wait");
-  if (known_done(position)) return;
-  settle(position);
+  const bool sound = known_done(position);
+  if (!sound) settle(position);
+  run_due_chores();
+  if (!forked()) close_unused_libraries();
+  if (sound) return;
   if (const auto errors = take_unreported(position); !errors.empty()) std::rethrow_exception(errors.front());
 }
 
 void Queue::wait_for_command(std::uint64_t position) {
   wait(position);
   if (!has_failures_) return;
+  std::shared_ptr<Fault> fault = spoiler(position);
   const std::scoped_lock lock(failures_mutex_);
-  for (const Failure& failure : failures_) {
-    if (failure.first <= position && position <= failure.last) std::rethrow_exception(failure.fault->error);
-  }
+  if (const auto found = thrown_.find(position); found != thrown_.end()) fault = found->second;
+  if (fault) std::rethrow_exception(fault->error);
 }
 
 std::uint64_t Queue::first_failure() const {
   if (!has_failures_) return 0;
   const std::scoped_lock lock(failures_mutex_);
-  const auto earlier = [](const Failure& a, const Failure& b) { return a.first < b.first; };
-  return std::min_element(failures_.begin(), failures_.end(), earlier)->first;
+  std::uint64_t first = thrown_.empty() ? UINT64_MAX : thrown_.begin()->first;
+  for (const Spoiled& spoiled : spoiled_) first = std::min(first, spoiled.first);
+  return first;
 }
 
 bool Queue::all_reported() const {
   const std::scoped_lock lock(failures_mutex_);
-  return std::all_of(failures_.begin(), failures_.end(),
-                     [](const Failure& each) { return each.fault->reported.load(); });
+  return std::all_of(spoiled_.begin(), spoiled_.end(),
+                     [](const Spoiled& each) { return each.fault->reported.load(); }) &&
+         std::all_of(thrown_.begin(), thrown_.end(), [](const auto& each) { return each.second->reported.load(); });
 }
 
 void Queue::note_upstream(std::uint64_t position, std::span<const Mark> after) {

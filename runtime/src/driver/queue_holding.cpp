@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/trace.hpp"
 #include "base/warning.hpp"
+#include "driver/chores.hpp"
 #include "driver/queue.hpp"
 
 namespace gridloom::detail {
@@ -16,8 +17,14 @@ namespace {
 
 thread_local bool in_host_function = false;
 std::atomic<std::int64_t> held_in_all_queues;
+std::atomic<std::int64_t> running_or_parked;  ///< Host functions that are running, and commands that are parked.
+std::atomic<bool> any_queue_is_foreign;
 
 }  // namespace
+
+bool work_may_wait_for_user() { return running_or_parked != 0 || any_queue_is_foreign; }
+
+bool on_stream_thread() { return in_host_function; }
 
 bool any_queue_holds() { return held_in_all_queues != 0; }
 
@@ -30,14 +37,19 @@ void refuse_inside_host_function(std::string_view action) {
   }
 }
 
+void Queue::share_with_foreign_code() {
+  any_queue_is_foreign = foreign_ = true;
+  if (has_deferred_waits_) record();
+}
+
 bool Queue::must_hold_for(const Mark& mark) const {
   if (!mark.queue || mark.queue.get() == this) return false;
   return mark.position > (&mark.queue->device() == &device_ ? mark.queue->issued_ : mark.queue->done_);
 }
 
 Queue::Held& Queue::hold(const Command& command) {
-  Held& held = held_.emplace_back(
-      Held{last_ + 1, std::string(command.label), command.on_host, timing_ ? std::make_shared<Stopwatch>() : nullptr});
+  Held& held = held_.emplace_back(Held{last_ + 1, std::string(command.label), command.on_host, command.first_launch,
+                                       timing_ ? std::make_shared<Stopwatch>() : nullptr});
   ++last_;
   ++held_in_all_queues;
   return held;
@@ -46,6 +58,7 @@ Queue::Held& Queue::hold(const Command& command) {
 Event Queue::park(const Command& command) {
   const std::scoped_lock lock(mutex_);
   const Held& held = hold(command);
+  ++running_or_parked;
   if (!is_parked()) parked_from_ = held.position;
   return Event({shared_from_this(), held.position}, held.stopwatch);
 }
@@ -58,6 +71,7 @@ void Queue::admit(std::uint64_t position, std::vector<Mark> after, Enqueue enque
   held->after = std::move(after);
   held->enqueue = enqueue ? std::move(enqueue) : enqueue_marker;
   held->admitted = true;
+  --running_or_parked;
   const auto next = std::find_if(held, held_.end(), [](const Held& later) { return !later.admitted; });
   parked_from_ = next == held_.end() ? UINT64_MAX : next->position;
   start_worker();
@@ -75,14 +89,17 @@ void Queue::start_worker() {
 
 void Queue::run_held(const Held& held) {
   if (!held.on_host) {
+    keep_driver_short();
     const std::vector<cl::Event> events = events_for(held.after);
     // A kernel that takes its indices from what a failed one left could go out of bounds.
     if (std::any_of(held.after.begin(), held.after.end(),
                     [](const Mark& mark) { return mark.queue && mark.queue->spoiler(mark.position); }))
       vet(held.position);
-    const Enqueue& enqueue = spoiler(held.position) ? Enqueue(enqueue_marker) : held.enqueue;
+    const Enqueue marker = enqueue_marker;
+    const Enqueue& enqueue = spoiler(held.position) ? marker : held.enqueue;
+    pass_gate();
     const std::scoped_lock lock(mutex_);
-    return issue(held.position, held.label, events, enqueue, held.stopwatch.get());
+    return issue(held.position, held.label, events, enqueue, held.stopwatch.get(), held.first_launch);
   }
   for (const Mark& mark : held.after) {
     if (mark.queue) mark.queue->settle(mark.position);
@@ -91,32 +108,40 @@ void Queue::run_held(const Held& held) {
   settle(held.position - 1);
   vet(held.position);
   if (spoiler(held.position)) return;
+  run_due_chores();
   const TraceScope traced("host function", held.label);
   const auto start = std::chrono::steady_clock::now();
+  ++running_or_parked;
+  const std::unique_ptr<void, void (*)(void*)> running(this, [](void*) { --running_or_parked; });
   held.enqueue({});
   const std::scoped_lock lock(mutex_);
   busy_seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+std::shared_ptr<Fault> Queue::try_held(const Held& held) {
+  try {
+    run_held(held);
+    return nullptr;
+  } catch (const HostException& carried) {
+    auto fault = std::make_shared<Fault>(carried.thrown, false);
+    fault->library = carried.library;
+    return fault;
+  } catch (const DeviceError&) {
+    return std::make_shared<Fault>(std::current_exception(), true);
+  } catch (const OutOfMemory&) {
+    return std::make_shared<Fault>(std::current_exception(), true);
+  } catch (...) {
+    return std::make_shared<Fault>(std::current_exception(), false);
+  }
+}
+
 void Queue::work_off_held() {
-  // All that this thread runs of the user's is host functions, and their destructors.
   in_host_function = true;
   Lock lock(mutex_);
   while (!held_.empty() && held_.front().admitted) {
     Held& held = held_.front();
     lock.unlock();
-    std::shared_ptr<Fault> fault;
-    try {
-      run_held(held);
-    } catch (const HostException& carried) {
-      fault = std::make_shared<Fault>(carried.thrown, false);
-    } catch (const DeviceError&) {
-      fault = std::make_shared<Fault>(std::current_exception(), true);
-    } catch (const OutOfMemory&) {
-      fault = std::make_shared<Fault>(std::current_exception(), true);
-    } catch (...) {
-      fault = std::make_shared<Fault>(std::current_exception(), false);
-    }
+    std::shared_ptr<Fault> fault = try_held(held);
     held.enqueue = nullptr;
     lock.lock();
     if (fault) note_failure(held.position, held.position, std::move(fault));
@@ -125,25 +150,37 @@ void Queue::work_off_held() {
     retire_now_and_then();
     held_.pop_front();
     --held_in_all_queues;
-    progress_.notify_all();
+    if (issued_ >= wake_at_) {
+      wake_at_ = UINT64_MAX;
+      progress_.notify_all();
+    }
   }
   working_ = false;
   progress_.notify_all();
 }
 
+void Queue::wait_until_issued(Lock& lock, std::uint64_t position) {
+  while (position > issued_) {
+    wake_at_ = std::min(wake_at_, position);
+    progress_.wait(lock);
+  }
+}
+
 void Queue::wait_until_issued(std::uint64_t position) {
+  refuse_after_fork();
   Lock lock(mutex_);
-  progress_.wait(lock, [&] { return position <= issued_; });
+  wait_until_issued(lock, position);
 }
 
 void Queue::drain() {
   Lock lock(mutex_);
   if (!in_host_function) progress_.wait(lock, [&] { return !working_; });
-  if (std::exchange(drained_at_, issued_) == issued_) return;
+  const std::uint64_t issued = issued_;
+  if (std::exchange(drained_at_, issued) == issued) return;
   lock.unlock();
-  finish(handle_, device_.quirks);
+  const cl_int status = finish(handle_, device_.quirks);
   lock.lock();
-  retire_finished();
+  retire_finished(status == CL_SUCCESS ? issued : 0);
   for (const std::exception_ptr& error : take_unreported(UINT64_MAX))
     warn_on_failure("a command failed, and nothing waited for it", [&] { std::rethrow_exception(error); });
 }

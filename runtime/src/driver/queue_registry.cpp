@@ -1,11 +1,9 @@
 /// \file
 /// Making queues, and keeping each until its work is done, at the latest when the process ends.
-#include <cstdlib>
-#include <thread>
-
 #include <gridloom/error.hpp>
 
 #include "base/trace.hpp"
+#include "driver/chores.hpp"
 #include "driver/queue.hpp"
 
 namespace gridloom::detail {
@@ -14,6 +12,8 @@ namespace {
 struct AllQueues {
   std::mutex mutex;
   std::vector<std::shared_ptr<Queue>> queues;
+  std::size_t sweep_at = 0;  ///< The size at which to look for queues that are of no more use.
+  Allowance abandoned;
 };
 
 std::vector<std::shared_ptr<Queue>> all_queues() {
@@ -22,57 +22,16 @@ std::vector<std::shared_ptr<Queue>> all_queues() {
   return all.queues;
 }
 
-std::atomic<bool> exit_begun;
-thread_local bool main_thread_ends = false;
-
-void drain_all() {
-  for (const auto& queue : all_queues()) queue->drain();
-}
-
-// A driver that is still compiling or running a kernel crashes when its static objects go. Some of those are made
-// late, and so go before an atexit handler runs. The main thread's thread-local objects go before any of them.
-struct DrainAtExit {
-  DrainAtExit() = default;
-  DrainAtExit(const DrainAtExit&) = delete;
-  DrainAtExit& operator=(const DrainAtExit&) = delete;
-  ~DrainAtExit() {
-    drain_all();
-    main_thread_ends = true;
-  }
-};
-
-const std::thread::id main_thread = []() noexcept {
-  static thread_local const DrainAtExit guard;
-  return std::this_thread::get_id();
-}();
-
-// Oclgrind has thread-local objects of its own, and only one made after those goes before them.
-void drain_before_the_driver_goes() {
-  if (std::this_thread::get_id() != main_thread) return;
-  static thread_local const DrainAtExit guard;
-}
-
 }  // namespace
-
-bool exiting() { return exit_begun || main_thread_ends; }
 
 const StreamScope*& innermost_scope() {
   thread_local const StreamScope* scope = nullptr;
   return scope;
 }
 
-std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing, bool profiling) {
-  drain_before_the_driver_goes();
-  // This covers exit() from another thread.
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    drain_all();
-    exit_begun = true;
-  });
+void Queue::forget_finished() {
   auto& all = immortal<AllQueues>();
   const std::scoped_lock lock(all.mutex);
-  for (const auto& queue : all.queues) {
-    if (queue->handle() == handle()) return queue;
-  }
   const auto is_vetted = [](const auto& queue) {
     queue->look_at_finished();
     return queue->unvetted_from_ == UINT64_MAX;
@@ -84,10 +43,38 @@ std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue
     return queue.use_count() == 1 && queue->poll(queue->last_) &&
            (!queue->has_failures_ || (may_forget_failures && queue->all_reported()));
   });
+  all.sweep_at = all.queues.size() < 64 ? 0 : 2 * all.queues.size();
+}
+
+// A loop that makes a stream for each launch meets no stream's own limit.
+void Queue::make_room_for_another() {
+  auto& all = immortal<AllQueues>();
+  std::unique_lock lock(all.mutex);
+  if (all.queues.size() < all.sweep_at) return;
+  lock.unlock();
+  forget_finished();
+  std::vector<std::shared_ptr<Queue>> busy = all_queues();
+  std::erase_if(busy, [](const auto& queue) { return queue->done_ >= queue->last_; });
+  if (on_stream_thread() || !all.abandoned.is_exceeded(std::ssize(busy), 1024)) return;
+  busy.resize(busy.size() - 256);
+  for (const auto& queue : busy) {
+    if (!all.abandoned.wait_for(*queue, queue->last_)) return;
+  }
+  busy.clear();
+  forget_finished();
+}
+
+std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing, bool profiling) {
+  guard_new_queue();
+  auto& all = immortal<AllQueues>();
+  const std::scoped_lock lock(all.mutex);
   return all.queues.emplace_back(new Queue(device, handle, timing, profiling));
 }
 
 std::shared_ptr<Queue> Queue::create(DeviceState& device, bool timing) {
+  refuse_after_fork();
+  make_room_for_another();
+  const DriverCall call;
   cl_int status = CL_SUCCESS;
   const bool profiling = tracing() || timing;
   const cl_command_queue_properties properties = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
@@ -101,16 +88,29 @@ std::shared_ptr<Queue> Queue::adopt(DeviceState& device, const cl::CommandQueue&
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     throw ArgumentError("adopt: the queue is out-of-order; a Stream needs an in-order queue");
   }
+  make_room_for_another();
+  static std::mutex adopting;
+  std::unique_lock lock(adopting);
+  const std::vector<std::shared_ptr<Queue>> known = all_queues();
+  const auto same =
+      std::find_if(known.begin(), known.end(), [&](const auto& each) { return each->handle() == handle(); });
   const bool timing = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-  auto queue = enlist(device, handle, timing, timing);
+  std::shared_ptr<Queue> queue = same != known.end() ? *same : enlist(device, handle, timing, timing);
+  lock.unlock();
   queue->share_with_foreign_code();
   return queue;
 }
 
 void wait_for_queues(DeviceState& device) {
+  refuse_after_fork();
   for (const auto& queue : all_queues()) {
     if (&queue->device() == &device) queue->wait(queue->end_of_admitted());
   }
+}
+
+void drain_queues() {
+  for (const auto& queue : all_queues()) queue->drain();
+  run_due_chores();
 }
 
 }  // namespace gridloom::detail

@@ -2,23 +2,20 @@
 
 #include <cstdlib>
 
+#include "base/system.hpp"
 #include "base/text.hpp"
 
 namespace gridloom::detail {
 
 std::vector<cl::Platform> installed_platforms() {
-#ifndef _WIN32
-  // PoCL 7 repeats a load after a barrier in place of keeping its value, even where the memory has changed since.
-  setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
-#endif
   // Khronos's loader splits this list in place, so that child processes would see only its first driver.
-  char* const list = std::getenv("OCL_ICD_FILENAMES");
-  const std::string whole = list != nullptr ? list : "";
+  const char* const list = "OCL_ICD_FILENAMES";
+  const std::string whole = environment(list);
   std::vector<cl::Platform> handles;
   cl_int status = cl::Platform::get(&handles);
   if (status != CL_SUCCESS) status = cl::Platform::get(&handles);
   if (status != CL_SUCCESS) handles.clear();
-  if (list != nullptr && list != whole) whole.copy(list, whole.size());
+  if (environment(list) != whole) publish_variable(list, whole);
   return handles;
 }
 
@@ -31,6 +28,8 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
   };
   if (contains(platform_name, "Portable Computing Language")) {
     quirks.in_place_alignment = cpu ? 1 : 0;
+    quirks.shares_buffers = cpu;
+    quirks.compiles_at_launch = true;
     // Each of its threads takes the next groups, and runs them to their end.
     quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
@@ -38,14 +37,22 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
       quirks.sound_vector_math = " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
       quirks.scalar_math_differs = true;
     }
-    const auto version = info<std::string>(device, CL_DRIVER_VERSION, "query a device");
-    quirks.sub_buffers_race = std::strtol(version.c_str(), nullptr, 10) >= 6;
+    const long version =
+        std::strtol(info<std::string>(device, CL_DRIVER_VERSION, "query a device").c_str(), nullptr, 10);
+    quirks.sub_buffers_race = version >= 6;
+    if (version >= 7) {
+      // It repeats a load after a barrier in place of keeping its value, even where the memory has changed since. No
+      // build option stops that.
+      const char* const repeats_loads = "POCL_PREGION_VALUE_REMAT";
+      if (std::getenv(repeats_loads) == nullptr) publish_variable(repeats_loads, "0");
+      note({repeats_loads});
+    }
     note({"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_LLVM_CPU_NAME", "POCL_KERNELLIB_NAME"});
   } else if (contains(platform_name, "NVIDIA")) {
     quirks.starts_without_flush = true;
     quirks.understates_max_allocation = true;  // It reports a quarter of the memory.
     quirks.allocates_lazily = true;
-
+    quirks.shares_buffers = quirks.writes_mapped_buffers = true;
     quirks.understates_kernel_group_size = true;
     quirks.needs_a_parameter = true;
     cl_uint major = 0;
@@ -55,7 +62,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     if (major >= 5) quirks.ptx = static_cast<int>(10 * major + minor);
     quirks.earlier_groups_progress = major >= 7;  // Before that, a warp's waiting lanes can starve its others.
   } else if (contains(platform_name, "Oclgrind")) {
-    quirks.checks_bounds = true;
+    quirks.checks_bounds = quirks.shares_buffers = true;
     quirks.log_ignores_line_in = "input.cl";
     note({"OCLGRIND_BUILD_OPTIONS"});
   } else if (contains(platform_name, "Intel") && cpu) {
@@ -64,12 +71,14 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.sound_vector_math =
         " acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 hypot log log10 log1p log2 pow "
         "sin sinh tan tanh ";
+    quirks.shares_buffers = true;
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {
     quirks.finish_misses_flushed = true;
     quirks.mesa_compiler = true;
     quirks.fakes_times = info<std::size_t>(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, "query a device") == 0;
     if (contains(device_name, "llvmpipe")) {
+      quirks.shares_buffers = true;
       quirks.loop_limit = 65535;
       quirks.garbles_narrow_structs = quirks.doubles_local_memory = true;
       quirks.defects =
@@ -80,6 +89,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
   } else if (contains(platform_name, "AMD")) {
     note({"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"});
   }
+  if (environment("GRIDLOOM_CONFORMING") == "1") static_cast<Shortcuts&>(quirks) = {};
   return quirks;
 }
 

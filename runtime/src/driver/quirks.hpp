@@ -10,7 +10,14 @@
 
 namespace gridloom::detail {
 
-struct Quirks {
+/// What a known driver allows beyond the specification. An unknown one gets none of these, nor does any under
+/// GRIDLOOM_CONFORMING=1.
+struct Shortcuts {
+  /// Commands of several queues may use separate bytes of a buffer at once, and so may one kernel through a buffer and
+  /// its sub-buffer.
+  bool shares_buffers = false;
+  /// Kernels may write a buffer from create_host_visible_buffer() while it is mapped.
+  bool writes_mapped_buffers = false;
   /// A buffer made with CL_MEM_USE_HOST_PTR is that very memory, with no need to map it, when its address is a
   /// multiple of this. 0 where that is not known to hold.
   std::int64_t in_place_alignment = 0;
@@ -18,13 +25,23 @@ struct Quirks {
   bool starts_without_flush = false;
   /// Allocations may exceed CL_DEVICE_MAX_MEM_ALLOC_SIZE, up to all of the memory.
   bool understates_max_allocation = false;
-  /// clCreateBuffer succeeds without memory, and the first command on the buffer fails instead.
-  bool allocates_lazily = false;
   /// CL_KERNEL_WORK_GROUP_SIZE is a constant below what most kernels can run with.
   bool understates_kernel_group_size = false;
+  /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
+  /// it.
+  bool earlier_groups_progress = false;
+  /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
+  int ptx = 0;
+};
+
+/// With those, the faults and habits that the library has to work around.
+struct Quirks : Shortcuts {
+  /// clCreateBuffer succeeds without memory, and the first command on the buffer fails instead.
+  bool allocates_lazily = false;
+  /// A thread of the driver's, in this process, compiles a kernel again for its first launch.
+  bool compiles_at_launch = false;
   /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
   bool checks_bounds = false;
-
   /// Releasing a sub-buffer that a command still uses races with later commands on its parent.
   bool sub_buffers_race = false;
   /// clFinish waits only for commands that no clFlush has sent.
@@ -40,11 +57,6 @@ struct Quirks {
   bool fakes_times = false;
   /// A kernel with no parameters does not build with -cl-kernel-arg-info.
   bool needs_a_parameter = false;
-  /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
-  /// it.
-  bool earlier_groups_progress = false;
-  /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
-  int ptx = 0;
   /// The inexact math functions, with a space on either side of each, whose float8 and double4 forms are known to be
   /// right whatever the other lanes hold. PoCL's sin(float8) and pow(double8), for example, are not.
   const char* sound_vector_math = "";
@@ -69,7 +81,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
 cl_int finish(const cl::CommandQueue& queue, const Quirks& quirks);
 
 /// A buffer in host memory that kernels write directly, so that a small result needs no transfer. Null where the
-/// driver has none that may stay mapped while kernels run.
+/// driver has none.
 cl::Buffer create_host_visible_buffer(const cl::Device& device, const cl::Context& context, std::size_t bytes);
 
 /// Whether a failed build's log says, in its driver's words, that a kernel declares too much local memory.

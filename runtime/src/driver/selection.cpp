@@ -44,6 +44,7 @@ Platform query_platform(const cl::Platform& handle) {
 
 struct Installed {
   Installed() {
+    const DriverCall call;
     for (const cl::Platform& handle : installed_platforms()) {
       Platform& platform = platforms.emplace_back(query_platform(handle));
       // The list is made once, so a passing failure must not decide it.

@@ -6,6 +6,7 @@
 #include "base/scalar.hpp"
 #include "base/text.hpp"
 #include "exec/launch.hpp"
+#include "memory/storage.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -138,7 +139,43 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
                                     to_string(parameter), describe(argument), mismatch.advice));
     }
   }
-  if (with_offsets_) append_offsets();
+  if (!kernel.device.quirks.shares_buffers && writes_through_two_buffers(kernel.signature)) with_offsets_ = true;
+  if (!with_offsets_) return;
+  copy_large_constants(kernel.signature);
+  append_offsets();
+}
+
+// OpenCL lets a kernel only read a buffer together with its sub-buffer, or two sub-buffers that overlap.
+bool CheckedArguments::writes_through_two_buffers(const Signature& signature) const {
+  for (std::size_t k = 0; k < list_.size(); ++k) {
+    const View* slice = list_[k].view;
+    const Parameter& parameter = signature.parameters[k];
+    if (slice == nullptr || slice->bytes == 0 || (slice->offset == 0 && takes_whole(parameter, *slice->storage)))
+      continue;
+    for (std::size_t other = 0; other < list_.size(); ++other) {
+      const View* view = list_[other].view;
+      if (other != k && view != nullptr && view->storage == slice->storage &&
+          !(parameter.is_const && signature.parameters[other].is_const) &&
+          (view->offset == 0 || overlap(*view, *slice)))
+        return true;
+    }
+  }
+  return false;
+}
+
+// With offsets, a parameter is given the whole allocation.
+void CheckedArguments::copy_large_constants(const Signature& signature) {
+  for (std::size_t k = 0; k < list_.size(); ++k) {
+    Argument& argument = list_[k];
+    const View* slice = argument.view;
+    if (slice == nullptr || slice->bytes == 0 || takes_whole(signature.parameters[k], *slice->storage)) continue;
+    const Copied& copied =
+        copied_.emplace_back(Copied{allocate(device_of(*slice), slice->bytes, Contents::uninitialized),
+                                    argument.origin != nullptr ? *argument.origin - slice->offset : 0});
+    copy(*slice, copied.view);
+    argument.view = &copied.view;
+    argument.origin = &copied.origin;
+  }
 }
 
 void CheckedArguments::add_value(const Parameter& parameter, const Argument& argument) {

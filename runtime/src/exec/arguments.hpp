@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <span>
 #include <vector>
 
@@ -26,11 +27,20 @@ class CheckedArguments {
     std::uint64_t bits;
   };
 
+  /// A slice for a `constant` parameter, in an allocation of its own.
+  struct Copied {
+    View view;
+    std::int64_t origin;
+  };
+
+  [[nodiscard]] bool writes_through_two_buffers(const Signature& signature) const;
+  void copy_large_constants(const Signature& signature);
   void add_value(const Parameter& parameter, const Argument& argument);
   void append_offsets();
 
   std::vector<Argument> list_;
   std::vector<Converted> converted_;
+  std::list<Copied> copied_;
   bool with_offsets_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include <gridloom/error.hpp>
 #include <gridloom/host_function.hpp>
 
+#include "base/system.hpp"
 #include "exec/submit.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/storage.hpp"
@@ -18,7 +19,15 @@ struct Reached {
   bool writes;
 };
 
-void run_on(const std::function<void(void* const*)>& function, const std::vector<Reached>& arguments) {
+struct HostCall {
+  std::shared_ptr<void> library;  ///< Keeps the function's code loaded, and so comes first.
+  std::function<void(void* const*)> function;
+  std::vector<Reached> arguments;
+
+  void operator()(const Placement& /*at*/) const;
+};
+
+void HostCall::operator()(const Placement& /*at*/) const {
   std::vector<void*> memory;
   std::vector<std::shared_ptr<std::byte>> copies(arguments.size());
   for (const Reached& argument : arguments) {
@@ -41,13 +50,18 @@ void run_on(const std::function<void(void* const*)>& function, const std::vector
     if (copies[k] && arguments[k].writes)
       write_now(*arguments[k].device, arguments[k].buffer, arguments[k].range, memory[k]);
   }
-  if (failure) throw HostException{failure};
+  if (failure) throw HostException{library, failure};
 }
 
 }  // namespace
 
 Event call_on_host(const Stream& stream, std::function<void(void* const*)> function,
                    std::initializer_list<HostArgument> arguments) {
+  refuse_after_fork();
+  refuse_inside_host_function("launch, fill or copy");
+  close_unused_libraries();
+  // call() is a template, so the return address lies in the same plugin as the function.
+  std::shared_ptr<void> library = keep_loaded(__builtin_return_address(0));
   std::vector<Use> uses;
   std::vector<Reached> reached;
   for (const auto& [view, writes] : arguments) {
@@ -61,10 +75,7 @@ Event call_on_host(const Stream& stream, std::function<void(void* const*)> funct
                                          : Reached{&storage->device(), storage->buffer(), storage->host_address(),
                                                    range_of(view), writes});
   }
-  const auto later = [&]() -> Enqueue {
-    return
-        [function = std::move(function), reached = std::move(reached)](const Placement&) { run_on(function, reached); };
-  };
+  const auto later = [&]() -> Enqueue { return HostCall{std::move(library), std::move(function), std::move(reached)}; };
   const StreamScope on(stream);
   return submit(stream.queue()->device(), uses, {.label = "host function", .later = later, .on_host = true});
 }

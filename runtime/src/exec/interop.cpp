@@ -1,3 +1,5 @@
+#include <map>
+
 #include <gridloom/error.hpp>
 #include <gridloom/interop.hpp>
 
@@ -14,12 +16,15 @@ namespace {
 struct Shared {
   std::mutex mutex;
   std::vector<DeviceState*> devices;
-  std::vector<std::weak_ptr<Storage>> storages;
+  std::map<cl_mem, std::weak_ptr<Storage>> storages;
+  std::size_t sweep_at = 0;  ///< The size at which to drop those that have ended.
 };
 
 void remember(const std::shared_ptr<Storage>& storage, Shared& shared) {
-  std::erase_if(shared.storages, [&](const auto& known) { return known.expired() || known.lock() == storage; });
-  shared.storages.push_back(storage);
+  shared.storages[storage->buffer().handle()] = storage;
+  if (shared.storages.size() < shared.sweep_at) return;
+  std::erase_if(shared.storages, [](const auto& known) { return known.second.expired(); });
+  shared.sweep_at = 2 * shared.storages.size();
 }
 
 void remember(DeviceState& device) {
@@ -32,6 +37,7 @@ void remember(DeviceState& device) {
 Mark foreign_work(DeviceState& device) { return current_queue(device).record().mark(); }
 
 void require_handle(const void* handle, std::string_view what) {
+  refuse_after_fork();
   if (handle == nullptr) throw ArgumentError(formatted("adopt: the {} is null", what));
 }
 
@@ -50,16 +56,14 @@ View adopt_buffer(const Device& device, cl_mem buffer, std::int64_t bytes) {
 
   auto& shared = immortal<Shared>();
   const std::scoped_lock lock(shared.mutex);
-  for (const auto& known : shared.storages) {
-    const std::shared_ptr<Storage> storage = known.lock();
-    if (!storage || storage->buffer().handle() != buffer) continue;
+  if (const std::shared_ptr<Storage> storage = shared.storages[buffer].lock()) {
     if (bytes > storage->size())
       throw ArgumentError(
           formatted("adopt: the shape needs {} bytes, but the buffer's array has {}", bytes, storage->size()));
     return {storage, 0, bytes};
   }
   Block block;
-  block.buffer = Buffer(handle);
+  block.buffer = Buffer(handle, device.state().quirks);
   block.bytes = size;
   auto storage = std::make_shared<Storage>(device.state(), std::move(block), size, Storage::Origin::adopted);
   storage->expose(foreign_work);
@@ -88,7 +92,7 @@ Device adopt(cl_context context, cl_device_id device) {
   auto& shared = detail::immortal<detail::Shared>();
   const std::scoped_lock lock(shared.mutex);
   for (detail::DeviceState* known : shared.devices) {
-    if (known->handle() == device && known->context()() == context) return Device(*known);
+    if (known->handle() == device && known->has_context(context)) return Device(*known);
   }
   const cl::Context handle(context, true);
   const auto members = detail::info<std::vector<cl::Device>>(handle, CL_CONTEXT_DEVICES, "query a context");

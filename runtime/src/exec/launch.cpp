@@ -140,6 +140,7 @@ bool takes_whole(const Parameter& parameter, const Storage& storage) {
 }
 
 DeviceState& device_for(std::span<const Argument> arguments, std::string_view where) {
+  refuse_after_fork();
   const View* first = nullptr;
   for (const Argument& argument : arguments) {
     if (argument.view == nullptr || !argument.view->storage) continue;
@@ -175,7 +176,7 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
   };
   const auto later = [&] { return held_launch(kernel, grid, arguments); };
   const bool first = !kernel.launched && !kernel.launched.exchange(true);
-  return submit(kernel.device, uses, {.label = kernel.where, .now = now, .later = later, .watched = first});
+  return submit(kernel.device, uses, {.label = kernel.where, .now = now, .later = later, .first_launch = first});
 }
 
 LoopPlan plan_launch(const KernelState& kernel, const Space& space) {

@@ -46,9 +46,11 @@ class ReusableEvent::Handle {
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() {
+    if (detail::forked()) return;
     std::unique_lock lock(detail::parking_mutex());
     records->abandoned = true;
-    if (records->waits == 0 || records->find((records->waits - 1) / records->waits_per_record) || detail::exiting())
+    if (records->waits == 0 || records->find((records->waits - 1) / records->waits_per_record) ||
+        detail::driver_is_off_limits())
       return;
     lock.unlock();
     detail::warn_on_failure("while releasing an event", [] { detail::release_parked(); });
@@ -57,6 +59,7 @@ class ReusableEvent::Handle {
   /// The number of the record that the next wait pairs with.
   [[nodiscard]] std::int64_t take_turn() const {
     detail::refuse_inside_host_function("wait");
+    detail::refuse_after_fork();
     const std::scoped_lock lock(detail::parking_mutex());
     return records->waits++ / records->waits_per_record;
   }

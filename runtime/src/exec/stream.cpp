@@ -4,6 +4,7 @@
 #include <gridloom/error.hpp>
 #include <gridloom/stream.hpp>
 
+#include "driver/chores.hpp"
 #include "exec/parking.hpp"
 
 namespace gridloom {
@@ -47,7 +48,9 @@ void Event::wait() const {
 
 bool Event::done() const {
   if (parts_) return std::all_of(parts_->begin(), parts_->end(), std::mem_fn(&Event::done));
-  return !mark_.queue || mark_.queue->poll(mark_.position);
+  if (mark_.queue && !mark_.queue->poll(mark_.position)) return false;
+  detail::run_due_chores();
+  return true;
 }
 
 double Event::seconds() const {
@@ -75,12 +78,15 @@ Stream::Stream(const Device& device, StreamOptions options)
 Device Stream::device() const { return Device(queue_->device()); }
 Event Stream::record() const {
   detail::refuse_inside_host_function("record an event");
+  detail::pass_gate();
+  queue_->keep_pace();
   return queue_->record();
 }
 void Stream::wait() const { queue_->wait(queue_->end()); }
 
 void Stream::wait(const Event& event) const {
   detail::refuse_inside_host_function("wait");
+  detail::refuse_after_fork();
   if (event.parts_) std::for_each(event.parts_->begin(), event.parts_->end(), [&](const Event& part) { wait(part); });
   if (!known_done(event.mark())) wait_when_known(*queue_, [mark = event.mark()] { return mark; });
 }

@@ -67,10 +67,9 @@ DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
   return device;
 }
 
-Event submit(DeviceState& device, std::span<const Use> uses, const Command& command) {
-  refuse_inside_lambda("launch, fill or copy; do that before it");
-  refuse_inside_host_function("launch, fill or copy");
-  Queue& queue = current_queue(device);
+namespace {
+
+Event submit_to(Queue& queue, std::span<const Use> uses, const Command& command) {
   queue.keep_pace();
   if (queue.is_parked()) {
     if (!command.later) {
@@ -90,6 +89,35 @@ Event submit(DeviceState& device, std::span<const Use> uses, const Command& comm
   }
   if (open_on_host) for_each_storage(uses, [](Storage& storage) { storage.refresh_open_spans(); });
   return event;
+}
+
+/// For a driver whose queues may not share a buffer.
+Event submit_in_turn(Queue& queue, std::span<const Use> uses, const Command& command) {
+  std::vector<Turn> turns;
+  for (const Use& use : uses) {
+    if (use.view->bytes != 0 && !use.view->storage->pinned())
+      turns.push_back({use.view->storage->buffer().turns, use.writes});
+  }
+  const auto now = [&](const Placement& at) { in_turn(turns, at, *command.now); };
+  const auto later = [&]() -> Enqueue {
+    return [turns, enqueue = (*command.later)()](const Placement& at) { in_turn(turns, at, enqueue); };
+  };
+  Command wrapped = command;
+  if (command.now) wrapped.now = now;
+  if (command.later) wrapped.later = later;
+  return submit_to(queue, uses, wrapped);
+}
+
+}  // namespace
+
+Event submit(DeviceState& device, std::span<const Use> uses, const Command& command) {
+  refuse_inside_lambda("launch, fill or copy; do that before it");
+  refuse_inside_host_function("launch, fill or copy");
+  pass_gate();
+  Queue& queue = current_queue(device);
+  // A host function's transfers take their own turns.
+  return device.quirks.shares_buffers || command.on_host ? submit_to(queue, uses, command)
+                                                         : submit_in_turn(queue, uses, command);
 }
 
 }  // namespace gridloom::detail

@@ -33,6 +33,9 @@ struct DeviceTuning {
     });
   }
 
+  /// The values outlast shutdown().
+  void let_go() {}
+
   std::mutex mutex;
   Tuning values;
 };

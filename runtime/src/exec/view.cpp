@@ -44,7 +44,9 @@ View allocate_pinned(const Device& device, std::int64_t bytes) {
     throw_status(CL_MEM_OBJECT_ALLOCATION_FAILURE, "pin that much memory");
   Block block = create_pinned_block(device.state(), bytes);
   std::memset(block.host, 0, to_size(bytes));
-  return wrap(device.state(), std::move(block), bytes, Storage::Origin::pinned);
+  return {Storage::share_host_memory(
+              std::make_unique<Storage>(device.state(), std::move(block), bytes, Storage::Origin::pinned)),
+          0, bytes};
 }
 
 Device device_of(const View& view) { return view.storage ? Device(view.storage->device()) : current_device(); }

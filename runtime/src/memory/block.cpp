@@ -15,11 +15,12 @@ struct TransferQueue {
 };
 
 Block make_block(DeviceState& device, cl_mem_flags flags, std::int64_t bytes, std::byte* host) {
+  const DriverCall call;
   cl_int status = CL_SUCCESS;
   cl::Buffer buffer(device.context(), CL_MEM_READ_WRITE | flags, to_size(bytes), host, &status);
   check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status, "allocate a buffer");
   Block block;
-  block.buffer = Buffer(std::move(buffer));
+  block.buffer = Buffer(std::move(buffer), device.quirks);
   block.bytes = bytes;
   block.host = host;
   return block;
@@ -30,6 +31,7 @@ void map(DeviceState& device, Block& block) {
   block.host = static_cast<std::byte*>(transfer_queue(device).enqueueMapBuffer(
       block.buffer.handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, to_size(block.bytes), nullptr, nullptr, &status));
   check(status, "map pinned memory");
+  block.mapped = true;
 }
 
 Block create_shared_block(DeviceState& device, std::int64_t bytes) {
@@ -44,14 +46,23 @@ Block create_shared_block(DeviceState& device, std::int64_t bytes) {
   return block;
 }
 
-}  // namespace
-
-Buffer::Buffer(cl::Buffer buffer) : handle(std::move(buffer)) {
+std::uint64_t new_buffer_id() {
   static std::atomic<std::uint64_t> count;
-  id = ++count;
+  return ++count;
 }
 
+}  // namespace
+
+Buffer::Buffer(cl::Buffer buffer, const Quirks& quirks)
+    : handle(std::move(buffer)),
+      id(new_buffer_id()),
+      turns(quirks.shares_buffers ? nullptr : std::make_shared<Turns>()) {}
+
+Buffer::Buffer(cl::Buffer buffer, const Buffer& whole)
+    : handle(std::move(buffer)), id(new_buffer_id()), turns(whole.turns) {}
+
 Block create_block(DeviceState& device, std::int64_t bytes) {
+  const DriverCall call;
   if (device.capabilities.shares_host_memory) return create_shared_block(device, bytes);
   Block block = make_block(device, 0, bytes, nullptr);
   if (device.quirks.allocates_lazily) {
@@ -70,22 +81,25 @@ Block wrap_host_memory(DeviceState& device, std::byte* memory, std::int64_t byte
 }
 
 Block create_pinned_block(DeviceState& device, std::int64_t bytes) {
+  const DriverCall call;
   Block block = make_block(device, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
   map(device, block);
   return block;
 }
 
-void unmap(DeviceState& device, const Block& block) {
-  if (exiting()) return;
-  check(transfer_queue(device).enqueueUnmapMemObject(block.buffer.handle, block.host), "unmap pinned memory");
-  check(finish(transfer_queue(device), device.quirks), "unmap pinned memory");
+void unmap(const cl::CommandQueue& queue, const Quirks& quirks, const Block& block) {
+  if (!block.mapped || driver_is_off_limits()) return;
+  check(queue.enqueueUnmapMemObject(block.buffer.handle, block.host), "unmap pinned memory");
+  check(finish(queue, quirks), "unmap pinned memory");
 }
 
 Block create_result_block(DeviceState& device, std::int64_t bytes) {
+  const DriverCall call;
+  if (!device.quirks.writes_mapped_buffers) return create_block(device, bytes);
   cl::Buffer buffer = create_host_visible_buffer(device.handle, device.context(), to_size(bytes));
   if (buffer() == nullptr) return create_block(device, bytes);
   Block block;
-  block.buffer = Buffer(std::move(buffer));
+  block.buffer = Buffer(std::move(buffer), device.quirks);
   block.bytes = bytes;
   map(device, block);
   return block;
@@ -109,7 +123,7 @@ const Buffer& sub_buffer(Block& block, Interval range) {
   cl_int status = CL_SUCCESS;
   cl::Buffer buffer = parent.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
   check(status, action);
-  return block.sub_buffers.emplace_back(range, Buffer(std::move(buffer))).second;
+  return block.sub_buffers.emplace_back(range, Buffer(std::move(buffer), block.buffer)).second;
 }
 
 cl::CommandQueue create_transfer_queue(DeviceState& device) {

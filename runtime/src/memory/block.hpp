@@ -9,16 +9,20 @@
 
 #include "driver/device_state.hpp"
 #include "memory/hazards.hpp"
+#include "memory/turns.hpp"
 
 namespace gridloom::detail {
 
 /// A buffer, with a number that no other has had. A kernel that still holds that number need not be given it again.
 struct Buffer {
   Buffer() = default;
-  explicit Buffer(cl::Buffer buffer);
+  Buffer(cl::Buffer buffer, const Quirks& quirks);
+  /// A sub-buffer.
+  Buffer(cl::Buffer buffer, const Buffer& whole);
 
   cl::Buffer handle;
   std::uint64_t id = 0;
+  std::shared_ptr<Turns> turns;  ///< Null if queues may share it.
 };
 
 /// Memory that outlives the arrays that use it in turn.
@@ -27,6 +31,7 @@ struct Block {
   std::int64_t bytes = 0;
   std::byte* host = nullptr;  ///< The same memory, where the host can address it.
   bool zeroed = false;
+  bool mapped = false;
   Hazards hazards;
   std::vector<std::pair<Interval, Buffer>> sub_buffers;
 };
@@ -39,7 +44,7 @@ Block wrap_host_memory(DeviceState& device, std::byte* memory, std::int64_t byte
 
 /// Page-locked memory, mapped until unmap().
 Block create_pinned_block(DeviceState& device, std::int64_t bytes);
-void unmap(DeviceState& device, const Block& block);
+void unmap(const cl::CommandQueue& queue, const Quirks& quirks, const Block& block);
 
 /// A block that the host reads with no transfer where the driver has such memory, else an ordinary one.
 Block create_result_block(DeviceState& device, std::int64_t bytes);

@@ -87,9 +87,10 @@ void Hazards::widen(Interval range) {
   if (entries_.size() > 1) compact();
 }
 
-bool Hazards::clear_for(const Queue* queue) const {
+bool Hazards::clear_for(const Queue* queue, bool asks) const {
   return std::all_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-    return entry.mark.queue.get() == queue || entry.mark.queue->poll(entry.mark.position);
+    return entry.mark.queue.get() == queue ||
+           (asks ? entry.mark.queue->poll(entry.mark.position) : known_done(entry.mark));
   });
 }
 

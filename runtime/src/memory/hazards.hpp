@@ -20,8 +20,8 @@ class Hazards {
   /// Makes every noted command count as a write of `range`, for a new owner of the memory.
   void widen(Interval range);
 
-  /// Whether a use on `queue` could start with no wait for another.
-  [[nodiscard]] bool clear_for(const Queue* queue) const;
+  /// Whether a use on `queue` could start with no wait for another. Unless it `asks`, it goes by what is known.
+  [[nodiscard]] bool clear_for(const Queue* queue, bool asks) const;
 
   /// As far as failures are known.
   [[nodiscard]] Poison& poison();

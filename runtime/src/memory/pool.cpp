@@ -12,7 +12,10 @@ namespace detail {
 std::int64_t Pool::size_class(std::int64_t bytes) const {
   if (device_.quirks.checks_bounds) return bytes;
   const std::int64_t step = std::max<std::int64_t>(256, floor_power_of_two(bytes) / 8);
-  return std::min(round_up(bytes, step), device_.capabilities.max_allocation_bytes);
+  const Capabilities& limits = device_.capabilities;
+  // A driver holds the whole buffer of a `constant` parameter to that limit.
+  const std::int64_t most = bytes <= limits.constant_memory_bytes ? limits.constant_memory_bytes : INT64_MAX;
+  return std::min({round_up(bytes, step), most, limits.max_allocation_bytes});
 }
 
 void Pool::count_used(std::int64_t bytes) {
@@ -22,8 +25,10 @@ void Pool::count_used(std::int64_t bytes) {
 
 std::optional<Block> Pool::reuse(std::int64_t bytes, const Queue* queue) {
   const std::scoped_lock lock(mutex_);
+  // Asking the driver about one block also tells of the older ones.
+  int asked = 0;
   const auto found = std::find_if(free_.begin(), free_.end(), [&](const Block& block) {
-    return block.bytes == bytes && block.hazards.clear_for(queue);
+    return block.bytes == bytes && block.hazards.clear_for(queue, ++asked <= 8);
   });
   if (found == free_.end()) return std::nullopt;
   Block block = std::move(*found);
@@ -47,6 +52,39 @@ std::optional<Block> Pool::try_create(std::int64_t bytes) {
   }
 }
 
+void Pool::note_leaving(const Block& block) {
+  std::vector<Mark> marks;
+  block.hazards.conflicts({0, block.bytes}, true, nullptr, marks);
+  if (marks.empty()) return;
+  forget_left();
+  leaving_.push_back({block.bytes, std::move(marks)});
+  leaving_bytes_ += block.bytes;
+}
+
+void Pool::forget_left() {
+  const auto ended = [](const Mark& mark) { return mark.queue->poll(mark.position); };
+  for (; !leaving_.empty() && std::ranges::all_of(leaving_.front().marks, ended); leaving_.pop_front())
+    leaving_bytes_ -= leaving_.front().bytes;
+}
+
+// A loop that uploads a temporary for each launch gets here when it runs ahead of the device.
+void Pool::wait_for_leaving(std::int64_t wanted) {
+  if (on_stream_thread()) return;
+  const std::int64_t memory = device_.capabilities.memory_bytes;
+  for (std::unique_lock lock(mutex_);; lock.lock()) {
+    forget_left();
+    // The latest block, whatever its size, may stay while there is room: the next upload then overlaps its kernel.
+    const std::int64_t usual = memory / 8 + (leaving_.empty() ? 0 : leaving_.back().bytes);
+    const std::int64_t room = memory - usage_.used_bytes - usage_.pooled_bytes - wanted;
+    if (!for_leaving_.is_exceeded(leaving_bytes_, std::clamp<std::int64_t>(room, 0, usual))) return;
+    const std::vector<Mark> marks = leaving_.front().marks;
+    lock.unlock();
+    for (const Mark& mark : marks) {
+      if (!for_leaving_.wait_for(*mark.queue, mark.position)) return;
+    }
+  }
+}
+
 Block Pool::take(std::int64_t bytes, const Queue* queue) {
   if (bytes == 0) return {};
   const Capabilities& limits = device_.capabilities;
@@ -55,7 +93,10 @@ Block Pool::take(std::int64_t bytes, const Queue* queue) {
                                 device_.name, byte_count(limits.max_allocation_bytes)));
   }
   std::optional<Block> block = reuse(size_class(bytes), queue);
-  if (!block) block = try_create(size_class(bytes));
+  if (!block) {
+    wait_for_leaving(size_class(bytes));
+    block = try_create(size_class(bytes));
+  }
   if (!block) {
     drop_free_blocks();
     block = try_create(bytes);
@@ -75,11 +116,12 @@ void Pool::give_back(Block block) {
   constexpr std::size_t max_blocks = 1024;  // Bounds the search.
   const std::scoped_lock lock(mutex_);
   usage_.used_bytes -= block.bytes;
-  if (block.bytes > max_bytes) return;
+  if (block.bytes > max_bytes) return note_leaving(block);
   usage_.pooled_bytes += block.bytes;
   free_.push_front(std::move(block));
   while (usage_.pooled_bytes > max_bytes || free_.size() > max_blocks) {
     usage_.pooled_bytes -= free_.back().bytes;
+    note_leaving(free_.back());
     free_.pop_back();
   }
 }
@@ -87,6 +129,7 @@ void Pool::give_back(Block block) {
 void Pool::write_off(const Block& block) {
   const std::scoped_lock lock(mutex_);
   usage_.used_bytes -= block.bytes;
+  note_leaving(block);
 }
 
 Block Pool::take_result() {
@@ -116,7 +159,16 @@ void Pool::drop_free_blocks() {
 void Pool::release() {
   drop_free_blocks();
   const std::scoped_lock lock(mutex_);
+  forget_left();
   usage_.peak_used_bytes = usage_.used_bytes;
+}
+
+void Pool::let_go() {
+  const std::scoped_lock lock(mutex_);
+  for (const Block& block : std::exchange(free_results_, {})) unmap(transfer_queue(device_), device_.quirks, block);
+  free_.clear();
+  leaving_.clear();
+  usage_.pooled_bytes = leaving_bytes_ = 0;
 }
 
 MemoryUsage Pool::usage() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -15,7 +16,8 @@ class Pool {
  public:
   explicit Pool(DeviceState& device) : device_(device) {}
 
-  /// At least `bytes`, preferring a block that `queue` need not wait for. Throws OutOfMemory.
+  /// At least `bytes`, preferring a block that `queue` need not wait for. It waits for commands that hold much
+  /// freed memory. Throws OutOfMemory.
   Block take(std::int64_t bytes, const Queue* queue);
   void give_back(Block block);
   /// Ends the accounting for a block that must not be reused.
@@ -27,9 +29,21 @@ class Pool {
   void give_back_result(Block block);
 
   void release();
+  /// For shutdown(), when no command is running.
+  void let_go();
   MemoryUsage usage();
 
  private:
+  /// A block that was given back to the driver, which frees it only once these commands have ended.
+  struct Leaving {
+    std::int64_t bytes;
+    std::vector<Mark> marks;
+  };
+
+  void wait_for_leaving(std::int64_t wanted);
+  /// These two need the mutex.
+  void note_leaving(const Block& block);
+  void forget_left();
   [[nodiscard]] std::int64_t size_class(std::int64_t bytes) const;
   std::optional<Block> reuse(std::int64_t bytes, const Queue* queue);
   std::optional<Block> try_create(std::int64_t bytes);
@@ -40,6 +54,9 @@ class Pool {
   std::mutex mutex_;
   std::list<Block> free_;  ///< The most recently freed first.
   std::vector<Block> free_results_;
+  std::deque<Leaving> leaving_;  ///< The oldest first.
+  std::int64_t leaving_bytes_ = 0;
+  Allowance for_leaving_;
   MemoryUsage usage_;
 };
 

@@ -5,7 +5,6 @@
 #include "base/arithmetic.hpp"
 #include "base/warning.hpp"
 #include "memory/host_memory.hpp"
-#include "memory/pool.hpp"
 #include "memory/transfer.hpp"
 
 namespace gridloom::detail {
@@ -19,56 +18,6 @@ Storage::Storage(DeviceState& device, Block block, std::int64_t bytes, Origin or
   if (borrowed != nullptr) {
     readable_.add({0, bytes});
     owned_.add({0, bytes});
-  }
-}
-
-Storage::~Storage() {
-  warn_on_failure("while ending a view of host memory", [this] { take_back_from_device(); });
-  warn_on_failure("while releasing an array", [this] { release(); });
-}
-
-void Storage::take_back_from_device() {
-  const Interval all{0, bytes_};
-  Lock lock(mutex_);
-
-  while (!parked_.empty()) {
-    const Mark mark = parked_.back().mark;
-    lock.unlock();
-    mark.queue->wait_until_issued(mark.position);
-    lock.lock();
-  }
-  // The user may free this memory, and pinned memory is in no command's care.
-  if (pinned() || (borrowed() && block_.host != nullptr)) {
-    std::vector<Mark> marks;
-    block_.hazards.conflicts(all, true, nullptr, marks);
-    for (const Mark& mark : marks) mark.queue->settle(mark.position);
-    if (foreign_work_ != nullptr && !exiting()) wait_for(std::array{foreign_work_(device_)});
-  }
-  if (origin_ != Origin::borrowed) return;
-  try {
-    acquire(lock, all, Access::read);
-  } catch (const Error&) {
-    // Nothing can be thrown from here, so a passing failure must not cost the user's data.
-    if (!lock.owns_lock()) lock.lock();
-    acquire(lock, all, Access::read);
-  }
-}
-
-void Storage::release() {
-  const bool lent = borrowed();
-
-  Pool& pool = device_.part<Pool>();
-  if (pinned()) {
-    unmap(device_, block_);
-  } else if (origin_ == Origin::result) {
-    pool.give_back_result(std::move(block_));
-  } else if (origin_ == Origin::pool || (lent && block_.host == nullptr)) {
-    // Foreign code may still hold an exposed buffer, and a CPU's block that served as a copy has lost its address.
-    if (foreign_work_ == nullptr && !(lent && device_.capabilities.shares_host_memory)) {
-      pool.give_back(std::move(block_));
-    } else {
-      pool.write_off(block_);
-    }
   }
 }
 
@@ -120,7 +69,12 @@ void Storage::unpark(const Mark& mark) {
 // if this thread parked a write of those bytes, or parked a read and is still working in that stream.
 Storage::Lock Storage::lock_for_host(Interval range, bool writes) {
   refuse_inside_host_function("use an Array");
-  Lock lock(mutex_);
+  // A forked child may still use what was at hand on the host, unless one of the parent's threads was working on it.
+  Lock lock(mutex_, std::try_to_lock);
+  if (!lock) {
+    refuse_after_fork();
+    lock.lock();
+  }
   const auto comes_before = [&](const ParkedUse& use) {
     const StreamScope* scope = innermost_scope();
     return use.thread == std::this_thread::get_id() && use.range.overlaps(range) &&
@@ -164,6 +118,10 @@ std::byte* Storage::acquire(Lock& lock, Interval range, Access access) {
   if (range.size() == 0) return mirror_;
   if ((writes ? owned_ : readable_).contains(range)) return mirror_ + range.begin;
   wait_for_commands(lock, range, writes);
+  return fetch(range, access);
+}
+
+std::byte* Storage::fetch(Interval range, Access access) {
   access == Access::overwrite ? block_.hazards.poison().lift(range) : block_.hazards.poison().refuse(range);
   if (mirror_ == nullptr) {
     own_mirror_ = allocate_host(bytes_, range.size() >= bytes_ / 2);
@@ -173,7 +131,7 @@ std::byte* Storage::acquire(Lock& lock, Interval range, Access access) {
     for (const Interval gap : readable_.gaps(range)) read_now(device_, block_.buffer, gap, mirror_ + gap.begin);
   }
   readable_.add(range);
-  if (writes) owned_.add(range);
+  if (access != Access::read) owned_.add(range);
   return mirror_ + range.begin;
 }
 
@@ -257,6 +215,7 @@ std::shared_ptr<void> Storage::open(const View& view, Access access) {
   const auto span = storage.open_spans_.insert(storage.open_spans_.end(), {range_of(view), access != Access::read});
   lock.unlock();
   return {memory, [owner = view.storage, span](void*) {
+            if (forked()) return;
             const std::scoped_lock closing(owner->mutex_);
             const Interval range = span->range;
             owner->open_spans_.erase(span);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -29,6 +30,10 @@ class Storage : public std::enable_shared_from_this<Storage> {
   ~Storage();
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
+
+  /// The first handle to a borrowed or pinned Storage, whose end has to wait for the commands that use it. A stream's
+  /// thread cannot wait, so where it drops the last handle, the Storage ends once they are complete. `ended` follows.
+  static std::shared_ptr<Storage> share_host_memory(std::unique_ptr<Storage> storage, std::function<void()> ended = {});
 
   [[nodiscard]] DeviceState& device() const { return device_; }
   [[nodiscard]] std::int64_t size() const { return bytes_; }
@@ -84,14 +89,22 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Lock lock_for_host(Interval range, bool writes);
   void wait_for_commands(Lock& lock, Interval range, bool writes);
   std::byte* acquire(Lock& lock, Interval range, Access access);
+  /// The part of acquire() that follows the wait.
+  std::byte* fetch(Interval range, Access access);
   void send_owned(Interval range);
   void stop_mirroring(Interval range);
   [[nodiscard]] bool is_open(Interval range, bool writes) const;
   [[nodiscard]] Interval window(Interval view, Interval element);
+
+  // In storage_end.cpp.
+  /// The commands that must be complete before this ends.
+  std::vector<Mark> last_uses();
+  static void end_when_unused(Storage* storage, const std::function<void()>& ended);
   void take_back_from_device();
   void release();
 
   DeviceState& device_;
+  ContextUser context_user_{device_};
   Block block_;
   std::int64_t bytes_;
   Origin origin_;

@@ -11,6 +11,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/trace.hpp"
+#include "base/warning.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -18,6 +19,22 @@ namespace {
 constexpr std::int64_t chunk_bytes = std::int64_t{2} << 20;
 constexpr std::int64_t least_chunks_each = 2;
 constexpr std::int64_t most_threads = 8;
+
+/// Reads into `to` if that is not null, and else writes from `from`. It blocks unless it is asked for an event.
+cl_int enqueue_transfer(const cl::CommandQueue& queue, const Buffer& buffer, Interval range, const void* from, void* to,
+                        cl_event* event) {
+  cl_int status = CL_SUCCESS;
+  const cl_bool blocking = event == nullptr ? CL_TRUE : CL_FALSE;
+  const auto enqueue = [&](const Placement& at) {
+    const std::size_t offset = to_size(range.begin);
+    status = to != nullptr ? clEnqueueReadBuffer(at.queue, buffer.handle(), blocking, offset, to_size(range.size()), to,
+                                                 at.waits, at.wait_list, at.event)
+                           : clEnqueueWriteBuffer(at.queue, buffer.handle(), blocking, offset, to_size(range.size()),
+                                                  from, at.waits, at.wait_list, at.event);
+  };
+  in_turn({{buffer.turns, to == nullptr}}, {queue(), 0, nullptr, event}, enqueue);
+  return status;
+}
 
 /// A thread's queue, and room for two chunks: the bus moves one while the thread copies the other.
 struct Lane {
@@ -29,6 +46,12 @@ struct Lane {
 class Lanes {
  public:
   explicit Lanes(DeviceState& device) : device_(device) {}
+  Lanes(const Lanes&) = delete;
+  Lanes& operator=(const Lanes&) = delete;
+  ~Lanes() {
+    for (const Lane& lane : free_)
+      warn_on_failure("while releasing pinned memory", [&] { unmap(lane.queue, device_.quirks, lane.pinned); });
+  }
 
   /// Fewer than `count` where memory cannot be pinned.
   std::vector<Lane> take(std::int64_t count) {
@@ -82,12 +105,10 @@ class ChunkedTransfer {
         ++idle;
         continue;
       }
-      const std::size_t offset = to_size(range_.begin + half.at);
+      const std::int64_t begin = range_.begin + half.at;
       if (from_ != nullptr) std::memcpy(pinned, from_ + half.at, length(half.at));
-      status = from_ != nullptr ? lane.queue.enqueueWriteBuffer(buffer_.handle, CL_FALSE, offset, length(half.at),
-                                                                pinned, nullptr, &half.event)
-                                : lane.queue.enqueueReadBuffer(buffer_.handle, CL_FALSE, offset, length(half.at),
-                                                               pinned, nullptr, &half.event);
+      status = enqueue_transfer(lane.queue, buffer_, {begin, std::min(begin + chunk_bytes, range_.end)}, pinned,
+                                from_ != nullptr ? nullptr : pinned, &half.event());
       status = std::min(status, lane.queue.flush());
     }
     if (status != CL_SUCCESS) lane.queue.finish();
@@ -129,20 +150,19 @@ bool transfer_in_chunks(DeviceState& device, const Buffer& buffer, Interval rang
 }  // namespace
 
 void read_now(DeviceState& device, const Buffer& buffer, Interval range, void* to) {
+  const DriverCall call;
   const TraceScope traced("transfer", "download");
   if (transfer_in_chunks(device, buffer, range, nullptr, to)) return;
-  check(
-      transfer_queue(device).enqueueReadBuffer(buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()), to),
-      "read an array");
+  check(enqueue_transfer(transfer_queue(device), buffer, range, nullptr, to, nullptr), "read an array");
 }
 
 void write_now(DeviceState& device, const Buffer& buffer, Interval range, const void* from) {
+  const DriverCall call;
   const TraceScope traced("transfer", "upload");
   if (transfer_in_chunks(device, buffer, range, from, nullptr)) return;
   // A blocking write promises only that `from` is free again. Other queues need the bytes to have arrived.
   cl::CommandQueue& queue = transfer_queue(device);
-  check(queue.enqueueWriteBuffer(buffer.handle, CL_TRUE, to_size(range.begin), to_size(range.size()), from),
-        "write an array");
+  check(enqueue_transfer(queue, buffer, range, from, nullptr, nullptr), "write an array");
   check(finish(queue, device.quirks), "write an array");
 }
 

@@ -1,5 +1,6 @@
 /// \file
-/// Blocking transfers between a buffer and ordinary host memory. They wait for no other command.
+/// Blocking transfers between a buffer and ordinary host memory. They wait for no other command, but for
+/// their turn on a buffer that queues may not share.
 #pragma once
 
 #include "memory/block.hpp"

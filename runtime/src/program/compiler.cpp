@@ -188,6 +188,7 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
 }  // namespace
 
 Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author) {
+  const DriverCall call(DriverCall::Kind::compiling);
   const TraceScope traced("build", source.name);
   if (author == Author::user) device.warn_of_defects();
   for (Answers answers;;) {

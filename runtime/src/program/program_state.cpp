@@ -61,10 +61,12 @@ ProgramState::ProgramState(Source source, BuildOptions options, Author author, D
 ProgramState::Build& ProgramState::build_for(DeviceState& device) {
   const auto found = builds_.find(&device);
   if (found != builds_.end()) return found->second;
-  return builds_.emplace(&device, Build{compile(device, source_, options_, author_)}).first->second;
+  return builds_.emplace(&device, Build{ContextUser(device), compile(device, source_, options_, author_)})
+      .first->second;
 }
 
 KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
+  refuse_after_fork();
   const std::scoped_lock lock(mutex_);
   Build& build = build_for(device);
   if (const auto found = build.kernels.find(name); found != build.kernels.end()) return *found->second;

@@ -57,6 +57,7 @@ class ProgramState {
 
  private:
   struct Build {
+    ContextUser context_user;
     Compiled compiled;
     std::map<std::string, std::shared_ptr<KernelState>, std::less<>> kernels{};
   };

@@ -1,0 +1,120 @@
+#include "base/system.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <set>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#ifndef _WIN32
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration): only glibc's header has it.
+#endif
+
+#include "base/immortal.hpp"
+
+namespace gridloom::detail {
+
+#ifdef __linux__
+bool is_main_thread() { return gettid() == getpid(); }
+#else
+bool is_main_thread() {
+  static const std::thread::id first = std::this_thread::get_id();  // The first call is from a static initializer.
+  return std::this_thread::get_id() == first;
+}
+#endif
+
+#ifdef _WIN32
+
+void on_fork(void (*)(), void (*)(), void (*)()) {}
+void publish_variable(const std::string& name, const std::string& value) { _putenv_s(name.c_str(), value.c_str()); }
+void keep_own_library_loaded() {}
+std::shared_ptr<void> keep_loaded(const void*) { return nullptr; }
+void close_unused_libraries() {}
+
+#else
+
+namespace {
+
+/// A reader may be at any of these, so none is ever freed.
+struct Environments {
+  std::mutex mutex;
+  std::list<std::string> entries;
+  std::list<std::vector<char*>> tables;
+};
+
+struct Libraries {
+  std::mutex mutex;  ///< Never held during a call to the loader.
+  std::set<const void*> in_executable;
+  std::vector<void*> unused;
+  std::atomic<bool> has_unused = false;
+};
+
+/// Null for the executable's own code.
+void* reopen_library_of(const void* code, int flags) {
+  Dl_info place{};
+  if (dladdr(code, &place) == 0) return nullptr;
+  void* handle = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
+  if (handle == nullptr) dlerror();
+  return handle;
+}
+
+}  // namespace
+
+void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) { pthread_atfork(before, in_parent, in_child); }
+
+// setenv frees the table that a reader may be walking. This fills a new one, and swaps a single pointer.
+void publish_variable(const std::string& name, const std::string& value) {
+  auto& kept = immortal<Environments>();
+  const std::scoped_lock lock(kept.mutex);
+  const std::string start = name + '=';
+  std::vector<char*>& table = kept.tables.emplace_back(1, kept.entries.emplace_back(start + value).data());
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with(start)) table.push_back(*entry);
+  }
+  table.push_back(nullptr);
+  __atomic_store_n(&environ, table.data(), __ATOMIC_RELEASE);
+}
+
+void keep_own_library_loaded() {
+  static const char anchor = 0;
+  reopen_library_of(&anchor, RTLD_NODELETE);
+}
+
+std::shared_ptr<void> keep_loaded(const void* code) {
+  auto& libraries = immortal<Libraries>();
+  std::unique_lock lock(libraries.mutex);
+  if (libraries.in_executable.contains(code)) return nullptr;
+  lock.unlock();
+  if (void* handle = reopen_library_of(code, 0)) {
+    return {handle, [&libraries](void* unused) {
+              const std::scoped_lock ending(libraries.mutex);
+              libraries.unused.push_back(unused);
+              libraries.has_unused = true;
+            }};
+  }
+  lock.lock();
+  libraries.in_executable.insert(code);
+  return nullptr;
+}
+
+void close_unused_libraries() {
+  auto& libraries = immortal<Libraries>();
+  if (!libraries.has_unused) return;
+  std::unique_lock lock(libraries.mutex);
+  const std::vector<void*> unused = std::exchange(libraries.unused, {});
+  libraries.has_unused = false;
+  lock.unlock();
+  for (void* handle : unused) dlclose(handle);
+}
+
+#endif
+
+}  // namespace gridloom::detail

@@ -1,0 +1,29 @@
+/// \file
+/// What the operating system offers beyond standard C++. On Windows, most of these have nothing to do.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace gridloom::detail {
+
+/// Whether this is the thread that runs main(), whose thread-local objects end only when the process exits.
+[[nodiscard]] bool is_main_thread();
+
+/// pthread_atfork.
+void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
+
+/// Sets an environment variable. Unlike setenv, it is safe while other threads read the environment.
+void publish_variable(const std::string& name, const std::string& value);
+
+/// Makes dlclose leave the shared library that holds gridloom in place.
+void keep_own_library_loaded();
+
+/// Keeps the shared library that holds `code` loaded until the result has ended and close_unused_libraries() is called.
+[[nodiscard]] std::shared_ptr<void> keep_loaded(const void* code);
+
+/// This may run a library's destructors, and takes the loader's lock. So a stream's thread must not call it: a thread
+/// that waits for that stream may hold the lock.
+void close_unused_libraries();
+
+}  // namespace gridloom::detail

@@ -1,0 +1,54 @@
+#include "driver/chores.hpp"
+
+#include <map>
+
+#include "driver/queue.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+struct Chores {
+  std::recursive_mutex mutex;  ///< Held while a chore runs, which may leave another.
+  std::map<std::shared_ptr<Queue>, std::multimap<std::uint64_t, std::function<void()>>> waiting;
+};
+
+std::atomic<std::int64_t> unfinished_chores;
+
+}  // namespace
+
+void when_complete(const Mark& mark, std::function<void()> chore) {
+  auto& chores = immortal<Chores>();
+  const std::scoped_lock lock(chores.mutex);
+  chores.waiting[mark.queue].emplace(mark.position, std::move(chore));
+  ++unfinished_chores;
+}
+
+void run_due_chores() {
+  if (unfinished_chores == 0 || forked()) return;
+  auto& chores = immortal<Chores>();
+  const std::scoped_lock lock(chores.mutex);
+  for (auto next = chores.waiting.begin(); next != chores.waiting.end();) {
+    auto& [queue, of_queue] = *next;
+    if (!queue->poll(of_queue.begin()->first)) {
+      ++next;
+      continue;
+    }
+    const std::function<void()> chore = std::move(of_queue.extract(of_queue.begin()).mapped());
+    if (of_queue.empty()) chores.waiting.erase(next);
+    chore();
+    --unfinished_chores;
+    next = chores.waiting.begin();
+  }
+}
+
+void finish_chores() {
+  auto& chores = immortal<Chores>();
+  for (std::unique_lock lock(chores.mutex); !chores.waiting.empty(); lock.lock()) {
+    const Mark mark{chores.waiting.begin()->first, chores.waiting.begin()->second.begin()->first};
+    lock.unlock();
+    mark.queue->settle(mark.position);
+    run_due_chores();
+  }
+}
+
+}  // namespace gridloom::detail

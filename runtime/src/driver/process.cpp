@@ -1,0 +1,192 @@
+// exit() destroys the calling thread's thread-local objects, and then runs handlers and static destructors, the latest
+// first. A driver's compiler makes static objects as it goes, which thus end before a handler that was registered
+// earlier. So finish_work() is reached in three ways:
+//  - On the main thread, from a thread-local object.
+//  - Another thread that has used the library cannot tell its own end from exit(). Its thread-local object registers
+//  the
+//    handler once more, which makes it the first to run.
+//  - For any other thread, the handler is registered anew every millisecond for as long as the driver compiles.
+#include "driver/process.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include <gridloom/error.hpp>
+
+#include "base/immortal.hpp"
+#include "base/system.hpp"
+#include "driver/queue.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using ExitClock = std::chrono::steady_clock;
+
+/// How long exit() holds other threads up. It is not for ever, since a static destructor may join them.
+constexpr auto exit_pause = 2s;
+
+std::atomic<bool> driver_used;
+std::atomic<bool> is_forked;
+std::atomic<bool> exit_begun;
+std::atomic<bool> exit_from_stream;
+std::atomic<bool> work_finished;
+std::atomic<ExitClock::time_point> pause_ends = ExitClock::time_point::max();
+std::atomic<int> driver_calls;
+thread_local int own_driver_calls = 0;
+thread_local bool this_thread_exits = false;
+
+void finish_work() {
+  if (is_forked) return;
+  this_thread_exits = true;
+  exit_from_stream = on_stream_thread();
+  exit_begun = true;
+  // A compiler that calls exit() itself may hold locks that the other calls wait for.
+  while (own_driver_calls == 0 && driver_calls != 0) std::this_thread::sleep_for(1ms);
+  drain_queues();
+  if (!work_finished.exchange(true)) pause_ends = ExitClock::now() + exit_pause;
+}
+
+class ExitHandler {
+ public:
+  /// Registrations cost memory, so their number is bounded. By then a compiler has long made all of its objects.
+  void renew_for_thread() {
+    const std::scoped_lock lock(mutex);
+    renew(for_threads_);
+  }
+
+  void compiling_begins() {
+    const std::scoped_lock lock(mutex);
+    ++compilations_;
+    if (watching_ || for_compiling_ == 0) return;
+    try {
+      std::thread([this] { watch(); }).detach();
+      watching_ = true;
+    } catch (const std::system_error&) {
+      // The handler is still renewed when the compilation ends.
+    }
+  }
+
+  void compiling_ends() {
+    const std::scoped_lock lock(mutex);
+    --compilations_;
+    renew(for_compiling_);
+  }
+
+  std::mutex mutex;  ///< Held across fork(), so that the child does not inherit atexit's own lock.
+
+ private:
+  static void renew(int& allowance) {
+    if (allowance != 0 && !exit_begun && std::atexit(finish_work) == 0) --allowance;
+  }
+
+  void watch() {
+    for (bool more = true; more;) {
+      std::this_thread::sleep_for(1ms);
+      const std::scoped_lock lock(mutex);
+      renew(for_compiling_);
+      more = watching_ = compilations_ != 0 && for_compiling_ != 0 && !exit_begun;
+    }
+  }
+
+  int for_threads_ = 1 << 16;
+  int for_compiling_ = 1 << 14;
+  int compilations_ = 0;
+  bool watching_ = false;
+};
+
+class ThreadEnd {
+ public:
+  ThreadEnd() noexcept = default;
+  ThreadEnd(const ThreadEnd&) = delete;
+  ThreadEnd& operator=(const ThreadEnd&) = delete;
+  ~ThreadEnd() {
+    if (!driver_used || is_forked) return;
+    is_main_thread() ? finish_work() : immortal<ExitHandler>().renew_for_thread();
+  }
+};
+
+void watch_this_thread() noexcept {
+  // Making such an object takes the loader's lock, which a thread that waits for the stream may hold.
+  if (on_stream_thread()) return;
+  static thread_local const ThreadEnd end;
+}
+
+// main() may leave all the work to other threads.
+const bool main_thread_is_watched = is_main_thread() && (watch_this_thread(), true);
+
+void prepare_for_driver() {
+  if (driver_used || driver_used.exchange(true)) return;
+  // The driver keeps callbacks into this code, and the library's threads run it.
+  keep_own_library_loaded();
+  on_fork([] { immortal<ExitHandler>().mutex.lock(); }, [] { immortal<ExitHandler>().mutex.unlock(); },
+          [] {
+            is_forked = true;
+            immortal<ExitHandler>().mutex.unlock();
+          });
+}
+
+}  // namespace
+
+bool forked() { return is_forked; }
+
+bool driver_is_off_limits() { return work_finished || is_forked; }
+
+void refuse_after_fork() {
+  if (is_forked) {
+    throw DeviceError(
+        "This process was forked after its parent had used OpenCL, and a driver does not survive that. Fork before "
+        "the first use of gridloom, or call exec in the child");
+  }
+}
+
+// A stream's thread goes on, as exit() waits for it. If a host function called exit(), that wait could never end.
+bool must_pause() {
+  return exit_begun && !this_thread_exits && own_driver_calls == 0 && (exit_from_stream || !on_stream_thread()) &&
+         ExitClock::now() < pause_ends.load();
+}
+
+void pass_gate() {
+  refuse_after_fork();
+  watch_this_thread();
+  if (must_pause()) std::this_thread::sleep_for(exit_pause);
+}
+
+DriverCall::DriverCall(Kind kind) : kind_(kind) {
+  refuse_after_fork();
+  prepare_for_driver();
+  watch_this_thread();
+  // Counted first, so that exit() either sees this call or is seen by it.
+  ++driver_calls;
+  if (must_pause()) {
+    --driver_calls;
+    pass_gate();
+    ++driver_calls;
+  }
+  ++own_driver_calls;
+  if (kind == Kind::compiling) immortal<ExitHandler>().compiling_begins();
+}
+
+DriverCall::~DriverCall() {
+  if (kind_ == Kind::compiling) immortal<ExitHandler>().compiling_ends();
+  --own_driver_calls;
+  --driver_calls;
+}
+
+void note_compiling_until(cl::Event& event) {
+  immortal<ExitHandler>().compiling_begins();
+  const auto ends = [](cl_event, cl_int, void*) { immortal<ExitHandler>().compiling_ends(); };
+  if (event.setCallback(CL_COMPLETE, ends) != CL_SUCCESS) immortal<ExitHandler>().compiling_ends();
+}
+
+void guard_new_queue() {
+  [[maybe_unused]] static const int registered = std::atexit(finish_work);
+  if (on_stream_thread()) return;
+  // Oclgrind has thread-local objects of its own, and only one made after those ends before them.
+  static thread_local const ThreadEnd end;
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,46 @@
+/// \file
+/// Keeping the driver safe from exit(), fork() and dlclose().
+///
+/// A driver that is compiling or running a kernel crashes when exit() destroys its static objects. So an exit handler
+/// first pauses the other threads, and waits for the driver. A forked child has none of the driver's threads, so there
+/// every call that needs the driver throws.
+#pragma once
+
+#include "driver/opencl.hpp"
+
+namespace gridloom::detail {
+
+/// Whether this process was forked from one that had used a driver. Any of the library's mutexes may then be locked
+/// for good.
+[[nodiscard]] bool forked();
+
+/// Throws DeviceError if forked().
+void refuse_after_fork();
+
+/// Precedes every new piece of work: it refuses after a fork, and pauses while another thread is in exit().
+void pass_gate();
+
+/// Whether pass_gate() would pause.
+[[nodiscard]] bool must_pause();
+
+/// Passes the gate, and makes exit() wait for as long as it lives. It must not span a wait for the user's code.
+class DriverCall {
+ public:
+  enum class Kind { plain, compiling };
+
+  explicit DriverCall(Kind kind = Kind::plain);
+  ~DriverCall();
+  DriverCall(const DriverCall&) = delete;
+  DriverCall& operator=(const DriverCall&) = delete;
+
+ private:
+  Kind kind_;
+};
+
+/// Says that a thread of the driver's will be compiling until this command is complete.
+void note_compiling_until(cl::Event& event);
+
+/// Makes the wait at exit come before the end of what the driver and the trace have set up so far.
+void guard_new_queue();
+
+}  // namespace gridloom::detail

@@ -1,0 +1,83 @@
+/// \file
+/// The end of a Storage: the user gets borrowed memory back, up to date, and the pool gets the block.
+#include <gridloom/error.hpp>
+
+#include "base/warning.hpp"
+#include "driver/chores.hpp"
+#include "memory/pool.hpp"
+#include "memory/storage.hpp"
+
+namespace gridloom::detail {
+
+std::shared_ptr<Storage> Storage::share_host_memory(std::unique_ptr<Storage> storage, std::function<void()> ended) {
+  return {storage.release(), [ended = std::move(ended)](Storage* last) {
+            if (forked()) return;
+            warn_on_failure("while ending a view of host memory", [&] {
+              if (last->foreign_work_ == nullptr || driver_is_off_limits()) return;
+              const Mark foreign = last->foreign_work_(last->device_);
+              const std::scoped_lock lock(last->mutex_);
+              last->block_.hazards.record({0, last->bytes_}, false, foreign);
+            });
+            if (on_stream_thread()) return end_when_unused(last, ended);
+            delete last;
+            if (ended) ended();
+          }};
+}
+
+void Storage::end_when_unused(Storage* storage, const std::function<void()>& ended) {
+  for (const Mark& mark : storage->last_uses()) {
+    if (!mark.queue->poll(mark.position)) return when_complete(mark, [=] { end_when_unused(storage, ended); });
+  }
+  delete storage;
+  if (ended) ended();
+}
+
+std::vector<Mark> Storage::last_uses() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Mark> marks;
+  for (const ParkedUse& use : parked_) add_mark(marks, use.mark);
+  // A block that served as a read-only copy takes its commands with it to the pool.
+  if (origin_ != Origin::borrowed_read_only || block_.host != nullptr)
+    block_.hazards.conflicts({0, bytes_}, true, nullptr, marks);
+  return marks;
+}
+
+Storage::~Storage() {
+  if (forked()) return;
+  if (pinned() || borrowed())
+    warn_on_failure("while ending a view of host memory", [this] { take_back_from_device(); });
+  warn_on_failure("while releasing an array", [this] { release(); });
+}
+
+void Storage::take_back_from_device() {
+  // Not a wait: what a host function threw is for the user's next one, and must not cost the data.
+  for (const Mark& mark : last_uses()) mark.queue->settle(mark.position);
+  const Interval all{0, bytes_};
+  const std::scoped_lock lock(mutex_);
+  if (origin_ != Origin::borrowed || readable_.contains(all)) return;
+  try {
+    fetch(all, Access::read);
+  } catch (const Error&) {
+    // Nothing can be thrown from here, so a passing failure must not cost the user's data either.
+    fetch(all, Access::read);
+  }
+}
+
+void Storage::release() {
+  const bool lent = borrowed();
+  Pool& pool = device_.part<Pool>();
+  if (pinned()) {
+    if (!driver_is_off_limits()) unmap(transfer_queue(device_), device_.quirks, block_);
+  } else if (origin_ == Origin::result) {
+    pool.give_back_result(std::move(block_));
+  } else if (origin_ == Origin::pool || (lent && block_.host == nullptr)) {
+    // Foreign code may still hold an exposed buffer, and a CPU's block that served as a copy has lost its address.
+    if (foreign_work_ == nullptr && !(lent && device_.capabilities.shares_host_memory)) {
+      pool.give_back(std::move(block_));
+    } else {
+      pool.write_off(block_);
+    }
+  }
+}
+
+}  // namespace gridloom::detail
