@@ -57,7 +57,7 @@ TEST_CASE("a define, a flag or a name brings in no option and no source") {
   for (const char* text : {"1\n#error", "1\r#error", "1 /*", "1 \\", "1 ?\?/"})
     CHECK_REFUSED(Define("A", text), ArgumentError, "one line");
   const std::string source = "kernel void k(global int* x) {\n#ifdef B\n*x = 1;\n#else\n*x = 2;\n#endif\n}";
-  for (const char* flag : {"-w -DB", "-DB", "-w\t-DB", "@options", "-I."})
+  for (const char* flag : {"-w -DB", "-DB", "-w\t-DB", "@options", "-I.", "-imacrosa.cl", "--include=a.cl"})
     CHECK_REFUSED(Program::from_source(source, {.compiler_flags = {flag}}), ArgumentError, "not allowed");
   const test::Folder folder;
   const Array<int> x(1);

@@ -106,6 +106,22 @@ kernel void after(global int* x) { CALL(turn); })");
   CHECK(x.to_vector() == std::vector{0, 14, 13, 12, 11, 18, 17, 16, 15, 9});
 }
 
+TEST_CASE("a slice reaches a kernel that has local memory, and that macros write", "[kernels]") {
+  const Program written = Program::from_source(R"(
+#define SWAP(T) local T tile[2]; tile[get_local_id(0)] = x[get_local_id(0)]; \
+  barrier(CLK_LOCAL_MEM_FENCE); x[get_local_id(0)] = tile[1 - get_local_id(0)];
+#define KERNEL(T) kernel void swap_##T(global T* const x) \
+  { SWAP(T) }
+KERNEL(int)
+KERNEL(float)
+#define PARAMETERS global int* x
+kernel void listed(PARAMETERS) { SWAP(int) })");
+  const Array<int> x(test::iota<int>(5));
+  written.kernel("swap_int")(Grid{.global = {2}, .local = {2}}, x.slice(1, 3));
+  written.kernel("listed")(Grid{.global = {2}, .local = {2}}, x.slice(3, 5));
+  CHECK(x.to_vector() == std::vector{0, 2, 1, 4, 3});
+}
+
 TEST_CASE("a scalar converts only where its value is kept", "[kernels]") {
   const Kernel numbers = program().kernel("numbers");
   const Array<std::int64_t> out(4);

@@ -74,7 +74,7 @@ kernel void k(global int* x) {
 #define PASS 2
 #include __FILE__
 #else
-*x++ = PASS;
+*x++ = __INCLUDE_LEVEL__;
 #endif)");
   CHECK(outputs(Program::load(file, {.include_dirs = {folder.path() / "a", folder.path() / "b"}}), 3) ==
         std::vector{1, 2, 112});

@@ -75,13 +75,14 @@ bool signatures(std::string_view bytes) {
   const auto lines = [](std::string_view text) { return std::count(text.begin(), text.end(), '\n'); };
   const detail::Signature kernel{
       "k", {{.name = "x", .type_name = "int", .kind = detail::Parameter::Kind::global, .type = {}}}};
-  const std::optional<std::string> shifted = detail::add_offsets(bytes, kernel);
-  for (const std::string& edited : {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes),
-                                    detail::add_prefetches(bytes), shifted.value_or(std::string(bytes))}) {
+  const std::string shifted = detail::add_offsets(bytes, kernel);
+  for (const std::string& edited :
+       {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes), detail::add_prefetches(bytes), shifted,
+        detail::add_offsets_to_lookalikes(bytes, kernel)}) {
     promise(lines(edited) == lines(bytes), "an edit has moved the lines");
   }
   detail::declare_dma_objects(std::string(bytes));
-  return detail::loop_ranks(bytes, "k") != 0 || shifted.has_value();
+  return detail::loop_ranks(bytes, "k") != 0 || shifted != bytes;
 }
 
 const char* const entry_key = "key";

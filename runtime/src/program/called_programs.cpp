@@ -104,6 +104,10 @@ void append_called_programs(std::span<const Call> calls, const Answers& answers,
       each_text([&](std::string& text) { text = with_prefix(text, in_place, prefix); });
     }
 
+    if (number + 1 < programs.size()) {
+      before += "#pragma float_control(push)\n";
+      texts[0] += "#pragma float_control(pop)\n";
+    }
     // Popping also brings back the driver's own macros.
     contents.macros.insert(by_macro.begin(), by_macro.end());
     for (const std::string& name : contents.macros) {

@@ -40,6 +40,12 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   return text;
 }
 
+/// The cache would not know of that file.
+bool reads_a_file(std::string_view flag) {
+  flag.remove_prefix(flag.starts_with("--") ? 1 : 0);
+  return flag.starts_with("-include") || flag.starts_with("-imacros");
+}
+
 std::string compiler_options(const DeviceState& device, const BuildOptions& options) {
   std::string text = "-cl-kernel-arg-info";
   if (options.fast_math) {
@@ -48,7 +54,7 @@ std::string compiler_options(const DeviceState& device, const BuildOptions& opti
     text += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
   for (const std::string& flag : options.compiler_flags) {
-    if (!flag.starts_with('-') || flag.starts_with("-I") || flag.starts_with("-D") || flag.starts_with("-include") ||
+    if (!flag.starts_with('-') || flag.starts_with("-I") || flag.starts_with("-D") || reads_a_file(flag) ||
         std::any_of(flag.begin(), flag.end(), [](char c) { return c <= ' ' || c == '"' || c == '\''; })) {
       throw ArgumentError(
           formatted("The compiler flag \"{}\" is not allowed: give one option in each, and use BuildOptions' defines "

@@ -19,6 +19,9 @@ constexpr int max_include_depth = 200;
 constexpr std::int64_t max_includes = 20000;
 constexpr std::size_t max_expansions = 1000;
 
+/// For __FILE__, whose value is known. No source has this character.
+constexpr std::string_view own_name{"<\0>", 3};
+
 struct HeaderName {
   std::string name;
   Search search;
@@ -107,9 +110,10 @@ class IncludeRewriter {
   static std::string operand(std::size_t index) { return formatted("\"{}/{}.cl\"", folder_mark, index); }
 
   const SourceFile* find(const SourceFile& from, const HeaderName& header) {
+    if (header.name == own_name.substr(1, 1)) return &from;
     const SourceFile* file = program_.find(from, header.name, header.search);
     if (file != nullptr && file->place == SourceFile::Place::library) contents.library_files.insert(file->name);
-    // This is `#include __FILE__`, in a file whose name is not a path from its own folder.
+    // A macro has given __FILE__, which need not be a path from the file's own folder.
     return file == nullptr && header.name == from.name ? &from : file;
   }
 
@@ -223,7 +227,8 @@ class IncludeRewriter {
     bool renumbered = false;
     for (const Token& token : tokenize(file.text)) {
       if (token.kind != Token::Kind::directive) continue;
-      const Directive directive = parse_directive(token.text);
+      Directive directive = parse_directive(token.text);
+      if (is_include(directive) && directive.rest == "__FILE__" && !renumbered) directive.rest = own_name;
       const std::string& name = directive.name;
       const At at{file, token.line};
       if (name.starts_with("if")) open_ifs.push_back(edits.size());

@@ -146,6 +146,16 @@ std::string with_insertions(std::string_view text, const Insertions& insertions)
   return result.append(copied, text.data() + text.size());
 }
 
+void for_each_level(std::string_view text, FunctionRef<void(Tokens)> visit) {
+  const std::vector<Token> tokens = tokenize(text);
+  visit(tokens);
+  for (const Token& token : tokens) {
+    if (token.kind != Token::Kind::directive) continue;
+    const std::vector<Token> inside = tokenize(token.text.substr(hash_length(token.text)));
+    if (!inside.empty() && inside[0].text != "pragma") visit(Tokens(inside).subspan(1));
+  }
+}
+
 std::string on_one_line(Tokens tokens) {
   std::string text;
   const char* last_end = nullptr;

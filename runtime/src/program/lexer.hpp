@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/function_ref.hpp"
+
 namespace gridloom::detail {
 
 struct Token {
@@ -33,6 +35,9 @@ using Tokens = std::span<const Token>;
 inline bool is(Tokens tokens, std::size_t at, std::string_view text) {
   return at < tokens.size() && tokens[at].text == text;
 }
+
+/// Visits the text's tokens, and then those inside each directive but #pragma, after the directive's name.
+void for_each_level(std::string_view text, FunctionRef<void(Tokens)> visit);
 
 /// Their text, without comments or line ends.
 std::string on_one_line(Tokens tokens);

@@ -28,18 +28,6 @@ bool is_accessed(Tokens tokens, std::size_t at) {
   return is(tokens, at - 1, ".") || (is(tokens, at - 1, ">") && is(tokens, at - 2, "-"));
 }
 
-/// Visits the text's tokens, and then those inside each directive, which lack its name.
-template <class Visit>
-void for_each_level(std::string_view text, const Visit& visit) {
-  const std::vector<Token> tokens = tokenize(text);
-  visit(Tokens(tokens));
-  for (const Token& token : tokens) {
-    if (token.kind != Token::Kind::directive) continue;
-    const std::vector<Token> inside = tokenize(token.text.substr(1));
-    if (!inside.empty() && inside[0].text != "pragma") visit(Tokens(inside).subspan(1));
-  }
-}
-
 }  // namespace
 
 Names file_scope_names(std::string_view text, const Names& macros) {

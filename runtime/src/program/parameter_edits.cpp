@@ -1,6 +1,7 @@
 #include "program/parameter_edits.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/format.hpp"
 #include "program/lexer.hpp"
@@ -11,6 +12,41 @@ namespace {
 std::string shifted(const Parameter& parameter, std::string_view pointer, std::size_t index) {
   const char* space = parameter.kind == Parameter::Kind::global ? "global" : "constant";
   return formatted("({0} void*)(({0} char*){1} + loom_offset_{2})", space, pointer, index);
+}
+
+std::string offset_parameters(const Signature& kernel) {
+  std::string text;
+  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+    if (kernel.parameters[index].takes_array()) text += formatted(", long loom_offset_{}", index);
+  }
+  return text;
+}
+
+/// Adds the offsets to a definition's parameters, and applies them at the start of its body. Also gives whether its
+/// list names each of the kernel's arrays.
+std::pair<Insertions, bool> offset_insertions(Tokens tokens, const Definition& definition, const Signature& kernel) {
+  Insertions insertions;
+  std::string start;
+  bool names_all = true;
+  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+    const Parameter& parameter = kernel.parameters[index];
+    if (!parameter.takes_array()) continue;
+    bool named = false;
+    for (std::size_t at = definition.open + 1; at < definition.close; ++at) {
+      if (!is(tokens, at, parameter.name) || is(tokens, at + 1, "*") || tokens[at + 1].kind == Token::Kind::word)
+        continue;
+      insertions[tokens[at].text.data()] = "loom_whole_";
+      named = true;
+    }
+    names_all = names_all && named;
+    // The parameter keeps its qualifiers, such as const and restrict, under its new name.
+    start += named ? formatted(" __typeof__(loom_whole_{0}) {0} = {1};", parameter.name,
+                               shifted(parameter, "loom_whole_" + parameter.name, index))
+                   : formatted(" {} = {};", parameter.name, shifted(parameter, parameter.name, index));
+  }
+  insertions[tokens[definition.close].text.data()] = offset_parameters(kernel);
+  insertions[tokens[definition.body].text.data() + 1] = start;
+  return {std::move(insertions), names_all};
 }
 
 }  // namespace
@@ -33,46 +69,45 @@ std::string add_placeholders(std::string_view text) {
 
 std::string offset_name(const Signature& kernel) { return "loom_offset_" + kernel.name; }
 
-std::optional<std::string> add_offsets(std::string_view text, const Signature& kernel) {
+std::string add_offsets(std::string_view text, const Signature& kernel) {
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;
   for (const Definition& definition : definitions_of(tokens, kernel.name)) {
-    std::string more_parameters;
-    std::string locals;
-    for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
-      const Parameter& parameter = kernel.parameters[index];
-      if (!parameter.takes_array()) continue;
-      more_parameters += formatted(", long loom_offset_{}", index);
-      bool found = false;
-      for (std::size_t at = definition.open + 1; at < definition.close; ++at) {
-        if (!is(tokens, at, parameter.name) || is(tokens, at + 1, "*") || tokens[at + 1].kind == Token::Kind::word)
-          continue;
-        insertions[tokens[at].text.data()] = "loom_whole_";
-        found = true;
-      }
-      if (!found) return std::nullopt;
-      // The parameter keeps its qualifiers, such as volatile and restrict, under its new name.
-      locals += formatted(" __typeof__(loom_whole_{0}) {0} = {1};", parameter.name,
-                          shifted(parameter, "loom_whole_" + parameter.name, index));
-    }
     // The new kernel's prototype takes the attributes that stand before the name.
     const Tokens list = Tokens(tokens).subspan(definition.open + 1, definition.close - definition.open - 1);
     std::string& head = insertions[tokens[definition.open - 1].text.data()];
     if (std::none_of(list.begin(), list.end(), [](const Token& t) { return t.kind == Token::Kind::directive; })) {
       head = formatted("{0}({1}{2}); void {3}({1}) {{}} kernel void ", offset_name(kernel), on_one_line(list),
-                       more_parameters, kernel.name);
+                       offset_parameters(kernel), kernel.name);
     }
     head += "loom_offset_";
-    insertions[tokens[definition.close].text.data()] = more_parameters;
-    insertions[tokens[definition.body].text.data() + 1].insert(0, locals);
+    insertions.merge(offset_insertions(tokens, definition, kernel).first);
   }
-  if (insertions.empty()) return std::nullopt;
+  return with_insertions(text, insertions);
+}
+
+std::string add_offsets_to_lookalikes(std::string_view text, const Signature& kernel) {
+  Insertions insertions;
+  for_each_level(text, [&](Tokens tokens) {
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      if (!is(tokens, at, "kernel") && !is(tokens, at, "__kernel")) continue;
+      Definition definition{};
+      for (; at < tokens.size() && !is(tokens, at, "{") && !is(tokens, at, ";"); ++at) {
+        if (!is(tokens, at, "(")) continue;
+        const std::size_t close = closing_bracket(tokens, at);
+        if (!is(tokens, at - 1, "__attribute__")) definition = {at, close, 0};
+        at = close;
+      }
+      if (!is(tokens, at, "{") || definition.close == 0) continue;
+      definition.body = at;
+      if (auto [edits, names_all] = offset_insertions(tokens, definition, kernel); names_all) insertions.merge(edits);
+    }
+  });
   return with_insertions(text, insertions);
 }
 
 std::string offset_entry_point(const Signature& kernel) {
   std::string parameters;
-  std::string offsets;
   std::string arguments;
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
     Parameter parameter = kernel.parameters[index];
@@ -80,10 +115,9 @@ std::string offset_entry_point(const Signature& kernel) {
     const std::string comma = index == 0 ? "" : ", ";
     parameters += comma + to_string(parameter);
     arguments += comma + (parameter.takes_array() ? shifted(parameter, parameter.name, index) : parameter.name);
-    if (parameter.takes_array()) offsets += formatted(", long loom_offset_{}", index);
   }
-  return formatted("kernel void {}({}{}) {{ {}({}); }}\n", offset_name(kernel), parameters, offsets, kernel.name,
-                   arguments);
+  return formatted("kernel void {}({}{}) {{ {}({}); }}\n", offset_name(kernel), parameters, offset_parameters(kernel),
+                   kernel.name, arguments);
 }
 
 }  // namespace gridloom::detail

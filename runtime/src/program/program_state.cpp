@@ -83,36 +83,43 @@ KernelState& ProgramState::with_offsets(KernelState& kernel) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = with_offsets_.find(&kernel); found != with_offsets_.end()) return *found->second;
   const Texts& texts = build_for(kernel.device).compiled.texts;
-  const std::string name = offset_name(kernel.signature);
-  const auto build = [&](const Source& source) -> KernelState& {
-    const Compiled compiled = compile(kernel.device, source, options_, Author::library);
-    auto made =
-        std::make_shared<KernelState>(kernel.device, compiled, find_signature(compiled, name, source), source.name);
+  const Signature& original = kernel.signature;
+  const auto keep = [&](const Compiled& compiled, const Signature& signature) -> KernelState& {
+    auto made = std::make_shared<KernelState>(kernel.device, compiled, signature, source_.name);
     made->where = kernel.where;
     return *with_offsets_.emplace(&kernel, std::move(made)).first->second;
   };
-  Source edited{source_.name, texts};
-  for (std::string& text : edited.texts) text = add_offsets(text, kernel.signature).value_or(text);
-  try {
-    if (edited.texts != texts) return build(edited);
-  } catch (const BuildError&) {
-    // Macros have made the kernel other than it looks.
-  } catch (const ArgumentError&) {
-    // The definition that was edited lies in a branch that is skipped.
-  }
+  const auto try_edit = [&](auto edit, const std::string& name) -> KernelState* {
+    Source source{source_.name, texts};
+    for (std::string& text : source.texts) text = edit(text, original);
+    if (source.texts == texts) return nullptr;
+    try {
+      const Compiled compiled = compile(kernel.device, source, options_, Author::library);
+      for (const Signature& signature : compiled.signatures) {
+        if (signature.name == name && signature.parameters.size() > original.parameters.size())
+          return &keep(compiled, signature);
+      }
+    } catch (const BuildError&) {
+      // Macros have made the kernel other than it looks.
+    }
+    return nullptr;
+  };
+  if (KernelState* built = try_edit(add_offsets, offset_name(original))) return *built;
   // Calling a kernel that declares local memory is undefined. Some drivers count a few bytes for every kernel.
-  if (kernel.own_local_bytes > 1 && kernel.device.quirks.ptx == 0) {
-    const std::string start = kernel.device.quirks.sub_buffers_race
-                                  ? "0 on this driver"
-                                  : formatted("a multiple of {} bytes", kernel.device.base_alignment);
-    throw ArgumentError(
-        formatted("{}: a slice must start at {}, because the kernel declares local memory, and macros write "
-                  "its name or parameters. Write those out, or pass the whole array and an offset",
-                  kernel.where, start));
+  if (kernel.own_local_bytes <= 1 || kernel.device.quirks.ptx != 0) {
+    Source source{source_.name, texts};
+    source.texts[0] += offset_entry_point(original);
+    const Compiled compiled = compile(kernel.device, source, options_, Author::library);
+    return keep(compiled, find_signature(compiled, offset_name(original), source));
   }
-  edited.texts = texts;
-  edited.texts[0] += offset_entry_point(kernel.signature);
-  return build(edited);
+  if (KernelState* built = try_edit(add_offsets_to_lookalikes, original.name)) return *built;
+  const std::string start = kernel.device.quirks.sub_buffers_race
+                                ? "0 on this driver"
+                                : formatted("a multiple of {} bytes", kernel.device.base_alignment);
+  throw ArgumentError(
+      formatted("{}: a slice must start at {}, because the kernel declares local memory, and macros hide its "
+                "definition. Write out its name and parameters, or pass the whole array and an offset",
+                kernel.where, start));
 }
 
 }  // namespace gridloom::detail
