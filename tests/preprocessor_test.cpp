@@ -84,7 +84,7 @@ TEST_CASE("__has_include, __LINE__ and __FILE__ see the user's files", "[kernels
   const test::Folder folder;
   folder.write("sub/beside.cl", "");
   folder.write("sub/has.cl", "#define HAS(name) __has_include(name)\n\nconstant int line = __LINE__;\n");
-  const auto file = folder.write("sub/k \"1\".cl", R"(#include <gridloom/grid.cl>
+  const auto file = folder.write("sub/k 1?.cl", R"(#include <gridloom/grid.cl>
 #include "has.cl"
 #if 0
 #include <gridloom/group.cl>
@@ -146,6 +146,18 @@ kernel void flat(loom_space space, global int* x) { LOOM_FOR_2D(space, r, c) x[r
   CHECK(x.to_vector() == std::vector{101, 110, 111});
   CHECK_REFUSED(Program::from_source(source, {.defines = {Define("LEAVE")}}), BuildError,
                 "<source>:12:", "use continue");
+}
+
+TEST_CASE("a return in an included file is refused only inside a loop") {
+  const test::Folder folder;
+  folder.write("body.cl", "x[0] = 1;\nif (x[1] == 0) { return; }\n");
+  const auto build = [&](const std::string& head) {
+    return Program::from_source("#include <gridloom/grid.cl>\nkernel void k(loom_space s, global int* x) {" + head +
+                                    "{\n#include <body.cl>\n}}",
+                                {.include_dirs = {folder.path()}});
+  };
+  CHECK_REFUSED(build("LOOM_FOR(s, i)"), BuildError, "body.cl:2:", "use continue");
+  CHECK_NOTHROW(build(""));
 }
 
 TEST_CASE("the cache notices each file that a build read or looked for") {

@@ -16,6 +16,13 @@ unsigned loop_rank(const Token& token) {
 
 bool is_staged_loop(const Token& token) { return token.text == "LOOM_DMA_FOR" || token.text == "LOOM_DMA_FOR_CUSTOM"; }
 
+/// Whether it starts a statement of the form WORD (...) BODY.
+bool has_body(const Token& token) {
+  const std::string_view word = token.text;
+  return word == "if" || word == "for" || word == "while" || word == "switch" || loop_rank(token) != 0 ||
+         is_staged_loop(token);
+}
+
 /// The index after the statement that starts at `at`.
 std::size_t statement_end(Tokens tokens, std::size_t at) {
   int open_ifs = 0;
@@ -23,8 +30,7 @@ std::size_t statement_end(Tokens tokens, std::size_t at) {
     const std::string_view word = tokens[at].text;
     if (tokens[at].kind == Token::Kind::directive) {
       ++at;
-    } else if (word == "if" || word == "for" || word == "while" || word == "switch" || loop_rank(tokens[at]) != 0 ||
-               is_staged_loop(tokens[at])) {
+    } else if (has_body(tokens[at])) {
       if (word == "if") ++open_ifs;
       at = closing_bracket(tokens, at + 1) + 1;
     } else {
@@ -45,10 +51,11 @@ bool synchronizes(std::string_view word) {
          word == "work_group_barrier" || word.starts_with("loom_group_");
 }
 
-/// As opposed to a declaration, whose name follows a type.
-bool is_call(Tokens tokens, std::size_t at) {
-  return is(tokens, at + 1, "(") && (tokens[at - 1].kind != Token::Kind::word ||
-                                     contains(" else do return ", formatted(" {} ", tokens[at - 1].text)));
+bool is_unportable(Tokens tokens, std::size_t at) {
+  if (!synchronizes(tokens[at].text) || !is(tokens, at + 1, "(")) return is(tokens, at, "return");
+  // In a declaration, the name follows a type.
+  return at == 0 || tokens[at - 1].kind != Token::Kind::word ||
+         contains(" else do return ", formatted(" {} ", tokens[at - 1].text));
 }
 
 /// The names of the `global` pointers among the parameters that start at `open`.
@@ -85,16 +92,23 @@ std::set<std::string_view> streamed_by(Tokens tokens, std::size_t at, const std:
 }  // namespace
 
 std::string refuse_unportable_loops(std::string_view text) {
-  if (!contains(text, "LOOM_FOR") && !contains(text, "LOOM_DMA_FOR")) return std::string(text);
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;
   std::map<std::size_t, bool> suspects;  // Whether the innermost loop around each is staged.
+  // Statements outside any function belong to the place that includes the file, which may be a loop.
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (is_unportable(tokens, at)) suspects[at] = false;
+    if (tokens[at].kind != Token::Kind::word || has_body(tokens[at]) || !is(tokens, at + 1, "(")) continue;
+    const std::size_t close = closing_bracket(tokens, at + 1);
+    if (close == tokens.size()) break;
+    if (is(tokens, close + 1, "{")) at = closing_bracket(tokens, close + 1);
+  }
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     const bool staged = is_staged_loop(tokens[at]);
     if (loop_rank(tokens[at]) == 0 && !staged) continue;
     for (std::size_t inside = at + 1, end = statement_end(tokens, at); inside < end; ++inside) {
       const std::string_view word = tokens[inside].text;
-      if (word == "return" || (synchronizes(word) && is_call(tokens, inside))) suspects[inside] = staged;
+      if (is_unportable(tokens, inside)) suspects[inside] = staged;
       if (staged && end < tokens.size() && word == "loom_start_async_dma" && is(tokens, inside + 3, ")"))
         insertions[word.data()] = "LOOM_IN_LOOP_";
     }
