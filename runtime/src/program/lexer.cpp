@@ -238,7 +238,8 @@ std::string line_directive(int line, std::string_view file) {
   std::string text = formatted("#line {} \"", line);
   while (!file.empty()) {
     const std::size_t length = file[0] >= '\0' && file[0] < ' ' ? 0 : character_length(file);
-    if (contains("\"\\?", file.substr(0, 1))) text += '\\';
+    // Only what must be is escaped, as some drivers keep the backslash. Two question marks may start a trigraph.
+    if (file[0] == '"' || file[0] == '\\' || (file[0] == '?' && text.back() == '?')) text += '\\';
     text += length == 0 ? "_" : file.substr(0, length);
     file.remove_prefix(std::max<std::size_t>(1, length));
   }
