@@ -1,4 +1,8 @@
 // Run under mpirun by scripts/mpi.sh.
+#include <atomic>
+#include <cstdio>
+#include <future>
+
 #include <gridloom/mpi.hpp>
 
 #include "support/test.hpp"
@@ -11,7 +15,64 @@ int world(int (*query)(MPI_Comm, int*)) {
   return value;
 }
 
+/// What MPI's profiling interface shows of the library's calls. Some MPIs let a breach of these rules pass.
+struct Watch {
+  ~Watch() {
+    if (open_requests == 0 && stray_messages == 0) return;
+    static_cast<void>(std::fprintf(stderr, "MPI_Finalize left %d requests open, and %d messages unmatched\n",
+                                   open_requests.load(), stray_messages));
+    std::_Exit(1);
+  }
+
+  /// Makes a call, which may start or complete a request.
+  int note(const std::function<int()>& call, const MPI_Request* request = nullptr, bool starts = false) {
+    if (std::this_thread::get_id() != main_thread) ++calls_from_other_threads;
+    const auto is_open = [&] { return request != nullptr && *request != MPI_REQUEST_NULL ? 1 : 0; };
+    const int before = starts ? 0 : is_open();
+    const int status = call();
+    open_requests += is_open() - before;
+    return status;
+  }
+
+  std::thread::id main_thread = std::this_thread::get_id();
+  std::atomic<int> calls_from_other_threads = 0;
+  std::atomic<int> open_requests = 0;
+  int stray_messages = 0;
+} watch;
+
+bool only_main_thread_may_call() {
+  int level = 0;
+  MPI_Query_thread(&level);
+  return test::needs(level < MPI_THREAD_SERIALIZED, "an MPI that is limited to one thread");
+}
+
 }  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm among, MPI_Request* request) {
+  return watch.note([&] { return PMPI_Isend(data, count, type, to, tag, among, request); }, request, true);
+}
+int MPI_Irecv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Comm among, MPI_Request* request) {
+  return watch.note([&] { return PMPI_Irecv(data, count, type, from, tag, among, request); }, request, true);
+}
+int MPI_Ialltoall(const void* from, int count, MPI_Datatype type, void* to, int to_count, MPI_Datatype to_type,
+                  MPI_Comm among, MPI_Request* request) {
+  return watch.note([&] { return PMPI_Ialltoall(from, count, type, to, to_count, to_type, among, request); }, request,
+                    true);
+}
+int MPI_Test(MPI_Request* request, int* done, MPI_Status* status) {
+  return watch.note([&] { return PMPI_Test(request, done, status); }, request);
+}
+int MPI_Wait(MPI_Request* request, MPI_Status* status) {
+  return watch.note([&] { return PMPI_Wait(request, status); }, request);
+}
+int MPI_Comm_free(MPI_Comm* communicator) {
+  int found = 0;
+  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, *communicator, &found, MPI_STATUS_IGNORE);
+  watch.stray_messages += found;
+  return watch.note([&] { return PMPI_Comm_free(communicator); });
+}
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
 TEST_CASE("a group needs MPI to be running") { CHECK_REFUSED(mpi::group(MPI_COMM_WORLD), ArgumentError, "MPI_Init"); }
 
@@ -63,4 +124,45 @@ TEST_CASE("no rank waits for one that has left", "[.][ranks]") {
     return sum(y);
   };
   CHECK_REFUSED(job(), Error, "Rank 0 left the group");
+}
+
+// What this leaves under way is for MPI_Finalize to clear up, which `watch` checks.
+TEST_CASE("all ranks can go on to MPI_Finalize after one has thrown", "[.][ranks]") {
+  // MPI sends a short row at once, and a long one when its receiver asks.
+  const std::int64_t width = GENERATE(3, 300000);
+  const bool before_exchange = GENERATE(true, false);
+  const bool throws = world(MPI_Comm_rank) == world(MPI_Comm_size) / 2;
+  const auto job = [&] {
+    const PartitionedArray<float, 2> in(mpi::group(MPI_COMM_WORLD), Shape{6, width}, Halo{1});
+    const PartitionedArray<float, 2> out(in.group(), in.shape());
+    if (throws && before_exchange) throw Error("an exception of the program's own");
+    stencil(in, out, 1, Boundary::wrap, [](auto w) { return w(-1, 0) + w(1, 0); });
+    if (throws) throw Error("an exception of the program's own");
+    return out.to_vector();
+  };
+  CHECK_REFUSED(job(), Error, "an exception of the program's own");
+}
+
+TEST_CASE("a group that ends on a stream's thread makes no MPI call there", "[.][ranks]") {
+  if (!only_main_thread_may_call()) return;
+  const DeviceGroup other = mpi::group(MPI_COMM_WORLD);
+  std::optional<PartitionedArray<float>> x(std::in_place, mpi::group(MPI_COMM_WORLD), 10);
+  if (world(MPI_Comm_rank) == 0) {
+    call(current_stream(), [&] { x.reset(); }).wait();
+  } else {
+    CHECK_REFUSED(x->to_vector(), Error, "Rank 0 left the group");
+  }
+  // The others hear of it during rank 0's next call.
+  CHECK(PartitionedArray<float>(other, test::iota<float>(10)).to_vector() == test::iota<float>(10));
+  CHECK(watch.calls_from_other_threads == 0);
+}
+
+TEST_CASE("a group is refused on a thread that MPI does not allow", "[.][ranks]") {
+  if (!only_main_thread_may_call()) return;
+  const PartitionedArray<float> x(mpi::group(MPI_COMM_WORLD), 10);
+  CHECK_REFUSED(std::async(std::launch::async, [&] { return x.to_vector(); }).get(), ArgumentError,
+                "MPI_THREAD_SERIALIZED");
+  CHECK_REFUSED(std::async(std::launch::async, [] { return mpi::group(MPI_COMM_WORLD); }).get(), ArgumentError,
+                "MPI_THREAD_SERIALIZED");
+  CHECK(watch.calls_from_other_threads == 0);
 }

@@ -12,6 +12,8 @@ namespace gridloom::mpi {
 
 /// A group with a member for each rank of the communicator, all of which must call this. It works in a duplicate of the
 /// communicator, which lasts until MPI_Finalize, so make a group once. Use it from one thread at a time.
+/// Below MPI_THREAD_SERIALIZED that must be the thread that started MPI: on another, a call that needs MPI throws
+/// ArgumentError. The group and its arrays may be destroyed on any thread.
 ///
 /// A rank takes one of `choices` by its rank on its node, starting again where they run out. With none given, those are
 /// the default device and similar_devices(); an index in GRIDLOOM_DEVICE stands for that device alone.

@@ -2,53 +2,54 @@
 /// A communicator on which no rank waits for one that has left, or that is in another call.
 #pragma once
 
-#include <mpi.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
+#include "mpi/mailbox.hpp"
+
 namespace gridloom::detail {
-
-/// Throws an Error, in MPI's words, unless the status is MPI_SUCCESS. `action` completes "Could not ...".
-void check_mpi(int status, std::string_view action);
-
-/// Messages that are under way, with their memory.
-struct Traffic {
-  std::vector<MPI_Request> requests;
-  std::list<std::vector<std::byte>> buffers;
-  std::list<std::vector<int>> counts;
-};
 
 /// All ranks go through the same numbered steps, and tell each other of two things in notices. A rank that leaves says
 /// how many steps it has completed, and why; one that waits in a later step then throws. A rank that has waited for
 /// long says what its step is for; one whose step of that number is for something else then throws.
+///
+/// It calls MPI only from threads that MPI's thread level allows.
 class Channel {
  public:
   /// It lasts until MPI_Finalize: another communicator that took its place could receive its last messages.
   static Channel& open(MPI_Comm original);
 
-  [[nodiscard]] MPI_Comm communicator() const { return communicator_; }
-  [[nodiscard]] int rank() const { return rank_; }
-  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] MPI_Comm communicator() const { return mailbox_.communicator(); }
+  [[nodiscard]] int rank() const { return mailbox_.rank(); }
+  [[nodiscard]] int size() const { return mailbox_.size(); }
 
-  /// The messages of the next step. Throws Error if this rank has left.
-  Traffic& begin_step(std::string_view purpose);
-  /// For those messages. It follows from the purpose, so that they do not match another call's.
-  [[nodiscard]] int tag();
-  /// Waits for them, and gives their memory.
-  std::list<std::vector<std::byte>> finish_step();
+  /// Throws Error if this rank has left, and ArgumentError if this thread may not call MPI.
+  void begin_step(std::string_view purpose);
+  /// These start a message. Its tag follows from the step's purpose, so that it does not match another call's.
+  void send(int to, Bytes bytes) { mailbox_.send(to, tag(), std::move(bytes)); }
+  void receive(int from, std::int64_t bytes) { mailbox_.receive(from, tag(), bytes); }
+  /// Waits for the messages started so far, and gives those received, in order. A step may wait several times.
+  std::vector<Bytes> wait();
+  void end_step() { ++step_; }
 
-  /// A step that ends only if all ranks have this purpose. MPI's collectives have no tags.
-  void agree_on(std::string_view purpose);
+  /// Sends to one rank and receives from another, and waits. It returns only if the sender has exactly this purpose.
+  Bytes pass_on(int to, std::span<const std::byte> bytes, int from, std::int64_t expected_bytes);
 
-  /// Only the first call counts.
+  // For these, only the first call counts. If this thread may not call MPI, the other ranks are told once a thread
+  // that may is in a step of any channel, or in MPI_Finalize.
+
+  /// From within a call on the group.
   void leave(std::string_view reason) noexcept;
+  /// From a destructor, which may run on a stream's thread while the program is in MPI on another.
+  void abandon(std::string_view reason) noexcept;
 
  private:
   struct Notice {
@@ -58,31 +59,29 @@ class Channel {
     std::string text;
   };
 
-  struct Sent {
-    std::string bytes;
-    std::vector<MPI_Request> requests;
-  };
+  Channel(MPI_Comm original, int thread_level) : mailbox_(original), thread_level_(thread_level) {}
+  static void close_all();
+  static void announce_departures();
 
-  explicit Channel(MPI_Comm original);
-  void wait_for_traffic(bool for_ever);
+  [[nodiscard]] bool allows_calls_from_this_thread() const;
+  void depart(std::string_view reason, bool may_call_mpi) noexcept;
+  std::vector<Bytes> wait_for_batch(bool for_ever);
   void send_notice(bool has_left, std::string_view text);
-  bool receive_notice(bool wait);
+  void receive_notices();
   void act_on_notices();
   std::string& purpose_of(std::int64_t step) { return purposes_.at(static_cast<std::size_t>(step) % purposes_.size()); }
-  void close();
+  [[nodiscard]] int tag();
 
-  MPI_Comm communicator_ = MPI_COMM_NULL;
-  int rank_ = 0;
-  int size_ = 0;
+  Mailbox mailbox_;
+  int thread_level_;
+  /// The thread of the latest step. Below MPI_THREAD_SERIALIZED that is always MPI's main thread.
+  std::thread::id user_ = std::this_thread::get_id();
   std::int64_t step_ = 0;
   std::array<std::string, 256> purposes_;  ///< Of the latest steps.
-  int departures_ = 0;
   bool closed_ = false;
   bool warned_ = false;  ///< Of a long wait.
   std::list<Notice> notices_;
-  std::list<Sent> sent_;
   std::optional<std::string> own_reason_;  ///< Once this rank has left.
-  Traffic traffic_;                        ///< That of a failed step stays, as MPI may still use it.
 };
 
 }  // namespace gridloom::detail

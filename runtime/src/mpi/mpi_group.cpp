@@ -1,9 +1,7 @@
 /// \file
 /// The transport between ranks, and groups that use it.
 #include <algorithm>
-#include <cstring>
 #include <exception>
-#include <numeric>
 
 #include <gridloom/mpi.hpp>
 
@@ -20,36 +18,56 @@ using namespace detail;
 /// Bounds the host's copies, and keeps counts within an int.
 constexpr std::int64_t message_bytes = std::int64_t{64} << 20;
 
+std::vector<View> pieces_of(const View& view) {
+  std::vector<View> pieces;
+  for (std::int64_t at = 0; at < view.bytes; at += message_bytes)
+    pieces.push_back(view.part(at, std::min(message_bytes, view.bytes - at)));
+  return pieces;
+}
+
+/// Bruck's all-gather, in log2(ranks) rounds. A rank holds the parts of a run of ranks that starts with itself and goes
+/// round the end. In each round it doubles that run, with what the first rank beyond it holds.
+void gather_around_ring(Channel& channel, std::byte* all, std::span<const std::int64_t> cuts) {
+  const int rank = channel.rank();
+  const int size = channel.size();
+  const std::int64_t own_start = cuts[to_size(rank)];
+  const auto bytes_of_run = [&](int ranks) {
+    const int end = rank + ranks;
+    return (end <= size ? cuts[to_size(end)] : cuts.back() + cuts[to_size(end - size)]) - own_start;
+  };
+  Bytes held(all + own_start, all + own_start + bytes_of_run(1));
+  held.reserve(to_size(cuts.back()));
+  for (int ranks = 1; ranks < size; ranks *= 2) {
+    const int more = std::min(ranks, size - ranks);
+    const Bytes next = channel.pass_on((rank + size - ranks) % size, std::span(held).first(to_size(bytes_of_run(more))),
+                                       (rank + ranks) % size, bytes_of_run(ranks + more) - bytes_of_run(ranks));
+    held.insert(held.end(), next.begin(), next.end());
+  }
+  std::rotate_copy(held.begin(), held.end() - own_start, held.end(), all);
+}
+
 class MpiTransport final : public Transport {
  public:
   explicit MpiTransport(MPI_Comm communicator) : channel_(Channel::open(communicator)) {}
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
   ~MpiTransport() override {
-    channel_.leave(std::uncaught_exceptions() > 0 ? "an exception of the program's own ended it there"
-                                                  : "it dropped the group and its arrays");
+    channel_.abandon(std::uncaught_exceptions() > 0 ? "an exception of the program's own ended it there"
+                                                    : "it dropped the group and its arrays");
   }
 
   [[nodiscard]] const Channel& channel() const { return channel_; }
 
   void move(std::string_view purpose, std::span<const Move> moves) override {
-    Traffic& traffic = channel_.begin_step(purpose);
+    channel_.begin_step(purpose);
     const int rank = channel_.rank();
     std::vector<View> targets;
-    const auto in_pieces = [&](const View& view, const auto& start) {
-      for (std::int64_t at = 0; at < view.bytes; at += message_bytes) {
-        const View piece = view.part(at, std::min(message_bytes, view.bytes - at));
-        std::byte* buffer = traffic.buffers.emplace_back(to_size(piece.bytes)).data();
-        check_mpi(start(piece, buffer, &traffic.requests.emplace_back(MPI_REQUEST_NULL)), "start a message");
-      }
-    };
     for (const Move& each : moves) {
       if (each.to != rank || each.from == rank) continue;
-      in_pieces(each.target, [&](const View& piece, std::byte* buffer, MPI_Request* request) {
+      for (const View& piece : pieces_of(each.target)) {
+        channel_.receive(each.from, piece.bytes);
         targets.push_back(piece);
-        return MPI_Irecv(buffer, static_cast<int>(piece.bytes), MPI_BYTE, each.from, channel_.tag(),
-                         channel_.communicator(), request);
-      });
+      }
     }
     for (const Move& each : moves) {
       if (each.from != rank) continue;
@@ -57,33 +75,27 @@ class MpiTransport final : public Transport {
         copy(each.source, each.target);
         continue;
       }
-      in_pieces(each.source, [&](const View& piece, std::byte* buffer, MPI_Request* request) {
-        download(piece, buffer, piece.bytes);
-        return MPI_Isend(buffer, static_cast<int>(piece.bytes), MPI_BYTE, each.to, channel_.tag(),
-                         channel_.communicator(), request);
-      });
+      for (const View& piece : pieces_of(each.source)) {
+        Bytes bytes(to_size(piece.bytes));
+        download(piece, bytes.data(), piece.bytes);
+        channel_.send(each.to, std::move(bytes));
+      }
     }
-    const std::list<std::vector<std::byte>> buffers = channel_.finish_step();
-    auto received = buffers.begin();
-    for (const View& target : targets) upload((received++)->data(), target.bytes, target);
+    const std::vector<Bytes> received = channel_.wait();
+    channel_.end_step();
+    for (std::size_t k = 0; k < targets.size(); ++k) upload(received[k].data(), targets[k].bytes, targets[k]);
   }
 
   void all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts) override {
-    channel_.agree_on(purpose);
-    for (std::int64_t first = 0; first < cuts.back(); first += message_bytes) {
-      const std::int64_t bytes = std::min(message_bytes, cuts.back() - first);
-      Traffic& traffic = channel_.begin_step(purpose);
-      std::vector<int>& starts = traffic.counts.emplace_back();
-      for (const std::int64_t cut : cuts)
-        starts.push_back(static_cast<int>(std::clamp<std::int64_t>(cut - first, 0, bytes)));
-      std::vector<int>& sizes = traffic.counts.emplace_back(starts.size());
-      std::adjacent_difference(starts.begin(), starts.end(), sizes.begin());
-      std::byte* buffer = traffic.buffers.emplace_back(all + first, all + first + bytes).data();
-      check_mpi(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, buffer, sizes.data() + 1, starts.data(), MPI_BYTE,
-                                channel_.communicator(), &traffic.requests.emplace_back(MPI_REQUEST_NULL)),
-                "gather from all ranks");
-      std::memcpy(all + first, channel_.finish_step().front().data(), to_size(bytes));
+    channel_.begin_step(purpose);
+    // Even with nothing to gather, the ranks learn that they all make this call.
+    for (std::int64_t first = 0; first == 0 || first < cuts.back(); first += message_bytes) {
+      std::vector<std::int64_t> within;
+      within.reserve(cuts.size());
+      for (const std::int64_t cut : cuts) within.push_back(std::clamp<std::int64_t>(cut - first, 0, message_bytes));
+      gather_around_ring(channel_, all + first, within);
     }
+    channel_.end_step();
   }
 
   void fail(std::string_view message) noexcept override { channel_.leave(message); }
