@@ -81,3 +81,42 @@ TEST_CASE("a group's operator need not commute", "[kernels]") {
     CHECK_SAME(total.to_vector(), {all});
   }
 }
+
+TEST_CASE("a float's atomic addition keeps subnormal numbers") {
+  if (!test::needs(default_device().capabilities().denormals, "subnormal floats")) return;
+  // Subnormal terms, totals and differences, and terms on both sides of the size below which those matter.
+  const std::vector<float> numbers{0,
+                                   -0.0f,
+                                   0x1p-149f,
+                                   0x1.8p-127f,
+                                   -0x1.fffffcp-127f,
+                                   0x1p-126f,
+                                   -0x1.8p-126f,
+                                   0x1p-103f,
+                                   -0x1.000002p-103f,
+                                   0x1p-102f,
+                                   0x1p-101f,
+                                   -0x1.fffffep-102f,
+                                   1,
+                                   INFINITY};
+  std::vector<float> before;
+  std::vector<float> terms;
+  std::vector<float> after;
+  for (const float total : numbers) {
+    for (const float term : numbers) {
+      before.push_back(total);
+      terms.push_back(term);
+      after.push_back(total + term);
+    }
+  }
+  const Array<float> totals(before);
+  const Array<float> values(terms);
+  const Array<float> shared(1);
+  parallel_for(values.size(), [&](auto i) {
+    values[i] = atomic_add(totals[i], values[i]);
+    atomic_add(shared[0], 0x1p-149f);
+  });
+  CHECK_SAME(totals.to_vector(), after);
+  CHECK_SAME(values.to_vector(), before);
+  CHECK(test::bits<float>(shared[0]) == before.size());
+}

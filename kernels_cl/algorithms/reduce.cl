@@ -46,7 +46,9 @@ LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long at, long first, long 
                  : "memory");
   }
   if (loom_shuffle_word(before, 0) != last) return;
+  // Only the first work-item has seen the counter. A shuffle orders no memory, so the others' loads need a barrier.
   asm volatile("membar.gl;" ::: "memory");
+  loom_team_barrier();
   value = loom_join_few(c, LOOM_ARRAY(loom_value, values) + id * LOOM_FEW, 1, last + 1l - id * LOOM_FEW);
   value = loom_team_values(c, value, LOOM_TEAM, &scratch);
   if (id == 0) loom_store(c, value, LOOM_ARRAY(char, out), 0, finish);

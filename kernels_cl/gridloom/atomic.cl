@@ -62,9 +62,21 @@ LOOM_ATOMIC_EXTENDED_(int, atomic)
 LOOM_ATOMIC_EXTENDED_(uint, atomic)
 
 #if LOOM_PTX
+// The instruction flushes subnormal operands and sums to zero. That cannot matter for a value of 2^-101 or more: a
+// subnormal total is under half its last place, and a sum that cancels is 0 or at least 2^-125.
 LOOM_ATOMIC_(add_, float) {
-  asm volatile("atom.global.add.f32 %0, [%1], %0;" : "+f"(value) : "l"(target) : "memory");
-  return value;
+  if (!(fabs(value) < 0x1p-101f)) {
+    asm volatile("atom.global.add.f32 %0, [%1], %0;" : "+f"(value) : "l"(target) : "memory");
+    return value;
+  }
+  // A value that leaves the total as it is, as a zero does, costs one load and never retries.
+  volatile global uint* bits = (volatile global uint*)target;
+  for (uint expected = *bits;;) {
+    const uint sum = as_uint(as_float(expected) + value);
+    const uint found = sum == expected ? expected : loom_atomic_compare_exchange_uint(bits, expected, sum);
+    if (found == expected) return as_float(found);
+    expected = found;
+  }
 }
 #else
 LOOM_ATOMIC_LOOP_(add_, float, uint, old + value)
