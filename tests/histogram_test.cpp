@@ -1,3 +1,5 @@
+#include <cfloat>
+
 #include "support/test.hpp"
 
 namespace {
@@ -77,10 +79,46 @@ TEST_CASE("a histogram takes its range from the data, of any rank and size") {
   CHECK(histogram(Array<float>(), 2).to_vector() == std::vector<std::int64_t>{0, 0});
 }
 
+TEST_CASE("even bins over 64-bit integers are exact where doubles would be too coarse") {
+  const std::int64_t far = std::int64_t{1} << 60;
+  for (const std::int64_t low : {far, far + 1, -far, far >> 7, far >> 8, INT64_MIN, INT64_MAX - 1024}) {
+    for (const auto& [width, bins] : {std::pair{1024, 16}, {1000, 7}, {10, 4}, {30, 90}}) {
+      std::vector<std::int64_t> values;
+      std::vector<std::int64_t> counts(static_cast<std::size_t>(bins));
+      for (int k = 0; k <= width; ++k) {
+        values.push_back(low + k);
+        ++counts[static_cast<std::size_t>(std::min(k * bins / width, bins - 1))];
+      }
+      CAPTURE(low, width, bins);
+      CHECK(histogram(Array(values), bins).to_vector() == counts);
+      CHECK(histogram(Array(values), bins, low, low + width).to_vector() == counts);
+    }
+    CHECK(histogram(Array<std::int64_t>{low, low}, 3).to_vector() == std::vector<std::int64_t>{0, 2, 0});
+  }
+  const Array<std::uint64_t> thirds{0, UINT64_MAX / 3 - 1, UINT64_MAX / 3, UINT64_MAX / 3 * 2 - 1, UINT64_MAX};
+  CHECK(histogram(thirds, 3).to_vector() == std::vector<std::int64_t>{2, 2, 1});
+}
+
+TEST_CASE("a histogram's range may be wider than the largest number") {
+  CHECK(histogram(Array<float>{-FLT_MAX, -1, 0, 1, FLT_MAX}, 4).to_vector() == std::vector<std::int64_t>{1, 1, 2, 1});
+  CHECK(histogram(Array<float>{-1, 0, 1}, 2, -DBL_MAX, DBL_MAX).to_vector() == std::vector<std::int64_t>{1, 2});
+  if (!test::needs(default_device().capabilities().fp64, "double")) return;
+  CHECK(histogram(Array<double>{-DBL_MAX, -1, 0, 1, DBL_MAX}, 4).to_vector() == std::vector<std::int64_t>{1, 1, 2, 1});
+}
+
+TEST_CASE("a device without subnormal floats puts them in the same bins") {
+  const StreamScope scope(current_stream(test::emulated([](Capabilities& has) { has.denormals = false; })));
+  check_even_bins<float>(300, 4, 0, 1);
+  check_even_bins<float>(300, 4, -1, 1);
+  check_even_bins<float>(300, 4, -1, 0);
+  check_even_bins<float>(300, 10, -1e-40, 3e-40);
+}
+
 TEST_CASE("bins that make no sense are refused") {
   const Array<float> x{1, NAN};
   CHECK_REFUSED(histogram(x, 0, 0, 1), ArgumentError, "0 bins");
   CHECK_REFUSED(histogram(x, 4, 1, 0), ArgumentError, "1 to 0");
+  CHECK_REFUSED(histogram(x, 4, 0, INFINITY), ArgumentError, "0 to inf");
   CHECK_REFUSED(histogram(x, 4), ArgumentError, "holds NaN");
   CHECK_REFUSED(histogram(x, std::vector{1.0}), ArgumentError, "1 edges");
   CHECK_REFUSED(histogram(x, {0, 2, 1}), ArgumentError, "edges 1 and 2");

@@ -62,6 +62,16 @@ TEST_CASE("unique compares as == does, and a small result holds little memory") 
   CHECK(copy_if(Array<int>(), [](auto v) { return v > 0; }).empty());
 }
 
+TEST_CASE("runs of subnormal floats are told apart on every device") {
+  const StreamScope scope(current_stream(test::emulated([](Capabilities& has) { has.denormals = false; })));
+  const Array<float> x{-0.0f, 0, 1e-41f, 1e-41f, -1e-41f, 2e-41f, 0};
+  const std::vector<float> firsts{-0.0f, 1e-41f, -1e-41f, 2e-41f, 0};
+  CHECK_SAME(unique(x).to_vector(), firsts);
+  const auto [keys, totals] = reduce_by_key(x, Array<int>{1, 2, 3, 4, 5, 6, 7});
+  CHECK_SAME(keys.to_vector(), firsts);
+  CHECK(totals.to_vector() == std::vector<std::int64_t>{3, 7, 5, 6, 7});
+}
+
 TEST_CASE("a mask selects by place") {
   const Array<int> x{1, 1, 2000000000, 0};
   CHECK(copy_if(x, Array<bool>{true, false, true, false}).to_vector() == std::vector{1, 2000000000});

@@ -1,15 +1,16 @@
 // A reduction's operator (see reduce_tile.cl): the first NaN, else the first least element, with its index.
 // With LOOM_GREATEST, the first greatest.
 #include <algorithms/array_source.cl>
+#include <algorithms/compare.cl>
 
 #define LOOM_LARGE_PART
 
 #if LOOM_GREATEST
 #define LOOM_WORST LOOM_LOWEST
-#define LOOM_BEATS(a, b) (!((a) <= (b)) & ((b) == (b)))
+#define LOOM_BEATS(a, b) (!LOOM_AT_MOST(a, b) & ((b) == (b)))
 #else
 #define LOOM_WORST LOOM_HIGHEST
-#define LOOM_BEATS(a, b) (!((a) >= (b)) & ((b) == (b)))
+#define LOOM_BEATS(a, b) (!LOOM_AT_MOST(b, a) & ((b) == (b)))
 #endif
 
 typedef struct {

@@ -1,5 +1,6 @@
 // Counts a run of elements in each group, in LOOM_COPIES of the counters in local memory, and adds those to the result.
 // With no copies, as there are too many bins, it counts there directly. plan/bins.hpp describes the bins.
+#include <algorithms/compare.cl>
 #include <algorithms/team.cl>
 
 #define LOOM_ESTIMATE 0
@@ -31,10 +32,11 @@ LOOM_INLINE int loom_bin_of(const loom_bins* bins, LOOM_T value) {
   bin = min((int)estimate, bins->count - 1);
 #if LOOM_LOOKUP == LOOM_NEAR_EDGE
   const int edge = (int)(estimate + 0.5f);
-  if (fabs(estimate - edge) <= bins->doubt && edge < bins->count) bin = edge - (value < bins->starts[edge]);
+  if (fabs(estimate - edge) <= bins->doubt && edge < bins->count) bin = edge - !LOOM_AT_MOST(bins->starts[edge], value);
 #endif
 #else
-  for (int left = bins->count; left > 1; left -= left / 2) bin += bins->starts[bin + left / 2] <= value ? left / 2 : 0;
+  for (int left = bins->count; left > 1; left -= left / 2)
+    bin += LOOM_AT_MOST(bins->starts[bin + left / 2], value) ? left / 2 : 0;
 #endif
   return bin;
 }
@@ -67,7 +69,7 @@ LOOM_INLINE void loom_add_streak(const loom_bins* bins, loom_streak streak, uint
 }
 
 LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* streak, uint turn) {
-  if (!(value >= bins->lowest && value <= bins->highest)) return;
+  if (!(LOOM_AT_MOST(bins->lowest, value) && LOOM_AT_MOST(value, bins->highest))) return;
   const loom_streak one = {loom_bin_of(bins, value), 1};
   if (!LOOM_STREAKS) {
     loom_add_streak(bins, one, turn);
@@ -91,7 +93,7 @@ LOOM_INLINE void loom_count_block(const loom_bins* bins, global const LOOM_T* x)
   uint places[LOOM_BLOCK];
   int doubted = 0;
   for (int k = 0; k < LOOM_BLOCK; ++k) {
-    const int inside = (x[k] >= bins->lowest) & (x[k] <= bins->highest);
+    const int inside = LOOM_AT_MOST(bins->lowest, x[k]) & LOOM_AT_MOST(x[k], bins->highest);
     const float estimate = loom_estimate(bins, inside ? x[k] : bins->lowest);
     if (LOOM_LOOKUP == LOOM_NEAR_EDGE) doubted |= inside & (fabs(estimate - (int)(estimate + 0.5f)) <= bins->doubt);
     const int bin = (int)estimate < bins->count ? (int)estimate : bins->count - 1;

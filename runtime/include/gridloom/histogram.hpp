@@ -13,18 +13,19 @@
 namespace gridloom {
 
 namespace detail {
-std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, bool as_floats);
+std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, Scalar elements);
 [[noreturn]] void throw_range_not_finite();
 Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges);
 }  // namespace detail
 
 /// `bins` of equal width from `low` to `high`; where those are equal, from half less to half more. Edges are worked out
-/// as doubles, and rounded for an array of floats. Throws ArgumentError unless there are 1 to 2^24 bins, and `low` and
-/// `high` are finite and in order.
+/// as doubles, and rounded for an array of floats. For 64-bit integers they are exact where doubles would be too coarse
+/// (docs/algorithms.md). Throws ArgumentError unless there are 1 to 2^24 bins, and `low` and `high` are finite and in
+/// order.
 template <Number T, int Rank, HostInteger I>
-[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins, double low, double high) {
+[[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins, long double low, long double high) {
   return detail::histogram(detail::scalar_of<T>(), x.view(),
-                           detail::even_edges(detail::to_index(bins), low, high, SameElement<T, float>));
+                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<T>()));
 }
 
 /// The same from the smallest element to the largest, for which it waits. Both must be finite.
@@ -36,7 +37,7 @@ template <Number T, int Rank, std::integral I>
   const auto high = static_cast<long double>(range.max);
   if (!std::isfinite(low) || !std::isfinite(high)) detail::throw_range_not_finite();
   return detail::histogram(detail::scalar_of<T>(), x.view(),
-                           detail::even_edges(detail::to_index(bins), low, high, SameElement<T, float>));
+                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<T>()));
 }
 
 /// The bins between these edges, which are compared with elements exactly. Throws ArgumentError unless there are at

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <gridloom/control.hpp>
+#include <gridloom/detail/equal.hpp>
 #include <gridloom/error.hpp>
 #include <gridloom/reduce.hpp>
 
@@ -82,7 +83,12 @@ KeyedValues<std::remove_const_t<K>, R> reduce_runs(const Array<K>& keys, const A
                                                    CallSite site) {
   const std::int64_t count = keys.size();
   check_keys_and_values("reduce_by_key", count, values.size());
-  const auto begins = [&](const IndexValue& i) { return (i == 0) | (keys[i] != keys[select(i == 0, i, i - 1)]); };
+  const Equal equal = equal_for(keys);
+  const auto begins = [&](const IndexValue& i) {
+    const Value<std::remove_const_t<K>> key = keys[i];
+    const Value<std::remove_const_t<K>> before = keys[select(i == 0, i, i - 1)];
+    return (i == 0) | !cast<bool>(equal(key, before));
+  };
   const std::int64_t runs = gridloom::reduce(Space(count), std::int64_t{0}, begins, Plus{}, ToHostForm{}, {}, site);
   KeyedValues<std::remove_const_t<K>, R> result{Array<std::remove_const_t<K>>::uninitialized(keys.device(), runs),
                                                 Array<R>::uninitialized(keys.device(), runs)};

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <gridloom/detail/equal.hpp>
 #include <gridloom/parallel_for.hpp>
 #include <gridloom/reduce.hpp>
 
@@ -61,13 +62,6 @@ template <class T>
 Array<std::remove_const_t<T>> as_array(const View& view) {
   return {view, Shape{view.bytes / std::int64_t{sizeof(T)}}};
 }
-
-struct Equal {
-  template <class V>
-  auto operator()(const V& a, const V& b) const {
-    return a == b;
-  }
-};
 
 /// Throws ArgumentError unless `moved` has an element for each index, `written` is apart from `read` and the indices,
 /// and every index is below `extent`.
@@ -134,6 +128,7 @@ requires requires(Equal equal, Value<std::remove_const_t<T>> value) {
 }
 [[nodiscard]] Array<std::remove_const_t<T>> unique(const Array<T, Rank>& x, Equal equal = {},
                                                    detail::CallSite site = {}) {
+  if constexpr (std::same_as<Equal, detail::Equal>) equal = detail::equal_for(x);
   const auto begins = [&](const Array<T>& flat, const detail::IndexValue& i, auto& value) {
     Value<std::remove_const_t<T>> before = flat[select(i == 0, i, i - 1)];
     return (i == 0) | !cast<bool>(equal(before, value));

@@ -57,6 +57,7 @@ Recipe array_recipe(const DeviceState& device, ArrayReduction which, Scalar scal
              {"LOOM_T_BYTES", size_of(scalar)},
              {"LOOM_RESULT", result},
              {"LOOM_FLOAT", is_float(scalar)},
+             {"LOOM_FLUSHES", scalar == Scalar::f32 && !device.capabilities.denormals},
              {"LOOM_WIDE", result != "float"},
              {"LOOM_BITS", size_of(scalar) == 8 ? "long" : "int"},
              {"LOOM_LEAST", which == min || which == min_max},

@@ -42,6 +42,7 @@ void count_in_bins(const View& x, const BinTable& table, const View& counts) {
                                {"LOOM_UNSIGNED", Word(size).name},
                                {"LOOM_ABREAST", static_cast<int>(16 / size)},
                                {"LOOM_FLOAT", is_float(table.scalar)},
+                               {"LOOM_FLUSHES", table.scalar == Scalar::f32 && !limits.denormals},
                                {"LOOM_REAL", table.scalar == Scalar::f64 ? "double" : "float"}}}};
   };
   const Algorithm algorithm{"histogram", device.state(), formatted("histogram {}", opencl_name(table.scalar)), recipe,
@@ -65,31 +66,62 @@ void count_in_bins(const View& x, const BinTable& table, const View& counts) {
                 {value_argument(static_cast<int>(table.count)), value_argument(count), value_argument(run)});
 }
 
-template <class Real>
-std::vector<long double> edges_between(std::int64_t bins, Real low, Real high, bool as_floats) {
-  if (!std::isfinite(high - low) || low > high)
-    throw ArgumentError(formatted("histogram: the range is {} to {}; it must be finite, and in order", low, high));
-  const Real margin = low == high ? 0.5 : 0;
+/// NumPy's edges, in its order of operations.
+std::vector<long double> rounded_edges(std::int64_t bins, double low, double high, bool as_floats) {
+  const double margin = low == high ? 0.5 : 0;
   low -= margin;
   high += margin;
-  const Real step = (high - low) / static_cast<Real>(bins);
+  // Where the width overflows, the halves of the ends give the halves of the edges.
+  const double scale = std::isfinite(high - low) ? 1 : 2;
+  const double step = (high / scale - low / scale) / static_cast<double>(bins);
   std::vector<long double> edges;
   for (std::int64_t k = 0; k <= bins; ++k) {
-    const volatile Real distance = static_cast<Real>(k) * step;  // Rounded, as NumPy's is.
-    const Real edge = k == bins ? high : std::min(distance + low, high);
+    const volatile double distance = static_cast<double>(k) * step;  // Rounded, as NumPy's is.
+    const double edge = k == bins ? high : std::min((distance + low / scale) * scale, high);
     edges.push_back(as_floats && std::abs(edge) <= std::numeric_limits<float>::max() ? static_cast<float>(edge) : edge);
   }
   return edges;
 }
 
+/// Each bin's first integer, and the upper end. The width is under 2^64.
+std::vector<long double> integer_edges(std::int64_t bins, long double low, long double high) {
+  const long double margin = low == high ? 0.5 : 0;
+  const long double width = high - low + 2 * margin;
+  // Whole numbers are kept apart from the small rest, so that no product or sum is rounded.
+  const long double base = std::floor(low);
+  const auto count = static_cast<std::uint64_t>(bins);
+  const std::uint64_t step = static_cast<std::uint64_t>(width) / count;
+  const long double rest = width - static_cast<long double>(step * count);
+  std::vector<long double> edges;
+  for (std::uint64_t k = 0; k < count; ++k) {
+    const long double beyond =
+        low - base - margin + static_cast<long double>(k) * rest / static_cast<long double>(bins);
+    edges.push_back(std::min(base + static_cast<long double>(k * step) + std::ceil(beyond), high + margin));
+  }
+  edges.push_back(high + margin);
+  return edges;
+}
+
+/// Whether doubles would put 64-bit integers in wrong bins. Over 2^53 or more, NumPy's edges are off by too small a
+/// part of a bin to matter, unless the ends themselves are rounded.
+bool doubles_are_too_coarse(std::int64_t bins, long double low, long double high) {
+  if (static_cast<double>(low) != low || static_cast<double>(high) != high) return high - low < 0x1p64L;
+  // An edge between whole ends may lie as little as 1 / bins from an integer.
+  return high - low < 0x1p53L && std::max(-low, high) * static_cast<long double>(bins) >= 0x1p52L;
+}
+
 }  // namespace
 
-std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, bool as_floats) {
+std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, Scalar elements) {
   check_bin_count(bins);
-  // The ends of an array of 64-bit integers must not be rounded past its elements.
-  if (static_cast<double>(low) != low || static_cast<double>(high) != high)
-    return edges_between(bins, low, high, as_floats);
-  return edges_between(bins, static_cast<double>(low), static_cast<double>(high), as_floats);
+  constexpr double largest = std::numeric_limits<double>::max();
+  if (!(low >= -largest && low <= high && high <= largest)) {
+    throw ArgumentError(formatted("histogram: the range is {} to {}; it must be finite, and in order",
+                                  static_cast<double>(low), static_cast<double>(high)));
+  }
+  if ((elements == Scalar::i64 || elements == Scalar::u64) && doubles_are_too_coarse(bins, low, high))
+    return integer_edges(bins, low, high);
+  return rounded_edges(bins, static_cast<double>(low), static_cast<double>(high), elements == Scalar::f32);
 }
 
 void throw_range_not_finite() {
