@@ -122,13 +122,46 @@ TEST_CASE("a stencil works on structs", "[kernels]") {
   CHECK_SAME(out.to_vector(), std::vector<Pixel>{{7, 3, 5}, {1, 6, 8}});
 }
 
-TEST_CASE("a stencil may use its output at its own point, and nowhere else") {
-  const Array<int, 2> in(Shape{1, 2}, std::vector{1, 2});
-  const Array<int, 2> out(in.shape(), std::vector{10, 20});
-  stencil(in, out, 0, Boundary::wrap, [&](auto w, auto r, auto c) { return w(0, 0) + out(r, c); });
-  CHECK(out.to_vector() == std::vector{11, 22});
-  const auto mirrored = [&](auto, auto r, auto c) { return out(r, 1 - c); };
-  CHECK_REFUSED(stencil(in, out, 0, Boundary::wrap, mirrored), ArgumentError, "own point");
+TEST_CASE("a stencil may use its output at its own point, however that is written") {
+  const Array<int, 2> in(Shape{3, 3}, test::iota<int>(9));
+  const Array<int, 2> out = in.clone();
+  const Array<int> flat = out.flatten();
+  const int shift = 0;
+  stencil(in, out, 0, Boundary::wrap, [&](auto w, auto y, auto x) {
+    Var<int> total = w(0, 0) + out(y, x) + out(y, x + shift) + out(shift + y, x + 1 - 1) + flat[y * 3 + x];
+    if_(y == 0, [&] { total += out(0, x - shift); }).else_([&] { total += out(y, min(x, 2)); });
+    return total;
+  });
+  CHECK(out.to_vector() == std::vector{0, 6, 12, 18, 24, 30, 36, 42, 48});
+}
+
+TEST_CASE("a stencil that uses its output at another point is refused") {
+  const Array<int, 2> in(Shape{4, 4});
+  const Array<int> room(20);
+  const Array<int, 2> out = room.slice(0, 16).reshape(4, 4);
+  const Array<int, 2> next_row = room.slice(4, 20).reshape(4, 4);
+  const auto run = [&](auto read) {
+    stencil(in, out, 0, Boundary::wrap, [&](auto, auto y, auto x) -> Value<int> { return read(y, x); });
+  };
+#define CHECK_STRAYS(...) CHECK_REFUSED(run([&](auto& y, auto& x) { return __VA_ARGS__; }), ArgumentError, "own point")
+  CHECK_STRAYS(out(x, y));
+  CHECK_STRAYS(out(y, 3 - x));
+  CHECK_STRAYS(out(y, x) + out(0, x));
+  CHECK_STRAYS(out(y, (x + 1) % 4));
+  CHECK_STRAYS(out(max(y - 1, 0), x));
+  CHECK_STRAYS(out(y, x + in(y, x)));
+  CHECK_STRAYS(room[x * 4 + y]);
+  CHECK_STRAYS(next_row(y, x));
+  const auto guarded = [&](auto& y, auto& x) {
+    Var<int> value;
+    if_(x > 0, [&] { value = out(x, y); });
+    return value;
+  };
+  CHECK_STRAYS(guarded(y, x));
+  const Array<int, 3> cube(Shape{2, 2, 2});
+  CHECK_REFUSED(
+      stencil(cube.clone(), cube, 0, Boundary::wrap, [&](auto, auto z, auto y, auto x) { return cube(y, z, x); }),
+      ArgumentError, "own point");
 }
 
 TEST_CASE("a stencil that cannot be right is refused") {

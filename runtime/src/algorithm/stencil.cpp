@@ -44,9 +44,10 @@ bool has_aligned_fours(const Indexed& array, std::int64_t width) {
 }
 
 StencilSchedule stencil_schedule(DeviceState& device, const StencilCall& call, const Triple& extents,
-                                 const Footprint& footprint, Traversal traversal) {
+                                 const Footprint& footprint, Traversal traversal, std::int64_t largest_group) {
   const Capabilities& limits = device.capabilities;
-  const StencilTuning tuned = tuning(Device(device)).stencil;
+  StencilTuning tuned = tuning(Device(device)).stencil;
+  tuned.group_size = std::min(tuned.group_size, largest_group);
   const std::int64_t element_bytes = to_index(call.in.layout.size);
   if (device.quirks.loop_limit != 0) return {"stencil_direct.cl"};
   if (resolve(traversal, limits) == Traversal::contiguous) {
@@ -115,24 +116,14 @@ void check_stencil(const Recording& recording, const StencilCall& call) {
 std::int64_t reach_along_first_axis(const Recording& recording) { return footprint_of(recording).reach[2]; }
 
 Event launch_stencil(Recording& recording, const StencilCall& call, const LambdaOptions& options) {
+  check_own_point(recording, call.out);
   return launch_slab(recording, call, {}, options);
 }
 
-Event launch_slab(Recording& recording, const StencilCall& call, const Slab& slab, const LambdaOptions& options) {
+Event launch_slab(Recording& recording, const StencilCall& call, const Slab& slab, const LambdaOptions& options,
+                  std::int64_t largest_group) {
   for (const RecordedArray& array : recording.arrays) {
     if (array.written && overlap(array.view, call.in.view)) recording.fail("the lambda must not store to the input");
-  }
-  for (const Node& node : recording.nodes) {
-    if (node.op != Op::element || !overlap(recording.arrays[node.number].view, call.out.view)) continue;
-    const auto is_shifted = [&](NodeId index) {
-      const Node& made = recording.nodes[index];
-      const auto is_input = [&](NodeId id) { return recording.nodes[id].op == Op::input; };
-      return (pattern_of(made) == "{} + {}" || pattern_of(made) == "{} - {}") &&
-             (is_input(made.in[0]) || is_input(made.in[1]));
-    };
-    if (recording.arrays[node.number].shape == call.out.shape &&
-        std::any_of(node.in.begin(), node.in.end(), is_shifted))
-      recording.fail("the lambda may use the output only at its own point");
   }
   const std::array arrays{array_argument(call.in.view), output_argument(call.out.view)};
   const Closure closure(recording, options, arrays);
@@ -141,7 +132,7 @@ Event launch_slab(Recording& recording, const StencilCall& call, const Slab& sla
   DeviceState& device = closure.device();
   const Triple extents{shape[shape.rank() - 1], shape.rank() == 3 ? shape[1] : 1, shape[0]};
   const Footprint footprint = footprint_of(recording);
-  StencilSchedule schedule = stencil_schedule(device, call, extents, footprint, options.traversal);
+  StencilSchedule schedule = stencil_schedule(device, call, extents, footprint, options.traversal, largest_group);
   schedule.constants.insert(schedule.constants.end(), {{"LOOM_REACH_X", footprint.reach[0]},
                                                        {"LOOM_REACH_Y", footprint.reach[1]},
                                                        {"LOOM_REACH_Z", footprint.reach[2]},
@@ -167,6 +158,9 @@ Event launch_slab(Recording& recording, const StencilCall& call, const Slab& sla
   const auto program = library_program(device, key, recipe);
   KernelState& kernel = program->kernel(device, "loom_stencil");
 
+  // A kernel's own limit is known only once it is built.
+  if (kernel.limits.required.rank() != 0 && kernel.limits.required.size() > kernel.limits.max_size)
+    return launch_slab(recording, call, slab, options, kernel.limits.max_size);
   const Space space{Range(slab.first_plane, slab.first_plane + extents[2]), extents[1], extents[0]};
   LoopPlan plan{{}, to_device_space(space)};
   if (const Triple& block = schedule.block; block[0] == 0) {

@@ -11,8 +11,12 @@ struct Slab {
   bool ghosts = false;
 };
 
+/// Throws ArgumentError if the host can tell that the lambda uses the whole output at another point than its own.
+void check_own_point(const Recording& recording, const Indexed& out);
+
 std::int64_t reach_along_first_axis(const Recording& recording);
 
-Event launch_slab(Recording& recording, const StencilCall& call, const Slab& slab, const LambdaOptions& options);
+Event launch_slab(Recording& recording, const StencilCall& call, const Slab& slab, const LambdaOptions& options,
+                  std::int64_t largest_group = INT64_MAX);
 
 }  // namespace gridloom::detail

@@ -23,6 +23,7 @@ Event launch_partitioned_loop(Recording& recording, const Space& space, const La
 Event launch_partitioned_stencil(Recording& recording, const StencilCall& call, const LambdaOptions& options) {
   const Partitioned& in = **call.in.partitioned;
   const Partitioned& out = **call.out.partitioned;
+  check_own_point(recording, call.out);
   const std::int64_t reach = reach_along_first_axis(recording);
   if (reach > in.halo) {
     recording.fail(formatted(
