@@ -107,6 +107,17 @@ TEST_CASE("a partitioned reduction has one device's bits, and sends little", "[r
   }
 }
 
+TEST_CASE("partitioned statistics overflow only where the result does", "[ranks]") {
+  ON_EACH_GROUP();
+  std::vector<float> values(2048, 1);
+  values[3] = values[1000] = -std::numeric_limits<float>::max();
+  const double mean = 2.0 * values[3] / 2048;
+  CHECK(std::abs(statistics(PartitionedArray<float>(group, values)).mean / mean - 1) < 1e-6);
+  values[3] = values[1000] = 0x1p66f;
+  const double variance = 0x1p132 / 1024 * (1 - 1.0 / 1024);
+  CHECK(std::abs(statistics(PartitionedArray<float>(group, values)).variance / variance - 1) < 1e-6);
+}
+
 TEST_CASE("a partitioned matrix's columns have one device's results", "[ranks]") {
   ON_EACH_GROUP();
   for (const Shape& shape : {Shape{0, 3}, Shape{3, 0}, Shape{5, 1}, Shape{9001, 7}}) {
@@ -209,6 +220,9 @@ TEST_CASE("what cannot work on every partition is refused, and the group goes on
   CHECK_REFUSED(stencil(image, PartitionedArray<int, 2>(group, image.shape()), 1, Boundary::wrap, shift), ArgumentError,
                 "Halo{1}");
   CHECK_REFUSED(stencil(image, image, 1, Boundary::wrap, shift), ArgumentError, "overlaps");
+  const PartitionedArray<int, 2> out(group, image.shape(), Halo{1});
+  const auto next_row = [&](auto, auto r, auto c) { return out(r + 1, c); };
+  CHECK_REFUSED(stencil(image, out, 0, Boundary::wrap, next_row), ArgumentError, "own point");
   CHECK_REFUSED(PartitionedArray<int>(group, 10, Halo{-1}), ArgumentError, "halo");
   CHECK_REFUSED(x.share(group.size()), ArgumentError, "out of range");
   CHECK_REFUSED(x[10], ArgumentError, "out of range");

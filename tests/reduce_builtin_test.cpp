@@ -1,4 +1,31 @@
+#include <cfloat>
+
 #include "support/test.hpp"
+
+namespace {
+
+/// Compares with two passes in long double, over values that are scaled to at most 1.
+template <class T>
+void check_statistics(const std::vector<T>& values, const Statistics<T>& result) {
+  const auto count = static_cast<long double>(values.size());
+  long double scale = 0;
+  for (const T value : values) scale = std::max<long double>(scale, std::abs(value));
+  long double mean = 0;
+  long double variance = 0;
+  for (const T value : values) mean += value / scale / count;
+  for (const T value : values) variance += (value / scale - mean) * (value / scale - mean) / count;
+  const long double tolerance = 16 * std::numeric_limits<T>::epsilon();
+  CAPTURE(result.mean, result.variance, mean, variance, scale);
+  CHECK(std::abs(result.mean / scale - mean) <= tolerance * (std::abs(mean) + 1));
+  if (variance * scale > std::numeric_limits<T>::max() / scale) {
+    CHECK(result.variance == std::numeric_limits<T>::infinity());
+  } else {
+    // A pivot that is an outlier costs a tile up to ten bits.
+    CHECK(std::abs(result.variance / scale / scale - variance) <= 256 * tolerance * variance);
+  }
+}
+
+}  // namespace
 
 TEMPLATE_TEST_CASE("minima and maxima agree with the standard library's", "[kernels]", float, std::int8_t,
                    std::uint64_t) {
@@ -100,4 +127,74 @@ TEST_CASE("statistics of integers, infinities and nothing follow NumPy") {
   if (!test::needs(default_device().capabilities().fp64, "double")) return;
   const Statistics<std::uint8_t> bytes = statistics(Array<std::uint8_t>{0, 255, 255, 0});
   CHECK((bytes.mean == 127.5 && bytes.variance == 16256.25 && bytes.min == 0 && bytes.max == 255));
+}
+
+TEMPLATE_TEST_CASE("statistics overflow only where the result does", "", float, double) {
+  using T = TestType;
+  if (sizeof(T) == 8 && !test::needs(default_device().capabilities().fp64, "double")) return;
+  ON_BOTH_KINDS();
+  constexpr T most = std::numeric_limits<T>::max();
+  const T root = std::sqrt(most);
+  // Two outliers among ones: in one tile, as its pivot, and in two tiles.
+  for (const auto& [first, second] : {std::pair{3U, 700U}, {0U, 512U}, {5U, 2047U}}) {
+    for (const auto& [a, b] : {std::pair{-most, -most}, {most, -most / 2}, {8 * root, -3 * root}, {root, root}}) {
+      std::vector<T> values(2048, 1);
+      values[first] = a;
+      values[second] = b;
+      CAPTURE(first, second, a, b);
+      check_statistics(values, statistics(Array(values)));
+    }
+  }
+  // No tile overflows, but their joins do.
+  for (const T size : {most, most / 2, root / 2}) {
+    std::vector<T> values(4099, size);
+    std::fill_n(values.begin(), 1024, -size);
+    CAPTURE(size);
+    check_statistics(values, statistics(Array(values)));
+  }
+  const Statistics<T> level = statistics(Array(std::vector(3000, most)));
+  CHECK((level.mean == most && level.variance == 0));
+  CHECK(statistics(Array<T>{most, most, -most, -std::numeric_limits<T>::infinity()}).mean < -most);
+}
+
+TEST_CASE("a line's statistics that overflow on the way have the bits that it would have alone") {
+  ON_BOTH_KINDS();
+  for (const std::int64_t length : {3, 40, 200, 2100}) {
+    auto values = test::random_values<float>(3 * length);
+    values[0] = values[1] = -FLT_MAX;
+    values[static_cast<std::size_t>(length) + 2] = 2e19f;
+    const Array<float, 2> rows(Shape{3, length}, values);
+    std::vector<Statistics<float>> alone;
+    for (std::int64_t row = 0; row < 3; ++row) {
+      const Array<float> line = rows.flatten().slice(row * length, (row + 1) * length);
+      check_statistics(line.to_vector(), alone.emplace_back(statistics(line)));
+    }
+    CAPTURE(length);
+    CHECK_SAME(statistics(rows, Axis{1}).to_vector(), alone);
+    std::vector<float> columns;
+    for (std::int64_t k = 0; k < 3 * length; ++k)
+      columns.push_back(values[static_cast<std::size_t>(k % 3 * length + k / 3)]);
+    CHECK_SAME(statistics(Array<float, 2>(Shape{length, 3}, columns), Axis{0}).to_vector(), alone);
+  }
+}
+
+TEST_CASE("statistics tell apart 64-bit integers that doubles cannot") {
+  if (!test::needs(default_device().capabilities().fp64, "double")) return;
+  for (const std::int64_t least : {(std::int64_t{1} << 60) + 77, INT64_MIN, INT64_MAX - 3000}) {
+    auto values = test::iota<std::int64_t>(3001);
+    for (std::int64_t& value : values) value += least;
+    const Statistics<std::int64_t> result = statistics(Array(values));
+    CAPTURE(least, result.variance);
+    CHECK(result.mean == static_cast<double>(least + 1500));
+    CHECK(std::abs(result.variance - (3001.0 * 3001 - 1) / 12) < 1e-6);
+  }
+  CHECK(statistics(Array<std::uint64_t>{UINT64_MAX, UINT64_MAX - 2}).variance == 1);
+}
+
+TEST_CASE("argmin and argmax tell subnormal floats apart") {
+  const StreamScope scope(current_stream(test::emulated([](Capabilities& has) { has.denormals = false; })));
+  const Array<float> x{0, 1e-41f, -1e-42f, 2e-41f, -0.0f, -1e-40f, 2e-41f};
+  CHECK((argmin(x)->index == 5 && argmax(x)->index == 3));
+  CHECK(argmin(Array<float>{1, 0.0f, -0.0f})->index == 1);
+  CHECK(argmax(Array<float>{INFINITY, -NAN, NAN})->index == 1);
 }

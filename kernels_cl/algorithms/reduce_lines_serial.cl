@@ -22,7 +22,7 @@ LOOM_INLINE loom_value loom_reduce_piece(const loom_context* c, loom_tile piece)
     const loom_element pivot = loom_pivot_of(c, piece);
     loom_part part = loom_short_lanes(c, piece, pivot, 0);
     if (piece.count > LOOM_SHORT) part = loom_join_parts(c, part, loom_short_lanes(c, piece, pivot, LOOM_SHORT));
-    return loom_close(c, part, pivot, piece.first, piece.count);
+    return loom_close_tile(c, part, pivot, piece);
   }
 #endif
   return loom_reduce_run(c, piece.at, piece.first, piece.count);
@@ -74,8 +74,10 @@ LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long 
         LOOM_BATCH_PUT(level + count + k, loom_join_parts(c, LOOM_BATCH_GET(left), LOOM_BATCH_GET(left + 1)));
       }
     }
-    for (long row = 0; row < rows; ++row)
-      loom_store(c, loom_close(c, LOOM_BATCH_GET(level + row), pivots[row], 0, length), out, first + row, true);
+    for (long row = 0; row < rows; ++row) {
+      const loom_tile tile = {(first + row) * length, 1, 0, length};
+      loom_store(c, loom_close_tile(c, LOOM_BATCH_GET(level + row), pivots[row], tile), out, first + row, true);
+    }
   }
 }
 #endif
@@ -170,7 +172,8 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long 
     LOOM_EACH_COLUMN(block, k, width) {
       loom_part part = loom_no_part(c);
       if (used > 0) part = loom_get(&current[block], k);
-      loom_store(c, loom_close(c, part, pivots[block * LOOM_LANES + k], tile.first, tile.count), LOOM_ARRAY(char, out),
+      const loom_tile own = {tile.at + block * LOOM_LANES + k, inner, tile.first, tile.count};
+      loom_store(c, loom_close_tile(c, part, pivots[block * LOOM_LANES + k], own), LOOM_ARRAY(char, out),
                  band * inner + column + block * LOOM_LANES + k, finish);
     }
   }

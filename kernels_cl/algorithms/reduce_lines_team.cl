@@ -51,7 +51,7 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   }
   part = loom_team_parts(c, part, share, &scratch);
   if (index < pieces && member == 0)
-    loom_store(c, loom_close(c, part, pivot, tile.first, tile.count), LOOM_ARRAY(char, out), target, finish);
+    loom_store(c, loom_close_tile(c, part, pivot, tile), LOOM_ARRAY(char, out), target, finish);
 }
 
 #else
@@ -77,7 +77,7 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long 
     if ((member & (2 * d - 1)) == 0) part = loom_join_parts(c, part, parts[id + d * abreast]);
   }
   if (unit < units && member == 0)
-    loom_store(c, loom_close(c, part, pivot, tile.first, tile.count), LOOM_ARRAY(char, out), unit, finish);
+    loom_store(c, loom_close_tile(c, part, pivot, tile), LOOM_ARRAY(char, out), unit, finish);
 }
 
 #endif

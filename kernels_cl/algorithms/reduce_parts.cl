@@ -31,7 +31,9 @@ LOOM_KERNEL void loom_reduce_stored(LOOM_PARAMETERS, long lines, LOOM_INPUT(in),
     }
     LOOM_PUSH(c, loom_part, loom_join_parts, pending, lane, part);
   }
-  loom_store(c, loom_close(c, pending[7], pivot, first, count), LOOM_ARRAY(char, out), line, false);
+  loom_value value = loom_close(c, pending[7], pivot, first, count);
+  LOOM_PASS_AGAIN(pending[7], value, count, LOOM_STORED(position))
+  loom_store(c, value, LOOM_ARRAY(char, out), line, false);
 }
 
 // The results, from the values of the subtrees that make up the input, of 2^levels[k] tiles each.

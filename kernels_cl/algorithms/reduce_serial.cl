@@ -76,7 +76,7 @@ LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
 #endif
   total = loom_join_lanes(c, &lanes, used);
 #endif
-  return loom_close(c, total, pivot, tile.first, tile.count);
+  return loom_close_tile(c, total, pivot, tile);
 }
 
 // A core fetches faster from several places at once, a cache line from each in turn, than from one.
@@ -131,7 +131,10 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
   }
   for (int s = 0; s < LOOM_STREAMS; ++s) totals[s] = loom_join_lanes(c, &lanes[s], LOOM_LANES);
 #endif
-  LOOM_EACH(s, LOOM_STREAMS) values[s] = loom_close(c, totals[s], pivots[s], tile.first + s * stride, LOOM_TILE);
+  LOOM_EACH(s, LOOM_STREAMS) {
+    const loom_tile whole = {tile.at + s * stride, 1, tile.first + s * stride, LOOM_TILE};
+    values[s] = loom_close_tile(c, totals[s], pivots[s], whole);
+  }
 }
 #endif
 

@@ -80,7 +80,7 @@ LOOM_INLINE loom_part loom_quad(const loom_context* c, loom_tile tile, bool dens
 LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile, local loom_scratch* scratch) {
   const loom_element pivot = loom_pivot_of(c, tile);
   const loom_part mine = loom_quad(c, tile, true, LOOM_ROWS, pivot, get_local_id(0) % LOOM_TEAM);
-  return loom_close(c, loom_team_parts(c, mine, LOOM_TEAM, scratch), pivot, tile.first, tile.count);
+  return loom_close_tile(c, loom_team_parts(c, mine, LOOM_TEAM, scratch), pivot, tile);
 }
 
 // Joins the values of the teams' first work-items into the group's first.

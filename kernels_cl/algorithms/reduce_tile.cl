@@ -18,6 +18,7 @@
 //   loom_finish                    the whole value as a loom_result
 //   LOOM_RESULT_OF                 if defined, stands in for loom_finish, and sees the output's old value too
 //   LOOM_PIVOT                     if defined, loom_pivot chooses an element that loom_add and loom_close are given
+//   LOOM_SECOND_PASS               if defined, a tile's value may need its elements again (see LOOM_PASS_AGAIN)
 //   LOOM_IN_ORDER                  if defined, a lane holds consecutive elements, so that the join need not commute
 //   LOOM_ANY_ORDER                 if defined, the order cannot change the result
 
@@ -73,6 +74,26 @@ LOOM_INLINE loom_element loom_pivot_of(const loom_context* c, loom_tile tile) {
   }
 #endif
   return pivot;
+}
+
+// Mends a tile's value, where its part has overflowed. One work-item reads the tile again, in order, so every schedule
+// gives the same bits. `element` is an expression in `position`.
+#ifdef LOOM_SECOND_PASS
+#define LOOM_PASS_AGAIN(part, value, count, element)                                                                   \
+  if (loom_needs_second_pass(part)) {                                                                                  \
+    loom_second_pass pass = loom_begin_second_pass(part);                                                              \
+    _Pragma("nounroll") for (int position = 0; position < (count); ++position) loom_add_again(&pass, &value, element); \
+    loom_end_second_pass(&pass, &value);                                                                               \
+  }
+#else
+#define LOOM_PASS_AGAIN(part, value, count, element)
+#endif
+
+// A tile's value, from the join of all its lanes.
+LOOM_INLINE loom_value loom_close_tile(const loom_context* c, loom_part part, loom_element pivot, loom_tile tile) {
+  loom_value value = loom_close(c, part, pivot, tile.first, tile.count);
+  LOOM_PASS_AGAIN(part, value, tile.count, loom_element_of(c, tile, position))
+  return value;
 }
 
 // How many of a tile's lanes hold an element.

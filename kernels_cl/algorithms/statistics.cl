@@ -2,6 +2,7 @@
 //
 // A tile adds up distances from a pivot among its own elements, and their squares, which avoids both a division for
 // each element and the cancellation of raw squares. Tiles are joined by the formula of Chan, Golub and LeVeque (1979).
+// Where one of those steps overflows, it is done again on scaled numbers, which costs other input only a test.
 #include <algorithms/bounds.cl>
 
 #define LOOM_LARGE_PART
@@ -12,7 +13,8 @@ typedef struct {
   loom_real distances, squares;
   loom_bounds bounds;
 } loom_part;
-// The mean is base + rest, so that close means have an exact difference.
+// The mean is base + rest, so that close means have an exact difference. `squares` adds up the squared distances from
+// it. If that sum would overflow, `squares` is negative instead: minus the sum for distances scaled by LOOM_DOWN.
 typedef struct {
   long count;
   loom_real base, rest, squares;
@@ -30,6 +32,25 @@ typedef struct {
   X(loom_real, distances, .distances) \
   X(loom_real, squares, .squares) X(loom_key, low, .bounds.low) X(loom_key, high, .bounds.high)
 
+// Scaled by this, no sum overflows unless the variance does.
+#define LOOM_DOWN ((loom_real)0x1p-32f)
+#define LOOM_UP ((loom_real)0x1p32f)
+
+// Above 2^53, double cannot tell neighbouring integers apart. Where they lie close, their differences are taken first.
+#define LOOM_LONG_INTEGERS (!LOOM_FLOAT && LOOM_T_BYTES == 8)
+#if LOOM_LONG_INTEGERS
+#define LOOM_CLOSE 0x1p44
+// Two exact doubles that add up to the element. Each half's bits become the last ones of a power of two, which is then
+// taken away: a CPU does that in vectors, but converts 64-bit integers one at a time.
+LOOM_INLINE double loom_high_half(loom_element element) {
+  const ulong bias = LOOM_LOWEST < 0 ? 1ul << 31 : 0;
+  return as_double((as_ulong(0x1p84) | bias) ^ (ulong)element >> 32) - as_double(as_ulong(0x1p84) | bias);
+}
+LOOM_INLINE double loom_low_half(loom_element element) {
+  return as_double(as_ulong(0x1p52) | ((ulong)element & 0xffffffff)) - 0x1p52;
+}
+#endif
+
 // The median, which one outlier cannot move.
 LOOM_INLINE loom_element loom_pivot(loom_element a, loom_element b, loom_element c) {
   const loom_element median = (a < b) == (b < c) ? b : (b < a) == (a < c) ? a : c;
@@ -42,7 +63,13 @@ LOOM_INLINE loom_part loom_no_part(const loom_context* c) {
 }
 LOOM_INLINE loom_part loom_add(const loom_context* c, loom_part part, loom_element element, loom_element pivot,
                                int position) {
+#if LOOM_LONG_INTEGERS
+  const double high = loom_high_half(element), low = loom_low_half(element), rounded = (high + low) - (double)pivot;
+  const double exact = (high - loom_high_half(pivot)) + (low - loom_low_half(pivot));
+  const double distance = fabs(rounded) < LOOM_CLOSE ? exact : rounded;
+#else
   const loom_real distance = (loom_real)element - (loom_real)pivot;
+#endif
   const loom_part next = {part.distances + distance, part.squares + distance * distance,
                           loom_widen(part.bounds, element)};
   return next;
@@ -53,8 +80,54 @@ LOOM_INLINE loom_part loom_join_parts(const loom_context* c, loom_part a, loom_p
 }
 LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_element pivot, long first, int count) {
   const loom_real rest = part.distances / (loom_real)max(count, 1), squares = part.squares - part.distances * rest;
-  const loom_value value = {count, pivot, rest, squares < 0 ? 0 : squares, part.bounds};
+  loom_value value = {count, pivot, rest, squares < 0 ? 0 : squares, part.bounds};
+#if LOOM_LONG_INTEGERS
+  // What rounding took from the pivot.
+  if ((ulong)part.bounds.high - (ulong)part.bounds.low < (ulong)LOOM_CLOSE)
+    value.rest += (loom_high_half(pivot) - value.base) + loom_low_half(pivot);
+#endif
   return value;
+}
+
+// Whether there are elements, and none is infinite or NaN.
+LOOM_INLINE bool loom_all_finite(loom_bounds bounds) {
+  return bounds.low <= bounds.high &&
+         (!LOOM_FLOAT || (bounds.low > loom_key_of(LOOM_LOWEST) && bounds.high < loom_key_of(LOOM_HIGHEST)));
+}
+
+#if LOOM_FLOAT
+// If only the squares overflowed, the mean stands, and this adds them up again. If the distances did too, the variance
+// is infinite, and this adds up the elements for the mean. It is Kahan's sum, as the terms come one after another.
+#define LOOM_SECOND_PASS
+typedef struct {
+  loom_real total, excess;
+  LOOM_BITS for_mean;
+} loom_second_pass;
+
+LOOM_INLINE bool loom_needs_second_pass(loom_part part) {
+  return !isfinite(part.squares) && loom_all_finite(part.bounds);
+}
+LOOM_INLINE loom_second_pass loom_begin_second_pass(loom_part part) {
+  const loom_second_pass pass = {0, 0, !isfinite(part.distances)};
+  return pass;
+}
+LOOM_INLINE void loom_add_again(loom_second_pass* pass, const loom_value* value, loom_element element) {
+  const loom_real distance = ((element - value->base) - value->rest) * LOOM_DOWN;
+  const loom_real term = (pass->for_mean ? element * LOOM_DOWN : distance * distance) - pass->excess;
+  const loom_real total = pass->total + term;
+  pass->excess = (total - pass->total) - term;
+  pass->total = total;
+}
+LOOM_INLINE void loom_end_second_pass(const loom_second_pass* pass, loom_value* value) {
+  value->squares = pass->for_mean || !isfinite(pass->total) ? -INFINITY : -pass->total;
+  if (!pass->for_mean) return;
+  value->base = pass->total / (loom_real)value->count * LOOM_UP;
+  value->rest = 0;
+}
+#endif
+
+LOOM_INLINE loom_real loom_scaled_squares(loom_real squares) {
+  return squares < 0 ? -squares : squares * (LOOM_DOWN * LOOM_DOWN);
 }
 
 LOOM_INLINE loom_value loom_identity(const loom_context* c) {
@@ -67,17 +140,32 @@ LOOM_INLINE loom_value loom_join(const loom_context* c, loom_value a, loom_value
   const long count = a.count + b.count;
   const loom_real share = (loom_real)b.count / (loom_real)count, b_rest = (b.base - a.base) + b.rest,
                   gap = b_rest - a.rest;
-  const loom_real rest = gap - gap == 0 ? a.rest + gap * share : a.rest + b_rest;
-  const loom_real base = rest - rest == 0 ? a.base + rest : a.base;
-  const loom_value both = {count, base, rest - (base - a.base),
-                           a.squares + b.squares + gap * gap * ((loom_real)a.count * share),
-                           loom_join_bounds(a.bounds, b.bounds)};
+  const loom_real rest = a.rest + gap * share, base = a.base + rest, weight = (loom_real)a.count * share;
+  loom_value both = {count, base, rest - (base - a.base), a.squares + b.squares + gap * gap * weight,
+                     loom_join_bounds(a.bounds, b.bounds)};
+  if (!LOOM_FLOAT || (isfinite(both.squares) & (a.squares >= 0) & (b.squares >= 0))) return both;
+  if (isfinite(base)) {
+    const loom_real scaled_gap = gap * LOOM_DOWN;
+    both.squares =
+        -(loom_scaled_squares(a.squares) + loom_scaled_squares(b.squares) + scaled_gap * scaled_gap * weight);
+  } else {
+    // The means lie far apart on either side of 0.
+    both.base = (a.base + a.rest) * ((loom_real)a.count / (loom_real)count) + (b.base + b.rest) * share;
+    both.rest = 0;
+    both.squares = -INFINITY;
+  }
   return both;
 }
 LOOM_INLINE loom_result loom_finish(const loom_context* c, loom_value value) {
-  const loom_real mean = value.count > 0 ? value.base + value.rest : LOOM_NAN;
-  const loom_real variance = value.count > 0 ? value.squares / (loom_real)value.count : LOOM_NAN;
-  const loom_result result = {value.count, LOOM_CANONICAL(mean), LOOM_CANONICAL(variance),
-                              loom_bound(value.bounds, value.bounds.low), loom_bound(value.bounds, value.bounds.high)};
+  const LOOM_T least = loom_bound(value.bounds, value.bounds.low),
+               greatest = loom_bound(value.bounds, value.bounds.high);
+  loom_real mean = value.base + value.rest, variance = value.squares / (loom_real)value.count;
+  if (value.squares < 0) variance *= -(LOOM_UP * LOOM_UP);
+  if (!loom_all_finite(value.bounds)) {
+    // The sums mean nothing then, and the bounds tell an infinite mean from none.
+    mean = value.count > 0 ? (loom_real)least + (loom_real)greatest : LOOM_NAN;
+    variance = LOOM_NAN;
+  }
+  const loom_result result = {value.count, LOOM_CANONICAL(mean), LOOM_CANONICAL(variance), least, greatest};
   return result;
 }
