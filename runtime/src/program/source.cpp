@@ -14,8 +14,8 @@ namespace {
 
 template <class... Origin>
 Source users_source(const BuildOptions& options, const Origin&... origin) {
-  auto files = std::make_shared<SourceFiles>(origin..., options);
-  return {.name = files->main().name, .files = std::move(files)};
+  const auto files = std::make_shared<SourceFiles>(origin..., options);
+  return {.name = files->main().name, .files = files};
 }
 
 }  // namespace
