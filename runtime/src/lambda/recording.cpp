@@ -81,14 +81,13 @@ void Recording::open_since(NodeId opener) {
 
 std::size_t Recording::add_argument(const void* bytes, std::size_t size) {
   const std::size_t offset = (arguments.size() + size - 1) & ~(size - 1);
-  arguments.resize(offset);
+  if (offset != arguments.size()) arguments.resize(offset);
   arguments.append(static_cast<const char*>(bytes), size);
   return offset;
 }
 
-NodeId Recording::node_of(const Cell& cell) {
+NodeId Recording::outer_node_of(const Cell& cell) {
   if (cell.on_host()) {
-    if (cell.scalar == Scalar::none) return 0;
     const std::uint64_t detail = cell.constant ? cell.bits : add_argument(&cell.bits, to_size(size_of(cell.scalar)));
     return static_cast<NodeId>(
         add({.op = cell.constant ? Op::constant : Op::argument, .scalar = cell.scalar, .detail = detail}).bits);

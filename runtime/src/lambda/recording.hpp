@@ -131,7 +131,13 @@ class Recording {
   /// Makes an earlier node open a scope, which holds all after it.
   void open_since(NodeId opener);
   /// The node for a cell; a host number becomes an argument. Throws ArgumentError if the cell is out of its scope.
-  NodeId node_of(const Cell& cell);
+  NodeId node_of(const Cell& cell) {
+    // Every launch comes here for every operand, and most are absent or from the innermost scope.
+    if (cell.on_host() && cell.scalar == Scalar::none) return 0;
+    if (cell.recording == serial_ && !open_.empty() && scope_of_[static_cast<NodeId>(cell.bits)] == open_.back())
+      return static_cast<NodeId>(cell.bits);
+    return outer_node_of(cell);
+  }
   /// A list of nodes, with one more.
   NodeId append(NodeId list, NodeId value);
   /// A whole value from its leaves, and the reverse.
@@ -168,6 +174,7 @@ class Recording {
   std::vector<std::shared_ptr<const ExternalFunction>> functions;
 
  private:
+  NodeId outer_node_of(const Cell& cell);
   std::size_t add_argument(const void* bytes, std::size_t size);
 
   const char* what_ = nullptr;
