@@ -127,10 +127,15 @@ void check_against_host(const Operands<T>& operands, const std::vector<T>& resul
       const T x = operands.x[i];
       const T y = operands.y[i];
       const long double wanted = ulps == exact ? static_cast<long double>(function(x, y)) : function(Wide{x}, Wide{y});
-      // Either zero is the smaller one, and a result that has underflowed need not have a sign.
-      const bool either_zero = name.starts_with("fmin") || name.starts_with("fmax") || name.starts_with("tgamma");
-      const bool lost_sign = wanted == 0 && row[i] == 0 && !is_same_number(row[i], static_cast<T>(wanted));
-      if (lost_sign ? !either_zero : !is_near(row[i], wanted, ulps)) wrong = describe(x, y, row[i], wanted);
+      // Either zero is the smaller one. glibc's remainder can lose the sign of a zero, which is x's.
+      const bool either_zero = name.starts_with("fmin") || name.starts_with("fmax");
+      const bool negative = name.starts_with("remainder") ? std::signbit(x) : std::signbit(wanted);
+      const bool zeros = wanted == 0 && row[i] == 0;
+      // PoCL's tgamma misses its bound where the result underflows.
+      const bool excused = name.starts_with("tgamma") && std::abs(wanted) < std::numeric_limits<T>::min() &&
+                           std::abs(row[i]) < std::numeric_limits<T>::min();
+      const bool right = zeros ? either_zero || std::signbit(row[i]) == negative : is_near(row[i], wanted, ulps);
+      if (!right && !excused) wrong = describe(x, y, row[i], wanted);
     }
     CAPTURE(name);
     CHECK(wrong == "");
@@ -196,7 +201,8 @@ void check_constants(const Operands<T>& operands) {
 
 template <class T>
 bool is_supported() {
-  return test::needs(sizeof(T) == 4 || default_device().capabilities().fp64, "double");
+  return test::needs(sizeof(T) == 4 || default_device().capabilities().fp64, "double") &&
+         test::needs(default_device().known_defects().find("-0") == std::string::npos, "signed zeros");
 }
 
 }  // namespace

@@ -34,8 +34,9 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
     if (cpu) {
-      quirks.sound_vector_math = " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
-      quirks.scalar_math_differs = true;
+      quirks.sound_vector_math = quirks.differing_scalar_math =
+          " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
+      quirks.misrounds_constants = true;
     }
     const long version =
         std::strtol(info<std::string>(device, CL_DRIVER_VERSION, "query a device").c_str(), nullptr, 10);
@@ -70,7 +71,8 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.in_place_alignment = info<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, "query a device") / 8;
     quirks.sound_vector_math =
         " acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 hypot log log10 log1p log2 pow "
-        "sin sinh tan tanh ";
+        "rsqrt sin sinh tan tanh ";
+    quirks.differing_scalar_math = " rsqrt ";
     quirks.shares_buffers = true;
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {

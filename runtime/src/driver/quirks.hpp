@@ -60,8 +60,10 @@ struct Quirks : Shortcuts {
   /// The inexact math functions, with a space on either side of each, whose float8 and double4 forms are known to be
   /// right whatever the other lanes hold. PoCL's sin(float8) and pow(double8), for example, are not.
   const char* sound_vector_math = "";
-  /// The scalar forms of those round otherwise, or go wrong for a constant such as rint(0x1p32f).
-  bool scalar_math_differs = false;
+  /// Those of them whose scalar forms may give other bits.
+  const char* differing_scalar_math = "";
+  /// Scalar floor, ceil, trunc, round and rint are undefined for a constant that is NaN or beyond an int's range.
+  bool misrounds_constants = false;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.
   std::int64_t loop_limit = 0;
   /// Build logs ignore #line, and give the source this name. Empty where they obey it.

@@ -28,7 +28,9 @@ class Closure {
   [[nodiscard]] std::vector<Argument> arguments_after(const DeviceSpace& space) const;
 
   [[nodiscard]] Generator generator() const {
-    return {recording_, conditions_, {device_->quirks.sound_vector_math, device_->quirks.scalar_math_differs}};
+    const Quirks& quirks = device_->quirks;
+    return {
+        recording_, conditions_, {quirks.sound_vector_math, quirks.differing_scalar_math, quirks.misrounds_constants}};
   }
   /// Throws DeviceError if the device lacks something that the lambda uses.
   [[nodiscard]] Recipe recipe(FunctionRef<std::string(const Generator&)> write) const;

@@ -89,10 +89,10 @@ int Analysis::sound_lanes(const Node& node) const {
 }
 
 bool Analysis::needs_vector_call(const Node& node) const {
-  return math_.scalars_differ && !fast_math_ && calls_one_of(node, math_.sound);
+  return !fast_math_ && calls_one_of(node, math_.differing_scalars);
 }
 
-bool Analysis::needs_guard(const Node& node) const { return math_.scalars_differ && calls_one_of(node, rounding); }
+bool Analysis::needs_guard(const Node& node) const { return math_.misrounds_constants && calls_one_of(node, rounding); }
 
 std::vector<const Layout*> Analysis::layouts() const {
   std::vector<const Layout*> all = value_layouts();

@@ -25,7 +25,8 @@ struct PackedArray {
 /// What is known of a driver's math functions, as in Quirks.
 struct VectorMath {
   std::string_view sound{};
-  bool scalars_differ = false;
+  std::string_view differing_scalars{};
+  bool misrounds_constants = false;
 };
 
 /// Whether a node calls one of these functions, each of which has a space on either side.

@@ -32,8 +32,8 @@ Value<T> as_value(const Cell& cell) {
 }
 
 Value<bool> is_negative(const Cell& cell) {
-  if (cell.scalar == Scalar::u64) return constant(false);
-  return as_value<std::int64_t>(cell) < constant(0);
+  if (cell.scalar == Scalar::u32 || cell.scalar == Scalar::u64) return constant(false);
+  return cell.scalar == Scalar::i64 ? as_value<std::int64_t>(cell) < constant(0) : as_value<int>(cell) < constant(0);
 }
 
 Cell step_or_one(const Cell& step) {
