@@ -78,6 +78,13 @@ TEST_CASE("stencils and transpositions keep to a kernel's own group limit") {
   check_stencil_and_transpose();
 }
 
+TEST_CASE("gemv runs where a kernel's group limit is under a team") {
+  if (!limit_is_heeded()) return;
+  const LimitedGpu gpu(16);
+  const Array<float, 2> matrix(Shape{2, 3}, test::iota<float>(6));
+  CHECK(gemv(matrix, Array<float>{1, 10, 100}).to_vector() == std::vector<float>{210, 543});
+}
+
 TEST_CASE("every algorithm keeps to any group limit", "[.][sweep]") {
   if (!limit_is_heeded()) return;
   const std::size_t most = GENERATE(1U, 31U, 32U, 100U, 255U);

@@ -28,7 +28,12 @@ typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_columns;
     eights[0];                                                                           \
   })
 
-#if LOOM_DIRECT
+#if LOOM_GROUP == 1
+
+// The kernel's own limit is under a team. The host takes the general schedule then, and never launches this.
+LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS) {}
+
+#elif LOOM_DIRECT
 
 // Rows of one or two wide accesses: a work-item takes one.
 LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT(out)) {

@@ -10,6 +10,7 @@
 
 #include "base/digest.hpp"
 #include "base/format.hpp"
+#include "base/immortal.hpp"
 #include "base/text.hpp"
 #include "base/warning.hpp"
 
@@ -25,10 +26,7 @@ struct Channels {
   std::vector<Channel*> unannounced;  ///< Left on a thread that could not tell the other ranks.
 };
 
-Channels& channels() {
-  static Channels& instance = *new Channels;
-  return instance;
-}
+Channels& channels() { return immortal<Channels>(); }
 
 [[noreturn]] void refuse_this_thread(int level) {
   throw ArgumentError(
