@@ -173,6 +173,25 @@ TEST_CASE("the runtime sizes a staged kernel's groups, whose arrays may be slice
                 "their size");
 }
 
+TEST_CASE("an include may lie between DMA objects and their kernel") {
+  const test::Folder folder;
+  folder.write("objects.cl", "LOOM_DMA(a, 0, 32, 64, 64)\n");
+  folder.write("last.cl", "kernel void last(global int* x) { x[0] = LOOM_DMA_DEPTH(c); }\n");
+  const Program program = Program::load(folder.write("main.cl", R"(#include <gridloom/dma.cl>
+#include "objects.cl"
+kernel void first(global int* x) { x[0] = LOOM_DMA_DEPTH(a); }
+#include "objects.cl"
+LOOM_DMA(b, 1, 32, 64, 96)
+kernel void second(global int* x) { x[0] = LOOM_DMA_DEPTH(a) + LOOM_DMA_DEPTH(b); }
+LOOM_DMA(c, 0, 32, 32, 32)
+#include "last.cl"
+)"),
+                                        {.staging = Staging::cooperative});
+  CHECK(program.kernel("first").max_group_size() == 64);
+  CHECK(program.kernel("second").max_group_size() == 64);
+  CHECK(program.kernel("last").max_group_size() == 32);
+}
+
 TEST_CASE("DMA objects that could hang are refused before the launch") {
   CHECK_REFUSED(staged_program("LOOM_DMA(a, 0, 48, 64, 64)"), BuildError, "<source>:2", "multiples of 32");
   CHECK_REFUSED(staged_program("LOOM_DMA(a, 0, 32, 100, 128)"), BuildError, "multiples of 32");

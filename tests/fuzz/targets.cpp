@@ -81,7 +81,9 @@ bool signatures(std::string_view bytes) {
         detail::add_offsets_to_lookalikes(bytes, kernel)}) {
     promise(lines(edited) == lines(bytes), "an edit has moved the lines");
   }
-  detail::declare_dma_objects(std::string(bytes));
+  detail::Texts texts{std::string(bytes)};
+  std::erase(texts[0], detail::folder_mark);
+  detail::declare_dma_objects(texts);
   return detail::loop_ranks(bytes, "k") != 0 || shifted != bytes;
 }
 

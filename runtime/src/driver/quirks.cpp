@@ -56,6 +56,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.shares_buffers = quirks.writes_mapped_buffers = true;
     quirks.understates_kernel_group_size = true;
     quirks.needs_a_parameter = true;
+    quirks.log_ignores_line_in = "<kernel>";
     cl_uint major = 0;
     cl_uint minor = 0;
     device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major);

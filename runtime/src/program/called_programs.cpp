@@ -139,7 +139,7 @@ bool learn_names(std::span<const Call> calls, std::string_view log, Answers& ans
     }
     // The text declares it only in a branch that is skipped, such as one for the host's compiler.
     for (const char* phrase : {"undeclared identifier '", "unknown type name '", "implicit declaration of function '",
-                               "undeclared function '"}) {
+                               "undeclared function '", "Unresolved extern function '"}) {
       const std::string_view name = quoted_after(line, phrase);
       const std::size_t underscore = name.find('_', renamed_prefix.size());
       if (!name.starts_with(renamed_prefix) || underscore == std::string::npos) continue;

@@ -1,6 +1,7 @@
 #include "program/disk_cache.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 
 #include <gridloom/cache.hpp>
@@ -47,7 +48,11 @@ std::vector<Stored> list(const fs::path& where) {
 }
 
 void evict(const fs::path& where) {
+  // Listing a large cache for every entry would take quadratic time. So it may pass its limit by one entry in 64.
+  static std::atomic<std::int64_t> stores_to_skip;
+  if (--stores_to_skip > 0) return;
   std::vector<Stored> files = list(where);
+  stores_to_skip = std::ssize(files) / 64;
   std::sort(files.begin(), files.end(), [](const Stored& a, const Stored& b) { return a.used > b.used; });
   const auto abandoned = fs::file_time_type::clock::now() - std::chrono::hours(1);
   std::int64_t room = limit_bytes();

@@ -40,7 +40,7 @@ Source source_from_text(std::string_view text, std::string name, const BuildOpti
   // The name holds a call site, which is no reason for another entry in the cache.
   whole = with_library_files(whole.append(text), "<generated>");
   const bool has_users_code = !calls.empty();
-  return {std::move(name), {declare_dma_objects(std::move(whole))}, nullptr, std::move(calls), has_users_code};
+  return {std::move(name), {std::move(whole)}, nullptr, std::move(calls), has_users_code};
 }
 
 Texts write_out(const Source& source, const Answers& answers) {
@@ -50,6 +50,7 @@ Texts write_out(const Source& source, const Answers& answers) {
   append_called_programs(source.calls, answers, texts);
   if ((source.files || !source.calls.empty()) && mention(texts, "LOOM_REFUSE_"))
     texts[0].insert(users_part, library_file("gridloom/detail/refusals.cl").value());
+  declare_dma_objects(texts);
   return texts;
 }
 

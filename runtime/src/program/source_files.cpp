@@ -11,7 +11,6 @@
 #include "program/lexer.hpp"
 #include "program/library_files.hpp"
 #include "program/loop_edits.hpp"
-#include "program/staging.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -77,7 +76,7 @@ const SourceFile* SourceFiles::add(const std::string& key, SourceFile file, std:
   }
   if (file.identity.empty()) file.identity = key;
   try {
-    file.text = declare_dma_objects(refuse_unportable_loops(normalize(bytes, file.name)));
+    file.text = refuse_unportable_loops(normalize(bytes, file.name));
   } catch (const BuildError& error) {
     file.problem = error.what();
   }

@@ -52,6 +52,40 @@ std::string opening(const std::vector<DmaObject>& objects) {
   return text;
 }
 
+/// The index of the text that a directive includes, or 0.
+std::size_t included_text(const Token& token) {
+  const std::size_t mark = token.kind == Token::Kind::directive ? token.text.find(folder_mark) : std::string::npos;
+  if (mark == std::string::npos) return 0;
+  const std::string_view file = token.text.substr(mark + 2);
+  return static_cast<std::size_t>(parse_integer(file.substr(0, file.find('.'))).value_or(0));
+}
+
+/// The tokens in the order of reading, without #line. A file is entered where it is first included, and again only if
+/// it is short and holds no kernel, as a list of DMA objects for several kernels is.
+std::vector<Token> tokens_through_includes(const Texts& texts) {
+  std::vector<std::vector<Token>> of_text(texts.size());
+  of_text[0] = tokenize(texts[0]);
+  std::vector<Token> all;
+  for (std::vector<Tokens> unread{of_text[0]}; !unread.empty();) {
+    if (unread.back().empty()) {
+      unread.pop_back();
+      continue;
+    }
+    const Token& token = unread.back().front();
+    unread.back() = unread.back().subspan(1);
+    const std::size_t index = included_text(token);
+    const auto is_plain = [](const Token& each) { return !each.text.ends_with("kernel") && included_text(each) == 0; };
+    if (index != 0 && of_text[index].empty()) {
+      unread.emplace_back(of_text[index] = tokenize(texts[index]));
+    } else if (index != 0 && of_text[index].size() <= 256 && std::ranges::all_of(of_text[index], is_plain)) {
+      unread.emplace_back(of_text[index]);
+    } else if (!token.text.starts_with("#line ")) {
+      all.push_back(token);
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string staging_prelude(const Device& device, std::string_view name, const Texts& texts, Staging staging) {
@@ -69,9 +103,9 @@ std::string staging_prelude(const Device& device, std::string_view name, const T
       staging == Staging::cooperative);
 }
 
-std::string declare_dma_objects(std::string text) {
-  if (!contains(text, "LOOM_DMA")) return text;
-  const std::vector<Token> tokens = tokenize(text);
+void declare_dma_objects(Texts& texts) {
+  if (!mention(texts, "LOOM_DMA")) return;
+  const std::vector<Token> tokens = tokens_through_includes(texts);
   Insertions insertions;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     std::vector<DmaObject> objects = read_objects(tokens, at);
@@ -86,7 +120,13 @@ std::string declare_dma_objects(std::string text) {
         formatted("__attribute__((reqd_work_group_size({}, 1, 1))) ", group_size(objects));
     insertions[tokens[body].text.data() + 1] = opening(objects);
   }
-  return with_insertions(text, insertions);
+  for (std::string& text : texts) {
+    const auto first = insertions.lower_bound(text.data());
+    const auto last = insertions.upper_bound(text.data() + text.size());
+    if (first == last) continue;
+    text = with_insertions(text, Insertions(first, last));
+    insertions.erase(first, last);
+  }
 }
 
 }  // namespace detail

@@ -16,7 +16,7 @@ namespace gridloom::detail {
 std::string staging_prelude(const Device& device, std::string_view name, const Texts& texts, Staging staging);
 
 /// Gives each kernel that follows declarations of DMA objects its work-group size, and those objects in its body.
-/// Line numbers stay as they are.
-std::string declare_dma_objects(std::string text);
+/// An #include may lie between them. Line numbers stay as they are.
+void declare_dma_objects(Texts& texts);
 
 }  // namespace gridloom::detail
