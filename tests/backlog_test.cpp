@@ -112,7 +112,7 @@ TEST_CASE("a cache drops what is used once, and grows for what comes back") {
 }
 
 // Each kernel takes a driver a moment to compile.
-TEST_CASE("a constant that changes at every step leaves a bounded number of kernels", "[.][long]") {
+TEST_CASE("a constant that changes at every step leaves a bounded number of kernels", "[.][sweep]") {
   const Array<int> x(1);
   const std::int64_t before = test::live_objects();
   for (int step = 0; step < 400; ++step) parallel_for(1, [&](auto i) { x[i] += constant(step); });
