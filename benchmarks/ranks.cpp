@@ -81,7 +81,8 @@ bool measure() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  MPI_Init(&argc, &argv);
+  int thread_level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_level);
   const bool right = measure();
   MPI_Finalize();
   return right ? 0 : 1;

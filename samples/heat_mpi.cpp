@@ -5,7 +5,8 @@
 #include "heat_solver.hpp"
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int thread_level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_level);
   heat::Settings settings;
   const int status = sample::run(
       argc, argv, "Solves the heat equation over MPI ranks, each on one of the devices.", settings.options(), [&] {

@@ -57,7 +57,8 @@ endif()
 # Another vendor's driver, on the files that it runs quickly. scripts/drivers.sh runs them all.
 find_file(GRIDLOOM_RUSTICL rusticl.icd PATHS /etc/OpenCL/vendors NO_DEFAULT_PATH)
 if(GRIDLOOM_RUSTICL)
-  set(quick array called_programs group held_stream kernel lambda lambda_struct preprocessor program reduce select space stream sum)
+  set(quick array called_programs group held_stream histogram kernel lambda lambda_struct preprocessor program reduce select
+            space stream sum)
   list(TRANSFORM quick REPLACE ".+" "[#\\0_test]~[.]")
   list(JOIN quick , quick)
   add_test(NAME rusticl COMMAND gridloom_tests --filenames-as-tags ${quick})

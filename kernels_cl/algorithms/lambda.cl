@@ -3,10 +3,10 @@
 
 // A body without loops is unrolled, which spares a GPU the set-up of a pointer for each of its accesses.
 #if LOOM_STRAIGHT
-#define LOOM_LAST_AXIS_(space, d, k)                                                                                  \
-  for (long loom_first = get_global_id(d); loom_first < (space).count[d]; loom_first += 4 * (long)get_global_size(d)) \
-    LOOM_EACH(loom_turn, 4)                                                                                           \
-      for (long k = loom_first + loom_turn * (long)get_global_size(d), loom_due = k < (space).count[d]; loom_due;     \
+#define LOOM_LAST_AXIS_(space, d, k)                                                                                   \
+  for (long loom_first = get_global_id(d); loom_first < (space).count[d]; loom_first += 4 * (ulong)get_global_size(d)) \
+    LOOM_EACH(loom_turn, 4)                                                                                            \
+      for (long k = loom_first + loom_turn * (ulong)get_global_size(d), loom_due = k < (space).count[d]; loom_due;     \
            loom_due = 0)
 #endif
 #include <gridloom/grid.cl>
