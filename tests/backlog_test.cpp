@@ -76,6 +76,35 @@ TEST_CASE("a loop that uploads a temporary for each command is slowed to fit the
   CHECK(most * count * 4 <= memory);
 }
 
+TEST_CASE("freed memory never passes the device's, however long a host function takes") {
+  constexpr std::int64_t memory = 16 << 20;
+  const StreamScope on{
+      Stream(test::emulated([](Capabilities& c) { c.memory_bytes = c.max_allocation_bytes = memory; }))};
+  std::atomic<int> given = 0;
+  int given_meanwhile = 0;
+  call(on.stream(), [&] {
+    std::this_thread::sleep_for(2s);
+    given_meanwhile = given;
+  });
+  for (const std::vector<int> chunk(memory / 16); given < 12; ++given) Array<int>(chunk).fill(1);
+  on.stream().wait();
+  CHECK(given_meanwhile <= 4);
+}
+
+TEST_CASE("temporaries behind a foreign event do not hold up the thread that is to set it") {
+  constexpr std::int64_t memory = 64 << 20;
+  const StreamScope on{
+      Stream(test::emulated([](Capabilities& c) { c.memory_bytes = c.max_allocation_bytes = memory; }))};
+  cl_event gate = clCreateUserEvent(interop::context(current_device()), nullptr);
+  const Array<int> last(1);
+  interop::enqueue(
+      {}, [&](cl_command_queue queue, const auto&) { clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr); });
+  for (int k = 0; k < 12; ++k) copy(Array<int>(std::vector<int>(memory / 128, k)).slice(0, 1), last);
+  clSetUserEventStatus(gate, CL_COMPLETE);
+  clReleaseEvent(gate);
+  CHECK(last[0] == 11);
+}
+
 TEST_CASE("a loop that makes a stream for each command is slowed") {
   std::deque<Event> unfinished;
   std::size_t most = 0;

@@ -2,6 +2,7 @@
 #include <future>
 #include <gridloom/interop.hpp>
 
+#include "driver/queue.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -176,6 +177,7 @@ TEST_CASE("a host function may hold the last handle to borrowed or pinned memory
   std::vector<int> values{1, 2};
   const StreamScope on{Stream()};
   const Stream other;
+  const Array<int> flag(1);
   std::promise<void> release;
   Event last;
   {
@@ -191,7 +193,7 @@ TEST_CASE("a host function may hold the last handle to borrowed or pinned memory
     add_one(view, view);
     const StreamScope elsewhere(other);
     add_one(view, view);
-    last = other.record();
+    last = flag.fill(1);
   }
   release.set_value();
   SECTION("a wait sees the result") {
@@ -207,6 +209,11 @@ TEST_CASE("a host function may hold the last handle to borrowed or pinned memory
     call(other, [&] { seen.set_value(values[0]); });
     CHECK(seen.get_future().get() == 5);
     other.wait();
+  }
+  SECTION("and a read of what followed, when that is already complete") {
+    other.queue()->settle(last.mark().position);
+    CHECK(flag[0] == 1);
+    CHECK(values[0] == 5);
   }
   SECTION("and a new view") { CHECK(borrow(values)[0] == 5); }
   on.stream().wait();

@@ -157,6 +157,25 @@ TEST_CASE("child: shutdown", "[.]") {
   CHECK(tuning().loop.runs_per_unit == 7);
   CHECK(memory_usage().used_bytes + memory_usage().pooled_bytes == 0);
 
+  int refusals = 0;
+  for (int round = 0; round < (default_device().is_cpu() ? 200 : 2); ++round) {
+    call(Stream(), [] {});
+    refusals += shutdown() ? 0 : 1;
+  }
+  CHECK(refusals == 0);
+  {
+    // Stages that launch nothing leave their streams waiting for each other.
+    struct Slot {
+      Array<int> x = Array<int>(1);
+    };
+    Pipeline<Slot> line(1);
+    line.device("first", [](Slot& slot, std::int64_t item) { return item < 2 && (increment(slot.x), true); })
+        .device("second",
+                [](Slot& slot, std::int64_t item) { static_cast<void>(item == 0 && (increment(slot.x), true)); });
+    line.run();
+  }
+  CHECK(shutdown());
+
   work();
   {
     const Array<int> kept{1};

@@ -1,43 +1,36 @@
 #include "base/system.hpp"
 
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <list>
 #include <mutex>
-#include <set>
+#include <span>
 #include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #ifndef _WIN32
-#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
 extern "C" char** environ;  // NOLINT(readability-redundant-declaration): only glibc's header has it.
 #endif
 
+#ifdef __linux__
+#include <dlfcn.h>
+#include <link.h>
+#endif
+
 #include "base/immortal.hpp"
 
 namespace gridloom::detail {
-
-#ifdef __linux__
-bool is_main_thread() { return gettid() == getpid(); }
-#else
-bool is_main_thread() {
-  static const std::thread::id first = std::this_thread::get_id();  // The first call is from a static initializer.
-  return std::this_thread::get_id() == first;
-}
-#endif
 
 #ifdef _WIN32
 
 void on_fork(void (*)(), void (*)(), void (*)()) {}
 void publish_variable(const std::string& name, const std::string& value) { _putenv_s(name.c_str(), value.c_str()); }
-void keep_own_library_loaded() {}
-std::shared_ptr<void> keep_loaded(const void*) { return nullptr; }
-void close_unused_libraries() {}
 
 #else
 
@@ -49,22 +42,6 @@ struct Environments {
   std::list<std::string> entries;
   std::list<std::vector<char*>> tables;
 };
-
-struct Libraries {
-  std::mutex mutex;  ///< Never held during a call to the loader.
-  std::set<const void*> in_executable;
-  std::vector<void*> unused;
-  std::atomic<bool> has_unused = false;
-};
-
-/// Null for the executable's own code.
-void* reopen_library_of(const void* code, int flags) {
-  Dl_info place{};
-  if (dladdr(code, &place) == 0) return nullptr;
-  void* handle = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
-  if (handle == nullptr) dlerror();
-  return handle;
-}
 
 }  // namespace
 
@@ -83,26 +60,55 @@ void publish_variable(const std::string& name, const std::string& value) {
   __atomic_store_n(&environ, table.data(), __ATOMIC_RELEASE);
 }
 
+#endif
+
+#ifdef __linux__
+
+namespace {
+
+struct Libraries {
+  std::mutex mutex;  ///< Never held during a call to the loader.
+  std::vector<void*> unused;
+  std::atomic<bool> has_unused = false;
+};
+
+/// Null for the executable's own code. dladdr would take time for each of the library's symbols.
+void* reopen_library_of(const void* code, int flags) {
+  struct Search {
+    std::uintptr_t address;
+    const char* file = "";
+  } search{reinterpret_cast<std::uintptr_t>(code)};
+  const auto visit = [](dl_phdr_info* library, std::size_t, void* data) {
+    Search& wanted = *static_cast<Search*>(data);
+    for (const auto& part : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (part.p_type != PT_LOAD || wanted.address - (library->dlpi_addr + part.p_vaddr) >= part.p_memsz) continue;
+      wanted.file = library->dlpi_name;
+      return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(visit, &search);
+  return *search.file == '\0' ? nullptr : dlopen(search.file, RTLD_LAZY | RTLD_NOLOAD | flags);
+}
+
+}  // namespace
+
+bool is_main_thread() { return gettid() == getpid(); }
+
 void keep_own_library_loaded() {
   static const char anchor = 0;
   reopen_library_of(&anchor, RTLD_NODELETE);
 }
 
 std::shared_ptr<void> keep_loaded(const void* code) {
-  auto& libraries = immortal<Libraries>();
-  std::unique_lock lock(libraries.mutex);
-  if (libraries.in_executable.contains(code)) return nullptr;
-  lock.unlock();
-  if (void* handle = reopen_library_of(code, 0)) {
-    return {handle, [&libraries](void* unused) {
-              const std::scoped_lock ending(libraries.mutex);
-              libraries.unused.push_back(unused);
-              libraries.has_unused = true;
-            }};
-  }
-  lock.lock();
-  libraries.in_executable.insert(code);
-  return nullptr;
+  void* handle = reopen_library_of(code, 0);
+  if (handle == nullptr) return nullptr;
+  return {handle, [](void* unused) {
+            auto& libraries = immortal<Libraries>();
+            const std::scoped_lock lock(libraries.mutex);
+            libraries.unused.push_back(unused);
+            libraries.has_unused = true;
+          }};
 }
 
 void close_unused_libraries() {
@@ -114,6 +120,17 @@ void close_unused_libraries() {
   lock.unlock();
   for (void* handle : unused) dlclose(handle);
 }
+
+#else
+
+bool is_main_thread() {
+  static const std::thread::id first = std::this_thread::get_id();  // The first call is from a static initializer.
+  return std::this_thread::get_id() == first;
+}
+
+void keep_own_library_loaded() {}
+std::shared_ptr<void> keep_loaded(const void*) { return nullptr; }
+void close_unused_libraries() {}
 
 #endif
 

@@ -1,5 +1,5 @@
 /// \file
-/// What the operating system offers beyond standard C++. On Windows, most of these have nothing to do.
+/// What the operating system offers beyond standard C++. Libraries are kept loaded on Linux only.
 #pragma once
 
 #include <memory>

@@ -41,14 +41,6 @@ void run_due_chores() {
   }
 }
 
-void finish_chores() {
-  auto& chores = immortal<Chores>();
-  for (std::unique_lock lock(chores.mutex); !chores.waiting.empty(); lock.lock()) {
-    const Mark mark{chores.waiting.begin()->first, chores.waiting.begin()->second.begin()->first};
-    lock.unlock();
-    mark.queue->settle(mark.position);
-    run_due_chores();
-  }
-}
+bool has_chores() { return unfinished_chores != 0; }
 
 }  // namespace gridloom::detail

@@ -15,7 +15,6 @@ void when_complete(const Mark& mark, std::function<void()> chore);
 /// Returns once every chore whose mark is complete has run, on this thread or another. Hold no lock across it.
 void run_due_chores();
 
-/// Waits for all the marks, and runs their chores.
-void finish_chores();
+[[nodiscard]] bool has_chores();
 
 }  // namespace gridloom::detail

@@ -144,6 +144,16 @@ void Queue::defer_wait(const Mark& mark) {
   has_deferred_waits_ = true;
 }
 
+void Queue::forget_finished_waits() {
+  if (!has_deferred_waits_) return;
+  Lock lock(mutex_);
+  const std::vector<Mark> marks = deferred_waits_;
+  lock.unlock();
+  for (const Mark& mark : marks) static_cast<void>(mark.queue->poll(mark.position));
+  lock.lock();
+  std::erase_if(deferred_waits_, [](const Mark& mark) { return detail::known_done(mark); });
+}
+
 const Queue::Milestone* Queue::milestone_from(std::uint64_t position) {
   const auto found = std::partition_point(milestones_.begin(), milestones_.end(),
                                           [&](const Milestone& milestone) { return milestone.position < position; });

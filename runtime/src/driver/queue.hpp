@@ -40,6 +40,7 @@ struct Placement {
 
 /// Why a command failed.
 struct Fault {
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it is kept to be thrown later.
   Fault(std::exception_ptr cause, bool spoiling) : error(std::move(cause)), spoils(spoiling) {}
 
   std::shared_ptr<void> library;  ///< Keeps the code of the error's type loaded.
@@ -191,6 +192,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   static void make_room_for_another();
 
   void keep_driver_short();
+  void forget_finished_waits();
   [[nodiscard]] bool must_hold_for(const Mark& mark) const;
   /// The events that a command on this queue must wait for. It blocks for marks that must_hold_for().
   std::vector<cl::Event> events_for(std::span<const Mark> after);
@@ -279,8 +281,15 @@ void wait_for_queues(DeviceState& device);
 /// Queue::drain() for every queue.
 void drain_queues();
 
-/// Whether a host function is running, a queue is parked, or foreign code has a queue: any of these may be waiting for
-/// the user's next step.
+/// Blocks until the queues' own threads have ended, as each does once its queue is drained.
+void wait_for_stream_threads();
+
+/// Says that the user has put commands on a queue, which may wait for events of the user's own.
+void expect_foreign_commands();
+[[nodiscard]] bool has_foreign_commands();
+
+/// Whether a host function is running, a queue is parked, or there are foreign commands: any of these may be waiting
+/// for the user's next step.
 [[nodiscard]] bool work_may_wait_for_user();
 
 /// Whether this is a queue's own thread. All that it runs of the user's is host functions, and their destructors.

@@ -18,11 +18,20 @@ namespace {
 thread_local bool in_host_function = false;
 std::atomic<std::int64_t> held_in_all_queues;
 std::atomic<std::int64_t> running_or_parked;  ///< Host functions that are running, and commands that are parked.
-std::atomic<bool> any_queue_is_foreign;
+std::atomic<bool> foreign_commands;
+std::atomic<int> stream_threads;
 
 }  // namespace
 
-bool work_may_wait_for_user() { return running_or_parked != 0 || any_queue_is_foreign; }
+bool work_may_wait_for_user() { return running_or_parked != 0 || foreign_commands; }
+
+void expect_foreign_commands() { foreign_commands = true; }
+
+bool has_foreign_commands() { return foreign_commands; }
+
+void wait_for_stream_threads() {
+  while (stream_threads != 0) std::this_thread::yield();
+}
 
 bool on_stream_thread() { return in_host_function; }
 
@@ -38,7 +47,7 @@ void refuse_inside_host_function(std::string_view action) {
 }
 
 void Queue::share_with_foreign_code() {
-  any_queue_is_foreign = foreign_ = true;
+  foreign_commands = foreign_ = true;
   if (has_deferred_waits_) record();
 }
 
@@ -79,9 +88,15 @@ void Queue::admit(std::uint64_t position, std::vector<Mark> after, Enqueue enque
 
 void Queue::start_worker() {
   if (working_) return;
+  ++stream_threads;
   try {
-    std::thread([self = shared_from_this()] { self->work_off_held(); }).detach();
+    std::thread([self = shared_from_this()]() mutable {
+      std::exchange(self, nullptr)->work_off_held();
+      run_due_chores();
+      --stream_threads;
+    }).detach();
   } catch (const std::system_error& error) {
+    --stream_threads;
     throw Error(formatted("Could not start a stream's thread: {}", error.what()));
   }
   working_ = true;

@@ -22,7 +22,7 @@ bool Queue::settle_unless_stuck(std::uint64_t position, std::chrono::millisecond
       return false;
   }
   // The driver has no wait with a time limit.
-  for (auto deadline = std::chrono::steady_clock::now() + patience; foreign_;) {
+  for (auto deadline = std::chrono::steady_clock::now() + patience; has_foreign_commands();) {
     const std::uint64_t before = done_;
     if (poll(position)) break;
     const auto now = std::chrono::steady_clock::now();

@@ -32,6 +32,8 @@ const StreamScope*& innermost_scope() {
 void Queue::forget_finished() {
   auto& all = immortal<AllQueues>();
   const std::scoped_lock lock(all.mutex);
+  // Queues that each have a wait deferred for the other would own each other for ever.
+  for (const auto& queue : all.queues) queue->forget_finished_waits();
   const auto is_vetted = [](const auto& queue) {
     queue->look_at_finished();
     return queue->unvetted_from_ == UINT64_MAX;

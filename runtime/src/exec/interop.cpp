@@ -147,6 +147,7 @@ Event enqueue(const std::vector<Use>& uses,
     buffers.push_back(use.view.storage ? use.view.storage->buffer().handle() : nullptr);
   }
   detail::DeviceState* device = common_device(tracked, "enqueue");
+  detail::expect_foreign_commands();
   // Whatever `commands` has enqueued before it throws must still be tracked.
   std::exception_ptr failure;
   const auto now = [&](const detail::Placement& at) {

@@ -15,6 +15,7 @@ bool shutdown() {
   const std::vector<DeviceState*> states = DeviceState::all();
   for (DeviceState* device : states) wait_for_queues(*device);
   drain_queues();
+  wait_for_stream_threads();
   close_unused_libraries();
   for (DeviceState* device : states) device->release_parts();
   Queue::forget_finished();

@@ -97,8 +97,8 @@ View borrow_memory(const Device& device, const void* memory, std::int64_t bytes,
     }
     lock.unlock();
     refuse_inside_host_function("borrow memory that commands still use");
-    finish_chores();
-    std::this_thread::yield();
+    run_due_chores();
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
     lock.lock();
   }
   const auto loan = loans.add(wanted);

@@ -38,10 +38,11 @@ std::optional<Block> Pool::reuse(std::int64_t bytes, const Queue* queue) {
   return block;
 }
 
-std::optional<Block> Pool::try_create(std::int64_t bytes) {
+std::optional<Block> Pool::try_create(std::int64_t bytes, bool counts_leaving) {
   const std::scoped_lock lock(mutex_);
   // A CPU's driver would promise memory that is not there, and the system would end the process for touching it.
-  if (bytes > device_.capabilities.memory_bytes - usage_.used_bytes - usage_.pooled_bytes) return std::nullopt;
+  const std::int64_t taken = usage_.used_bytes + usage_.pooled_bytes + (counts_leaving ? leaving_bytes_ : 0);
+  if (bytes > device_.capabilities.memory_bytes - taken) return std::nullopt;
   try {
     Block block = create_block(device_, bytes);
     ++usage_.driver_allocations;
@@ -56,15 +57,22 @@ void Pool::note_leaving(const Block& block) {
   std::vector<Mark> marks;
   block.hazards.conflicts({0, block.bytes}, true, nullptr, marks);
   if (marks.empty()) return;
-  forget_left();
+  forget_left(leaving_.size() >= sweep_at_);
   leaving_.push_back({block.bytes, std::move(marks)});
   leaving_bytes_ += block.bytes;
 }
 
-void Pool::forget_left() {
-  const auto ended = [](const Mark& mark) { return mark.queue->poll(mark.position); };
-  for (; !leaving_.empty() && std::ranges::all_of(leaving_.front().marks, ended); leaving_.pop_front())
-    leaving_bytes_ -= leaving_.front().bytes;
+void Pool::forget_left(bool all) {
+  const auto has_left = [&](const Leaving& block) {
+    const bool left =
+        std::ranges::all_of(block.marks, [](const Mark& mark) { return mark.queue->poll(mark.position); });
+    leaving_bytes_ -= left ? block.bytes : 0;
+    return left;
+  };
+  while (!leaving_.empty() && has_left(leaving_.front())) leaving_.pop_front();
+  if (!all) return;
+  std::erase_if(leaving_, has_left);
+  sweep_at_ = 2 * leaving_.size() + 16;
 }
 
 // A loop that uploads a temporary for each launch gets here when it runs ahead of the device.
@@ -72,11 +80,15 @@ void Pool::wait_for_leaving(std::int64_t wanted) {
   if (on_stream_thread()) return;
   const std::int64_t memory = device_.capabilities.memory_bytes;
   for (std::unique_lock lock(mutex_);; lock.lock()) {
-    forget_left();
-    // The latest block, whatever its size, may stay while there is room: the next upload then overlaps its kernel.
-    const std::int64_t usual = memory / 8 + (leaving_.empty() ? 0 : leaving_.back().bytes);
-    const std::int64_t room = memory - usage_.used_bytes - usage_.pooled_bytes - wanted;
-    if (!for_leaving_.is_exceeded(leaving_bytes_, std::clamp<std::int64_t>(room, 0, usual))) return;
+    const auto is_too_much = [&](bool all) {
+      forget_left(all);
+      // The latest block, whatever its size, may stay while there is room: the next upload then overlaps its kernel.
+      const std::int64_t usual = memory / 8 + (leaving_.empty() ? 0 : leaving_.back().bytes);
+      const std::int64_t room = memory - usage_.used_bytes - usage_.pooled_bytes - wanted;
+      return for_leaving_.is_exceeded(leaving_bytes_, usual) || leaving_bytes_ > std::max<std::int64_t>(room, 0);
+    };
+    // Finished blocks may lie behind one that a slow stream holds. Thousands are not looked at for every allocation.
+    if (!is_too_much(false) || !is_too_much(leaving_.size() <= 1024)) return;
     const std::vector<Mark> marks = leaving_.front().marks;
     lock.unlock();
     for (const Mark& mark : marks) {
@@ -95,11 +107,11 @@ Block Pool::take(std::int64_t bytes, const Queue* queue) {
   std::optional<Block> block = reuse(size_class(bytes), queue);
   if (!block) {
     wait_for_leaving(size_class(bytes));
-    block = try_create(size_class(bytes));
+    block = try_create(size_class(bytes), !on_stream_thread());
   }
   if (!block) {
     drop_free_blocks();
-    block = try_create(bytes);
+    block = try_create(bytes, false);
   }
   if (!block) {
     throw OutOfMemory(formatted("Could not allocate {} on {}: arrays already hold {} of its {}", byte_count(bytes),
@@ -159,7 +171,7 @@ void Pool::drop_free_blocks() {
 void Pool::release() {
   drop_free_blocks();
   const std::scoped_lock lock(mutex_);
-  forget_left();
+  forget_left(true);
   usage_.peak_used_bytes = usage_.used_bytes;
 }
 

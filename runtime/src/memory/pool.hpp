@@ -41,12 +41,13 @@ class Pool {
   };
 
   void wait_for_leaving(std::int64_t wanted);
-  /// These two need the mutex.
+  /// These need the mutex.
   void note_leaving(const Block& block);
-  void forget_left();
+  /// Unless `all`, it stops at the first block that is still in use.
+  void forget_left(bool all);
   [[nodiscard]] std::int64_t size_class(std::int64_t bytes) const;
   std::optional<Block> reuse(std::int64_t bytes, const Queue* queue);
-  std::optional<Block> try_create(std::int64_t bytes);
+  std::optional<Block> try_create(std::int64_t bytes, bool counts_leaving);
   void drop_free_blocks();
   void count_used(std::int64_t bytes);
 
@@ -56,6 +57,7 @@ class Pool {
   std::vector<Block> free_results_;
   std::deque<Leaving> leaving_;  ///< The oldest first.
   std::int64_t leaving_bytes_ = 0;
+  std::size_t sweep_at_ = 0;  ///< The count at which to look at all of those.
   Allowance for_leaving_;
   MemoryUsage usage_;
 };

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/warning.hpp"
+#include "driver/chores.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/transfer.hpp"
 
@@ -98,16 +99,18 @@ void Storage::wait_for_commands(Lock& lock, Interval range, bool writes) {
     lock.lock();
   }
   // Another thread may launch more while the mutex is free.
-  for (;;) {
+  for (bool first = true;; first = false) {
     std::vector<Mark> marks;
     block_.hazards.conflicts(range, writes, nullptr, marks);
     std::erase_if(marks, [&](const Mark& mark) {
       return std::any_of(waited.begin(), waited.end(),
                          [&](const Mark& done) { return done.queue == mark.queue && done.position >= mark.position; });
     });
-    if (marks.empty()) return;
+    // Even with no wait, the caller is about to learn that commands are complete.
+    if (marks.empty() && !(first && has_chores())) return;
     lock.unlock();
     wait_for(marks);
+    run_due_chores();
     lock.lock();
     waited.insert(waited.end(), marks.begin(), marks.end());
   }
