@@ -71,9 +71,9 @@ std::vector<Point> sample_points(const Shape& shape) {
 }
 
 /// A use of an array that shares memory with the output.
-class Access {
+class OutputUse {
  public:
-  Access(const Recording& recording, const Node& element, const Indexed& out)
+  OutputUse(const Recording& recording, const Node& element, const Indexed& out)
       : recording_(&recording), element_(&element), array_(&recording.arrays[element.number]), out_(&out) {}
 
   [[nodiscard]] bool touches_output() const {
@@ -159,14 +159,14 @@ class Access {
 void check_own_point(const Recording& recording, const Indexed& out) {
   if (out.shape.size() == 0) return;
   const auto refuse = [&] { recording.fail("the lambda may use the output only at its own point"); };
-  std::vector<Access> doubtful;
+  std::vector<OutputUse> doubtful;
   int depth = 0;
   for (const Node& node : recording.nodes) {
     depth += opens_scope(node.op) ? 1 : node.op == Op::end ? -1 : 0;
     if (node.op != Op::load && node.op != Op::store && node.op != Op::atomic) continue;
     const Node& element = recording.nodes[recording.whole_of(node.in[0])];
     if (element.op != Op::element) continue;
-    const Access access(recording, element, out);
+    const OutputUse access(recording, element, out);
     if (!access.touches_output() || access.is_plain()) continue;
     if (depth == 1 || !access.may_be_guarded()) {
       doubtful.push_back(access);
@@ -177,7 +177,8 @@ void check_own_point(const Recording& recording, const Indexed& out) {
   if (doubtful.empty()) return;
   for (const Point& point : sample_points(out.shape)) {
     const std::vector<Known> values = values_at(recording, point, out.shape.rank());
-    if (std::any_of(doubtful.begin(), doubtful.end(), [&](const Access& each) { return each.strays(point, values); }))
+    if (std::any_of(doubtful.begin(), doubtful.end(),
+                    [&](const OutputUse& each) { return each.strays(point, values); }))
       refuse();
   }
 }
