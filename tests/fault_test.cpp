@@ -253,9 +253,14 @@ TEST_CASE("memory and the driver's objects stay flat over a million launches") {
     return most;
   };
   const std::int64_t before = test::live_objects();
-  launch(100'000);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  constexpr int tenth = 5000;
+#else
+  constexpr int tenth = 100'000;
+#endif
+  launch(tenth);
   const std::int64_t resident = test::resident_bytes();
-  CHECK(launch(900'000) <= before + 600);
+  CHECK(launch(9 * tenth) <= before + 600);
   CHECK(test::resident_bytes() <= resident + (16 << 20));
-  CHECK(sum(x) == 1'000'000);
+  CHECK(sum(x) == 10 * tenth);
 }

@@ -102,6 +102,8 @@ TEST_CASE("a forked child keeps what the host had, is refused the driver, and ca
       [] { static_cast<void>(Array<int>(1)); },
       [] { static_cast<void>(Stream()); },
       [] { static_cast<void>(Program::from_source("kernel void k() {}")); }};
+  // A sanitizer's own locks do not survive a fork while a thread is starting or ending.
+  std::this_thread::sleep_for(100ms);
   const int status = forked_status([&] {
     for (std::size_t k = 0; k < refused.size(); ++k) {
       if (test::refusal<DeviceError>(refused[k], {"forked"}) != "refused") return 10 + static_cast<int>(k);

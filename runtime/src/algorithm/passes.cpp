@@ -51,8 +51,7 @@ std::int64_t elements_in_run(const DeviceState& device, std::int64_t count, std:
 
 View allocate_result(DeviceState& device, std::int64_t bytes) {
   if (bytes > Pool::result_bytes) return allocate(Device(device), bytes, Contents::uninitialized);
-  return {std::make_shared<Storage>(device, device.part<Pool>().take_result(), bytes, Storage::Origin::result), 0,
-          bytes};
+  return {std::make_shared<Storage>(device, pool_of(device).take_result(), bytes, Storage::Origin::result), 0, bytes};
 }
 
 Word::Word(std::int64_t bits) : bytes((bits | 16) & -(bits | 16)) {

@@ -52,6 +52,8 @@ class DeviceState : public DeviceFacts {
 
   /// What a higher layer keeps for each device, made on first use as T(*this). release_parts() destroys it, unless it
   /// has a member let_go(), which is then called instead.
+  ///
+  /// T must be in an unnamed namespace. GCC would otherwise share its slot between plugins that each hold the library.
   template <std::constructible_from<DeviceState&> T>
   T& part() {
     refuse_after_fork();

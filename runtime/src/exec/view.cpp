@@ -23,7 +23,7 @@ View wrap(DeviceState& device, Block block, std::int64_t bytes, Storage::Origin 
 View allocate(const Device& device, std::int64_t bytes, Contents contents) {
   refuse_inside_lambda("make an Array; make it before, or use Var<T[N]>");
   DeviceState& state = device.state();
-  Block block = state.part<Pool>().take(bytes, &current_queue(state));
+  Block block = pool_of(state).take(bytes, &current_queue(state));
   const bool zeroed = block.zeroed;
   View view = wrap(state, std::move(block), bytes, Storage::Origin::pool);
   const std::byte zero{};
@@ -33,7 +33,7 @@ View allocate(const Device& device, std::int64_t bytes, Contents contents) {
 
 View allocate_copy(const Device& device, const void* from, std::int64_t bytes) {
   // The host writes this block, so it must be one that no kernel still uses.
-  View view = wrap(device.state(), device.state().part<Pool>().take(bytes, nullptr), bytes, Storage::Origin::pool);
+  View view = wrap(device.state(), pool_of(device.state()).take(bytes, nullptr), bytes, Storage::Origin::pool);
   upload(from, bytes, view);
   return view;
 }

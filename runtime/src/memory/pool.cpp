@@ -8,6 +8,15 @@
 
 namespace gridloom {
 namespace detail {
+namespace {
+
+struct DevicePool : Pool {
+  using Pool::Pool;
+};
+
+}  // namespace
+
+Pool& pool_of(DeviceState& device) { return device.part<DevicePool>(); }
 
 std::int64_t Pool::size_class(std::int64_t bytes) const {
   if (device_.quirks.checks_bounds) return bytes;
@@ -190,7 +199,7 @@ MemoryUsage Pool::usage() {
 
 }  // namespace detail
 
-MemoryUsage memory_usage(const Device& device) { return device.state().part<detail::Pool>().usage(); }
-void release_pooled_memory(const Device& device) { device.state().part<detail::Pool>().release(); }
+MemoryUsage memory_usage(const Device& device) { return pool_of(device.state()).usage(); }
+void release_pooled_memory(const Device& device) { pool_of(device.state()).release(); }
 
 }  // namespace gridloom

@@ -62,4 +62,6 @@ class Pool {
   MemoryUsage usage_;
 };
 
+Pool& pool_of(DeviceState& device);
+
 }  // namespace gridloom::detail

@@ -65,7 +65,7 @@ void Storage::take_back_from_device() {
 
 void Storage::release() {
   const bool lent = borrowed();
-  Pool& pool = device_.part<Pool>();
+  Pool& pool = pool_of(device_);
   if (pinned()) {
     if (!driver_is_off_limits()) unmap(transfer_queue(device_), device_.quirks, block_);
   } else if (origin_ == Origin::result) {
