@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 import sys
+from collections.abc import Collection, Iterable
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 DEVICES = ('gpu', 'cpu')
@@ -22,11 +23,14 @@ OWN = {'into a new array', "gridloom's sum", 'gridloom, new Segments', 'a copy',
        'two pinned copies at once', 'the default device', 'warps', 'cp_async', 'cooperative', 'group_copy'}
 OPENCL_LIBRARIES = ('Boost.Compute', 'CLBlast')
 
+Ratios = list[tuple[float, str]]  # Speed ratios, each with the name of its contender or job.
+
 
 class Figures:
-    def __init__(self, files):
-        self.jobs = {}  # (device, job) -> contender -> unit -> values. A job's first contender is gridloom's.
-        self.names = {}
+    def __init__(self, files: Iterable[pathlib.Path]) -> None:
+        # (device, job) -> contender -> unit -> values. A job's first contender is gridloom's.
+        self.jobs: dict[tuple[str, str], dict[str, dict[str, list[float]]]] = {}
+        self.names: dict[str, str] = {}
         for file in files:
             for number, line in enumerate(file.read_text().splitlines(), 1):
                 try:
@@ -39,45 +43,45 @@ class Figures:
                 else:
                     self.jobs.setdefault((device, job), {}).setdefault(by, {}).setdefault(unit, []).append(value)
 
-    def failures(self):
+    def failures(self) -> list[str]:
         return [f'{device}: {job}: {by}' for (device, job), contenders in self.jobs.items()
                 for by, units in contenders.items() if 'failed' in units]
 
-    def value(self, device, job, by, unit):
-        values = self.jobs.get((device, job), {}).get(by, {}).get(unit)
-        return statistics.median(values) if values else None
+    def value(self, device: str, job: str, by: str, unit: str) -> float:
+        """0 for a figure that was not recorded."""
+        return statistics.median(self.jobs.get((device, job), {}).get(by, {}).get(unit, [0.0]))
 
-    def times(self, device, job):
+    def times(self, device: str, job: str) -> list[tuple[str, float]]:
         """Each contender's microseconds, gridloom's first."""
         return [(by, self.value(device, job, by, 'us'))
                 for by, units in self.jobs.get((device, job), {}).items() if 'us' in units]
 
-    def ratios(self, device, job):
+    def ratios(self, device: str, job: str) -> Ratios:
         """gridloom's speed over each other contender's, with the fastest of them first."""
         times = self.times(device, job)
         return sorted((time / times[0][1], by) for by, time in times[1:])
 
-    def peers(self, device, job):
+    def peers(self, device: str, job: str) -> Ratios:
         return [(ratio, by) for ratio, by in self.ratios(device, job) if by not in OWN]
 
-    def starting(self, starts):
+    def starting(self, starts: str | tuple[str, ...]) -> list[str]:
         return list(dict.fromkeys(job for _, job in self.jobs if job.startswith(starts)))
 
 
-def ratio_text(ratio):
+def ratio_text(ratio: float) -> str:
     return f'{ratio:.0f}' if ratio >= 10 else f'{ratio:.2f}' if ratio >= 0.1 else f'{ratio:.2g}'
 
 
-def digits(value):
+def digits(value: float) -> str:
     return f'{value:.0f}' if value >= 100 else f'{value:.1f}' if value >= 10 else f'{value:.2f}'
 
 
-def time_text(microseconds):
+def time_text(microseconds: float) -> str:
     unit, scale = ('s', 1e6) if microseconds >= 1e6 else ('ms', 1e3) if microseconds >= 1e3 else ('µs', 1)
     return f'{digits(microseconds / scale)} {unit}'
 
 
-def speed_text(figures, device, job):
+def speed_text(figures: Figures, device: str, job: str) -> str:
     times = figures.times(device, job)
     if not times:
         return ''
@@ -86,16 +90,16 @@ def speed_text(figures, device, job):
     return f'{digits(rate)} GB/s' if rate and '2^20' not in job else time_text(time)
 
 
-def against(ratios):
+def against(ratios: Ratios) -> str:
     return '; '.join(f'{ratio_text(ratio)} {by}' for ratio, by in ratios)
 
 
-def table(header, rows):
+def table(header: list[str], rows: list[list[str]]) -> str:
     return '\n'.join('|' + ''.join(f' {cell} |' if cell else ' |' for cell in row)
                      for row in [header, ['---'] * len(header), *rows])
 
 
-def main_table(figures):
+def main_table(figures: Figures) -> str:
     rows = []
     for label, job in MAIN_JOBS.items():
         row = [label]
@@ -107,7 +111,7 @@ def main_table(figures):
     return table(['Job', 'GPU', 'Fastest peer', 'CPU', 'Fastest peer', 'OpenCL libraries, GPU', 'CPU'], rows)
 
 
-def other_table(figures, jobs):
+def other_table(figures: Figures, jobs: Collection[str]) -> str:
     devices = [device for device in DEVICES if any((device, job) in figures.jobs for job in jobs)]
     return table(['Job'] + [cell for device in devices for cell in (device.upper(), 'Against')],
                  [[job] + [cell for device in devices
@@ -115,7 +119,7 @@ def other_table(figures, jobs):
                   for job in jobs])
 
 
-def growth_table(figures):
+def growth_table(figures: Figures) -> str:
     rows = []
     for device, job in figures.jobs:
         if not job.startswith('growth '):
@@ -130,15 +134,15 @@ def growth_table(figures):
                  rows)
 
 
-def fastest_peers(figures, device, jobs):
+def fastest_peers(figures: Figures, device: str, jobs: Collection[str]) -> Ratios:
     return sorted((figures.peers(device, job)[0][0], job) for job in jobs if figures.peers(device, job))
 
 
-def mean_text(ratios):
+def mean_text(ratios: Ratios) -> str:
     return ratio_text(statistics.geometric_mean(ratio for ratio, _ in ratios))
 
 
-def means_table(figures):
+def means_table(figures: Figures) -> str:
     rows = []
     for device in DEVICES:
         for label, jobs in (('The main jobs', MAIN_JOBS.values()), ('Every job with a peer', figures.starting(''))):
@@ -149,7 +153,7 @@ def means_table(figures):
     return table(['Over the fastest peer', 'Device', 'Jobs', 'Geometric mean', 'Median', 'Below 0.97', 'Worst'], rows)
 
 
-def headline(figures):
+def headline(figures: Figures) -> str:
     main, every = ([mean_text(fastest_peers(figures, device, jobs)) for device in DEVICES]
                    for jobs in (MAIN_JOBS.values(), figures.starting('')))
     return (f"On {figures.names['gpu'].split(',')[0]}, a sum runs at {speed_text(figures, 'gpu', MAIN_JOBS['sum'])}. "
@@ -157,7 +161,7 @@ def headline(figures):
             f'That of every job with a peer, launches and starts included, is {every[0]} and {every[1]}.')
 
 
-def blocks(figures):
+def blocks(figures: Figures) -> dict[str, str]:
     """The text for each marked place in the manual."""
     if figures.failures():
         sys.exit('These failed, so nothing is published:\n' + '\n'.join(figures.failures()))
@@ -178,10 +182,10 @@ def blocks(figures):
     return made
 
 
-def publish(figures):
+def publish(figures: Figures) -> None:
     made = blocks(figures)
 
-    def fill(place):
+    def fill(place: re.Match[str]) -> str:
         if place[1] not in made:
             print(f'Not measured, and left as it is: {place[1]}', file=sys.stderr)
             return place[0]
@@ -193,7 +197,7 @@ def publish(figures):
     print(made['means'])
 
 
-def compare(old, new):
+def compare(old: Figures, new: Figures) -> bool:
     """Prints gridloom's new speed over its old, with the worst last. True if nothing failed or lost over 3%."""
     rows = []
     for device, job in dict.fromkeys([*old.jobs, *new.jobs]):
@@ -206,8 +210,8 @@ def compare(old, new):
                 rows.append((before[by] / after[by], name, before[by], after[by]))
             else:
                 print(f"Only in the {'old' if by in before else 'new'} figures: {name}")
-    for ratio, name, before, after in sorted(rows, reverse=True):
-        print(f"{name:<64} {time_text(before):>9} {time_text(after):>9} {ratio:6.3f}{' SLOWER' if ratio < 0.97 else ''}")
+    for ratio, name, then, now in sorted(rows, reverse=True):
+        print(f"{name:<64} {time_text(then):>9} {time_text(now):>9} {ratio:6.3f}{' SLOWER' if ratio < 0.97 else ''}")
     for label, figures in (('old', old), ('new', new)):
         for failure in figures.failures():
             print(f'Failed in the {label} figures: {failure}')
@@ -219,7 +223,7 @@ def compare(old, new):
     return losses == 0 and not new.failures()
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest='command', required=True)
     commands.add_parser('publish', help="rewrite the manual's tables, means and chart, from a GPU's run and a CPU's") \
