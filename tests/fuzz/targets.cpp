@@ -7,7 +7,7 @@
 #include <gridloom/gridloom.hpp>
 
 #include "base/digest.hpp"
-#include "exec/tuning_file.hpp"
+#include "launch/tuning_file.hpp"
 #include "program/cache_entry.hpp"
 #include "program/called_programs.hpp"
 #include "program/log.hpp"

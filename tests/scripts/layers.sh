@@ -5,14 +5,17 @@ source "$(dirname "$0")/common.sh"
 declare -A may_use=(
   [base]=''
   [plan]='base'
-  [lambda]='base'
+  [record]='base'
   [driver]='base'
   [memory]='base driver'
   [program]='base driver plan'
-  [exec]='base driver plan memory program lambda'
+  [stream]='base driver memory record'
+  [array]='base driver memory record stream'
+  [launch]='base driver plan memory program record stream'
+  [value]='base record'
   [pipeline]='base driver'
-  [algorithm]='base driver plan memory program lambda exec'
-  [cluster]='base plan program lambda algorithm'
+  [algorithm]='base driver plan memory program record stream launch'
+  [cluster]='base plan program record algorithm'
   [mpi]='base cluster'
 )
 cd "$source_dir/runtime"

@@ -5,7 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/scalar.hpp"
-#include "exec/submit.hpp"
+#include "stream/submit.hpp"
 
 namespace gridloom::detail {
 

@@ -4,7 +4,7 @@
 
 #include "algorithm/reduction.hpp"
 #include "base/format.hpp"
-#include "exec/closure.hpp"
+#include "launch/closure.hpp"
 
 namespace gridloom::detail {
 void with_lambda_reduction(Recording& recording, const Space& space, bool in_order, const LambdaOptions& options,

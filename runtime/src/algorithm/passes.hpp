@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "exec/launch.hpp"
+#include "launch/launch.hpp"
 #include "program/library_program.hpp"
 
 namespace gridloom::detail {

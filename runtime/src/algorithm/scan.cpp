@@ -9,8 +9,8 @@
 #include "algorithm/reduction.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
-#include "exec/closure.hpp"
-#include "lambda/layout.hpp"
+#include "launch/closure.hpp"
+#include "record/layout.hpp"
 
 namespace gridloom::detail {
 namespace {

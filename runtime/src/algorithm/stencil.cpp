@@ -6,9 +6,9 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/scalar.hpp"
-#include "exec/closure.hpp"
-#include "lambda/layout.hpp"
+#include "launch/closure.hpp"
 #include "plan/stencil_plan.hpp"
+#include "record/layout.hpp"
 
 namespace gridloom::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include "algorithm/stencil.hpp"
 #include "base/arithmetic.hpp"
 #include "base/scalar.hpp"
-#include "lambda/known_index.hpp"
+#include "record/known_index.hpp"
 
 namespace gridloom::detail {
 namespace {

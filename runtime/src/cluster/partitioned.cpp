@@ -4,7 +4,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
-#include "lambda/recording.hpp"
+#include "record/recording.hpp"
 
 namespace gridloom::detail {
 namespace {

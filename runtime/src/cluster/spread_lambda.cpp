@@ -1,7 +1,7 @@
 #include "cluster/spread_lambda.hpp"
 
 #include "base/format.hpp"
-#include "lambda/known_index.hpp"
+#include "record/known_index.hpp"
 
 namespace gridloom::detail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cluster/spread.hpp"
-#include "lambda/recording.hpp"
+#include "record/recording.hpp"
 
 namespace gridloom::detail {
 

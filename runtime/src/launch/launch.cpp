@@ -1,0 +1,199 @@
+#include "launch/launch.hpp"
+
+#include <variant>
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "memory/storage.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// Sets a kernel's parameters in turn, but not those that already hold the value. It needs the kernel's mutex.
+class Binder {
+ public:
+  explicit Binder(KernelState& kernel) : kernel_(kernel) {}
+
+  void value(std::string_view bytes) {
+    KernelState::Held& held = kernel_.held[next_];
+    if (held.bytes != bytes) {
+      held.bytes.clear();
+      set(bytes.size(), bytes.data());
+      held.bytes = bytes;
+    }
+    ++next_;
+  }
+
+  /// Null for an array of no elements.
+  void buffer(const Buffer* buffer) {
+    KernelState::Held& held = kernel_.held[next_];
+    if (buffer == nullptr || held.buffer_id != buffer->id) {
+      held.buffer_id = 0;
+      cl_mem handle = buffer != nullptr ? buffer->handle() : nullptr;
+      set(sizeof(cl_mem), &handle);
+      held.buffer_id = buffer != nullptr ? buffer->id : 0;
+    }
+    ++next_;
+  }
+
+  void local(std::size_t bytes) {
+    set(bytes, nullptr);
+    ++next_;
+  }
+
+ private:
+  void set(std::size_t size, const void* value) const {
+    const cl_int status = clSetKernelArg(kernel_.handle(), next_, size, value);
+    if (status != CL_SUCCESS) {
+      throw_status(status, formatted("pass {} to {}", to_string(kernel_.signature.parameters[next_]), kernel_.where));
+    }
+  }
+
+  KernelState& kernel_;
+  cl_uint next_ = 0;
+};
+
+/// Takes what a Binder takes, and keeps it for a launch that is held back.
+class SavedArguments {
+ public:
+  explicit SavedArguments(std::size_t count) { saved_.reserve(count); }
+
+  void value(std::string_view bytes) { saved_.emplace_back(std::string(bytes)); }
+  void buffer(const Buffer* buffer) { saved_.emplace_back(buffer != nullptr ? *buffer : Buffer()); }
+  void local(std::size_t bytes) { saved_.emplace_back(bytes); }
+
+  void give_to(Binder binder) const {
+    for (const auto& each : saved_) {
+      if (const auto* bytes = std::get_if<std::string>(&each)) {
+        binder.value(*bytes);
+      } else if (const auto* memory = std::get_if<Buffer>(&each)) {
+        binder.buffer(memory->id != 0 ? memory : nullptr);
+      } else {
+        binder.local(std::get<std::size_t>(each));
+      }
+    }
+  }
+
+ private:
+  std::vector<std::variant<std::string, Buffer, std::size_t>> saved_;
+};
+
+const Buffer* buffer_of(const Argument& array, const Parameter& parameter) {
+  const View& view = *array.view;
+  if (view.bytes == 0) return nullptr;
+  const bool whole = array.kind != Argument::Kind::array || (view.offset == 0 && takes_whole(parameter, *view.storage));
+  return whole ? &view.storage->buffer() : &view.storage->sub_buffer(range_of(view));
+}
+
+template <class Taker>
+requires std::same_as<Taker, Binder> || std::same_as<Taker, SavedArguments>
+void pass_arguments(const KernelState& kernel, std::span<const Argument> arguments, Taker& taker) {
+  const Parameter* parameter = kernel.signature.parameters.data();
+  for (const Argument& argument : arguments) {
+    if (argument.kind == Argument::Kind::value) {
+      taker.value({static_cast<const char*>(argument.value), to_size(argument.type->size)});
+    } else if (argument.kind == Argument::Kind::local) {
+      taker.local(to_size(std::max<std::int64_t>(1, argument.local_count) * argument.type->size));
+    } else {
+      taker.buffer(buffer_of(argument, *parameter));
+    }
+    if (argument.kind == Argument::Kind::array_and_offset) {
+      taker.value({reinterpret_cast<const char*>(&argument.view->offset), sizeof(argument.view->offset)});
+      ++parameter;
+    }
+    ++parameter;
+  }
+}
+
+std::array<std::size_t, 3> sizes(const Shape& shape) {
+  return {to_size(shape[0]), to_size(shape[1]), to_size(shape[2])};
+}
+
+void enqueue_kernel(const KernelState& kernel, const Grid& grid, const Placement& at) {
+  const cl_int status = clEnqueueNDRangeKernel(
+      at.queue, kernel.handle(), static_cast<cl_uint>(grid.global.rank()),
+      grid.offset.rank() != 0 ? sizes(grid.offset).data() : nullptr, sizes(grid.global).data(),
+      grid.local.rank() != 0 ? sizes(grid.local).data() : nullptr, at.waits, at.wait_list, at.event);
+  if (status != CL_SUCCESS) {
+    throw_status(status, formatted("launch {} with {} work-items in groups of {}", kernel.where, to_string(grid.global),
+                                   to_string(grid.local)));
+  }
+}
+
+Enqueue held_launch(KernelState& kernel, const Grid& grid, std::span<const Argument> arguments) {
+  SavedArguments saved(kernel.held.size());
+  pass_arguments(kernel, arguments, saved);
+  return [shared = kernel.shared_from_this(), grid, saved = std::move(saved)](const Placement& at) {
+    const std::scoped_lock lock(shared->mutex);
+    saved.give_to(Binder(*shared));
+    enqueue_kernel(*shared, grid, at);
+  };
+}
+
+}  // namespace
+
+bool takes_whole(const Parameter& parameter, const Storage& storage) {
+  return parameter.kind != Parameter::Kind::constant ||
+         storage.size() <= storage.device().capabilities.constant_memory_bytes;
+}
+
+DeviceState& device_for(std::span<const Argument> arguments, std::string_view where) {
+  refuse_after_fork();
+  const View* first = nullptr;
+  for (const Argument& argument : arguments) {
+    if (argument.view == nullptr || !argument.view->storage) continue;
+    if (first == nullptr) first = argument.view;
+    common_device(std::array{Use{first, false}, Use{argument.view, false}}, where);
+  }
+  return first != nullptr ? first->storage->device() : current_device().state();
+}
+
+Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> arguments) {
+  const int rank = grid.global.rank();
+  for (int d = 0; d < rank; ++d) {
+    if (grid.global[d] == 0) return {};
+  }
+  if (const Capabilities& has = kernel.device.capabilities;
+      kernel.own_local_bytes > has.local_memory_bytes || grid.local.size() > has.max_group_size) {
+    throw DeviceError(formatted("{} needs {} bytes of local memory and groups of {}, which {} does not have",
+                                kernel.where, kernel.own_local_bytes, to_string(grid.local), kernel.device.name));
+  }
+  std::vector<Use> uses;
+  uses.reserve(arguments.size());
+  std::size_t parameter = 0;
+  for (const Argument& argument : arguments) {
+    if (argument.view != nullptr)
+      uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const, argument.overwrites});
+    parameter += argument.kind == Argument::Kind::array_and_offset ? 2 : 1;
+  }
+  const auto now = [&](const Placement& at) {
+    const std::scoped_lock lock(kernel.mutex);
+    Binder binder(kernel);
+    pass_arguments(kernel, arguments, binder);
+    enqueue_kernel(kernel, grid, at);
+  };
+  const auto later = [&] { return held_launch(kernel, grid, arguments); };
+  const bool first = !kernel.launched && !kernel.launched.exchange(true);
+  return submit(kernel.device, uses, {.label = kernel.where, .now = now, .later = later, .first_launch = first});
+}
+
+LoopPlan plan_launch(const KernelState& kernel, const Space& space) {
+  LoopPlan plan =
+      plan_loop(space, kernel.traversal, kernel.device.capabilities, kernel.limits, tuning(Device(kernel.device)).loop);
+  // Each point takes up to eight iterations.
+  if (const std::int64_t limit = kernel.device.quirks.loop_limit / 8;
+      limit != 0 && space.size() / std::max<std::int64_t>(1, plan.grid.global.size()) > limit) {
+    throw DeviceError(formatted("{}: {} runs at most {} points in a work-item; ask for more groups", kernel.where,
+                                kernel.device.name, limit));
+  }
+  return plan;
+}
+
+std::int64_t address_of(const View& view) {
+  if (!view.storage) return 0;
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(view.storage->host_address())) + view.offset;
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,40 @@
+/// \file
+/// Launching a built kernel, whoever wrote it.
+#pragma once
+
+#include <span>
+
+#include <gridloom/detail/argument.hpp>
+
+#include "program/program_state.hpp"
+#include "stream/submit.hpp"
+
+namespace gridloom::detail {
+
+/// The device of the arrays among `arguments`, else the current one. Throws ArgumentError if there are two.
+DeviceState& device_for(std::span<const Argument> arguments, std::string_view where);
+
+/// The arguments must match the parameters. An array must start at its device's base alignment, unless it is passed
+/// with its offset.
+Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> arguments);
+
+/// Whether the parameter can be given this allocation. A driver holds a whole buffer to the limit of `constant` memory.
+bool takes_whole(const Parameter& parameter, const Storage& storage);
+
+/// The grid and the `loom_space` for a kernel that takes one.
+LoopPlan plan_launch(const KernelState& kernel, const Space& space);
+
+/// The argument for a `loom_space` parameter.
+inline Argument space_argument(const DeviceSpace& space) { return value_argument(space); }
+
+inline Argument array_argument(const View& view) { return {.kind = Argument::Kind::array_and_offset, .view = &view}; }
+
+/// The same, for an array that the kernel overwrites.
+inline Argument output_argument(const View& view) {
+  return {.kind = Argument::Kind::array_and_offset, .overwrites = true, .view = &view};
+}
+
+/// Where a view starts, as far as alignment goes.
+std::int64_t address_of(const View& view);
+
+}  // namespace gridloom::detail
