@@ -2,7 +2,7 @@
 #include <future>
 #include <gridloom/interop.hpp>
 
-#include "driver/queue.hpp"
+#include "queue/queue.hpp"
 #include "support/test.hpp"
 
 namespace {

@@ -9,7 +9,6 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/warning.hpp"
-#include "driver/queue.hpp"
 
 namespace gridloom {
 namespace detail {
@@ -180,7 +179,6 @@ const std::string& Device::opencl_version() const { return state_->opencl_versio
 const std::string& Device::known_defects() const { return state_->quirks.defects; }
 const Capabilities& Device::capabilities() const { return state_->capabilities; }
 bool Device::has_extension(std::string_view extension) const { return detail::lists(state_->extensions, extension); }
-void Device::wait() const { detail::wait_for_queues(*state_); }
 
 Device emulate(const Device& hardware, const Capabilities& capabilities) {
   const Capabilities& real = hardware.capabilities();

@@ -18,7 +18,6 @@
 
 #include "base/immortal.hpp"
 #include "base/system.hpp"
-#include "driver/queue.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -36,6 +35,8 @@ std::atomic<bool> exit_from_stream;
 std::atomic<bool> work_finished;
 std::atomic<ExitClock::time_point> pause_ends = ExitClock::time_point::max();
 std::atomic<int> driver_calls;
+std::atomic<void (*)()> drain_at_exit;  ///< Null until there is a queue.
+thread_local bool is_stream_thread = false;
 thread_local int own_driver_calls = 0;
 thread_local bool this_thread_exits = false;
 
@@ -46,7 +47,7 @@ void finish_work() {
   exit_begun = true;
   // A compiler that calls exit() itself may hold locks that the other calls wait for.
   while (own_driver_calls == 0 && driver_calls != 0) std::this_thread::sleep_for(1ms);
-  drain_queues();
+  if (const auto drain = drain_at_exit.load()) drain();
   if (!work_finished.exchange(true)) pause_ends = ExitClock::now() + exit_pause;
 }
 
@@ -133,6 +134,10 @@ void prepare_for_driver() {
 
 bool forked() { return is_forked; }
 
+void become_stream_thread() { is_stream_thread = true; }
+
+bool on_stream_thread() { return is_stream_thread; }
+
 bool driver_is_off_limits() { return work_finished || is_forked; }
 
 void refuse_after_fork() {
@@ -182,7 +187,8 @@ void note_compiling_until(cl::Event& event) {
   if (event.setCallback(CL_COMPLETE, ends) != CL_SUCCESS) immortal<ExitHandler>().compiling_ends();
 }
 
-void guard_new_queue() {
+void guard_new_queue(void (*drain)()) {
+  drain_at_exit = drain;
   [[maybe_unused]] static const int registered = std::atexit(finish_work);
   if (on_stream_thread()) return;
   // Oclgrind has thread-local objects of its own, and only one made after those ends before them.

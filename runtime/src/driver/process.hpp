@@ -40,7 +40,14 @@ class DriverCall {
 /// Says that a thread of the driver's will be compiling until this command is complete.
 void note_compiling_until(cl::Event& event);
 
-/// Makes the wait at exit come before the end of what the driver and the trace have set up so far.
-void guard_new_queue();
+/// Call it for each new queue. It makes exit() call `drain`, which waits for all queues, before it destroys the static
+/// objects that the driver and the trace have made so far.
+void guard_new_queue(void (*drain)());
+
+/// Marks this thread as a stream thread: one that issues a queue's held commands, and runs its host functions.
+void become_stream_thread();
+
+/// The only code of the user's that runs on a stream thread is host functions, and their destructors.
+[[nodiscard]] bool on_stream_thread();
 
 }  // namespace gridloom::detail

@@ -6,9 +6,9 @@
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
-#include "driver/chores.hpp"
 #include "memory/pool.hpp"
 #include "memory/storage.hpp"
+#include "queue/chores.hpp"
 
 namespace gridloom::detail {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "driver/queue.hpp"
 #include "memory/intervals.hpp"
 #include "memory/poison.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 

@@ -5,8 +5,8 @@
 
 #include <gridloom/error.hpp>
 
-#include "driver/queue.hpp"
 #include "memory/intervals.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 

@@ -4,9 +4,9 @@
 
 #include "base/arithmetic.hpp"
 #include "base/warning.hpp"
-#include "driver/chores.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/transfer.hpp"
+#include "queue/chores.hpp"
 
 namespace gridloom::detail {
 

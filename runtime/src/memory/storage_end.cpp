@@ -3,9 +3,9 @@
 #include <gridloom/error.hpp>
 
 #include "base/warning.hpp"
-#include "driver/chores.hpp"
 #include "memory/pool.hpp"
 #include "memory/storage.hpp"
+#include "queue/chores.hpp"
 
 namespace gridloom::detail {
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "driver/queue.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 

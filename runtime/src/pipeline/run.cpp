@@ -8,8 +8,8 @@
 
 #include "base/arithmetic.hpp"
 #include "base/trace.hpp"
-#include "driver/queue.hpp"
 #include "pipeline/line.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include <gridloom/shutdown.hpp>
 
 #include "base/system.hpp"
-#include "driver/queue.hpp"
+#include "queue/queue.hpp"
 #include "record/recording.hpp"
 
 namespace gridloom {

@@ -6,8 +6,8 @@
 
 #include "base/format.hpp"
 #include "memory/storage.hpp"
+#include "queue/parking.hpp"
 #include "record/recording.hpp"
-#include "stream/parking.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -28,15 +28,21 @@ void for_each_storage(std::span<const Use> uses, const F& action) {
   }
 }
 
-}  // namespace
+/// Holds the mutex of each use's Storage.
+class StorageLocks {
+ public:
+  explicit StorageLocks(std::span<const Use> uses) : uses_(uses) {
+    for_each_storage(uses_, [](Storage& storage) { storage.mutex().lock(); });
+  }
+  ~StorageLocks() {
+    for_each_storage(uses_, [](Storage& storage) { storage.mutex().unlock(); });
+  }
+  StorageLocks(const StorageLocks&) = delete;
+  StorageLocks& operator=(const StorageLocks&) = delete;
 
-StorageLocks::StorageLocks(std::span<const Use> uses) : uses_(uses) {
-  for_each_storage(uses_, [](Storage& storage) { storage.mutex().lock(); });
-}
-
-StorageLocks::~StorageLocks() {
-  for_each_storage(uses_, [](Storage& storage) { storage.mutex().unlock(); });
-}
+ private:
+  std::span<const Use> uses_;
+};
 
 void hand_to_device(std::span<const Use> uses, const Queue& queue, std::vector<Mark>& after) {
   for (const Use& use : uses) {
@@ -44,6 +50,7 @@ void hand_to_device(std::span<const Use> uses, const Queue& queue, std::vector<M
   }
 }
 
+/// Adds the command to its arrays' hazards. Gives true if it conflicts with an open HostSpan.
 bool note_command(std::span<const Use> uses, const Mark& mark) {
   bool open_on_host = false;
   for (const Use& use : uses) {
@@ -53,21 +60,68 @@ bool note_command(std::span<const Use> uses, const Mark& mark) {
   return open_on_host;
 }
 
-DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
-  DeviceState* device = nullptr;
-  for (const Use& use : uses) {
-    if (!use.view->storage) continue;
-    DeviceState& here = use.view->storage->device();
-    if (device != nullptr && device != &here) {
-      throw ArgumentError(formatted("{}: its arrays are on two devices, {} and {}; move one with clone(device)", where,
-                                    device->name, here.name));
-    }
-    device = &here;
-  }
-  return device;
+/// What a parked command keeps until it is admitted.
+struct ParkedCommand {
+  Enqueue enqueue;
+  std::uint64_t position = 0;
+  std::vector<View> views{};
+  std::vector<Access> accesses{};
+  std::vector<std::weak_ptr<Storage>> to_refresh{};  ///< Set on admission, if it conflicts with an open HostSpan.
+};
+
+/// A copy of the view that keeps its Storage alive, unless the memory is borrowed. That must be handed back when the
+/// user drops the last handle, so its destructor waits for parked commands instead.
+View kept(const View& view) {
+  if (!view.storage || !view.storage->borrowed()) return view;
+  return {{std::shared_ptr<Storage>(), view.storage.get()}, view.offset, view.bytes};
 }
 
-namespace {
+/// Does for a parked command what submit_to() does at once for any other.
+void admit(Queue& queue, ParkedCommand& parked) {
+  std::vector<Use> uses;
+  for (std::size_t k = 0; k < parked.views.size(); ++k)
+    uses.push_back({&parked.views[k], parked.accesses[k] != Access::read, parked.accesses[k] == Access::overwrite});
+  const Mark mark{queue.shared_from_this(), parked.position};
+  const StorageLocks locks(uses);
+  std::vector<Mark> after;
+  try {
+    hand_to_device(uses, queue, after);
+  } catch (...) {
+    parked.enqueue = rethrow_when_issued();
+  }
+  if (note_command(uses, mark)) {
+    for (const Use& use : uses) parked.to_refresh.push_back(use.view->storage->weak_from_this());
+  }
+  for (const Use& use : uses) use.view->storage->unpark(mark);
+  queue.admit(parked.position, std::move(after), std::move(parked.enqueue));
+}
+
+/// Gives nothing if the queue is no longer parked.
+std::optional<Event> park(Queue& queue, std::span<const Use> uses, const Command& command) {
+  const std::scoped_lock lock(parking_mutex());
+  if (!queue.is_parked()) return std::nullopt;
+  const StorageLocks locks(uses);
+  const auto parked = std::make_shared<ParkedCommand>(ParkedCommand{(*command.later)()});
+  Event event = queue.park(command);
+  parked->position = event.mark().position;
+  for (const Use& use : uses) {
+    if (!use.view->storage) continue;
+    use.view->storage->park(range_of(*use.view), use.writes, event.mark());
+    parked->views.push_back(kept(*use.view));
+    parked->accesses.push_back(use.access());
+  }
+  const auto try_admit = [&queue, parked] {
+    admit(queue, *parked);
+    return true;
+  };
+  const auto refresh = [parked] {
+    for (const auto& known : parked->to_refresh) {
+      if (const auto storage = known.lock()) storage->refresh_open_spans();
+    }
+  };
+  add_parked(queue, {try_admit, refresh});
+  return event;
+}
 
 Event submit_to(Queue& queue, std::span<const Use> uses, const Command& command) {
   queue.keep_pace();
@@ -109,6 +163,20 @@ Event submit_in_turn(Queue& queue, std::span<const Use> uses, const Command& com
 }
 
 }  // namespace
+
+DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
+  DeviceState* device = nullptr;
+  for (const Use& use : uses) {
+    if (!use.view->storage) continue;
+    DeviceState& here = use.view->storage->device();
+    if (device != nullptr && device != &here) {
+      throw ArgumentError(formatted("{}: its arrays are on two devices, {} and {}; move one with clone(device)", where,
+                                    device->name, here.name));
+    }
+    device = &here;
+  }
+  return device;
+}
 
 Event submit(DeviceState& device, std::span<const Use> uses, const Command& command) {
   refuse_inside_lambda("launch, fill or copy; do that before it");

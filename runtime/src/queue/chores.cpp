@@ -1,8 +1,8 @@
-#include "driver/chores.hpp"
+#include "queue/chores.hpp"
 
 #include <map>
 
-#include "driver/queue.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 namespace {

@@ -1,6 +1,6 @@
 /// \file
 /// Giving commands to the driver, and learning that they have finished.
-#include "driver/queue.hpp"
+#include "queue/queue.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -4,8 +4,8 @@
 #include <gridloom/error.hpp>
 #include <gridloom/stream.hpp>
 
-#include "driver/chores.hpp"
-#include "stream/parking.hpp"
+#include "queue/chores.hpp"
+#include "queue/parking.hpp"
 
 namespace gridloom {
 namespace {
@@ -35,6 +35,8 @@ detail::Queue& detail::current_queue(DeviceState& device) {
   }
   return *device.part<DefaultQueue>().queue;
 }
+
+void Device::wait() const { detail::wait_for_queues(*state_); }
 
 Event::Event(std::vector<Event> parts) {
   if (parts.size() == 1) *this = std::move(parts[0]);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/system.hpp"
-#include "driver/chores.hpp"
-#include "driver/queue.hpp"
+#include "queue/chores.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <gridloom/error.hpp>
 
 #include "base/trace.hpp"
-#include "driver/chores.hpp"
-#include "driver/queue.hpp"
+#include "queue/chores.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -67,7 +67,7 @@ void Queue::make_room_for_another() {
 }
 
 std::shared_ptr<Queue> Queue::enlist(DeviceState& device, const cl::CommandQueue& handle, bool timing, bool profiling) {
-  guard_new_queue();
+  guard_new_queue(drain_queues);
   auto& all = immortal<AllQueues>();
   const std::scoped_lock lock(all.mutex);
   return all.queues.emplace_back(new Queue(device, handle, timing, profiling));

@@ -9,13 +9,12 @@
 #include "base/format.hpp"
 #include "base/trace.hpp"
 #include "base/warning.hpp"
-#include "driver/chores.hpp"
-#include "driver/queue.hpp"
+#include "queue/chores.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 namespace {
 
-thread_local bool in_host_function = false;
 std::atomic<std::int64_t> held_in_all_queues;
 std::atomic<std::int64_t> running_or_parked;  ///< Host functions that are running, and commands that are parked.
 std::atomic<bool> foreign_commands;
@@ -33,12 +32,10 @@ void wait_for_stream_threads() {
   while (stream_threads != 0) std::this_thread::yield();
 }
 
-bool on_stream_thread() { return in_host_function; }
-
 bool any_queue_holds() { return held_in_all_queues != 0; }
 
 void refuse_inside_host_function(std::string_view action) {
-  if (in_host_function) {
+  if (on_stream_thread()) {
     throw ArgumentError(formatted(
         "A stream's host function cannot {}, as later commands wait for it. Pass its arrays to call(), which gives it "
         "spans",
@@ -151,7 +148,7 @@ std::shared_ptr<Fault> Queue::try_held(const Held& held) {
 }
 
 void Queue::work_off_held() {
-  in_host_function = true;
+  become_stream_thread();
   Lock lock(mutex_);
   while (!held_.empty() && held_.front().admitted) {
     Held& held = held_.front();
@@ -189,7 +186,7 @@ void Queue::wait_until_issued(std::uint64_t position) {
 
 void Queue::drain() {
   Lock lock(mutex_);
-  if (!in_host_function) progress_.wait(lock, [&] { return !working_; });
+  if (!on_stream_thread()) progress_.wait(lock, [&] { return !working_; });
   const std::uint64_t issued = issued_;
   if (std::exchange(drained_at_, issued) == issued) return;
   lock.unlock();

@@ -6,7 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/warning.hpp"
-#include "stream/parking.hpp"
+#include "queue/parking.hpp"
 
 namespace gridloom {
 namespace detail {

@@ -20,8 +20,8 @@
 #include <gridloom/stream.hpp>
 
 #include "base/function_ref.hpp"
-#include "driver/allowance.hpp"
 #include "driver/device_state.hpp"
+#include "queue/allowance.hpp"
 
 namespace gridloom::detail {
 
@@ -292,9 +292,6 @@ void expect_foreign_commands();
 /// for the user's next step.
 [[nodiscard]] bool work_may_wait_for_user();
 
-/// Whether this is a queue's own thread. All that it runs of the user's is host functions, and their destructors.
-[[nodiscard]] bool on_stream_thread();
-
 /// Whether any queue holds commands back. A needless dependency between queues could then be a deadlock.
 [[nodiscard]] bool any_queue_holds();
 
@@ -303,5 +300,8 @@ void refuse_inside_host_function(std::string_view action);
 
 /// This thread's innermost StreamScope, or null.
 const StreamScope*& innermost_scope();
+
+/// The queue of current_stream(device).
+Queue& current_queue(DeviceState& device);
 
 }  // namespace gridloom::detail

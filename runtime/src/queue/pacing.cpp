@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "driver/queue.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom::detail {
 
