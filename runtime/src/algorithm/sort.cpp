@@ -38,6 +38,16 @@ void to_places(const View& counts) {
   exclusive_scan(all, all, 0, Plus{}, {"sort", 0});
 }
 
+/// parallel_for() would also link in its path for partitioned arrays, which lies in a higher room.
+void fill_with_indices(const Array<std::int64_t>& indices) {
+  const Space space(indices.size());
+  auto body = [&](const IndexValue& i) { indices[i] = i; };
+  Recorder recorder("parallel_for", {"argsort", 0});
+  call_with_indices(recorder, space, body);
+  recorder.end_function();
+  launch_loop(recorder.recording(), space, {});
+}
+
 Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& values, std::int64_t value_size,
                  Order order) {
   DeviceState& device = device_for(std::array{array_argument(keys), array_argument(values)}, what);
@@ -101,7 +111,7 @@ Array<std::int64_t> argsort(Scalar scalar, const View& keys, Order order) {
   const View sorted = allocate(device_of(keys), keys.bytes, Contents::uninitialized);
   copy(keys, sorted);
   auto indices = Array<std::int64_t>::uninitialized(device_of(keys), keys.bytes / size_of(scalar));
-  parallel_for(indices.size(), [&](const IndexValue& i) { indices[i] = i; }, {}, {"argsort", 0});
+  fill_with_indices(indices);
   radix_sort("argsort", scalar, sorted, indices.view(), sizeof(std::int64_t), order);
   return indices;
 }
