@@ -1,6 +1,7 @@
 #include "stream/submit.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <gridloom/error.hpp>
 
@@ -67,6 +68,8 @@ struct ParkedCommand {
   std::vector<View> views{};
   std::vector<Access> accesses{};
   std::vector<std::weak_ptr<Storage>> to_refresh{};  ///< Set on admission, if it conflicts with an open HostSpan.
+  /// The original of a command that failed admission. It may own user objects, whose destructors must run unlocked.
+  Enqueue refused{};
 };
 
 /// A copy of the view that keeps its Storage alive, unless the memory is borrowed. That must be handed back when the
@@ -87,7 +90,7 @@ void admit(Queue& queue, ParkedCommand& parked) {
   try {
     hand_to_device(uses, queue, after);
   } catch (...) {
-    parked.enqueue = rethrow_when_issued();
+    parked.refused = std::exchange(parked.enqueue, rethrow_when_issued());
   }
   if (note_command(uses, mark)) {
     for (const Use& use : uses) parked.to_refresh.push_back(use.view->storage->weak_from_this());
