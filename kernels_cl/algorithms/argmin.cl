@@ -30,7 +30,7 @@ typedef struct {
 typedef loom_value loom_result;
 #define LOOM_FIELDS(X) X(LOOM_T, best, .best) X(int, position, .position)
 
-// If nothing beats this, every element equals it, and the first is the answer.
+// The identity. If no element beats it, all of them equal it, so position 0 is the right answer.
 LOOM_INLINE loom_part loom_no_part(const loom_context* c) {
   const loom_part none = {LOOM_WORST, 0};
   return none;

@@ -20,7 +20,7 @@
 #define LOOM_OUTPUT(name) global char *name##_buffer, long name##_offset
 #define LOOM_ARRAY(T, name) ((global T*)(name##_buffer + name##_offset))
 
-// Devices differ in which NaN they make.
+// Devices produce NaNs with different bits, so results are canonicalized to this one.
 #define LOOM_NAN as_float(0x7fc00000)
 #define LOOM_CANONICAL(value) ((value) != (value) ? (__typeof__(value))LOOM_NAN : (value))
 
@@ -33,7 +33,8 @@
 
 #define LOOM_IS_ALIGNED(pointer, bytes) (((size_t)(pointer) & ((bytes)-1)) == 0)
 
-// A store that passes the cache by, on a CPU that has one. Only there is LOOM_FETCH_LINE defined, which cannot fault.
+// LOOM_STREAM is a non-temporal store on x86-64, and a plain one elsewhere. LOOM_FETCH_LINE, a prefetch that cannot
+// fault, is defined only on x86-64.
 #if defined(__clang__) && defined(__x86_64__)
 #define LOOM_STREAM(value, pointer) __builtin_nontemporal_store(value, pointer)
 #define LOOM_FETCH_LINE(pointer) __builtin_prefetch((const void*)(size_t)(pointer))
@@ -41,7 +42,7 @@
 #define LOOM_STREAM(value, pointer) (*(pointer) = (value))
 #endif
 
-// Before a loop whose passes do not depend on each other.
+// Goes before a loop whose iterations are independent, to let it vectorize.
 #define LOOM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 
 #define LOOM_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); ++index)

@@ -12,7 +12,7 @@ LOOM_INLINE loom_key loom_flip(loom_key bits) {
 LOOM_INLINE loom_key loom_key_of(LOOM_T element) { return loom_flip(LOOM_PASTE(as_, LOOM_BITS)(element)); }
 #else
 #if LOOM_MESA && LOOM_T_BYTES < 4
-typedef int loom_key;  // That driver garbles narrow structs too.
+typedef int loom_key;  // Mesa miscopies structs of narrow members.
 #else
 typedef LOOM_T loom_key;
 #endif
@@ -38,7 +38,7 @@ LOOM_INLINE loom_bounds loom_widen(loom_bounds bounds, LOOM_T element) {
   return loom_join_bounds(bounds, alone);
 }
 
-// `key` is one end of `bounds`.
+// Converts `key`, which is bounds.low or bounds.high, back to an element. Returns NaN if any element was NaN.
 LOOM_INLINE LOOM_T loom_bound(loom_bounds bounds, loom_key key) {
 #if LOOM_FLOAT
   if (bounds.low < loom_key_of(LOOM_LOWEST) || bounds.high > loom_key_of(LOOM_HIGHEST)) return LOOM_NAN;

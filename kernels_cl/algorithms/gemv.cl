@@ -1,5 +1,5 @@
-// A matrix times a vector, as a sum along an axis of the matrix (see reduce_tile.cl) whose elements are weighed by the
-// vector's. With LOOM_ADDS_TO_Y, the old results count too.
+// A matrix times a vector, as a reduction's source (see reduce_tile.cl): a sum along one axis of the matrix, with each
+// element multiplied by the vector's. With LOOM_ADDS_TO_Y, beta times the old output is added.
 #include <algorithms/base.cl>
 
 #define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")

@@ -5,11 +5,11 @@
 typedef LOOM_PASTE(LOOM_T, 8) loom_eight;
 typedef loom_eight loom_unaligned_eight __attribute__((aligned(sizeof(LOOM_T))));
 
-// Sums of neighbours. They stay in their halves of the vector, since moves between the halves are slow.
+// Adds adjacent pairs, like AVX's hadd. Each sum stays in its half of the vector, since moves between halves are slow.
 #define LOOM_PAIRS(a, b) \
   ((loom_eight)((a).s02, (b).s02, (a).s46, (b).s46) + (loom_eight)((a).s13, (b).s13, (a).s57, (b).s57))
 
-// Element k is the tree of row k's products at the eight columns from `left` on.
+// For eight rows at once: element k of the result is the pairwise sum of row k's products in columns [left, left + 8).
 LOOM_INLINE loom_eight loom_eight_trees(global const LOOM_T* rows, int length, int left, loom_eight weights) {
 #ifdef LOOM_FETCH_LINE
   // The hardware's prefetcher does not follow a walk across eight rows.
@@ -38,7 +38,7 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, long share,
   for (int k = 0; k < LOOM_SHORT; ++k) weights.each[k] = k < length ? c->vector[k] : 0;
   long row = get_global_id(0) * share;
   const long end = min(row + share, rows);
-  // A row's last load reaches up to seven elements into the next ones, which must be there.
+  // A row's last load reads up to seven elements past its end, so stop while later rows still cover that.
   for (; row + 8 <= end && (rows - row - 8) * length >= (-length & 7); row += 8) {
     loom_eight trees[LOOM_SHORT / 8];
     LOOM_EACH(k, LOOM_SHORT / 8) {
@@ -48,7 +48,7 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, long share,
     LOOM_EACH(level, 4) {
       LOOM_EACH(k, LOOM_SHORT / 16 >> level) trees[k] = trees[2 * k] + trees[2 * k + 1];
     }
-    // As when each lane starts at 0, this turns a sum of -0 into 0.
+    // Adding 0 turns -0 into 0, to match the general schedule, whose lanes start at 0.
     totals.all[0] = trees[0] + 0;
     LOOM_INDEPENDENT
     for (long k = 0; k < 8; ++k) loom_store(c, totals.each[k], LOOM_ARRAY(char, out), row + k, true);

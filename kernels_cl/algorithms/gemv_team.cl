@@ -13,7 +13,7 @@ typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_columns;
 
 #define LOOM_PLUS(c, a, b) ((a) + (b))
 
-// The tree of LANE(k) for k below `count`, a constant power of two from 8 to 128.
+// The pairwise sum of LANE(k) for k below `count`, a constant power of two from 8 to 128.
 #define LOOM_TREE(T, LANE, count)                                                        \
   ({                                                                                     \
     T eights[(count) / 8];                                                               \
@@ -30,12 +30,13 @@ typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_columns;
 
 #if LOOM_GROUP == 1
 
-// The kernel's own limit is under a team. The host takes the general schedule then, and never launches this.
+// The device cannot run this kernel with a whole team. The host then uses the general schedule, and never launches this
+// stub.
 LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS) {}
 
 #elif LOOM_DIRECT
 
-// Rows of one or two wide accesses: a work-item takes one.
+// Rows of one or two 16-byte vectors: each work-item takes one row.
 LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
@@ -52,8 +53,8 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT
 
 #elif LOOM_SHORT && !LOOM_TRANSPOSED
 
-// Short rows that do not start on wide boundaries. Together they are consecutive, so a group stages its rows in wide
-// accesses, and then each work-item takes one.
+// Short rows that are not 16-byte aligned. They are contiguous in memory, so a group copies its rows to local memory
+// with vector loads, and then each work-item takes one row.
 LOOM_DMA(dma, 0, 0, LOOM_GROUP, 0)
 kernel void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
@@ -77,7 +78,7 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT
   const loom_context* c = &context;
   const long left = get_global_id(0) * (long)LOOM_ABREAST;
   if (left >= columns) return;
-    // Beyond the last row it loads that again, so that no load waits behind a branch.
+    // Past the last row, reload that row and discard it, so that no load depends on a branch.
 #define LOOM_ROW_OF(k) min(k, (int)rows - 1)
 #define LOOM_LANE_OF(k)                                                                                         \
   ({                                                                                                            \
@@ -94,8 +95,8 @@ LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT
 
 #else
 
-// Long columns: a group takes one tile of a strip of at most LOOM_STRIP. Its work-items spread over the lanes and the
-// columns, so that they read whole rows of a narrow matrix. The results are [tiles][columns].
+// Long columns: a group takes one tile of rows from a strip of up to LOOM_STRIP columns. Its work-items are spread over
+// both lanes and columns, so that loads coalesce even for a narrow matrix. The output is [tiles][columns].
 LOOM_KERNEL void loom_gemv(LOOM_PARAMETERS, long rows, long columns, LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;

@@ -1,5 +1,6 @@
-// Counts a run of elements in each group, in LOOM_COPIES of the counters in local memory, and adds those to the result.
-// With no copies, as there are too many bins, it counts there directly. plan/bins.hpp describes the bins.
+// Each group counts a run of elements into LOOM_COPIES copies of the counters in local memory, and then adds them to
+// the result. If the bins do not fit, LOOM_COPIES is 0, and it counts straight into global memory. plan/bins.hpp
+// describes the bins.
 #include <algorithms/compare.cl>
 #include <algorithms/team.cl>
 
@@ -24,7 +25,7 @@ LOOM_INLINE float loom_estimate(const loom_bins* bins, LOOM_T value) {
 #endif
 }
 
-// For a value that is in a bin.
+// The value must lie within [lowest, highest].
 LOOM_INLINE int loom_bin_of(const loom_bins* bins, LOOM_T value) {
   int bin = 0;
 #if LOOM_LOOKUP <= LOOM_NEAR_EDGE
@@ -41,7 +42,7 @@ LOOM_INLINE int loom_bin_of(const loom_bins* bins, LOOM_T value) {
   return bin;
 }
 
-// A result has 64 bits, and not every device has atomics that wide.
+// Adds to a 64-bit count with two 32-bit atomics, since not every device has 64-bit ones.
 LOOM_INLINE void loom_add_to_result(const loom_bins* bins, int bin, uint count) {
 #ifdef __ENDIAN_LITTLE__
   global uint *low = bins->results + 2 * bin, *high = low + 1;
@@ -51,7 +52,8 @@ LOOM_INLINE void loom_add_to_result(const loom_bins* bins, int bin, uint count) 
   if (count != 0 && atomic_add(low, count) + count < count) atomic_inc(high);
 }
 
-// A work-item's latest elements that fell in one bin. Where counters are shared, it adds those at once.
+// A streak is a work-item's consecutive elements that fall in one bin. Where work-items share counters, it adds a whole
+// streak with one atomic.
 #define LOOM_STREAKS (LOOM_COPIES < (LOOM_GROUP > 1 ? LOOM_TEAM : 1))
 typedef struct {
   int bin;
@@ -84,7 +86,8 @@ LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* st
 typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_wide;
 #define LOOM_IN_FLIGHT (LOOM_GROUP > 1 && LOOM_LOOKUP <= LOOM_NEAR_EDGE ? 4 : 1)
 
-// A CPU finds a block's bins with vectors, and then counts them. What lies in no bin goes to a spare one.
+// A CPU computes a block's bins in a vectorized loop, and then counts them. Values outside all bins go to an extra
+// counter.
 #define LOOM_BLOCKS (LOOM_GROUP == 1 && LOOM_COPIES != 0 && LOOM_LOOKUP <= LOOM_NEAR_EDGE)
 #define LOOM_BLOCK 128
 

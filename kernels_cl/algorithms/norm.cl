@@ -11,7 +11,7 @@ typedef struct {
 typedef loom_part loom_value;
 #define LOOM_FIELDS(X) X(loom_result, small, .small) X(loom_result, middle, .middle) X(loom_result, large, .large)
 
-// Every class has room for 2^46 squares.
+// Each of the three sums can take 2^46 squares without overflow.
 #if LOOM_WIDE
 #define LOOM_LIMIT 0x1p480
 #define LOOM_SCALE 0x1p600

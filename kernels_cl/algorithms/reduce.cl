@@ -3,7 +3,7 @@
 #include <algorithms/reduce_tile.cl>
 
 #if LOOM_GROUP > 1
-// The value of a group's tiles, in its first work-item.
+// Reduces a group's tiles. Only its first work-item gets the value.
 LOOM_INLINE loom_value loom_reduce_group(const loom_context* c, long at, long first, long count,
                                          local loom_scratch* scratch) {
   const long index = get_group_id(0) * (long)LOOM_TEAMS + get_local_id(0) / LOOM_TEAM;
@@ -11,7 +11,7 @@ LOOM_INLINE loom_value loom_reduce_group(const loom_context* c, long at, long fi
 }
 #endif
 
-// `count` of the source's elements from `at` on, of which the first is element `first` of the whole input.
+// Reduces `count` of the source's elements from `at` on, of which the first is element `first` of the whole input.
 LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long at, long first, long count, long run, LOOM_OUTPUT(out),
                                    int finish) {
   const loom_context context = LOOM_CONTEXT;
@@ -27,8 +27,9 @@ LOOM_KERNEL void loom_reduce_tiles(LOOM_PARAMETERS, long at, long first, long co
 }
 
 #if LOOM_PTX && LOOM_GROUP > 1
-// The same, but the last group to end joins all groups' values. `arrivals` is a counter that is 0 between launches.
-// As a branch of the kernel above, that join's registers would leave room for fewer groups.
+// A single-pass version: the last group to finish joins all groups' values. `arrivals` is a counter that is 0 between
+// launches. It is a separate kernel because the final join needs registers that would lower the occupancy of the one
+// above.
 LOOM_KERNEL void loom_reduce_at_once(LOOM_PARAMETERS, long at, long first, long count, LOOM_OUTPUT(arrivals),
                                      LOOM_OUTPUT(values), LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;

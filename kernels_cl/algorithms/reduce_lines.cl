@@ -4,16 +4,16 @@
 // piece is finished at once, and further passes join the values of the others.
 #include <algorithms/reduce_tile.cl>
 
-// Part of a segment, as the host plans it. For a whole segment, `number` says which. For part of a longer one it counts
-// the pieces before, and the value goes to the piece's own place in the list.
+// A piece of a segment, from SegmentPlan. If it is the whole segment, `number` is the segment's index. Otherwise
+// `number` is the piece's index within its segment, and its value is stored at the piece's index in the list.
 typedef struct {
   long at;
   int number;
   int count;
 } loom_piece;
 
-// Piece `index` of `all` in the list, or with no list, of rows of `length` that are cut every `size` elements.
-// Where its value goes is left in `target`.
+// Returns piece `index` of `all`, and sets `target` to the index for its value. Without a list, the pieces are rows of
+// `length` elements, cut every `size`.
 LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long all, long length, long size,
                                     int finish, long* target) {
   loom_tile tile = {index * length, 1, 0, length};
@@ -30,7 +30,7 @@ LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, l
   } else if (!finish) {
     const ulong pieces = (length + size - 1) / size;
 #ifdef LOOM_SHARED_WEIGHTS
-    // Pieces with the same weights run together, and find them in the cache.
+    // Order the pieces so that those with the same weights run together, while the weights are in the cache.
     const ulong rows = all / pieces, piece = index / rows, row = index - piece * rows;
     *target = row * pieces + piece;
 #else

@@ -4,7 +4,7 @@
 
 #define LOOM_IN_EIGHTS _Pragma("clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)")
 
-// A line too short for loops to pay: eight lanes of one element.
+// Lines too short to be worth a loop are unrolled, as eight lanes of one element each.
 #define LOOM_SHORT 8
 LOOM_INLINE loom_part loom_short_lanes(const loom_context* c, loom_tile tile, loom_element pivot, int first) {
   loom_part lanes[LOOM_SHORT];
@@ -28,8 +28,8 @@ LOOM_INLINE loom_value loom_reduce_piece(const loom_context* c, loom_tile piece)
   return loom_reduce_run(c, piece.at, piece.first, piece.count);
 }
 
-// Short rows, a tile's worth at a time. Each is filled up to a power of two of lanes, so that a level of all their
-// trees is one long loop.
+// Short rows are reduced in batches of one tile's size. Each row is padded to a power of two, so that one level of all
+// their trees is a single vectorizable loop.
 #ifndef LOOM_IN_ORDER
 #define LOOM_BATCH (sizeof(loom_part) <= 16 ? LOOM_TILE : 1)
 #define LOOM_BATCH_ARRAY_(T, name, path) T name[2 * LOOM_BATCH];
@@ -104,8 +104,9 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
 
 #else
 
-// The input is [outer][length][inner]. A work-item takes one tile of each of up to LOOM_COLUMNS neighbouring columns,
-// `share` times over. Loops run across the columns, so here a loom_lanes holds one lane of many tiles.
+// The input is [outer][length][inner]. A unit is one tile of rows in a strip of up to LOOM_COLUMNS columns, and each
+// work-item takes `share` units. Loops run across the columns, so here a loom_lanes holds the same lane of many
+// columns.
 #define LOOM_BLOCKS ((LOOM_COLUMNS + LOOM_LANES - 1) / LOOM_LANES)
 #define LOOM_EACH_COLUMN(block, k, width)                     \
   for (long block = 0; block * LOOM_LANES < (width); ++block) \
@@ -162,7 +163,7 @@ LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long 
             loom_put(&current[block], k, LOOM_ADD_ROW(loom_get(&current[block], k), row));
         }
       }
-      // The last lane joins all that is pending.
+      // Push this lane onto the tree, as LOOM_PUSH does. The last lane also joins all pending subtrees.
       for (; lane == used - 1 ? lane >> level != 0 : (lane >> level & 1) != 0; ++level) {
         if ((lane >> level & 1) != 0) LOOM_JOIN_PENDING(level);
       }

@@ -15,7 +15,7 @@ LOOM_INLINE loom_part loom_four_quads(const loom_context* c, loom_tile tile, boo
     LOOM_EACH(k, 4) quads[k] = loom_quad(c, tile, dense, 1, pivot, first + k);
     return loom_join_parts(c, loom_join_parts(c, quads[0], quads[1]), loom_join_parts(c, quads[2], quads[3]));
   }
-  // Unrolled, this would make 128 copies of a lambda.
+  // Keep this loop rolled: unrolling it would inline a lambda 128 times.
   loom_part left = loom_no_part(c), pair = left, part = left;
 #pragma unroll 1
   for (int k = 0; k < 4; ++k) {
@@ -29,7 +29,7 @@ LOOM_INLINE loom_part loom_four_quads(const loom_context* c, loom_tile tile, boo
 
 #ifndef LOOM_COLUMNS
 
-// `share` work-items take each piece: a team, with a quad each, or fewer, with four quads each.
+// `share` work-items take each piece. A whole team takes one quad each; a smaller number take four quads each.
 LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long pieces, long length, long size, long share,
                                     LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;

@@ -1,15 +1,16 @@
-// What a reduction needs whose input lies on several devices. It reduces `lines` columns at once. Stored elements are
-// `size` bytes apart, and so are the rows of stored values.
+// Kernels for a reduction whose input spans several devices (see reduction_parts.hpp). Each handles `lines` columns at
+// once. `size` is a stride in bytes: between stored elements, or in loom_join_subtrees between rows of values.
 #include <algorithms/reduce_tile.cl>
 
-// `count` of the source's elements, from `at` on.
+// Copies `count` of the source's elements, from `at` on, to `out`.
 LOOM_KERNEL void loom_store_elements(LOOM_PARAMETERS, long at, long count, LOOM_OUTPUT(out), long size) {
   const loom_context context = LOOM_CONTEXT;
   const long k = get_global_id(0);
   if (k < count) LOOM_ARRAY(loom_element, out)[k * (size / sizeof(loom_element))] = loom_load(&context, at + k);
 }
 
-// The values of a tile of `count` stored rows, of which the first is row `first` of the whole input.
+// Reduces a tile of `count` stored rows, of which the first is row `first` of the whole input, to a value for each
+// column.
 LOOM_KERNEL void loom_reduce_stored(LOOM_PARAMETERS, long lines, LOOM_INPUT(in), long size, long first, int count,
                                     LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;
@@ -36,7 +37,7 @@ LOOM_KERNEL void loom_reduce_stored(LOOM_PARAMETERS, long lines, LOOM_INPUT(in),
   loom_store(c, value, LOOM_ARRAY(char, out), line, false);
 }
 
-// The results, from the values of the subtrees that make up the input, of 2^levels[k] tiles each.
+// Joins the values of all the input's subtrees into the results. Subtree k has 2^levels[k] tiles.
 LOOM_KERNEL void loom_join_subtrees(LOOM_PARAMETERS, long lines, LOOM_INPUT(in), long size, LOOM_INPUT(levels),
                                     long count, LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;

@@ -1,8 +1,8 @@
 // The joins of a running reduction. `pending[k]` is a finished subtree of 2^k tiles wherever bit k of `tiles` is set.
 #include <algorithms/reduce_tile.cl>
 
-// Takes in the subtree of 2^level tiles at `in`. With a level of -1, that holds the last tile instead, and the result
-// so far goes to `out`.
+// Pushes the value at `in`, a subtree of 2^subtree_level tiles. If `subtree_level` is -1, `in` is the value of the
+// final, partial tile instead, and the result so far is written to `out`.
 kernel void loom_reduce_resume(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(stack), long tiles, int subtree_level,
                                LOOM_OUTPUT(out)) {
   const loom_context context = LOOM_CONTEXT;

@@ -1,6 +1,6 @@
 // A CPU's schedule: one work-item takes whole tiles, in loops that vectorize across lanes.
 
-// A part for each lane, as an array for each of its numbers.
+// One loom_part for each lane, as a struct of arrays, so that loops across lanes vectorize.
 #define LOOM_FIELD_ARRAY_(T, name, path) T name[LOOM_LANES];
 #define LOOM_FIELD_GET_(T, name, path) part path = lanes->name[lane];
 #define LOOM_FIELD_PUT_(T, name, path) lanes->name[lane] = part path;
@@ -14,7 +14,8 @@ LOOM_INLINE loom_part loom_get(const loom_lanes* lanes, long lane) {
 }
 LOOM_INLINE void loom_put(loom_lanes* lanes, long lane, loom_part part){LOOM_FIELDS(LOOM_FIELD_PUT_)}
 
-// Two levels of the tree, from a constant number of parts. A level that is joined in place does not vectorize.
+// Joins two levels of the tree, leaving count / 4 parts; `count` is a constant. It goes through a temporary because a
+// level joined in place does not vectorize.
 LOOM_INLINE void loom_join_fours(const loom_context* c, loom_lanes* lanes, int count) {
   loom_lanes above;
   for (long k = 0; k < count / 2; ++k)
@@ -23,7 +24,7 @@ LOOM_INLINE void loom_join_fours(const loom_context* c, loom_lanes* lanes, int c
     loom_put(lanes, k, loom_join_parts(c, loom_get(&above, 2 * k), loom_get(&above, 2 * k + 1)));
 }
 
-// Loops of a fixed length are faster than exact ones, so the lanes are filled up to 32, 64 or all.
+// Joins the first `count` lanes. Fixed-length loops are faster, so it pads them with the identity to 32, 64 or 128.
 LOOM_INLINE loom_part loom_join_lanes(const loom_context* c, loom_lanes* lanes, int count) {
   for (long k = count, end = count <= 32 ? 32 : count <= 64 ? 64 : LOOM_LANES; k < end; ++k)
     loom_put(lanes, k, loom_no_part(c));
@@ -39,7 +40,7 @@ LOOM_INLINE loom_part loom_join_lanes(const loom_context* c, loom_lanes* lanes, 
   return LOOM_JOIN_EIGHT(c, loom_join_parts, last);
 }
 
-// A dense tile of at least one element.
+// Reduces a tile that has a stride of 1 and at least one element.
 LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
   const loom_element pivot = loom_pivot_of(c, tile);
 #ifdef LOOM_STAGED
@@ -79,18 +80,18 @@ LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
   return loom_close_tile(c, total, pivot, tile);
 }
 
-// A core fetches faster from several places at once, a cache line from each in turn, than from one.
+// A core reads memory faster as several interleaved sequential streams, a cache line from each in turn, than as one.
 #if !defined(LOOM_IN_ORDER) && !defined(LOOM_STAGED)
 #define LOOM_STREAMS 4
 #define LOOM_LINE 16
 
-// A whole tile, and those at every `stride` elements after it: one for each stream.
+// Reduces LOOM_STREAMS full tiles at once, which start `stride` elements apart.
 LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long stride, loom_value* values) {
   loom_element pivots[LOOM_STREAMS];
   loom_part totals[LOOM_STREAMS];
   LOOM_EACH(s, LOOM_STREAMS) pivots[s] = loom_pivot_of(c, loom_tile_of(tile.at + s * stride, 1, 0, LOOM_TILE, 0));
 #ifdef LOOM_ANY_ORDER
-  loom_lanes apart;  // A small struct would travel round the loop in one register, and not vectorize.
+  loom_lanes apart;  // As a small struct, the accumulator would be packed in one register, and not vectorize.
   LOOM_EACH(s, LOOM_STREAMS) loom_put(&apart, s, loom_no_part(c));
   for (long k = 0; k < LOOM_TILE; ++k) {
     LOOM_EACH(s, LOOM_STREAMS)
@@ -98,7 +99,8 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
   }
   LOOM_EACH(s, LOOM_STREAMS) totals[s] = loom_get(&apart, s);
 #elif defined(LOOM_FETCH) && defined(LOOM_LARGE_PART)
-  // A lane's part stays in registers. That reads a tile by columns, so the next is fetched in order meanwhile.
+  // Finish one lane at a time, so that its large part stays in registers. That reads the tile with a stride, so
+  // prefetch the next tile sequentially meanwhile.
   loom_lanes lanes[LOOM_STREAMS];
 #pragma nounroll
   for (long first = 0; first < LOOM_LANES; first += LOOM_LINE) {
@@ -143,7 +145,8 @@ LOOM_INLINE loom_value loom_reduce_run(const loom_context* c, long at, long firs
   loom_value pending[32];
   int done = 0;
 #ifdef LOOM_STREAMS
-  // Each set bit of the number of whole tiles is a subtree, whose quarters are the streams.
+  // Each set bit of the number of full tiles stands for a subtree. Its four quarters are read as the four memory
+  // streams.
   for (int left = length / LOOM_TILE; left >= LOOM_STREAMS;) {
     const int top = 31 - clz(left), each = (1 << top) / LOOM_STREAMS;
     loom_value quarters[LOOM_STREAMS][32];

@@ -9,8 +9,8 @@ typedef struct {
   loom_value teams[LOOM_TEAMS];
 } loom_scratch;
 
-// Defines NAME, which joins each aligned run of `width` work-items' values, at most a team's, into the first of them.
-// The whole group must call it, unless LOOM_PTX is set: then the whole team.
+// Defines NAME, which joins the values of each aligned run of `width` work-items (at most 32), and returns the total in
+// the first of them. With LOOM_PTX the whole team must call it; otherwise the whole group.
 #if LOOM_PTX
 #define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                             \
   LOOM_DEFINE_SHUFFLE_(NAME##_shuffle, T)                                                       \
@@ -36,7 +36,7 @@ typedef struct {
 LOOM_DEFINE_TEAM_JOIN(loom_team_parts, loom_part, loom_join_parts, parts)
 LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
 
-// A quad is four lanes in a row. Its elements are eight loads of four consecutive ones.
+// A quad is the four consecutive lanes that one work-item takes. It reads their 32 elements as eight loads of four.
 #ifdef LOOM_IN_ORDER
 #define LOOM_START(quad, load) ((quad)*4 * LOOM_ROWS + (load)*4)
 #define LOOM_LANE(load, k) ((load)*4 / LOOM_ROWS)
@@ -53,7 +53,8 @@ LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
     LOOM_EACH(k, 4) LOOM_TAKE(load, k, four[k]);                                                            \
   }
 
-// A quad's lanes, joined, from its first `loads` loads. That is a constant, as is whether the tile is `dense`.
+// Accumulates the first `loads` loads of a quad, and joins its lanes. `loads` and `dense` (a stride of 1) must be
+// constants.
 LOOM_INLINE loom_part loom_quad(const loom_context* c, loom_tile tile, bool dense, int loads, loom_element pivot,
                                 int quad) {
   loom_part lanes[4];
@@ -76,7 +77,7 @@ LOOM_INLINE loom_part loom_quad(const loom_context* c, loom_tile tile, bool dens
   return loom_join_parts(c, loom_join_parts(c, lanes[0], lanes[1]), loom_join_parts(c, lanes[2], lanes[3]));
 }
 
-// The tile's value, in the first work-item of its team.
+// Reduces a tile. Only the first work-item of the team gets the value.
 LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile, local loom_scratch* scratch) {
   const loom_element pivot = loom_pivot_of(c, tile);
   const loom_part mine = loom_quad(c, tile, true, LOOM_ROWS, pivot, get_local_id(0) % LOOM_TEAM);

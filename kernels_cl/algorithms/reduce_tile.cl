@@ -1,26 +1,30 @@
 // The order of a reduction, and what its schedules share. docs/reductions.md states the order.
 //
-// A source comes before this file, and gives:
+// The input is cut into tiles of LOOM_TILE elements. A tile's elements are dealt to LOOM_LANES accumulators, its lanes.
+// Lanes, and then tiles, are joined as a tree of adjacent pairs. A source and an operator are defined before this file.
+//
+// The source supplies elements:
 //   LOOM_PARAMETERS, LOOM_CONTEXT  the kernels' first parameters, and a loom_context made of them
 //   loom_load                      the loom_element at an index
-//   loom_load4, loom_aligned       four in a row at once, where that is allowed
+//   loom_load4, loom_aligned       four consecutive elements in one load, and whether an index allows that
+//   LOOM_VECTORIZE                 a pragma for short loops of loads
+//   LOOM_STAGED                    optional: a CPU loads a whole tile with loom_stage, rather than one at a time
+//   LOOM_WEIGH                     optional: transforms an element, given its index in its line
+//   LOOM_LOAD_WEIGHED_FOUR         with LOOM_WEIGH: replaces loom_load4
 //
-//   LOOM_STAGED                    if defined, a CPU should load a tile with loom_stage rather than one at a time
-//   LOOM_VECTORIZE                 what goes before a short loop of loads
-//   LOOM_WEIGH                     if defined, changes an element by its place in its line; so does
-//   LOOM_LOAD_WEIGHED_FOUR         which stands in for loom_load4
-//
-// So does an operator. Within a tile it works on a loom_part, which can be cheaper than the loom_value above tiles:
-//   loom_no_part, loom_add, loom_join_parts
+// The operator combines them. It has two accumulators: a loom_part within a tile, which can be cheaper, and a
+// loom_value for one or more whole tiles.
+//   loom_no_part, loom_add         the identity for parts, and a part with one more element
+//   loom_join_parts                combines two parts
 //   LOOM_FIELDS(X)                 X(type, name, path) for each number in a part, which a CPU keeps in separate arrays
-//   loom_close                     a tile's part as a value
-//   loom_identity, loom_join
-//   loom_finish                    the whole value as a loom_result
-//   LOOM_RESULT_OF                 if defined, stands in for loom_finish, and sees the output's old value too
-//   LOOM_PIVOT                     if defined, loom_pivot chooses an element that loom_add and loom_close are given
-//   LOOM_SECOND_PASS               if defined, a tile's value may need its elements again (see LOOM_PASS_AGAIN)
-//   LOOM_IN_ORDER                  if defined, a lane holds consecutive elements, so that the join need not commute
-//   LOOM_ANY_ORDER                 if defined, the order cannot change the result
+//   loom_close                     converts a tile's part to a value
+//   loom_identity, loom_join       the identity for values, and how to combine two
+//   loom_finish                    converts the final value to a loom_result
+//   LOOM_RESULT_OF                 optional: replaces loom_finish, and also receives the output's old value
+//   LOOM_PIVOT                     optional: loom_pivot picks an element of each tile, for loom_add and loom_close
+//   LOOM_SECOND_PASS               optional: a tile may have to be read again (see LOOM_PASS_AGAIN)
+//   LOOM_IN_ORDER                  optional: a lane holds consecutive elements, so that the join need not commute
+//   LOOM_ANY_ORDER                 optional: the order cannot change the result
 
 #ifndef LOOM_WEIGH
 #define LOOM_WEIGH(c, element, along) (element)
@@ -76,8 +80,8 @@ LOOM_INLINE loom_element loom_pivot_of(const loom_context* c, loom_tile tile) {
   return pivot;
 }
 
-// Mends a tile's value, where its part has overflowed. One work-item reads the tile again, in order, so every schedule
-// gives the same bits. `element` is an expression in `position`.
+// Recomputes a tile's value if its part overflowed. One work-item rereads the tile in order, so every schedule gives
+// the same bits. `element` is an expression in terms of `position`.
 #ifdef LOOM_SECOND_PASS
 #define LOOM_PASS_AGAIN(part, value, count, element)                                                                   \
   if (loom_needs_second_pass(part)) {                                                                                  \
@@ -105,7 +109,7 @@ LOOM_INLINE int loom_lanes_used(int count) {
 #endif
 }
 
-// A pass writes values for another to join, or the results.
+// With `finish`, stores the final result. Otherwise stores the value, for a later pass to join.
 LOOM_INLINE void loom_store(const loom_context* c, loom_value value, global char* out, long index, int finish) {
   if (finish) {
     ((global loom_result*)out)[index] = LOOM_RESULT_OF(c, value, ((global loom_result*)out)[index]);
@@ -117,7 +121,7 @@ LOOM_INLINE void loom_store(const loom_context* c, loom_value value, global char
 #define LOOM_JOIN_EIGHT(c, JOIN, x) \
   JOIN(c, JOIN(c, JOIN(c, x[0], x[1]), JOIN(c, x[2], x[3])), JOIN(c, JOIN(c, x[4], x[5]), JOIN(c, x[6], x[7])))
 
-// The subtree of the first eight of `count` values that lie `stride` apart.
+// Joins up to eight values, which lie `stride` apart, as a pairwise tree. `count` is how many are left in the input.
 #define LOOM_FEW 8
 LOOM_INLINE loom_value loom_join_few(const loom_context* c, global const loom_value* in, long stride, long count) {
   loom_value few[LOOM_FEW];
@@ -128,8 +132,8 @@ LOOM_INLINE loom_value loom_join_few(const loom_context* c, global const loom_va
   return LOOM_JOIN_EIGHT(c, loom_join, few);
 }
 
-// Joins values as they arrive into the tree of adjacent pairs. `pending[k]` is a finished subtree of 2^k values
-// wherever bit k of the count is set.
+// Builds the pairwise tree one value at a time, like a binary counter. `count` values have been pushed so far, and
+// `pending[k]` is a finished subtree of 2^k values wherever bit k of `count` is set.
 #define LOOM_PUSH(c, T, JOIN, pending, count, pushed)                                        \
   do {                                                                                       \
     T subtree = pushed;                                                                      \
@@ -144,7 +148,7 @@ LOOM_INLINE loom_value loom_join_few(const loom_context* c, global const loom_va
     if (((count) >> level & 1) != 0) total = JOIN(c, pending[level], total); \
   }
 
-// The subtree of at least one value, and at most 2^16.
+// Joins 1 to 2^16 values as a pairwise tree.
 LOOM_INLINE loom_value loom_join_many(const loom_context* c, global const loom_value* in, long stride, int count) {
   if (count <= LOOM_FEW) return loom_join_few(c, in, stride, count);
   loom_value pending[14];

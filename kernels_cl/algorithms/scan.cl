@@ -2,7 +2,7 @@
 // The tree's values are lanes: LOOM_LANE consecutive elements, joined from left to right.
 #include <algorithms/scan_tree.cl>
 
-// Replaces a lane's elements by their running joins.
+// An inclusive scan of one lane, in place.
 LOOM_INLINE void loom_run_along(const loom_context* c, loom_value* lane) {
   LOOM_EACH(k, LOOM_LANE - 1) lane[k + 1] = loom_join(c, lane[k], lane[k + 1]);
 }
@@ -16,13 +16,14 @@ LOOM_INLINE loom_value loom_result(const loom_context* c, loom_prefix prefix, co
 
 // A work-item holds LOOM_HELD elements: one lane, or two.
 #define LOOM_TILE (LOOM_GROUP * LOOM_HELD)
-// Elements come and go through local memory, so that neighbouring work-items touch neighbouring ones. The gaps spread
-// lanes over the banks.
+// Elements are transposed through local memory, so that global loads and stores coalesce. The padding avoids bank
+// conflicts.
 #define LOOM_PADDED(at) ((at) + (at) / (2 * LOOM_LANE))
 #define LOOM_STRIPED(k) (LOOM_PADDED((uint)get_local_id(0)) + LOOM_PADDED((k)*LOOM_GROUP))
 #define LOOM_IN_LANE(k) (LOOM_PADDED((uint)get_local_id(0) * LOOM_HELD) + (k))
 
-// Gives their total. Beyond the end it repeats the last element, which is safe to join and precedes no result.
+// Loads this work-item's lanes into `held`, scans each, and returns their total. Past the end of the input it repeats
+// the last element, which is safe to join and affects no result.
 LOOM_INLINE loom_value loom_load_lanes(const loom_context* c, long count, local loom_value* staged, loom_value* held) {
   const long start = get_group_id(0) * (long)LOOM_TILE, mine = start + (uint)get_local_id(0);
   if (start + LOOM_TILE <= count) {
@@ -84,7 +85,8 @@ LOOM_INLINE int loom_push_lane(const loom_context* c, loom_value* pending, uint 
   return level;
 }
 
-// Only whole runs precede others.
+// Computes each run's total. A partial run can only be the last, whose total is never needed, so this assumes full
+// runs.
 LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
@@ -107,7 +109,7 @@ LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
   const long end = min(at + run, space.count[0]);
   loom_prefix prefix = loom_before_tile(c, LOOM_ARRAY(const char, state), get_group_id(0));
   loom_value pending[32];
-  loom_prefix before[32];  // What precedes each pending subtree.
+  loom_prefix before[32];  // The prefix before each pending subtree.
   for (uint number = 0; at + LOOM_LANE <= end; ++number, at += LOOM_LANE) {
     loom_value lane[LOOM_LANE];
     LOOM_EACH(k, LOOM_LANE) lane[k] = loom_read(c, at + k);

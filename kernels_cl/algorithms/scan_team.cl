@@ -1,6 +1,6 @@
 // A GPU's part of scan_tree.cl: a group takes a tile, and each work-item has one value of it.
 
-// Each level joins 32 totals of the one below, and 32 bits count the tiles.
+// Levels of look-back. Each joins 32 totals of the level below, so seven cover a 32-bit tile index.
 #define LOOM_LEVELS 7
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
 #endif
 } loom_scratch;
 
-// What follows runs in every work-item of a team on NVIDIA, and elsewhere in its first.
+// On NVIDIA, a team shares the work of these helpers. Elsewhere its first work-item does it all.
 #if LOOM_PTX
 #define LOOM_EACH_LANE(lane, count) for (uint lane = loom_lane(); lane < (count); lane = LOOM_TEAM)
 #define LOOM_LANES_MEET() loom_team_barrier()
@@ -35,8 +35,8 @@ LOOM_INLINE void loom_team_sweep(const loom_context* c, local loom_value* tree, 
 }
 #endif
 
-// A group loads nothing while it waits for earlier ones, and waits as long as the slowest of their loads takes. So each
-// asks the cache for a later tile of the input, which is the lambda's first array.
+// A group issues no loads during its look-back, which lasts until the slowest earlier group has loaded its tile. To
+// shorten that, each group prefetches a later tile of the input, which is the lambda's first array, into L2.
 LOOM_INLINE void loom_fetch_ahead(const loom_context* c, long tile) {
 #if LOOM_SINGLE_PASS && LOOM_PTX
   const long bytes = tile * sizeof(*c->a0), start = get_group_id(0) * bytes + (8 << 20);
@@ -46,7 +46,7 @@ LOOM_INLINE void loom_fetch_ahead(const loom_context* c, long tile) {
 #endif
 }
 
-// Afterwards the first team may read the tile's total, and all may after a barrier.
+// The up-sweep of a tile. Afterwards the first team may read the tile's total; the others need a barrier first.
 LOOM_INLINE void loom_sweep_tile(const loom_context* c, loom_value mine, local loom_scratch* scratch) {
   scratch->tree[get_local_id(0)] = mine;
   loom_team_barrier();
@@ -55,7 +55,7 @@ LOOM_INLINE void loom_sweep_tile(const loom_context* c, loom_value mine, local l
   if (loom_team() == 0) loom_team_sweep(c, scratch->tree, LOOM_TEAM, LOOM_TEAMS);
 }
 
-// Extends a prefix by what precedes `index` in a tree of a constant `size`.
+// Joins onto `prefix` all entries before `index` in a tree, whose `size` must be a constant.
 LOOM_INLINE loom_prefix loom_extend_within(const loom_context* c, loom_prefix prefix, local const loom_value* tree,
                                            uint size, uint index) {
 #pragma unroll
@@ -68,9 +68,10 @@ LOOM_INLINE loom_prefix loom_extend_within(const loom_context* c, loom_prefix pr
 
 #if LOOM_SINGLE_PASS
 
-// In a single pass, a group publishes its tile's total and waits for earlier ones. The last of every 32 publishes
-// theirs a level up, so a group reads at most 31 totals of each level, and no chain of waits is longer than the levels.
-// A cell is a word of a value beside a flag, and so needs no fence. All start at 0.
+// Single-pass scan with a hierarchical look-back. A group publishes its tile's total, and waits for earlier groups'
+// totals. The last of every 32 also publishes their combined total one level up. So a group reads at most 31 totals on
+// each level, and no chain of waits is longer than the number of levels. Each total is stored in cells, which pack 32
+// bits of it and a ready flag into one 64-bit word, so that publishing needs no fence. All cells start at 0.
 #define LOOM_WORDS ((sizeof(loom_value) + 3) / 4)
 typedef union {
   uint words[LOOM_WORDS];
@@ -83,7 +84,7 @@ LOOM_INLINE volatile global ulong* loom_cells(global char* state, uint level, ui
   return (volatile global ulong*)state + at * LOOM_WORDS;
 }
 
-// On NVIDIA a volatile access would be made visible to the host too.
+// On NVIDIA a volatile access has system scope, but device scope is enough.
 LOOM_INLINE void loom_set_cell(volatile global ulong* cell, ulong bits) {
 #if LOOM_PTX
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(cell), "l"(bits) : "memory");
@@ -126,7 +127,7 @@ LOOM_INLINE loom_value loom_complete(const loom_context* c, local const loom_val
   return last;
 }
 
-// What precedes the tile, after loom_sweep_tile. It holds a barrier.
+// The look-back: returns the prefix of all earlier tiles. Call it after loom_sweep_tile. It contains a barrier.
 LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, global char* state, local loom_scratch* scratch) {
   const uint tile = get_group_id(0);
   const bool first = get_local_id(0) == 0;
@@ -158,7 +159,7 @@ LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, global char* st
   return loom_before_tile(c, state, get_group_id(0));
 }
 
-// The first pass's end.
+// Ends the first of several passes: stores the tile's total in `state`.
 LOOM_INLINE void loom_leave_total(const loom_context* c, loom_value mine, global char* state,
                                   local loom_scratch* scratch) {
   loom_sweep_tile(c, mine, scratch);
@@ -167,7 +168,7 @@ LOOM_INLINE void loom_leave_total(const loom_context* c, loom_value mine, global
 
 #endif
 
-// What precedes this work-item's value, in the whole input.
+// The prefix of everything in the input before this work-item's value.
 LOOM_INLINE loom_prefix loom_before_item(const loom_context* c, loom_value mine, global char* state,
                                          local loom_scratch* scratch) {
   loom_sweep_tile(c, mine, scratch);

@@ -1,13 +1,13 @@
 // The order of a scan, and what scans and selections share. docs/algorithms.md states the order.
 //
-// Before this file come loom_context, loom_value, loom_join, and with LOOM_EXCLUSIVE loom_initial. Values are joined as
-// a tree of adjacent pairs, and what precedes a place is one subtree for each set bit of its index, largest first. So a
-// tile may be any power of two, and neither its size nor timing changes a result.
+// The includer defines loom_context, loom_value, loom_join, and with LOOM_EXCLUSIVE loom_initial. Values are joined as
+// a pairwise tree. The prefix before an index is the join of one subtree for each set bit of that index, largest first.
+// So a tile may be any power of two, and neither its size nor timing changes a result.
 //
-// A tree is kept in place: entry k holds the largest subtree that ends at k.
+// A tree is stored in place, as after a Blelloch up-sweep: entry k holds the largest subtree that ends at k.
 #include <algorithms/team.cl>
 
-// What precedes a place. An inclusive scan needs no identity, so that may be nothing.
+// The join of all values before some index. An inclusive scan has no identity, so an empty prefix has `exists` = 0.
 typedef struct {
   loom_value value;
   int exists;
@@ -25,10 +25,10 @@ LOOM_INLINE loom_prefix loom_extend(const loom_context* c, loom_prefix prefix, l
   return longer;
 }
 
-// The subtree before `index` that one of its set bits stands for.
+// The entry that holds the subtree which set bit `bit` of `index` contributes to its prefix.
 #define LOOM_ENTRY_BEFORE(index, bit) (((index) >> (bit) << (bit)) - 1)
 
-// Makes a tree of up to 32 subtrees, each of `stride` entries.
+// An up-sweep over `count` subtrees (at most 32), each of `stride` entries.
 #define LOOM_SWEEP(tree, stride, count)                                                                  \
   for (int d = 1; d < LOOM_TEAM; d *= 2) {                                                               \
     for (int end = 2 * d; end <= (count); end += 2 * d)                                                  \
@@ -37,7 +37,8 @@ LOOM_INLINE loom_prefix loom_extend(const loom_context* c, loom_prefix prefix, l
 
 #if !LOOM_SINGLE_PASS
 
-// In several passes: one leaves each tile's total, these make a tree of them, and the last reads that.
+// Reduce-then-scan: loom_totals stores each tile's total, launches of this kernel build a tree of the totals, and the
+// last pass reads each tile's prefix from that tree.
 LOOM_KERNEL void loom_sweep_totals(LOOM_PARAMETERS, LOOM_OUTPUT(totals), long tiles, long stride) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;

@@ -7,7 +7,8 @@ LOOM_INLINE loom_value loom_initial(const loom_context* c) { return 0; }
 LOOM_INLINE loom_value loom_join(const loom_context* c, loom_value a, loom_value b) { return a + b; }
 #include <algorithms/scan_tree.cl>
 
-// A single pass leaves the number that are kept in `counted`. The last of several is told it in `all_kept`.
+// A single pass writes the number of kept elements to `counted`. With several passes, the last receives it as
+// `all_kept`.
 #define LOOM_SELECT_PARAMETERS \
   LOOM_PARAMETERS, long run, LOOM_OUTPUT(state), LOOM_OUTPUT(out), LOOM_OUTPUT(counted), long all_kept
 
@@ -21,8 +22,8 @@ LOOM_KERNEL void loom_count_all(LOOM_PARAMETERS, LOOM_INPUT(state), long tiles, 
 
 #if LOOM_GROUP > 1
 
-// A tile is LOOM_HELD rows of an element for each work-item. A team's part of a row has a mask of those that are kept,
-// and each work-item scans the count of at most one mask.
+// A tile has LOOM_HELD rows, each with one element for every work-item. Each team's 32 elements of a row get a bit mask
+// of those that are kept. The scan runs over the masks' population counts, at most one for each work-item.
 #define LOOM_TILE (LOOM_GROUP * LOOM_HELD)
 #define LOOM_MASK_OF(row) ((row)*LOOM_TEAMS + loom_team())
 
@@ -36,7 +37,7 @@ LOOM_INLINE void loom_mark(local uint* masks, int row, bool kept) {
 #endif
 }
 
-// Gives the count that this work-item scans.
+// Loads the tile and fills the masks. Returns the population count of this work-item's mask, or 0 if it has none.
 LOOM_INLINE long loom_load_and_mark(const loom_context* c, long count, loom_element* mine, local uint* masks) {
   const long first = loom_first_index();
 #if !LOOM_PTX
@@ -103,7 +104,8 @@ LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
   LOOM_ARRAY(loom_value, state)[get_group_id(0)] = kept;
 }
 
-// A branch on each element would be mispredicted, so each is written to a buffer, whose end moves on if it is kept.
+// Branch-free compaction, to avoid mispredictions: every element is written to a buffer, whose end advances only if the
+// element is kept.
 #define LOOM_BLOCK (sizeof(loom_element) < 2048 ? 2048 / sizeof(loom_element) : 1)
 
 LOOM_KERNEL void loom_select(LOOM_SELECT_PARAMETERS) {

@@ -36,7 +36,7 @@ LOOM_INLINE uint loom_digit(loom_key key, int shift) {
 
 LOOM_KERNEL void loom_count_digits(LOOM_COUNT_PARAMETERS) {
   global const loom_key* keys = LOOM_TILE_OF(loom_key, keys);
-  // With one set of counters, equal digits in a row would wait for each other.
+  // Four sets of counters, so that consecutive equal digits do not stall on one counter's increment.
   uint counters[4][LOOM_DIGITS] = {{0}};
   for (uint k = 0, length = LOOM_TILE_LENGTH; k < length; ++k) ++counters[k % 4][loom_digit(keys[k], shift)];
   for (int digit = 0; digit < LOOM_DIGITS; ++digit)

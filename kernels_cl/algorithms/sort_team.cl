@@ -1,5 +1,5 @@
 // sort.cl on a GPU's schedule. A team takes LOOM_ROWS consecutive rows of 32 keys, and ranks them row by row. The tile
-// is then put in order in local memory, so that each digit's keys leave together.
+// is then sorted by digit in local memory, so that the stores of each digit's keys coalesce.
 #include <gridloom/group.cl>
 
 #define LOOM_TILE (LOOM_GROUP * LOOM_ROWS)
@@ -38,7 +38,7 @@ LOOM_KERNEL void loom_count_digits(LOOM_COUNT_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint digit = id; digit < LOOM_DIGITS; digit += LOOM_GROUP) {
     uint total = 0;
-    // Reading them in turns spreads the work-items over the banks. Oclgrind miscomputes a rotation, in 3 bits.
+    // The XOR staggers the reads, to avoid bank conflicts. A rotation would too, but Oclgrind miscomputes a 3-bit one.
     LOOM_EACH(k, LOOM_COPIES) total += counters[(digit * LOOM_COPIES + digit / 4 % LOOM_COPIES) ^ k];
     LOOM_COUNT_OF(digit) = total;
   }
@@ -49,13 +49,14 @@ typedef struct {
     loom_key keys[LOOM_TILE];
     loom_payload values[LOOM_STAGES_VALUES ? LOOM_TILE : 1];
   } staged;
-  ushort counters[LOOM_TEAMS][LOOM_DIGITS];  // A team's keys of each digit so far; then where they start in the tile.
-  loom_place shifts[LOOM_DIGITS];            // From a place in the tile to one in the output.
+  ushort counters[LOOM_TEAMS][LOOM_DIGITS];  // Each team's count of each digit; later, its start in the tile.
+  loom_place shifts[LOOM_DIGITS];            // Output index minus tile index, for each digit.
   uint scan[LOOM_GROUP];
   uchar digits[LOOM_PTX ? 1 : LOOM_GROUP];
 } loom_scratch;
 
-// A bit for each work-item of the team that has this digit. There is a team barrier before the next call.
+// A mask of the team's work-items that have the same digit, like CUDA's match_any. The caller must put a team barrier
+// between calls.
 LOOM_INLINE uint loom_peers(uint digit, local loom_scratch* scratch) {
   uint peers = ~0u;
 #if LOOM_PTX
@@ -93,7 +94,8 @@ LOOM_INLINE uint loom_rank_in_team(uint digit, local loom_scratch* scratch) {
   LOOM_EACH(k, LOOM_OWN_DIGITS) \
     if (LOOM_OWN_DIGIT(k) < LOOM_DIGITS)
 
-// Turns the counters into starts. `places` are where this work-item's digits start in the output.
+// Scans the counters, turning them into start indices in the tile. `places` are where this work-item's digits start in
+// the output.
 LOOM_INLINE void loom_lay_out(const loom_place* places, local loom_scratch* scratch) {
   uint total = 0;
   LOOM_EACH_OWN_DIGIT(k) {
@@ -118,11 +120,11 @@ LOOM_INLINE void loom_move_tile(global const loom_key* keys, uint length, int sh
 #define LOOM_MINE(row) (loom_first_key() + (row)*LOOM_TEAM)
 #define LOOM_LEAVING(row) ((uint)get_local_id(0) + (row)*LOOM_GROUP)
   loom_key mine[LOOM_ROWS];
-  uint ranks[LOOM_ROWS];  // With the digit above 16 bits.
+  uint ranks[LOOM_ROWS];  // The rank in the low 16 bits, and the digit above them.
   loom_load_keys(keys, length, mine);
   for (uint k = loom_lane(); k < LOOM_DIGITS; k += LOOM_TEAM) scratch->counters[loom_team()][k] = 0;
   loom_team_barrier();
-  // Missing keys take the last digit, and so the last places.
+  // In a partial tile, missing keys count as the largest digit, so that they sort to the end.
 #if LOOM_PTX
 #pragma unroll
 #endif

@@ -13,8 +13,9 @@ typedef struct {
   loom_real distances, squares;
   loom_bounds bounds;
 } loom_part;
-// The mean is base + rest, so that close means have an exact difference. `squares` adds up the squared distances from
-// it. If that sum would overflow, `squares` is negative instead: minus the sum for distances scaled by LOOM_DOWN.
+// The mean is kept as the unevaluated sum base + rest, so that nearby means subtract accurately. `squares` is the sum
+// of squared distances from the mean. If that would overflow, it holds minus the same sum for distances scaled by
+// LOOM_DOWN, so the sign marks the scaling.
 typedef struct {
   long count;
   loom_real base, rest, squares;
@@ -40,8 +41,8 @@ typedef struct {
 #define LOOM_LONG_INTEGERS (!LOOM_FLOAT && LOOM_T_BYTES == 8)
 #if LOOM_LONG_INTEGERS
 #define LOOM_CLOSE 0x1p44
-// Two exact doubles that add up to the element. Each half's bits become the last ones of a power of two, which is then
-// taken away: a CPU does that in vectors, but converts 64-bit integers one at a time.
+// Split a 64-bit integer into two exact doubles. Each puts 32 bits in the mantissa of a power of two, and subtracts
+// that power. This vectorizes on a CPU, whereas converting a 64-bit integer does not.
 LOOM_INLINE double loom_high_half(loom_element element) {
   const ulong bias = LOOM_LOWEST < 0 ? 1ul << 31 : 0;
   return as_double((as_ulong(0x1p84) | bias) ^ (ulong)element >> 32) - as_double(as_ulong(0x1p84) | bias);
@@ -51,7 +52,7 @@ LOOM_INLINE double loom_low_half(loom_element element) {
 }
 #endif
 
-// The median, which one outlier cannot move.
+// The median of three, so that one outlier cannot become the pivot. It is 0 if the median is not finite.
 LOOM_INLINE loom_element loom_pivot(loom_element a, loom_element b, loom_element c) {
   const loom_element median = (a < b) == (b < c) ? b : (b < a) == (a < c) ? a : c;
   return median - median == 0 ? median : 0;
@@ -82,7 +83,7 @@ LOOM_INLINE loom_value loom_close(const loom_context* c, loom_part part, loom_el
   const loom_real rest = part.distances / (loom_real)max(count, 1), squares = part.squares - part.distances * rest;
   loom_value value = {count, pivot, rest, squares < 0 ? 0 : squares, part.bounds};
 #if LOOM_LONG_INTEGERS
-  // What rounding took from the pivot.
+  // Add back the error of rounding the pivot to a double.
   if ((ulong)part.bounds.high - (ulong)part.bounds.low < (ulong)LOOM_CLOSE)
     value.rest += (loom_high_half(pivot) - value.base) + loom_low_half(pivot);
 #endif
@@ -96,8 +97,9 @@ LOOM_INLINE bool loom_all_finite(loom_bounds bounds) {
 }
 
 #if LOOM_FLOAT
-// If only the squares overflowed, the mean stands, and this adds them up again. If the distances did too, the variance
-// is infinite, and this adds up the elements for the mean. It is Kahan's sum, as the terms come one after another.
+// The second pass, after an overflow. If only the squares overflowed, the mean is still right, and this sums the scaled
+// squares. If the distances did too, the variance is infinite, and this sums the scaled elements to get the mean. The
+// pass is sequential, so it uses Kahan summation.
 #define LOOM_SECOND_PASS
 typedef struct {
   loom_real total, excess;
@@ -162,7 +164,7 @@ LOOM_INLINE loom_result loom_finish(const loom_context* c, loom_value value) {
   loom_real mean = value.base + value.rest, variance = value.squares / (loom_real)value.count;
   if (value.squares < 0) variance *= -(LOOM_UP * LOOM_UP);
   if (!loom_all_finite(value.bounds)) {
-    // The sums mean nothing then, and the bounds tell an infinite mean from none.
+    // The sums are meaningless here. Adding the bounds gives the right mean: an infinity, or NaN.
     mean = value.count > 0 ? (loom_real)least + (loom_real)greatest : LOOM_NAN;
     variance = LOOM_NAN;
   }

@@ -1,7 +1,8 @@
 // What a stencil's schedules share. An image counts as a volume whose planes are its rows.
 //
-// The lambda gives loom_point, which reads its neighbours through loom_tap, and loom_outside, a constant boundary's
-// value. A schedule defines that, its loom_window, and the kernel. LOOM_REACH_X, _Y and _Z are the largest offsets.
+// The generated lambda defines loom_point, which reads its neighbours through loom_tap, and loom_outside, a constant
+// boundary's value. Each schedule defines loom_tap, loom_window and the kernel. LOOM_REACH_X, _Y and _Z are the largest
+// offsets.
 #include <gridloom/detail/boundary.cl>
 
 typedef LOOM_ELEMENT loom_element;
@@ -12,8 +13,8 @@ LOOM_INLINE loom_element loom_tap(const loom_window* window, int dz, int dy, int
 #define LOOM_STENCIL_PARAMETERS \
   LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_OUTPUT(out), long block_x, long block_y, long block_z
 
-// The input's plane for the output's plane `z`, which may lie beyond it; or -1 for the constant. With LOOM_GHOSTS the
-// input holds those planes too.
+// loom_plane maps plane `z`, which may be out of range, to a plane of the input, or to -1 for a constant boundary. With
+// LOOM_GHOSTS the input has LOOM_REACH_Z extra planes at each end, so no boundary rule applies.
 #define LOOM_LEAD (LOOM_GHOSTS ? LOOM_REACH_Z : 0)
 LOOM_INLINE long loom_plane(long z, long planes) {
   return LOOM_GHOSTS ? z + LOOM_LEAD : loom_bound(z, planes, LOOM_BOUNDARY);

@@ -6,10 +6,10 @@ struct loom_window {
   // Where each neighbouring plane starts, and each neighbouring row in a plane. Negative for the constant.
   const long* planes;
   const long* rows;
-  const loom_element* padded;  // With LOOM_PADDED: a copy of the point's row, which goes on beyond its ends.
+  const loom_element* padded;  // With LOOM_PADDED: a copy of the point's row, with its halo.
   long x, width;
   loom_element outside;
-  bool near_constant;  // Some of those are negative.
+  bool near_constant;  // Some entries of `planes` or `rows` may be negative.
   bool near_end;       // A neighbour lies beyond an end of the row.
 };
 

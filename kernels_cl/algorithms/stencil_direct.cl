@@ -1,6 +1,6 @@
 // A stencil (see stencil.cl) that reads every neighbour from global memory. It suits any element type and footprint.
 
-// Unrolled, the path for the edges would take the registers of several work-items.
+// Do not unroll the loop over points: copies of the boundary path would need several times the registers.
 #undef LOOM_LAST_AXIS_
 #define LOOM_LAST_AXIS_ LOOM_AXIS_
 

@@ -1,6 +1,7 @@
-// A stencil (see stencil.cl) on a GPU. A work-group moves a tile through a run of planes, each staged once with its
-// halo. A work-item has four points in a row. It keeps their column through the planes in registers, and reads other
-// neighbours four at a time from the LOOM_KEPT planes that stay in local memory.
+// A stencil (see stencil.cl) on a GPU, with 2.5-D blocking. A work-group sweeps an xy tile through consecutive planes,
+// and stages each plane in local memory once, with its halo. A work-item computes four points adjacent in x. It keeps
+// their neighbours along z in registers, and reads the others four at a time from local memory, where LOOM_KEPT earlier
+// planes stay.
 #include <gridloom/dma.cl>
 
 #define LOOM_MARGIN ((LOOM_REACH_X + 3) / 4 * 4)
@@ -29,8 +30,9 @@ LOOM_INLINE loom_element loom_tap(const loom_window* w, int dz, int dy, int dx) 
   return (at & 3) == 0 ? four.s0 : (at & 3) == 1 ? four.s1 : (at & 3) == 2 ? four.s2 : four.s3;
 }
 
-// Every plane is staged alike, so a work-item works out its share of loom_load_halo() once, rather than in every
-// turn. With LOOM_WIDE_IN its pieces are fours inside the volume, and single elements beside its ends.
+// Every plane is staged in the same pattern, so a work-item computes its addresses once, rather than calling
+// loom_load_halo() for each plane. With LOOM_WIDE_IN it copies vectors of four inside the volume, and single elements
+// for the halo beyond the ends of a row.
 #if LOOM_WIDE_IN
 typedef loom_four loom_piece;
 #else
@@ -43,13 +45,13 @@ typedef loom_element loom_piece;
 #define LOOM_FROM_CONSTANT -1
 #define LOOM_FROM_NOWHERE -2
 
-// Places in a plane of the input, and in a staged one.
+// What a work-item copies: `pieces` and `beside` are offsets in an input plane, and `beside_to` in a staged one.
 typedef struct {
   int pieces[LOOM_PIECES];
   int beside[LOOM_BESIDE + 1], beside_to[LOOM_BESIDE + 1];
 } loom_share;
 
-// NVIDIA's compiler would rather work a value out again in every turn than keep it.
+// Hides a value's origin from NVIDIA's compiler, which would otherwise recompute it in every iteration.
 LOOM_INLINE int loom_kept(int value) {
 #if LOOM_PTX
   asm volatile("" : "+r"(value));
@@ -102,7 +104,7 @@ LOOM_INLINE void loom_stage_plane(loom_space space, const loom_share* share, glo
   }
 }
 
-// The first `count` of a work-item's points, if that is at least one.
+// Computes and stores the first `count` (1 to 4) of a work-item's points.
 LOOM_INLINE void loom_four_points(const loom_context* c, loom_window* window, global loom_result* to, long z, long y,
                                   long x, int count) {
   loom_result four[4];
@@ -120,7 +122,7 @@ LOOM_INLINE void loom_four_points(const loom_context* c, loom_window* window, gl
 #endif
 }
 
-// DMA warps would take as many registers as those that compute, so there are none.
+// No DMA warps: each would be allocated as many registers as a computing warp.
 LOOM_DMA_RING(ring, 0, LOOM_DEPTH, 0, LOOM_COMPUTE, 0)
 kernel void loom_stencil(LOOM_STENCIL_PARAMETERS) {
   enum { buffers = LOOM_DMA_DEPTH(ring) + LOOM_KEPT };

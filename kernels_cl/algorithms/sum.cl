@@ -1,5 +1,5 @@
-// A reduction's operator (see reduce_tile.cl): the sum as LOOM_RESULT, or with LOOM_MULTIPLY the product.
-// An element can hold a whole tile's. The source is an array, unless one has been defined.
+// A reduction's operator (see reduce_tile.cl): the sum as LOOM_RESULT, or with LOOM_MULTIPLY the product. loom_element
+// must be wide enough for a whole tile's total. The source is an array, unless the includer has defined another.
 #ifndef LOOM_PARAMETERS
 #include <algorithms/array_source.cl>
 #endif

@@ -13,7 +13,7 @@ LOOM_INLINE uint loom_team(void) { return (uint)get_local_id(0) / LOOM_TEAM; }
 // A bit for each work-item of the team before this one.
 LOOM_INLINE uint loom_earlier_lanes(void) { return (1u << loom_lane()) - 1; }
 
-// Orders the team's accesses to local memory. The whole group must call it, unless LOOM_PTX is set: then the team.
+// Orders the team's accesses to local memory. With LOOM_PTX the whole team must call it; otherwise the whole group.
 LOOM_INLINE void loom_team_barrier(void) {
 #if LOOM_PTX
   asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");

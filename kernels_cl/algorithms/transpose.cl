@@ -12,7 +12,8 @@ typedef struct {
 
 #define LOOM_TRANSPOSE_PARAMETERS loom_space space, LOOM_INPUT(in), LOOM_OUTPUT(out), long rows, long columns
 
-// A square of LOOM_SIDE, or less at the matrix's edges. The last of a column may have no rows, or fewer than none.
+// A tile of LOOM_SIDE by LOOM_SIDE, or smaller at the matrix's edges. With LOOM_SKEW, the bottom tile's `rows` may be
+// zero or negative.
 typedef struct {
   global const loom_element* from;
   global loom_element* to;

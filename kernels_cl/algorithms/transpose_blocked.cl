@@ -1,5 +1,5 @@
-// A transposition (see transpose.cl) on a CPU. A square goes through a buffer of its own, so that memory is read and
-// written a row at a time: the lines of a column would compete for one set of the cache.
+// A transposition (see transpose.cl) on a CPU. Each tile goes through a private buffer, so that memory is both read and
+// written by rows: the cache lines of a column would compete for one cache set.
 
 #if LOOM_WORDS == 1 && LOOM_WORD_BYTES <= 8
 typedef LOOM_PASTE(LOOM_WORD, 8) loom_eight;
@@ -25,7 +25,8 @@ LOOM_INLINE void loom_transpose_whole(loom_square square, loom_eight* buffer, lo
       LOOM_EACH(k, 8) buffer[(8 * left + k) * eights + top] = b[k];
     }
   }
-  // Whole lines of an output that the cache cannot hold go straight to memory, which spares reading them first.
+  // If the output is too large for the cache, write whole cache lines with non-temporal stores, which avoids reading
+  // them first.
   const bool streams =
       rows * columns * LOOM_WORD_BYTES >= 1 << 25 && LOOM_IS_ALIGNED(square.to, 64) && rows * LOOM_WORD_BYTES % 64 == 0;
   for (int column = 0; column < LOOM_SIDE; ++column) {

@@ -1,10 +1,10 @@
 // A transposition (see transpose.cl) on a GPU. A square is staged by rows and written out by columns, so that both
 // coalesce. One element of padding spreads a column over the banks.
 //
-// Writing part of a 32-byte sector is slow. With LOOM_SKEW, each column's run starts earlier by up to that many
-// elements, at a sector's start, and so the tile has that many more rows above.
+// Writing part of a 32-byte sector is slow. With LOOM_SKEW, each output row's segment is shifted back by up to that
+// many elements, to start on a sector boundary. The tile therefore stages that many extra input rows above it.
 #if LOOM_SKEW
-#define LOOM_DMA_PREFETCH 72  // The taller tile in one round of loads.
+#define LOOM_DMA_PREFETCH 72  // Enough to load the taller tile in one round.
 #endif
 #include <gridloom/dma.cl>
 
@@ -32,7 +32,7 @@ kernel void loom_transpose(LOOM_TRANSPOSE_PARAMETERS) {
                                              square.from - (above)*columns, columns, (above) + (height), width), \
                            LOOM_WORD_BYTES))
   const int above = square.top == 0 ? 0 : LOOM_SKEW;
-  // Constant extents spare the work-items their divisions.
+  // For a full tile, constant extents let the compiler remove the divisions.
   if (above == LOOM_SKEW && square.rows == LOOM_SIDE && square.columns == LOOM_SIDE) {
     LOOM_STAGE(LOOM_SKEW, LOOM_SIDE, LOOM_SIDE);
   } else {

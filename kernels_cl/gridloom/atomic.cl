@@ -62,8 +62,8 @@ LOOM_ATOMIC_EXTENDED_(int, atomic)
 LOOM_ATOMIC_EXTENDED_(uint, atomic)
 
 #if LOOM_PTX
-// The instruction flushes subnormal operands and sums to zero. That cannot matter for a value of 2^-101 or more: a
-// subnormal total is under half its last place, and a sum that cancels is 0 or at least 2^-125.
+// The instruction flushes subnormal operands and results to zero. That is harmless if |value| >= 2^-101: a subnormal
+// target is then under half an ulp of the value, and a sum that cancels is either 0 or at least 2^-125.
 LOOM_ATOMIC_(add_, float) {
   if (!(fabs(value) < 0x1p-101f)) {
     asm volatile("atom.global.add.f32 %0, [%1], %0;" : "+f"(value) : "l"(target) : "memory");

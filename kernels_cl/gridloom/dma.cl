@@ -27,7 +27,7 @@
 
 #include <gridloom/detail/dma_move.cl>
 
-// How many buffers a ring needs under this lowering, as a constant expression. It may be less than was declared.
+// How many buffers a ring needs under the chosen Staging, as a constant expression. It may be less than was declared.
 #define LOOM_DMA_DEPTH(ring) ring##_loom_depth
 
 // For a local array, so that wide accesses can reach it.
@@ -92,8 +92,8 @@ LOOM_INLINE void loom_execute_dma_no_sync_(loom_dma dma, loom_transfer transfer,
   loom_await_copies(dma, state);
 }
 
-// For a pattern of the kernel's own, between loom_wait_for_dma_start and loom_finish_async_dma: `*to = *from`, from
-// global to local memory. It is asynchronous where the lowering allows, and complete when the transfer is.
+// For a custom pattern, between loom_wait_for_dma_start and loom_finish_async_dma: `*to = *from`, from global to local
+// memory. It is asynchronous where the Staging allows, and complete when the transfer is.
 #define loom_dma_copy(to, from)                                                                      \
   do {                                                                                               \
     enum { loom_alignment = __alignof__(__typeof__(*(to))) };                                        \

@@ -33,11 +33,12 @@ static inline long loom_size(loom_space space) { return space.count[0] * space.c
                   x = LOOM_INDEX_(space, 0, loom_x);                                               \
                   loom_once; loom_once = 0)
 
-// What follows serves those macros.
+// The rest of this file is implementation.
 
 #define LOOM_INDEX_(space, d, k) ((space).begin[d] + (k) * (space).step[d])
 
-// With the loop that declares the indices, this makes two that run once. A `break` lands in this one.
+// This loop and the one that declares the indices each run once. A `break` in the body leaves only the inner one, so it
+// acts as `continue`.
 #define LOOM_ONCE_ for (int loom_once = 1; loom_once; loom_once = 0)
 
 #if LOOM_CONTIGUOUS
@@ -97,9 +98,9 @@ static inline loom_row loom_next_row(loom_space space, loom_row row) {
 
 #endif
 
-// The runtime writes this after a LOOM_FOR, for an array that each point reads. `bytes` is what it reads from them all.
-// A few bytes for each work-item keep too little on its way to reach a GPU's speed, so it asks for its next point but
-// one. More bytes are enough alone, and those fetched early would be pushed out of the cache before their use.
+// program/loop_edits.cpp inserts LOOM_AHEAD_ after a LOOM_FOR, for each array that every point reads. `bytes` is what a
+// point reads from all of them. With few bytes, too few loads are in flight to saturate a GPU's memory, so a work-item
+// prefetches two iterations ahead. With more, that is unnecessary, and prefetched lines would be evicted before use.
 #if LOOM_PTX && !LOOM_CONTIGUOUS
 static inline void loom_fetch(global const volatile void* element) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(element));

@@ -86,7 +86,7 @@ static inline uint loom_local_size(void) { return get_local_size(0) * get_local_
     return value;                                                                   \
   }
 
-// What follows serves those macros.
+// The rest of this file is implementation.
 
 #include <gridloom/detail/shuffle.cl>
 

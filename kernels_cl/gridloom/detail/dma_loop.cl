@@ -1,7 +1,8 @@
-// The loop behind LOOM_DMA_FOR. A turn is a tile's place in the group's sequence, and uses slot turn % depth.
+// The loop behind LOOM_DMA_FOR. `turn` counts a group's iterations, and each uses the ring's slot turn % depth.
 //
-// With DMA warps, each role runs a loop of its own, so that neither holds the other's registers. Otherwise the first
-// depth - 1 slots are filled beforehand, and each turn waits for its own and then fills the one that the last has left.
+// With DMA warps, DMA and compute work-items run separate loops, so that their registers are not live together.
+// Otherwise it is a software pipeline: the first depth - 1 slots are filled before the loop, and each iteration waits
+// for its own slot, then refills the one that the previous iteration used.
 
 typedef struct {
   long begin, step;
@@ -13,7 +14,7 @@ LOOM_INLINE loom_turns loom_turns_of(long begin, long end, long step, int first)
   return turns;
 }
 
-// The first turn that a DMA work-item fills.
+// The first iteration whose slot this DMA work-item fills, or INT_MAX if it does not serve this ring.
 LOOM_INLINE int loom_own_turn(loom_dma ring) {
   return loom_owns_this_thread(ring) ? ((uint)get_local_id(0) - ring.first) / loom_dma_size(ring) : INT_MAX;
 }
@@ -23,7 +24,8 @@ LOOM_INLINE loom_dma loom_filling(loom_dma ring, uint slot) {
   return loom_dma_slot(ring, slot);
 }
 
-// Compute work-items free all slots, and give how many they fill beforehand.
+// Compute work-items call it before the loop, to mark all slots free. Returns how many slots they must prefill
+// themselves.
 LOOM_INLINE int loom_open_ring(loom_dma ring, loom_turns at) {
   for (int slot = 0; loom_has_warps(ring) && slot < (int)ring.depth; ++slot) {
     if (slot < at.turns) loom_start_async_dma(loom_dma_slot(ring, slot));
@@ -33,7 +35,7 @@ LOOM_INLINE int loom_open_ring(loom_dma ring, loom_turns at) {
   return ring.depth - 1;
 }
 
-// With DMA warps, the slot is freed if a later turn needs it.
+// Advances to the next iteration. With DMA warps, it first frees the slot if a later iteration will need it.
 LOOM_INLINE loom_turns loom_next_turn(loom_dma ring, loom_turns at) {
   if (loom_has_warps(ring) && at.turn + (int)ring.depth < at.turns)
     loom_start_async_dma(loom_dma_slot(ring, (uint)at.turn % ring.depth));
@@ -41,7 +43,7 @@ LOOM_INLINE loom_turns loom_next_turn(loom_dma ring, loom_turns at) {
   return at;
 }
 
-// Waits for the copies of a turn, after which `later` more have been committed.
+// Waits for the copies of iteration `turn`. `later` is how many batches have been committed since.
 LOOM_INLINE void loom_await_turn(loom_dma ring, int turn, uint later, loom_dma_state* state) {
 #if LOOM_DMA_CP_ASYNC
   loom_await_batches(later);
@@ -50,7 +52,7 @@ LOOM_INLINE void loom_await_turn(loom_dma ring, int turn, uint later, loom_dma_s
 #endif
 }
 
-// Gives whether this work-item fills.
+// Starts an iteration. Returns whether compute work-items fill the next slot themselves, as they do without DMA warps.
 LOOM_INLINE bool loom_before_fill(loom_dma ring, loom_turns at, loom_dma_state* state) {
   if (loom_has_warps(ring)) return false;
   if (ring.depth > 1) loom_await_turn(ring, at.turn, ring.depth - 2, state);
@@ -67,11 +69,11 @@ LOOM_INLINE void loom_after_fill(loom_dma ring, loom_turns at, loom_dma_state* s
   }
 }
 
-// The runtime writes this prefix on the calls in the body.
+// program/loop_edits.cpp adds the prefix LOOM_IN_LOOP_ to calls in the loop's body, to get this check.
 #define LOOM_IN_LOOP_loom_start_async_dma(dma) \
   (LOOM_REQUIRE_(dma##_loom_items == 0, "DMA work-items skip this loop; give " #dma " none"), loom_start_async_dma(dma))
 
-// A turn beyond the last still counts as a batch, so that a wait always leaves the same number.
+// Past the last iteration it commits an empty batch, so that each wait can allow the same number of pending batches.
 #define LOOM_DMA_FILL_(ring, tile, slot, at, number, fill)                 \
   if ((number) < at.turns) {                                               \
     const uint slot = (uint)(number) % ring.depth;                         \
@@ -113,7 +115,7 @@ LOOM_INLINE void loom_after_fill(loom_dma ring, loom_turns at, loom_dma_state* s
     1;                                                                                    \
   })
 
-// The two inner loops run once. A `break` lands in the first of them.
+// The two inner loops run once. A `break` in the body leaves only the innermost, so it acts as `continue`.
 #define LOOM_DMA_LOOP_(ring, tile, slot, from, to, by, fill)                                                     \
   LOOM_DMA_ROLE_(ring, tile, slot, from, to, by, fill)                                                           \
   for (loom_turns loom_at = LOOM_DMA_START_(ring, tile, slot, from, to, by, fill); loom_at.turn < loom_at.turns; \

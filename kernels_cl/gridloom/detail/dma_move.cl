@@ -1,5 +1,6 @@
-// Carrying a transfer out. Every pattern is rows of bytes. The span of each row that is consecutive in global memory
-// moves in chunks of the widest access that is aligned, and what is left at its ends moves at the element's alignment.
+// Carries out a transfer. Every pattern is treated as rows of bytes. The part of each row that is contiguous in global
+// memory (its span) is copied in chunks of the widest aligned type. The remainder at each end is copied in grains:
+// units of the element's alignment.
 #include <gridloom/detail/dma_object.cl>
 #include <gridloom/detail/dma_patterns.cl>
 
@@ -36,7 +37,7 @@ LOOM_INLINE loom_span loom_span_of(loom_transfer t, uint width) {
   return span;
 }
 
-// Which row of global memory a row of the tile is, or -1 for a constant boundary's.
+// Maps a row of the tile to a row in global memory, or to -1 if a constant boundary fills it.
 LOOM_INLINE long loom_array_row(loom_transfer t, uint row) {
   if (t.pattern == LOOM_HALO_) return loom_bound(t.top + row, t.image.height, t.image.boundary);
   if (t.pattern != LOOM_INDEXED_) return row;
@@ -117,7 +118,8 @@ LOOM_INLINE void loom_copy_all_async(local char* to, global const char* from, ui
   LOOM_INLINE bool loom_group_copy_##T(loom_dma dma, loom_transfer t, loom_dma_state* state) { return false; }
 #endif
 
-// A CPU runs work-items one after another, and gains nothing from loads in flight. Mesa keeps only the last chunk.
+// How many chunks a work-item loads before it stores any. It is 1 on a CPU, which gains nothing from loads in flight,
+// and on Mesa, which miscompiles more and keeps only the last.
 #define LOOM_HELD_(T) \
   (LOOM_CONTIGUOUS || LOOM_MESA ? 1 : sizeof(T) < 4 ? 4 : (LOOM_DMA_PREFETCH + sizeof(T) - 1) / sizeof(T))
 #define LOOM_EACH_HELD_(T, k) _Pragma("unroll") for (uint k = 0; k < LOOM_HELD_(T); ++k)
@@ -129,8 +131,8 @@ LOOM_INLINE void loom_copy_all_async(local char* to, global const char* from, ui
 #define LOOM_ROLLED_ _Pragma("unroll 1")
 #endif
 
-// Defines loom_move_one_T, and loom_move_chunks_T, which with `waits` waits for the start between its first loads and
-// its first stores.
+// Defines loom_move_one_T and loom_move_chunks_T. With `waits`, the latter calls loom_wait_for_dma_start between its
+// first loads and its first stores.
 #define LOOM_DEFINE_MOVE_(T)                                                                              \
   LOOM_DEFINE_GROUP_COPY_(T)                                                                              \
   LOOM_INLINE void loom_move_one_##T(loom_transfer t, local char* tile, global char* array, bool zero) {  \
@@ -173,7 +175,7 @@ LOOM_DEFINE_MOVE_(uint)
 LOOM_DEFINE_MOVE_(uint2)
 LOOM_DEFINE_MOVE_(uint4)
 
-// The grain at byte `at` of a row.
+// Copies the one grain at byte `at` of a row.
 LOOM_INLINE void loom_move_grain(loom_transfer t, uint row, uint at) {
   const long array_row = loom_array_row(t, row);
   local char* tile = LOOM_TILE_AT_(t, row, at);
@@ -195,7 +197,7 @@ LOOM_INLINE void loom_move_grain(loom_transfer t, uint row, uint at) {
   if (t.grain == 16) loom_move_one_uint4(t, tile, array, zero);
 }
 
-// Both ends of every row, and then the span of the rows that a constant boundary fills.
+// Copies what the chunks left out: both ends of every row, and then the spans of rows that a constant boundary fills.
 LOOM_INLINE void loom_move_rest(loom_dma dma, loom_transfer t, loom_span span) {
   const uint size = loom_dma_size(dma), inside = span.end - span.begin, ends = (t.row_bytes - inside) / t.grain;
 #pragma unroll 1

@@ -10,8 +10,8 @@
 // Which asynchronous copies a work-item has under way. The object does not point to it: NVIDIA's compiler keeps a
 // struct that holds a private pointer in memory, and then folds none of its constants.
 typedef struct {
-  uint commits;   // cp.async: how many batches it has closed,
-  ulong tickets;  // and a byte for each object: that count after the object's last.
+  uint commits;   // cp.async: how many batches it has committed.
+  ulong tickets;  // cp.async: a byte for each object, the value of `commits` after its latest batch.
   uint pending;   // async_work_group_copy: a bit for each object that has an event.
 #if LOOM_DMA_GROUP_COPY
   event_t* events;
@@ -19,7 +19,8 @@ typedef struct {
   LOOM_LAST_MEMBER
 } loom_dma_state;
 
-// A kernel's own hides this one. Without it, a function that forgets the parameter crashes clang 15.
+// A fallback that a kernel's own `loom_state` shadows. A function that forgets the parameter then gets a readable type
+// error, where clang 15 would otherwise crash.
 struct this_function_needs_a_loom_state_parameter {
   char unused;
 };
@@ -28,7 +29,7 @@ static constant struct this_function_needs_a_loom_state_parameter loom_state __a
 // The fields are not part of the interface.
 typedef struct {
   uint id, depth, items, compute, first;
-  uint deferred;  // A loop will wait for its copies.
+  uint deferred;  // Set inside LOOM_DMA_FOR, which waits for the copies itself.
 } loom_dma;
 
 LOOM_INLINE bool loom_has_warps(loom_dma dma) { return LOOM_DMA_WARPS && dma.items != 0; }
@@ -91,10 +92,12 @@ LOOM_INLINE void loom_await_batches(uint later) {
 
 LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
 #if LOOM_DMA_CP_ASYNC
-  // A count that has wrapped round, or misses a loop's batches, is too low, and only waits for more.
+  // If the count has wrapped around, or omits a loop's batches, it is too low. That is safe: it only waits for more
+  // batches.
   loom_await_batches((state->commits - (uint)(state->tickets >> 8 * dma.id)) & 255);
 #elif LOOM_DMA_GROUP_COPY
-  // PoCL miscompiles a wait that stands in a branch, so a copy of nothing makes sure of an event.
+  // PoCL miscompiles wait_group_events inside a branch. A zero-length copy guarantees an event, so the wait is
+  // unconditional.
   event_t event = 0;
   if ((state->pending >> dma.id & 1) != 0) event = state->events[dma.id];
   event = async_work_group_copy((local uchar*)0, (global const uchar*)0, 0, event);
@@ -103,9 +106,9 @@ LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
 #endif
 }
 
-// The runtime finds the declarations before a kernel, and repeats each with these prefixes: LOOM_CHECK_ in its place,
-// LOOM_END_OF_ in the kernel's work-group size, and the others at the start of its body. One that it did not find is
-// an error.
+// program/staging.cpp finds the declarations before a kernel, and repeats each with a prefix: LOOM_CHECK_ in place,
+// LOOM_END_OF_ in the kernel's work-group size, and LOOM_OPEN_ at the start of its body. A declaration that it missed
+// keeps its plain name, and expands to this error.
 #define LOOM_DMA(name, id, items, compute, first) LOOM_DMA_RING(name, id, 1, items, compute, first)
 #define LOOM_DMA_RING(name, id, depth, items, compute, first) \
   _Pragma("GCC error \"declare a DMA object directly before the word kernel, outside any macro\"")
@@ -136,7 +139,7 @@ LOOM_INLINE void loom_await_copies(loom_dma dma, loom_dma_state* state) {
 #define LOOM_DMA_STATE_ __attribute__((unused)) loom_dma_state loom_state[1] = {{0, 0, 0}};
 #endif
 
-// Where a copy blocks the work-items that compute, a second buffer would gain nothing.
+// The depth drops to 1 if compute work-items copy synchronously, since a second buffer would gain nothing.
 #define LOOM_OPEN_LOOM_DMA(name, id, items, compute, first) LOOM_OPEN_LOOM_DMA_RING(name, id, 1, items, compute, first)
 #define LOOM_OPEN_LOOM_DMA_RING(name, id, depth, items, compute, first)                        \
   enum {                                                                                       \

@@ -45,7 +45,7 @@ typedef struct {
   uint pitch, rows, row_bytes, element;
   long array_pitch;
   uint grain;  // The element's alignment, which every access has.
-  uint width;  // Of an access; 0 to work it out.
+  uint width;  // The size of each access, or 0 to choose it at run time.
   global const void* indices;
   uint index_bytes;
   loom_image image;
@@ -61,7 +61,7 @@ LOOM_INLINE loom_transfer loom_with_width(loom_transfer transfer, uint bytes) {
   return transfer;
 }
 
-// What follows serves those macros.
+// The rest of this file is implementation.
 
 LOOM_INLINE loom_transfer loom_rows(int pattern, bool store, local const void* tile, uint pitch,
                                     global const void* array, long array_pitch, uint rows, uint columns, uint element,
@@ -101,7 +101,7 @@ LOOM_INLINE loom_transfer loom_with_halo(loom_transfer transfer, loom_image imag
 #define LOOM_REQUIRE_(condition, message) ({ _Static_assert(condition, message); })
 
 #define LOOM_WRITES_(pointer) (void)sizeof(*(pointer) = *(pointer))
-// Without qualifiers. For a pointer to arrays, a pointer.
+// The unqualified type that `pointer` points to. An array type decays to a pointer.
 #define LOOM_ELEMENT_OF_(pointer) __typeof__(((void)0, *(pointer)))
 
 #define LOOM_TILE_OF_(pattern, store, tile, pitch, array, array_pitch, rows, columns)         \

@@ -1,5 +1,6 @@
-// The runtime writes these in front of what the body of a loop must not hold. Macros and #if can hide from it where a
-// body ends, so the compiler has the last word: only inside a body is `loom_once` an int.
+// program/loop_edits.cpp inserts these before each `return` and barrier that seems to be in a loop's body. Macros and
+// #if can hide where a body ends, so the compiler makes the real check: `loom_once` is an int variable inside a body,
+// and this char typedef outside.
 #ifndef LOOM_REFUSALS_CL
 #define LOOM_REFUSALS_CL
 

@@ -7,7 +7,8 @@
 
 #define LOOM_INLINE static inline __attribute__((always_inline))
 
-// The last member of a private struct that would otherwise end in padding. Some drivers allocate none, and copy it.
+// Explicit padding, for a private struct that would otherwise end in implicit padding. Mesa does not allocate tail
+// padding, but still copies it.
 #if LOOM_MESA
 #define LOOM_LAST_MEMBER long loom_last;
 #else
