@@ -63,7 +63,7 @@ requires(Rank >= 1 && Rank <= 3 && Storable<T> && !std::is_const_v<T>) class Par
   PartitionedArray& operator=(const PartitionedArray&) & = default;
   ~PartitionedArray() = default;
 
-  /// These are local.
+  /// These accessors are local: one rank may call them without the others.
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::int64_t extent(int axis) const {
     return shape_[static_cast<int>(detail::checked_index(axis, Rank))];
@@ -158,7 +158,7 @@ requires(Rank >= 1 && Rank <= 3 && Storable<T> && !std::is_const_v<T>) class Par
 
   std::shared_ptr<detail::Partitioned> state_;
   Shape shape_;
-  detail::View unbound_;  ///< What a lambda records in place of each member's own.
+  detail::View unbound_;  ///< A placeholder in a recorded lambda, replaced at launch by each member's own view.
 };
 
 /// Copies between arrays of one group and shape, without waiting.

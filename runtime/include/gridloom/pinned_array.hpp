@@ -20,7 +20,7 @@ requires(!std::is_const_v<T>) class PinnedArray {
   explicit PinnedArray(const Shape& count) : PinnedArray(current_device(), count) {}
   PinnedArray(const Device& device, const Shape& count)
       : elements_(detail::allocate_pinned(device, detail::checked_bytes(count, 1, sizeof(T))), count) {}
-  /// In braces, a number is an Array's one element, so it is no count here.
+  /// Deleted because `Array<T>{n}` means one element with the value n, so reading it as a count here would mislead.
   PinnedArray(std::initializer_list<T>) = delete;  // For a count, write (count) or {Shape{count}}.
 
   [[nodiscard]] std::int64_t size() const { return elements_.size(); }

@@ -36,7 +36,7 @@ struct Target {
   bool given = false;  ///< Whether the caller has set `out`.
   View out{};
   Shape shape{};
-  RunningState* running = nullptr;  ///< What came before this input.
+  RunningState* running = nullptr;  ///< The state of a running reduction's earlier chunks.
   bool more_to_come = false;        ///< The input is a subtree to add to `running`, and there is no result yet.
 };
 

@@ -12,7 +12,8 @@ namespace detail {
 struct RunningState {
   RunningState(const Device& device, std::int64_t element_bytes);
 
-  /// Hands `reduce(self, view)` the subtrees that the chunk completes, and keeps what is left over.
+  /// Calls `reduce(self, view)` for each subtree of whole tiles that the chunk completes, and keeps the remainder in
+  /// `carry`.
   void add(const View& chunk, void (*reduce)(void*, const View&), void* self);
   /// The elements after the last whole tile.
   [[nodiscard]] View tail() const { return carry.part(0, carried * element_size); }
@@ -22,7 +23,7 @@ struct RunningState {
   View carry;
   std::int64_t carried = 0;
   std::int64_t tiles = 0;
-  View pending;  ///< A value for each set bit of `tiles`.
+  View pending;  ///< The value of a finished subtree for each set bit of `tiles`.
 };
 
 template <class Form>

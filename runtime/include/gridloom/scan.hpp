@@ -1,6 +1,7 @@
 /// \file
-/// Running joins of an array's elements, in row-major order. The order of operations depends on an element's index
-/// alone (docs/algorithms.md), so results have the same bits in every run, and on every device with IEEE arithmetic.
+/// Prefix sums (scans) of an array's elements, in row-major order. The order of operations depends on an element's
+/// index alone (docs/algorithms.md), so results have the same bits in every run, and on every device with IEEE
+/// arithmetic.
 #pragma once
 
 #include <cstdint>
@@ -68,7 +69,7 @@ Event scan_array(Recorder&& recorder, const Array<T, InRank>& in, const Array<U,
       [&](const IndexValue& i, const Value<U>& value) { to[i] = value; });
 }
 
-/// Part of a scan over runs: how many have begun, and the join since the last did.
+/// The accumulator of a segmented scan: how many runs of equal keys have begun, and the join of the latest run so far.
 template <class V>
 struct RunSoFar {
   std::int64_t begun;

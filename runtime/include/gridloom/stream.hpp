@@ -43,7 +43,7 @@ class Event {
   /// Waits, and gives the device time from the end of `earlier` to the end of this. Both need timing, on one device.
   [[nodiscard]] double seconds_since(const Event& earlier) const;
 
-  /// Of no queue, for an event of several parts.
+  /// For an event of several parts, the mark's queue is null.
   [[nodiscard]] const detail::Mark& mark() const { return mark_; }
 
  private:

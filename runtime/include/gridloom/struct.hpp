@@ -70,7 +70,7 @@ template <detail::DeclaredStruct T>
                              offsetof(GridloomType, name)},
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Applies a macro to each argument. Every rescan takes one more, which allows over 80.
+// Applies a macro to each argument. Each rescan by GRIDLOOM_SCAN_ expands one more, and there are enough for over 80.
 #define GRIDLOOM_EACH_(apply, ...) __VA_OPT__(GRIDLOOM_SCAN_(GRIDLOOM_STEP_(apply, __VA_ARGS__)))
 #define GRIDLOOM_STEP_(apply, first, ...) \
   apply(first) __VA_OPT__(GRIDLOOM_AGAIN_ GRIDLOOM_PARENTHESES_(apply, __VA_ARGS__))

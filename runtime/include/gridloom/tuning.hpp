@@ -27,7 +27,7 @@ struct ReduceTuning {
 struct StencilTuning {
   std::int64_t group_size = 0;     ///< GPU: work-items that share a tile, at most. Below 32, nothing is staged.
   std::int64_t tile_width = 0;     ///< GPU: elements across a volume's tile.
-  std::int64_t depth = 0;          ///< GPU: planes on their way to local memory, at most.
+  std::int64_t depth = 0;          ///< GPU: planes being loaded into local memory at once, at most.
   std::int64_t runs_per_unit = 0;  ///< Runs of planes for each compute unit, at most.
   std::int64_t cache_kib = 0;      ///< CPU: what a block's planes may take of a core's cache.
 
@@ -69,8 +69,8 @@ struct TuningField {
 /// The values given to set_tuning(), else those in tuning_file(), else defaults from the device's limits.
 [[nodiscard]] Tuning tuning(const Device& device = current_device());
 
-/// Applies to later launches from all threads. Throws ArgumentError unless every value lies in [1, 2^20].
-/// A part after `reduce` that is left all zero gets its defaults.
+/// Applies to later launches from all threads. Throws ArgumentError unless every value lies in [1, 2^20], except that
+/// `stencil`, `scan` or `sort` may be left all zero to get its defaults.
 void set_tuning(const Tuning& values, const Device& device = current_device());
 
 /// Where the device's stored values are, or would be: in the cache's folder. Empty if there is none. A file that makes

@@ -34,7 +34,7 @@ concept Streamable = requires(Stream& stream, const T& value) {
   stream << value;
 };
 
-/// Being used is what makes it fail.
+/// Instantiating this is a compile error, whose message says what to write instead.
 template <class T>
 T no_host_value() {
   if constexpr (std::same_as<T, bool>) {
@@ -56,7 +56,7 @@ T no_host_value() {
 }  // namespace detail
 
 // NOLINTBEGIN(*-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp, *-self-assignment)
-// The assignments that the compiler would write cannot tell a temporary from something with a name.
+// Implicit assignment operators are not ref-qualified. These must be: assigning to a temporary stores to the array.
 #define GRIDLOOM_PROXY_(Name)                                                                             \
   using detail::Proxy<Name, T>::Proxy;                                                                    \
   using detail::Proxy<Name, T>::operator=;                                                                \

@@ -1,5 +1,5 @@
 /// \file
-/// The built-in reductions of arrays of numbers: which operator each is, and in which types.
+/// The built-in reductions of arrays of numbers: the .cl operator and the accumulator types for each.
 #include <limits>
 
 #include <gridloom/error.hpp>

@@ -10,7 +10,7 @@ namespace gridloom::detail {
 
 namespace {
 
-/// LOOM_SHORT for lines of this length, or 0 if they are long.
+/// The value of LOOM_SHORT: the length rounded up to a power of two from 8 to 128, or 0 if it is longer.
 std::int64_t short_length_of(std::int64_t length) {
   return length <= 128 ? std::max<std::int64_t>(8, ceil_power_of_two(length)) : 0;
 }

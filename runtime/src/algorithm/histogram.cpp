@@ -47,7 +47,8 @@ void count_in_bins(const View& x, const BinTable& table, const View& counts) {
   };
   const Algorithm algorithm{"histogram", device.state(), formatted("histogram {}", opencl_name(table.scalar)), recipe,
                             arguments};
-  // Work-items that share a copy of the counters wait for each other. So do a CPU's increments of one counter.
+  // Keep several copies of the counters. On a GPU that reduces atomic contention, and on a CPU it breaks the dependency
+  // between successive increments of one counter.
   const ScanTuning tuned = tuning(device).scan;
   const bool serial = tuned.group_size < team_size;
   const std::int64_t room = limits.local_memory_bytes - 64;  // Some drivers take a few bytes for themselves.
@@ -57,7 +58,7 @@ void count_in_bins(const View& x, const BinTable& table, const View& counts) {
                       formatted("#define LOOM_LOOKUP {}\n#define LOOM_COUNTERS {}\n#define LOOM_COPIES {}\n",
                                 static_cast<int>(table.lookup), counters, copies));
   const std::int64_t count = x.bytes / size;
-  // A group should count far more elements than it has counters, and no more than a counter holds.
+  // Give a group many more elements than counters, to amortize merging them, but too few to overflow a 32-bit counter.
   const std::int64_t run =
       passes.serial() || device.state().quirks.loop_limit != 0
           ? elements_in_run(device.state(), count, 8)
@@ -71,12 +72,13 @@ std::vector<long double> rounded_edges(std::int64_t bins, double low, double hig
   const double margin = low == high ? 0.5 : 0;
   low -= margin;
   high += margin;
-  // Where the width overflows, the halves of the ends give the halves of the edges.
+  // If high - low overflows, compute with both ends halved, and double each edge.
   const double scale = std::isfinite(high - low) ? 1 : 2;
   const double step = (high / scale - low / scale) / static_cast<double>(bins);
   std::vector<long double> edges;
   for (std::int64_t k = 0; k <= bins; ++k) {
-    const volatile double distance = static_cast<double>(k) * step;  // Rounded, as NumPy's is.
+    // volatile prevents a fused multiply-add, which NumPy does not use.
+    const volatile double distance = static_cast<double>(k) * step;
     const double edge = k == bins ? high : std::min((distance + low / scale) * scale, high);
     edges.push_back(as_floats && std::abs(edge) <= std::numeric_limits<float>::max() ? static_cast<float>(edge) : edge);
   }
@@ -87,7 +89,7 @@ std::vector<long double> rounded_edges(std::int64_t bins, double low, double hig
 std::vector<long double> integer_edges(std::int64_t bins, long double low, long double high) {
   const long double margin = low == high ? 0.5 : 0;
   const long double width = high - low + 2 * margin;
-  // Whole numbers are kept apart from the small rest, so that no product or sum is rounded.
+  // Compute the integer part and the small remainder separately, so that no product or sum is rounded.
   const long double base = std::floor(low);
   const auto count = static_cast<std::uint64_t>(bins);
   const std::uint64_t step = static_cast<std::uint64_t>(width) / count;
@@ -102,8 +104,8 @@ std::vector<long double> integer_edges(std::int64_t bins, long double low, long 
   return edges;
 }
 
-/// Whether doubles would put 64-bit integers in wrong bins. Over 2^53 or more, NumPy's edges are off by too small a
-/// part of a bin to matter, unless the ends themselves are rounded.
+/// Whether edges computed as doubles would put 64-bit integers in wrong bins. If the range is 2^53 or wider, the error
+/// is a negligible fraction of a bin, unless `low` or `high` is itself not a double.
 bool doubles_are_too_coarse(std::int64_t bins, long double low, long double high) {
   if (static_cast<double>(low) != low || static_cast<double>(high) != high) return high - low < 0x1p64L;
   // An edge between whole ends may lie as little as 1 / bins from an integer.

@@ -21,7 +21,7 @@ std::int64_t items_for(const Reduction& reduction, std::int64_t length) {
 /// The most elements that one work-item of a CPU takes in one piece.
 std::int64_t piece_size(const ReductionPasses& passes) { return passes.serial() ? 128 * tile_size : tile_size; }
 
-/// How many units each work-item of a CPU takes.
+/// How many pieces, or tiles of a strip of columns, each work-item of a CPU takes.
 std::int64_t serial_share(const ReductionPasses& passes, std::int64_t units) {
   return std::max<std::int64_t>(1, ceil_div(units, 8 * passes.runs()));
 }
@@ -38,7 +38,8 @@ void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, co
                  value_argument(static_cast<int>(finish))});
 }
 
-/// Gives the values that are left for another pass. With no `out`, that is all of them.
+/// Runs one pass of joins, and returns the values that need another. If `out` is empty, none is finished, and all are
+/// returned.
 View join_pieces(const ReductionPasses& passes, const View& values, const SegmentPlan::List& list, std::int64_t length,
                  std::int64_t inner, const View& out) {
   View next = passes.scratch(length <= join_radix && out.bytes != 0 ? 0 : list.count);
@@ -49,7 +50,8 @@ View join_pieces(const ReductionPasses& passes, const View& values, const Segmen
   return next;
 }
 
-/// How many columns a CPU's work-item takes at once: a few pages of each row, while its parts fit in the cache.
+/// How many columns a CPU's work-item takes at once: a few pages of each row, but few enough that their accumulators
+/// fit in the cache.
 std::int64_t strip_width(const Reduction& reduction) {
   return std::clamp<std::int64_t>(16384 / ceil_power_of_two(reduction.value_bytes), 128, 2048);
 }
@@ -98,7 +100,7 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
 void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out) {
   const ReductionPasses passes(reduction, "reduce_lines.cl", line_group_size);
   const std::int64_t size = piece_size(passes);
-  // A CPU takes short segments in their order in memory, and long ones apart so that they spread over the cores.
+  // A CPU takes short segments in memory order. Long ones get a separate launch, so that they spread over the cores.
   const Cutting cutting{size,
                         passes.serial() ? std::vector{tile_size, size} : std::vector<std::int64_t>{16, 64, 128, size}};
   const SegmentPlan::Lists& lists = segments.lists(Device(reduction.device), cutting);

@@ -12,14 +12,14 @@
 
 namespace gridloom::detail {
 
-/// The work-items that share registers on NVIDIA, and the smallest group of a GPU's schedule.
+/// The size of a team, which on NVIDIA is a warp. It is also the smallest work-group of a GPU's schedule.
 inline constexpr std::int64_t team_size = 32;
 
-/// What comes before an algorithm's kernel file, with the arguments that all its kernels start with.
+/// The source text that precedes an algorithm's kernel file, and the leading arguments that all its kernels share.
 struct Algorithm {
   std::string_view name;  ///< For messages.
   DeviceState& device;
-  std::string key;  ///< Determines the recipe.
+  std::string key;  ///< For the program cache: equal keys must mean equal recipes.
   FunctionRef<Recipe()> recipe;
   std::span<const Argument> arguments;
 };
@@ -27,8 +27,8 @@ struct Algorithm {
 /// An algorithm's program for one of the kernel files.
 class Passes {
  public:
-  /// `preface` is text before the file. LOOM_GROUP is the largest power of two up to `most` that the kernels run with;
-  /// below a team it is 1, which is a CPU's schedule.
+  /// `preface` is inserted before the file. LOOM_GROUP is set to the largest power of two, up to `most`, that all its
+  /// kernels can run with. If that is less than a team, it is set to 1, which selects a CPU's schedule.
   Passes(const Algorithm& algorithm, std::string_view file, std::int64_t most, std::string_view preface = {});
 
   [[nodiscard]] std::int64_t group_size() const { return group_size_; }
@@ -45,14 +45,15 @@ class Passes {
   std::shared_ptr<ProgramState> program_;
 };
 
-/// On a CPU's schedule: a power of two of elements for each work-item, which makes at most `runs_per_unit` runs for
-/// each compute unit.
+/// For a CPU's schedule: how many elements each work-item takes. It is a power of two, chosen to make at most
+/// `runs_per_unit` work-items for each compute unit.
 std::int64_t elements_in_run(const DeviceState& device, std::int64_t count, std::int64_t runs_per_unit);
 
-/// Room for a few bytes that the host will read.
+/// Allocates memory for a result that the host will read, in host-visible memory if it is small enough.
 View allocate_result(DeviceState& device, std::int64_t bytes);
 
-/// The widest of OpenCL C's unsigned words, up to 16 bytes, that divides a size and addresses: the OR of them.
+/// The widest unsigned OpenCL C type, up to 16 bytes, whose size divides `bits`. Pass the bitwise OR of all the sizes
+/// and addresses that must be aligned to it.
 struct Word {
   explicit Word(std::int64_t bits);
 

@@ -11,13 +11,13 @@ class ReductionParts {
  public:
   ReductionParts(const Reduction& reduction, std::int64_t lines) : reduction_(reduction), lines_(lines) {}
 
-  /// The values of rows that make a subtree.
+  /// Reduces rows that form a subtree, to one value for each column.
   void reduce(const ElementRun& rows, const View& out) const;
-  /// Fills `out` with the source's rows from `at` on.
+  /// Copies the source's rows from `at` on into `out`, unreduced, for a tile that spans members.
   void store(std::int64_t at, const View& out) const;
-  /// The values of a tile of those, which starts at row `first` of the whole input.
+  /// Reduces one tile of rows from store(), which starts at row `first` of the whole input.
   void reduce_stored(const View& rows, std::int64_t first, const View& out) const;
-  /// The results, from the values of the subtrees that make up the input, of 2^level tiles each.
+  /// Joins the values of all the input's subtrees into the results. Subtree k has 2^levels[k] tiles.
   void join(std::span<const std::byte> values, std::span<const std::int64_t> levels, const View& out) const;
 
  private:

@@ -26,7 +26,7 @@ void RunningState::add(const View& chunk, void (*reduce)(void*, const View&), vo
       if (carried * element_size + taken == tile_bytes) reduce(self, carry);
       carried = (carried + taken / element_size) % tile_size;
     } else {
-      // The largest run of tiles that is a subtree at this place.
+      // Take the most tiles that form a subtree here: a power of two that divides the number of tiles so far.
       const std::int64_t most = floor_power_of_two(rest.bytes / tile_bytes);
       taken = (tiles == 0 ? most : std::min(most, tiles & -tiles)) * tile_bytes;
       reduce(self, rest.part(0, taken));

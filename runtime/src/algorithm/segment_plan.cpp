@@ -51,7 +51,7 @@ const SegmentPlan::Lists& SegmentPlan::lists(const Device& device, const Cutting
 SegmentPlan::Lists SegmentPlan::make_lists(const Device& device, const Cutting& cutting) const {
   std::vector<std::vector<Piece>> whole(cutting.classes.size());
   std::vector<Piece> parts;
-  std::vector<Piece> unjoined;  // Each long segment's values.
+  std::vector<Piece> unjoined;  // For each long segment, the range of values still to be joined.
   for (std::size_t segment = 0; segment < to_size(count()); ++segment) {
     const std::int64_t at = offsets_[segment];
     const std::int64_t length = offsets_[segment + 1] - at;

@@ -13,14 +13,14 @@ namespace gridloom::detail {
 /// How reduce_lines.cl cuts lines up.
 struct Cutting {
   std::int64_t piece_size;
-  /// Whole segments go to separate launches by the first of these that their length does not exceed.
+  /// Ascending length limits. A segment of one piece goes to the launch for the first limit that it fits.
   std::vector<std::int64_t> classes;
 };
 
-/// The values that one work-item joins in a later pass.
+/// How many values one work-item joins in each later pass.
 inline constexpr std::int64_t join_radix = 64;
 
-/// Offsets, and the lists of `loom_piece` that they make on each device.
+/// Segment offsets, and the work lists of `loom_piece` built from them, cached for each device.
 class SegmentPlan {
  public:
   struct List {
@@ -28,8 +28,8 @@ class SegmentPlan {
     std::int64_t count = 0;
   };
   struct Lists {
-    std::vector<List> whole;  ///< One for each class.
-    List parts;               ///< Of segments longer than a piece.
+    std::vector<List> whole;  ///< Segments of one piece: a list for each of Cutting::classes.
+    List parts;               ///< The pieces of longer segments.
     std::vector<List> joins;  ///< One for each later pass.
   };
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t staging_bytes = std::int64_t{32} << 20;
 
-/// One end of a copy. It outlives the array, should the stream hold the copy back.
+/// The source or target of a copy. It owns the buffer, since a held copy may be issued after the array is destroyed.
 struct Endpoint {
   explicit Endpoint(const View& view)
       : buffer(view.storage->buffer()),

@@ -15,7 +15,7 @@ namespace {
 // Some drivers hold a fill's size and offset in 32 bits.
 constexpr std::int64_t max_piece = std::int64_t{1} << 30;
 
-/// The length of the shortest pattern that the driver can repeat to make this element, or 0.
+/// The size of the shortest pattern that clEnqueueFillBuffer can repeat to make this element, or 0 if there is none.
 std::int64_t fill_period(const View& view, const std::byte* element, std::int64_t size) {
   std::int64_t period = 1;
   while (period < size && (size % period != 0 || std::memcmp(element, element + period, to_size(size - period)) != 0))

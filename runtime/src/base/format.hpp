@@ -1,5 +1,6 @@
 /// \file
-/// fmt, with its compiled part in one file of this library. Users then need no fmt, and may link any version of it.
+/// Formatting with fmt, whose implementation is compiled into format.cpp alone. Users then need no fmt, and may link
+/// any version of it.
 #pragma once
 
 // The function behind fmt's assertions is not linked in.

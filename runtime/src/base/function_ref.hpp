@@ -9,7 +9,7 @@ namespace gridloom::detail {
 template <class Signature>
 class FunctionRef;
 
-/// A callable that is only borrowed for a call, so that passing it allocates nothing.
+/// A non-owning reference to a callable, for parameters. Unlike std::function, it never allocates.
 template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:

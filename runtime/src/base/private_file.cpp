@@ -25,7 +25,7 @@ using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 
 #ifdef _WIN32
 
-// A user's own folders are private there by inheritance.
+// On Windows, files in a user's own folders inherit private permissions.
 OpenFile create_file(const fs::path& file) { return OpenFile(_wfopen(file.c_str(), L"wb")); }
 OpenFile open_trusted(const fs::path& file) { return OpenFile(_wfopen(file.c_str(), L"rb")); }
 

@@ -14,9 +14,9 @@ namespace gridloom::detail {
 /// Nothing if it cannot be read, is not a regular file, holds more than `limit` bytes, or could be another user's work.
 std::optional<std::string> read_private_file(const std::filesystem::path& file, std::int64_t limit);
 
-/// Replaces the file in one step, and makes its folder. `contents` is called only once there is somewhere to put them,
-/// and may give nothing. While it is being written, the file's name has a dot and 16 digits added.
-/// Gives false, with errno set, if the file is left as it was.
+/// Replaces the file atomically, by writing a temporary named FILE.<16 hex digits> and renaming it. It creates the
+/// folder if needed. `contents` is called only once the temporary is open, and may return nothing to cancel. Returns
+/// false, with errno set, if the file is left as it was.
 bool write_private_file(const std::filesystem::path& file, FunctionRef<std::optional<std::string>()> contents);
 
 }  // namespace gridloom::detail

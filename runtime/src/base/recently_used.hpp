@@ -14,18 +14,18 @@
 
 namespace gridloom::detail {
 
-/// A cache of the most recently used values, safe from several threads.
+/// A thread-safe LRU cache.
 ///
-/// A key that returns after it was dropped makes room for one more, up to 16384. So a program that cycles through many
-/// keys misses each only twice, while keys that are used once do not pile up.
+/// Each time an evicted key is requested again, the capacity grows by one, up to 16384. So a program that cycles
+/// through many keys misses each only twice, while keys that are used once do not pile up.
 template <std::default_initializable T>
 class RecentlyUsed {
  public:
   explicit RecentlyUsed(std::size_t room) : room_(room) {}
 
-  /// A new value is T(). It outlives its place in the cache for as long as the result is kept.
+  /// A missing value is default-constructed. The returned pointer keeps it alive even after eviction.
   std::shared_ptr<T> find_or_add(std::string_view key) {
-    std::shared_ptr<T> dropped;  // It ends once the mutex is free.
+    std::shared_ptr<T> dropped;  // Declared before the lock, so that it is destroyed after unlocking.
     const std::scoped_lock lock(mutex_);
     if (const auto found = places_.find(key); found != places_.end()) {
       recent_.splice(recent_.begin(), recent_, found->second);

@@ -40,7 +40,8 @@ auto visit_scalar(Scalar scalar, const void* bytes, const F& function) {
   }
 }
 
-/// Stores a number as another type, if its kind fits and its value is kept. A double may round to a float.
+/// Converts a number to another type. Returns false if that would change its value, or turn a floating-point number
+/// into an integer. A double may round to a float.
 [[nodiscard]] bool convert_keeping_value(Scalar from, const void* value, Scalar to, void* result);
 
 }  // namespace gridloom::detail

@@ -36,7 +36,7 @@ void publish_variable(const std::string& name, const std::string& value) { _pute
 
 namespace {
 
-/// A reader may be at any of these, so none is ever freed.
+/// Every environment table published so far. Another thread may still be reading one, so none is ever freed.
 struct Environments {
   std::mutex mutex;
   std::list<std::string> entries;
@@ -72,7 +72,8 @@ struct Libraries {
   std::atomic<bool> has_unused = false;
 };
 
-/// Null for the executable's own code. dladdr would take time for each of the library's symbols.
+/// A new dlopen handle to the library that contains `code`, or null for the executable. It avoids dladdr, which
+/// searches all of the library's symbols.
 void* reopen_library_of(const void* code, int flags) {
   struct Search {
     std::uintptr_t address;

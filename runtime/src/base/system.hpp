@@ -19,11 +19,12 @@ void publish_variable(const std::string& name, const std::string& value);
 /// Makes dlclose leave the shared library that holds gridloom in place.
 void keep_own_library_loaded();
 
-/// Keeps the shared library that holds `code` loaded until the result has ended and close_unused_libraries() is called.
+/// Keeps the shared library that contains `code` loaded until the result is destroyed and close_unused_libraries() is
+/// called.
 [[nodiscard]] std::shared_ptr<void> keep_loaded(const void* code);
 
-/// This may run a library's destructors, and takes the loader's lock. So a stream's thread must not call it: a thread
-/// that waits for that stream may hold the lock.
+/// Calls dlclose for the libraries that keep_loaded() no longer needs. That takes the dynamic loader's lock, so a
+/// stream thread must not call it: a thread that is waiting for that stream may hold the lock.
 void close_unused_libraries();
 
 }  // namespace gridloom::detail

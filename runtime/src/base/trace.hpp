@@ -21,7 +21,7 @@ void name_trace_track(int track, std::string_view name);
 void trace_span(int track, std::string_view category, std::string_view name, double begin, double end,
                 std::int64_t item = -1);
 
-/// A span on this thread's track, for as long as it lives. So must the texts.
+/// Traces its own lifetime as a span on this thread's track. The strings must outlive it.
 class TraceScope {
  public:
   TraceScope(std::string_view category, std::string_view name, std::int64_t item = -1)

@@ -11,7 +11,7 @@ inline void warn(const char* what, const char* problem) noexcept {
   static_cast<void>(std::fprintf(stderr, "gridloom: %s: %s\n", what, problem));
 }
 
-/// For the ends of scopes, which cannot throw.
+/// Runs `action`, and prints any exception as a warning. For destructors and other places that must not throw.
 inline void warn_on_failure(const char* what, FunctionRef<void()> action) noexcept {
   try {
     action();

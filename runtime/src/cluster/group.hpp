@@ -20,10 +20,10 @@ struct Group {
   [[nodiscard]] bool is_local(int member) const { return devices[static_cast<std::size_t>(member)].has_value(); }
   [[nodiscard]] Device device(int member) const;
 
-  /// Runs work that may fail on one process alone, and tells the others if it does.
+  /// Runs `work`. If it throws, this tells the other processes, so that they do not wait for this one, and rethrows.
   void together(FunctionRef<void()> work) const;
 
-  /// As Transport's, with the bytes counted.
+  /// Call the Transport's functions of these names, and update `bytes_sent`.
   void move(std::string_view purpose, std::span<const Move> moves);
   void all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts);
 

@@ -10,12 +10,13 @@
 namespace gridloom::detail {
 
 struct Partitioned {
-  /// Rows [begin, end) of a member's share and halos. For a member that is not local, only their size.
+  /// Rows [begin, end), which lie in a member's share or halos. For a remote member, the view has a size but no
+  /// storage.
   [[nodiscard]] View rows(int member, std::int64_t begin, std::int64_t end) const;
   [[nodiscard]] std::int64_t begin(int member) const { return cuts[static_cast<std::size_t>(member)]; }
   [[nodiscard]] std::int64_t end(int member) const { return begin(member + 1); }
 
-  /// The member's rows, and up to `depth` of the array's on either side.
+  /// The member's rows, extended by `depth` on either side, but not beyond the array.
   [[nodiscard]] Range within_reach(int member, std::int64_t depth) const;
 
   std::shared_ptr<Group> group;
@@ -28,7 +29,7 @@ struct Partitioned {
   std::string name;  ///< The same on every process, such as "array 2 (30 x 4, halo 1)".
 };
 
-/// Throws an ArgumentError that starts with `where`, unless the two have one group and as many rows.
+/// Throws an ArgumentError that starts with `where`, unless both have the same group and the same number of rows.
 void require_alike(const Partitioned& a, const Partitioned& b, std::string_view where);
 
 }  // namespace gridloom::detail

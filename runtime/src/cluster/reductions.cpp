@@ -1,5 +1,5 @@
 /// \file
-/// Reductions over partitioned arrays, in the order that one device has.
+/// Reductions over partitioned arrays. They join in the same order as on one device, and so give the same bits.
 #include <algorithm>
 #include <cstring>
 #include <numeric>
@@ -53,7 +53,7 @@ class SplitReduction {
   }
 
  private:
-  /// The members' views one after another, on the host, in the order of the loop.
+  /// Gathers one view from each member to the host, concatenated in loop order.
   std::vector<std::byte> collect(const std::vector<View>& views) const {
     Cuts cuts{0};
     for (const View& view : views) cuts.push_back(cuts.back() + view.bytes);
@@ -92,7 +92,8 @@ class SplitReduction {
     on_member_(member, [&](const Reduction& reduction) { use({reduction, lines_}); });
   }
 
-  /// Along the first axis, an element here is a row, and a value is one for each column.
+  /// For a reduction that spans members. Along axis 0, each "element" below is a whole row, and each "value" is a row
+  /// of values, one for each column.
   void reduce_across(const Target& target) const {
     const std::int64_t total = shape_.size() / lines_;
     const auto members = to_size(group_.size());
@@ -137,7 +138,8 @@ class SplitReduction {
     with_parts(group_.local.front(), [&](const ReductionParts& parts) { parts.join(all, levels, target.out); });
   }
 
-  /// All that a member can do alone. What it sends comes first, and travels while the rest runs.
+  /// Launches the work that needs no other member's data. The head goes first, so that it can be sent while the rest
+  /// runs.
   void start(const ReductionParts& parts, const ReductionShare& share, const View& head, const View& tile,
              const View& values) const {
     parts.store(0, head);
@@ -185,7 +187,8 @@ void reduce_partitioned(Recording& recording, const Space& space, const Shape& s
     with_lambda_reduction(recording, with_outer(space, part_of(space[0], spread.lead().cuts, member)), in_order,
                           options, {.result_bytes = target.result_bytes}, use);
   };
-  // A plain array's count_if() has one loop for all its axes, and only its predicate can name a partitioned one.
+  // The shapes differ only when count_if(), any() or all() has flattened a plain Array. The PartitionedArray must then
+  // have come from the predicate.
   if (shape != space.shape()) recording.fail("its predicate cannot use a PartitionedArray");
   SplitReduction(spread.lead(), space[0], shape, on_member).run(recording.where(), target, [&] {
     spread.exchange_halos();

@@ -61,7 +61,8 @@ void Spread::exchange_halos() const {
 
 Event Spread::run(const Range& outer, Launch launch) const {
   std::int64_t depth = 0;
-  // A halo must hold the values from before the launch, so one of an array that is written cannot wait.
+  // A halo must hold the values from before the launch. So if its array is also written, the exchange has to finish
+  // first, and cannot overlap the interior's launch.
   bool overlaps = group().size() > 1;
   for (const ArrayUse& use : uses_) {
     depth = std::max(depth, use.depth);

@@ -1,5 +1,5 @@
 /// \file
-/// Running one loop on all shares, with the halos that it reads.
+/// Runs one loop on every member of a group, and exchanges the halos that it reads.
 #pragma once
 
 #include <list>
@@ -20,22 +20,22 @@ class Spread {
     const Partitioned* array;
     std::int64_t depth = 0;
     bool written = false;
-    const StencilCall* stencil = nullptr;  ///< Where the halos go on beyond the array, by this one's boundary.
+    const StencilCall* stencil = nullptr;  ///< If set, its boundary rule fills halo rows outside the array.
   };
 
   /// `where` is for messages.
   explicit Spread(std::string where) : where_(std::move(where)) {}
 
-  /// Throws ArgumentError unless it is split as the others are.
+  /// Throws ArgumentError unless the array is partitioned in the same way as those added before.
   void add(const ArrayUse& use);
-  /// The array whose rows decide who runs a point.
+  /// The array whose partition decides which member runs each point.
   [[nodiscard]] const Partitioned& lead() const { return *uses_.front().array; }
   [[nodiscard]] Group& group() const { return *lead().group; }
 
   /// The rows of an array that a member's launch may touch.
   [[nodiscard]] Range reach(const Partitioned& array, int member, bool with_halos) const;
 
-  /// A plain array where a member can read it: itself, or a copy that lasts for this call.
+  /// Returns a plain array's view if it is on the member's device, else a copy there that lasts as long as this object.
   const View& on_member(const View& view, int member);
 
   void exchange_halos() const;

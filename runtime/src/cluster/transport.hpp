@@ -11,7 +11,7 @@
 
 namespace gridloom::detail {
 
-/// The view at an end that is not local has only its size.
+/// A copy between two members. A remote member's view has a size but no storage.
 struct Move {
   int from;
   int to;
@@ -19,8 +19,8 @@ struct Move {
   View target;
 };
 
-/// Every process of a group makes the same calls, with the same `purpose`. This one serves a group whose members are
-/// all local.
+/// Every process of a group must make the same calls, with the same `purpose`: a description that detects mismatched
+/// calls. This base class serves a group whose members are all local.
 class Transport {
  public:
   Transport() = default;
@@ -28,7 +28,7 @@ class Transport {
   Transport& operator=(const Transport&) = delete;
   virtual ~Transport() = default;
 
-  /// It waits for the commands that use those bytes, and for no others.
+  /// Carries out the moves. It waits only for commands that use the bytes involved.
   virtual void move(std::string_view /*purpose*/, std::span<const Move> moves) {
     for (const Move& each : moves) copy(each.source, each.target);
   }

@@ -142,7 +142,8 @@ void DeviceState::release_parts() {
       if (part.destroy != nullptr) part.destroy(part.object.exchange(nullptr));
     }
   };
-  // A destroyed part may give memory to one that stays, and that may need a new queue to let go of it.
+  // Destroy twice. A destroyed part may return memory to the pool, and the pool's let_go() may then recreate the
+  // transfer queue to unmap it.
   destroy_all();
   for (const Part& part : parts_) {
     if (part.let_go != nullptr) part.let_go(part.object);

@@ -16,7 +16,7 @@
 
 namespace gridloom::detail {
 
-/// What a driver says of a device.
+/// A device's properties, as queried from its driver.
 struct DeviceFacts {
   cl::Device handle;
   std::string name;
@@ -43,15 +43,15 @@ class DeviceState : public DeviceFacts {
 
   static std::vector<DeviceState*> all();
 
-  /// Throws DeviceError for an adopted context that shutdown() has let go of.
+  /// Creates the context on first use. Throws DeviceError if it was adopted, and shutdown() has released it.
   const cl::Context& context();
   [[nodiscard]] bool has_context(cl_context wanted);
 
-  /// Once, on standard error, if the driver has defects that the library cannot make up for.
+  /// Prints the driver's known defects, if any, to standard error the first time that it is called.
   void warn_of_defects();
 
-  /// What a higher layer keeps for each device, made on first use as T(*this). release_parts() destroys it, unless it
-  /// has a member let_go(), which is then called instead.
+  /// Per-device state of a higher room, constructed on first use as T(*this). release_parts() calls its member let_go()
+  /// if it has one, and otherwise destroys it.
   ///
   /// T must be in an unnamed namespace. GCC would otherwise share its slot between plugins that each hold the library.
   template <std::constructible_from<DeviceState&> T>
@@ -73,7 +73,7 @@ class DeviceState : public DeviceFacts {
     return *static_cast<T*>(found);
   }
 
-  // These two are for shutdown(), which runs alone.
+  // These two are for shutdown(), during which no other thread uses the library.
 
   void release_parts();
   /// Releases the context if it has no ContextUser. Gives whether there is no context afterwards.
@@ -100,7 +100,8 @@ class DeviceState : public DeviceFacts {
   std::array<Part, 16> parts_{};
 };
 
-/// A member of whatever holds objects of a device's context: shutdown() keeps that context while there is one.
+/// A reference count on a device's context: shutdown() keeps the context while one exists. Make it a member of any
+/// class that owns OpenCL objects.
 class ContextUser {
  public:
   explicit ContextUser(DeviceState& device) : count_(device.context_users_) { ++count_; }

@@ -21,7 +21,7 @@ namespace gridloom::detail {
 
 }  // namespace gridloom::detail
 
-// A static Program or Array can outlive the driver's own state, so from then on the bindings release nothing.
+// A static Program or Array may be destroyed after the driver's own statics, so releases are skipped during exit.
 // NOLINTBEGIN(readability-identifier-naming)
 #define GRIDLOOM_RELEASE(function, object) gridloom::detail::driver_is_off_limits() ? CL_SUCCESS : function(object)
 #define clReleaseCommandQueue(object) GRIDLOOM_RELEASE(clReleaseCommandQueue, object)
@@ -29,7 +29,8 @@ namespace gridloom::detail {
 #define clReleaseKernel(object) GRIDLOOM_RELEASE(clReleaseKernel, object)
 #define clReleaseMemObject(object) GRIDLOOM_RELEASE(clReleaseMemObject, object)
 #define clReleaseProgram(object) GRIDLOOM_RELEASE(clReleaseProgram, object)
-// A user's program may hold these inline classes too, configured to throw. Under one name, the linker would mix them.
+// Rename the namespace. A user's program may include the same inline classes with exceptions enabled, and the linker
+// would merge the two versions.
 #define cl gridloom_cl
 // NOLINTEND(readability-identifier-naming)
 #include <CL/opencl.hpp>

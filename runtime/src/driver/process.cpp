@@ -1,11 +1,10 @@
-// exit() destroys the calling thread's thread-local objects, and then runs handlers and static destructors, the latest
-// first. A driver's compiler makes static objects as it goes, which thus end before a handler that was registered
-// earlier. So finish_work() is reached in three ways:
-//  - On the main thread, from a thread-local object.
-//  - Another thread that has used the library cannot tell its own end from exit(). Its thread-local object registers
-//  the
-//    handler once more, which makes it the first to run.
-//  - For any other thread, the handler is registered anew every millisecond for as long as the driver compiles.
+// exit() destroys the calling thread's thread-local objects, and then runs atexit handlers and static destructors in
+// reverse order of registration. finish_work() must run before the driver's statics are destroyed, but the driver's
+// compiler keeps creating new ones, so registering it once is not enough. It is reached in three ways:
+//  - If the main thread exits: from the destructor of a thread-local object.
+//  - If another thread that has used the library exits: its thread-local destructor cannot tell exit() from the
+//    thread's normal end, so it registers the handler again, which makes that the first to run.
+//  - If any other thread exits: the handler is registered again every millisecond while the driver is compiling.
 #include "driver/process.hpp"
 
 #include <atomic>
@@ -25,7 +24,7 @@ namespace {
 using namespace std::chrono_literals;
 using ExitClock = std::chrono::steady_clock;
 
-/// How long exit() holds other threads up. It is not for ever, since a static destructor may join them.
+/// How long exit() pauses other threads. It must be finite, since a static destructor may join them.
 constexpr auto exit_pause = 2s;
 
 std::atomic<bool> driver_used;
@@ -53,7 +52,8 @@ void finish_work() {
 
 class ExitHandler {
  public:
-  /// Registrations cost memory, so their number is bounded. By then a compiler has long made all of its objects.
+  /// Each atexit() call costs memory, so their number is capped. By the cap, a compiler has long since made its
+  /// statics.
   void renew_for_thread() {
     const std::scoped_lock lock(mutex);
     renew(for_threads_);
@@ -111,7 +111,8 @@ class ThreadEnd {
 };
 
 void watch_this_thread() noexcept {
-  // Making such an object takes the loader's lock, which a thread that waits for the stream may hold.
+  // Constructing a thread_local with a destructor takes the dynamic loader's lock, which a thread that is waiting for
+  // this stream may hold.
   if (on_stream_thread()) return;
   static thread_local const ThreadEnd end;
 }
@@ -148,7 +149,8 @@ void refuse_after_fork() {
   }
 }
 
-// A stream's thread goes on, as exit() waits for it. If a host function called exit(), that wait could never end.
+// Stream threads are not paused, because exit() waits for their work. The exception is an exit() called from a host
+// function: that work can never finish.
 bool must_pause() {
   return exit_begun && !this_thread_exits && own_driver_calls == 0 && (exit_from_stream || !on_stream_thread()) &&
          ExitClock::now() < pause_ends.load();
@@ -164,7 +166,7 @@ DriverCall::DriverCall(Kind kind) : kind_(kind) {
   refuse_after_fork();
   prepare_for_driver();
   watch_this_thread();
-  // Counted first, so that exit() either sees this call or is seen by it.
+  // Increment before checking: then either exit() sees this call and waits, or this call sees exit() and pauses.
   ++driver_calls;
   if (must_pause()) {
     --driver_calls;
@@ -191,7 +193,7 @@ void guard_new_queue(void (*drain)()) {
   drain_at_exit = drain;
   [[maybe_unused]] static const int registered = std::atexit(finish_work);
   if (on_stream_thread()) return;
-  // Oclgrind has thread-local objects of its own, and only one made after those ends before them.
+  // Oclgrind has thread-local objects of its own. This one is constructed after them, so it is destroyed before them.
   static thread_local const ThreadEnd end;
 }
 

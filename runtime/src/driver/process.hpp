@@ -11,19 +11,20 @@
 namespace gridloom::detail {
 
 /// Whether this process was forked from one that had used a driver. Any of the library's mutexes may then be locked
-/// for good.
+/// permanently.
 [[nodiscard]] bool forked();
 
 /// Throws DeviceError if forked().
 void refuse_after_fork();
 
-/// Precedes every new piece of work: it refuses after a fork, and pauses while another thread is in exit().
+/// Call it before starting new work. It throws after a fork, and pauses while another thread is in exit().
 void pass_gate();
 
 /// Whether pass_gate() would pause.
 [[nodiscard]] bool must_pause();
 
-/// Passes the gate, and makes exit() wait for as long as it lives. It must not span a wait for the user's code.
+/// A scope around driver calls. It calls pass_gate(), and exit() waits until it ends, so it must not span a wait for
+/// user code.
 class DriverCall {
  public:
   enum class Kind { plain, compiling };
@@ -37,7 +38,7 @@ class DriverCall {
   Kind kind_;
 };
 
-/// Says that a thread of the driver's will be compiling until this command is complete.
+/// Notes that one of the driver's threads may be compiling until this command is complete.
 void note_compiling_until(cl::Event& event);
 
 /// Call it for each new queue. It makes exit() call `drain`, which waits for all queues, before it destroys the static

@@ -30,7 +30,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.in_place_alignment = cpu ? 1 : 0;
     quirks.shares_buffers = cpu;
     quirks.compiles_at_launch = true;
-    // Each of its threads takes the next groups, and runs them to their end.
+    // Each of its threads takes the next work-groups in order, and runs them to completion.
     quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
     if (cpu) {
@@ -42,8 +42,8 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
         std::strtol(info<std::string>(device, CL_DRIVER_VERSION, "query a device").c_str(), nullptr, 10);
     quirks.sub_buffers_race = version >= 6;
     if (version >= 7) {
-      // It repeats a load after a barrier in place of keeping its value, even where the memory has changed since. No
-      // build option stops that.
+      // PoCL 7 rematerializes a load after a barrier instead of keeping its value, even if the memory has changed
+      // since. Only this variable turns that off.
       const char* const repeats_loads = "POCL_PREGION_VALUE_REMAT";
       if (std::getenv(repeats_loads) == nullptr) publish_variable(repeats_loads, "0");
       note({repeats_loads});

@@ -25,7 +25,7 @@ struct Shortcuts {
   bool starts_without_flush = false;
   /// Allocations may exceed CL_DEVICE_MAX_MEM_ALLOC_SIZE, up to all of the memory.
   bool understates_max_allocation = false;
-  /// CL_KERNEL_WORK_GROUP_SIZE is a constant below what most kernels can run with.
+  /// CL_KERNEL_WORK_GROUP_SIZE is the same for every kernel, and lower than what most can run with.
   bool understates_kernel_group_size = false;
   /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
   /// it.
@@ -34,7 +34,7 @@ struct Shortcuts {
   int ptx = 0;
 };
 
-/// With those, the faults and habits that the library has to work around.
+/// The Shortcuts, plus the driver bugs and behaviours that the library works around.
 struct Quirks : Shortcuts {
   /// clCreateBuffer succeeds without memory, and the first command on the buffer fails instead.
   bool allocates_lazily = false;
@@ -44,7 +44,7 @@ struct Quirks : Shortcuts {
   bool checks_bounds = false;
   /// Releasing a sub-buffer that a command still uses races with later commands on its parent.
   bool sub_buffers_race = false;
-  /// clFinish waits only for commands that no clFlush has sent.
+  /// clFinish does not wait for commands that an earlier clFlush has sent.
   bool finish_misses_flushed = false;
   /// Copying a struct with padding overwrites other variables, and some loops are miscompiled. Kernels that avoid those
   /// see this as LOOM_MESA.
@@ -70,7 +70,7 @@ struct Quirks : Shortcuts {
   std::string log_ignores_line_in;
   /// Settings outside the build options that change what the compiler makes.
   std::string compiler_environment;
-  /// What users must know, as the library cannot make up for it.
+  /// Bugs that the library cannot work around, as text for a warning.
   std::string defects;
 };
 
@@ -79,7 +79,7 @@ std::vector<cl::Platform> installed_platforms();
 
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name);
 
-/// clFinish.
+/// clFinish, with the workaround for `finish_misses_flushed`.
 cl_int finish(const cl::CommandQueue& queue, const Quirks& quirks);
 
 /// A buffer in host memory that kernels write directly, so that a small result needs no transfer. Null where the

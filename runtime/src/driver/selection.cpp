@@ -47,7 +47,7 @@ struct Installed {
     const DriverCall call;
     for (const cl::Platform& handle : installed_platforms()) {
       Platform& platform = platforms.emplace_back(query_platform(handle));
-      // The list is made once, so a passing failure must not decide it.
+      // Retry once: the list is built only once, so a transient failure would hide devices for good.
       if (!platform.problem.empty()) platform = query_platform(handle);
       devices.insert(devices.end(), platform.devices.begin(), platform.devices.end());
     }
@@ -90,7 +90,7 @@ Device choose(std::string_view selector, std::string_view origin) {
   };
   if (wanted == "gpu" || wanted == "cpu") {
     collect([&](const Device& device) { return lowercase(to_string(device.kind())) == wanted; });
-  } else if (index && *index < 100) {  // A larger number is a model's, as in "4090".
+  } else if (index && *index < 100) {  // A larger number is part of a name, as in "4090".
     collect([&](const Device& device) { return &device - all.data() == *index; });
   } else {
     collect([&](const Device& device) { return contains(lowercase(device.name()), wanted); });

@@ -67,7 +67,7 @@ void check_array(const Parameter& parameter, const Argument& argument, const Cap
   }
 }
 
-/// The local memory in use once this argument has its share.
+/// Checks a Local argument, and returns `used` plus its bytes.
 std::int64_t check_local(const Parameter& parameter, const Argument& argument, std::int64_t used,
                          const Capabilities& device) {
   if (argument.kind != Argument::Kind::local || !elements_fit(parameter.type, *argument.type)) {
@@ -102,7 +102,8 @@ void check_count(const KernelState& kernel, bool has_space, std::size_t given) {
   }
 }
 
-/// Whether neither the array's buffer nor a sub-buffer can be given to the kernel as it is written.
+/// Whether the array can be passed neither as its buffer nor as a sub-buffer, so that the kernel needs an offset
+/// parameter.
 bool needs_offset(const Argument& array, const DeviceState& device) {
   const std::int64_t offset = array.view->offset;
   if (array.origin != nullptr && *array.origin != offset) return true;
@@ -145,7 +146,7 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
   append_offsets();
 }
 
-// OpenCL lets a kernel only read a buffer together with its sub-buffer, or two sub-buffers that overlap.
+// OpenCL leaves it undefined to write while using both a buffer and its sub-buffer, or two sub-buffers that overlap.
 bool CheckedArguments::writes_through_two_buffers(const Signature& signature) const {
   for (std::size_t k = 0; k < list_.size(); ++k) {
     const View* slice = list_[k].view;
@@ -163,7 +164,8 @@ bool CheckedArguments::writes_through_two_buffers(const Signature& signature) co
   return false;
 }
 
-// With offsets, a parameter is given the whole allocation.
+// With offsets, a parameter receives the whole allocation. If that is too large for `constant` memory, copy the slice
+// out.
 void CheckedArguments::copy_large_constants(const Signature& signature) {
   for (std::size_t k = 0; k < list_.size(); ++k) {
     Argument& argument = list_[k];

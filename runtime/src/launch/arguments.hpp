@@ -17,7 +17,7 @@ class CheckedArguments {
   /// `space` is null for a launch with a Grid. Throws ArgumentError.
   CheckedArguments(const KernelState& kernel, const DeviceSpace* space, std::span<const Argument> given);
 
-  /// Whether the launch needs the kernel that ProgramState::with_offsets() gives. The list is then for that one.
+  /// Whether to launch the variant from ProgramState::with_offsets(). If so, list() includes the offsets.
   [[nodiscard]] bool with_offsets() const { return with_offsets_; }
   [[nodiscard]] std::span<const Argument> list() const { return list_; }
 

@@ -17,7 +17,7 @@ namespace {
 
 using detail::KernelState;
 
-/// The planner does not know the kernel's name.
+/// Runs `plan`, and prefixes any ArgumentError with the kernel's name, which the planner does not know.
 template <class F>
 auto naming(const KernelState& kernel, const F& plan) {
   try {

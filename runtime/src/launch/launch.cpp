@@ -11,7 +11,7 @@
 namespace gridloom::detail {
 namespace {
 
-/// Sets a kernel's parameters in turn, but not those that already hold the value. It needs the kernel's mutex.
+/// Sets a kernel's arguments in order, skipping those that are unchanged. The caller holds the kernel's mutex.
 class Binder {
  public:
   explicit Binder(KernelState& kernel) : kernel_(kernel) {}
@@ -55,7 +55,7 @@ class Binder {
   cl_uint next_ = 0;
 };
 
-/// Takes what a Binder takes, and keeps it for a launch that is held back.
+/// Has Binder's interface, but stores the arguments for a held launch to set later.
 class SavedArguments {
  public:
   explicit SavedArguments(std::size_t count) { saved_.reserve(count); }
@@ -182,7 +182,7 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
 LoopPlan plan_launch(const KernelState& kernel, const Space& space) {
   LoopPlan plan =
       plan_loop(space, kernel.traversal, kernel.device.capabilities, kernel.limits, tuning(Device(kernel.device)).loop);
-  // Each point takes up to eight iterations.
+  // Allow eight loop iterations for each point.
   if (const std::int64_t limit = kernel.device.quirks.loop_limit / 8;
       limit != 0 && space.size() / std::max<std::int64_t>(1, plan.grid.global.size()) > limit) {
     throw DeviceError(formatted("{}: {} runs at most {} points in a work-item; ask for more groups", kernel.where,

@@ -18,7 +18,8 @@ DeviceState& device_for(std::span<const Argument> arguments, std::string_view wh
 /// with its offset.
 Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> arguments);
 
-/// Whether the parameter can be given this allocation. A driver holds a whole buffer to the limit of `constant` memory.
+/// Whether the whole allocation may be passed to this parameter. Drivers apply the `constant` memory limit to a whole
+/// buffer.
 bool takes_whole(const Parameter& parameter, const Storage& storage);
 
 /// The grid and the `loom_space` for a kernel that takes one.
@@ -34,7 +35,7 @@ inline Argument output_argument(const View& view) {
   return {.kind = Argument::Kind::array_and_offset, .overwrites = true, .view = &view};
 }
 
-/// Where a view starts, as far as alignment goes.
+/// A number with the same alignment as the view's start: its host address if it has one, else its offset.
 std::int64_t address_of(const View& view);
 
 }  // namespace gridloom::detail

@@ -33,7 +33,7 @@ struct DeviceTuning {
     });
   }
 
-  /// The values outlast shutdown().
+  /// Having this member makes shutdown() keep the values.
   void let_go() {}
 
   std::mutex mutex;

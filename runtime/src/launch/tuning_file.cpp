@@ -39,7 +39,7 @@ Tuning tuning_from_text(std::string_view text, Tuning values) {
     const auto value = parse_integer(trim(line.substr(equals + 1)));
     if (equals == std::string_view::npos || !value || *value < 1 || *value > 1 << 20)
       throw Error(formatted("line {} is not NAME = VALUE, with a value from 1 to 2^20", number));
-    // A name that is not known is a later release's.
+    // Ignore unknown names: a later release may have written them.
     const std::string name = lowercase(trim(line.substr(0, equals)));
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const auto& each) { return each.name == name; });
     if (field != fields.end()) *field->value = *value;

@@ -11,7 +11,7 @@ namespace gridloom::detail {
 
 std::string tuning_to_text(Tuning values, std::string_view device_name);
 
-/// `values` with those of the text in their place. Throws an Error that names the line.
+/// Returns `values`, overridden by those that the text sets. Throws an Error that names the line.
 Tuning tuning_from_text(std::string_view text, Tuning values);
 
 }  // namespace gridloom::detail

@@ -39,7 +39,7 @@ Block create_shared_block(DeviceState& device, std::int64_t bytes) {
   auto owner = std::make_unique<Owner>(allocate_host(bytes, true));
   Block block = wrap_host_memory(device, owner->get(), bytes);
   block.zeroed = true;
-  // The driver knows when the last kernel that uses the memory has ended.
+  // Free the memory from the buffer's destructor callback, which runs only after the last kernel that uses it.
   const auto release = [](cl_mem, void* memory) { delete static_cast<Owner*>(memory); };
   check(block.buffer.handle.setDestructorCallback(release, owner.get()), "allocate a buffer");
   static_cast<void>(owner.release());
@@ -66,7 +66,7 @@ Block create_block(DeviceState& device, std::int64_t bytes) {
   if (device.capabilities.shares_host_memory) return create_shared_block(device, bytes);
   Block block = make_block(device, 0, bytes, nullptr);
   if (device.quirks.allocates_lazily) {
-    // Fail now, while emptying the pool can still help.
+    // Force the allocation now, so that a failure comes while the caller can still empty the pool and retry.
     cl_mem buffer = block.buffer.handle();
     cl_int status = clEnqueueMigrateMemObjects(transfer_queue(device)(), 1, &buffer,
                                                CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
@@ -106,7 +106,8 @@ Block create_result_block(DeviceState& device, std::int64_t bytes) {
 }
 
 const Buffer& sub_buffer(Block& block, Interval range) {
-  // A kernel does not retain its arguments, so those of one launch must all stay among the most recently used.
+  // The sub-buffers form an LRU cache. clSetKernelArg does not retain a buffer, so it must have room for all of one
+  // launch's arguments.
   constexpr std::size_t max_kept = 128;
   auto& kept = block.sub_buffers;
   const auto known = std::find_if(kept.begin(), kept.end(), [&](const auto& each) {

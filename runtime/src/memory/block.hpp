@@ -13,7 +13,7 @@
 
 namespace gridloom::detail {
 
-/// A buffer, with a number that no other has had. A kernel that still holds that number need not be given it again.
+/// A cl_mem with an id that is never reused, so that a launch can skip clSetKernelArg if the kernel already has it.
 struct Buffer {
   Buffer() = default;
   Buffer(cl::Buffer buffer, const Quirks& quirks);
@@ -25,7 +25,7 @@ struct Buffer {
   std::shared_ptr<Turns> turns;  ///< Null if queues may share it.
 };
 
-/// Memory that outlives the arrays that use it in turn.
+/// A buffer and its hazards. The pool passes it from one array to the next.
 struct Block {
   Buffer buffer;  ///< Null when there are no bytes.
   std::int64_t bytes = 0;
@@ -46,15 +46,15 @@ Block wrap_host_memory(DeviceState& device, std::byte* memory, std::int64_t byte
 Block create_pinned_block(DeviceState& device, std::int64_t bytes);
 void unmap(const cl::CommandQueue& queue, const Quirks& quirks, const Block& block);
 
-/// A block that the host reads with no transfer where the driver has such memory, else an ordinary one.
+/// A block for a small result: host-visible memory if the driver has it, so that reading needs no transfer.
 Block create_result_block(DeviceState& device, std::int64_t bytes);
 
 /// `range` of a block as a buffer of its own. It must start at a multiple of the device's base alignment.
 const Buffer& sub_buffer(Block& block, Interval range);
 
-/// A queue for commands that are waited for at once, so that they never line up behind a kernel.
+/// A queue for blocking transfers, separate from the streams so that they never wait behind a kernel.
 cl::CommandQueue create_transfer_queue(DeviceState& device);
-/// The one that all threads share.
+/// The device's shared transfer queue.
 cl::CommandQueue& transfer_queue(DeviceState& device);
 
 }  // namespace gridloom::detail

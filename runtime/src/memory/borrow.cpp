@@ -1,5 +1,6 @@
 /// \file
-/// Users' own memory as arrays. Each byte has one Storage that may write it, so that uses of it are ordered.
+/// borrow(): users' own memory as arrays. A writable byte belongs to only one Storage, so that all accesses to it are
+/// ordered.
 #include <map>
 #include <thread>
 
@@ -16,11 +17,11 @@ namespace {
 struct Loan {
   Interval addresses;
   bool writable;
-  std::weak_ptr<Storage> storage{};  ///< Expired while it is being made, and while it ends.
+  std::weak_ptr<Storage> storage{};  ///< Expired during the Storage's construction and destruction.
 };
 
-/// The open loans. Read-only ones may overlap, so they are grouped by length: a search must then look back from an
-/// address by only the length of the group.
+/// The address ranges that are borrowed now. Read-only ones may overlap, so a search must scan backwards from an
+/// address. Grouping them by length bounds that scan.
 class Loans {
  public:
   using ByAddress = std::multimap<std::int64_t, Loan>;
@@ -84,7 +85,7 @@ View borrow_memory(const Device& device, const void* memory, std::int64_t bytes,
   const Loan wanted{{address, address + bytes}, access != Access::read};
 
   auto& loans = immortal<Loans>();
-  std::shared_ptr<Storage> storage;  // It may become a last handle, whose end takes the mutex.
+  std::shared_ptr<Storage> storage;  // Outlives the lock: as a last handle, its deleter takes the same mutex.
   std::unique_lock lock(loans.mutex);
   while (const Loan* loan = loans.conflict_with(wanted)) {
     storage = loan->storage.lock();

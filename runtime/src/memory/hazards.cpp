@@ -19,7 +19,7 @@ void Hazards::record(Interval range, bool writes, const Mark& mark) {
     return range.contains(entry.range) && (writes || (!entry.writes && entry.mark.queue == mark.queue));
   };
   if (!entries_.empty() && superseded(entries_.back()) && entries_.back().mark.queue == mark.queue) {
-    // A loop's usual case, which leaves the queue's reference count alone.
+    // Fast path for repeated launches: update the entry in place, which avoids touching the queue's reference count.
     Entry& last = entries_.back();
     last.range = range;
     last.writes = last.vouches = writes;
@@ -33,7 +33,8 @@ void Hazards::record(Interval range, bool writes, const Mark& mark) {
   look_for_failure(entries_.emplace_back(Entry{range, writes, mark}));
 }
 
-// Joins each queue's reads, and its writes, into one entry: some needless waits, for bounded time and memory.
+// Merges each queue's reads into one entry, and its writes into another. That adds some false dependencies, but bounds
+// time and memory.
 void Hazards::compact() {
   std::vector<Entry> joined;
   for (Entry& entry : entries_) {
@@ -48,7 +49,7 @@ void Hazards::compact() {
     }
   }
   entries_ = std::move(joined);
-  // Nobody may ever wait for a stream that has been dropped, so ask the driver about those.
+  // A dropped stream may never be waited for, so its commands would never be known to be complete. Poll the driver.
   if (entries_.size() > 16) {
     std::erase_if(entries_,
                   [&](Entry& entry) { return entry.mark.queue->poll(entry.mark.position) && has_ended(entry); });

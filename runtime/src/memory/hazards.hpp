@@ -11,19 +11,21 @@ namespace gridloom::detail {
 /// The commands that may still be reading or writing an allocation, by byte range.
 class Hazards {
  public:
-  /// Adds to `marks` what a new use must wait for, one mark to a queue. Those of `ordered` come before it anyway.
+  /// Adds to `marks` the commands that a new access must wait for, at most one for each queue. It skips those of
+  /// `ordered`, the accessing command's own queue.
   void conflicts(Interval range, bool writes, const Queue* ordered, std::vector<Mark>& marks) const;
 
-  /// Notes a use that waits for its conflicts.
+  /// Adds a command's access. The command must already be ordered after its conflicts().
   void record(Interval range, bool writes, const Mark& mark);
 
-  /// Makes every noted command count as a write of `range`, for a new owner of the memory.
+  /// Treats every tracked command as a write of all of `range`. It is called when the block passes to a new array.
   void widen(Interval range);
 
-  /// Whether a use on `queue` could start with no wait for another. Unless it `asks`, it goes by what is known.
+  /// Whether a command on `queue` could start without waiting for another queue. With `asks` it polls the driver;
+  /// otherwise it uses only what is already known.
   [[nodiscard]] bool clear_for(const Queue* queue, bool asks) const;
 
-  /// As far as failures are known.
+  /// The poisoned bytes, updated for all failures noticed so far.
   [[nodiscard]] Poison& poison();
 
  private:
@@ -31,12 +33,12 @@ class Hazards {
     Interval range;
     bool writes;
     Mark mark;
-    bool vouches = writes;  ///< The bytes are sound only if this command is.
+    bool vouches = writes;  ///< If this command is spoiled, `range` must be poisoned.
   };
 
   void compact();
   void look_for_failure(Entry& entry);
-  /// Whether the entry is of no more use.
+  /// Whether the command is known to be complete. If it was spoiled, this poisons its range.
   bool has_ended(Entry& entry);
 
   std::vector<Entry> entries_;

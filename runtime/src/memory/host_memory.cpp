@@ -19,7 +19,7 @@ std::shared_ptr<std::byte> allocate_host(std::int64_t bytes, bool dense) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   const bool huge = dense && to_size(bytes) >= 2 * huge_page;
   const std::size_t alignment = huge ? huge_page : bytes >= 65536 ? 4096 : 128;
-  // Arrays that start at one offset in a page compete for cache sets, and make loads look dependent on stores.
+  // Stagger the start. Arrays at the same page offset compete for cache sets, and suffer from 4K aliasing.
   static std::atomic<std::size_t> turn;
   const std::size_t stagger = huge ? turn++ % 16 * (4096 + 256) : 0;
   std::size_t room = to_size(bytes) + alignment + stagger;

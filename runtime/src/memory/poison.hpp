@@ -40,7 +40,7 @@ class Poison {
 
  private:
   IntervalSet bytes_;
-  std::shared_ptr<Fault> fault_;  ///< The latest.
+  std::shared_ptr<Fault> fault_;  ///< The most recent failure.
 };
 
 }  // namespace gridloom::detail

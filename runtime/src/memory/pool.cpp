@@ -22,7 +22,7 @@ std::int64_t Pool::size_class(std::int64_t bytes) const {
   if (device_.quirks.checks_bounds) return bytes;
   const std::int64_t step = std::max<std::int64_t>(256, floor_power_of_two(bytes) / 8);
   const Capabilities& limits = device_.capabilities;
-  // A driver holds the whole buffer of a `constant` parameter to that limit.
+  // Do not round up past the constant memory limit: drivers apply it to a `constant` parameter's whole buffer.
   const std::int64_t most = bytes <= limits.constant_memory_bytes ? limits.constant_memory_bytes : INT64_MAX;
   return std::min({round_up(bytes, step), most, limits.max_allocation_bytes});
 }
@@ -34,7 +34,7 @@ void Pool::count_used(std::int64_t bytes) {
 
 std::optional<Block> Pool::reuse(std::int64_t bytes, const Queue* queue) {
   const std::scoped_lock lock(mutex_);
-  // Asking the driver about one block also tells of the older ones.
+  // Poll for the first few blocks only. Queues are in order, so that also reveals whether older ones are free.
   int asked = 0;
   const auto found = std::find_if(free_.begin(), free_.end(), [&](const Block& block) {
     return block.bytes == bytes && block.hazards.clear_for(queue, ++asked <= 8);
@@ -49,7 +49,8 @@ std::optional<Block> Pool::reuse(std::int64_t bytes, const Queue* queue) {
 
 std::optional<Block> Pool::try_create(std::int64_t bytes, bool counts_leaving) {
   const std::scoped_lock lock(mutex_);
-  // A CPU's driver would promise memory that is not there, and the system would end the process for touching it.
+  // A CPU's driver overcommits, and the system would kill the process on touching the memory, so enforce the limit
+  // here.
   const std::int64_t taken = usage_.used_bytes + usage_.pooled_bytes + (counts_leaving ? leaving_bytes_ : 0);
   if (bytes > device_.capabilities.memory_bytes - taken) return std::nullopt;
   try {
@@ -84,19 +85,21 @@ void Pool::forget_left(bool all) {
   sweep_at_ = 2 * leaving_.size() + 16;
 }
 
-// A loop that uploads a temporary for each launch gets here when it runs ahead of the device.
+// Back-pressure for a loop that uploads a temporary for each launch, and runs ahead of the device.
 void Pool::wait_for_leaving(std::int64_t wanted) {
   if (on_stream_thread()) return;
   const std::int64_t memory = device_.capabilities.memory_bytes;
   for (std::unique_lock lock(mutex_);; lock.lock()) {
     const auto is_too_much = [&](bool all) {
       forget_left(all);
-      // The latest block, whatever its size, may stay while there is room: the next upload then overlaps its kernel.
+      // Allow for the newest block whatever its size, if memory permits, so that the next upload can overlap its
+      // kernel.
       const std::int64_t usual = memory / 8 + (leaving_.empty() ? 0 : leaving_.back().bytes);
       const std::int64_t room = memory - usage_.used_bytes - usage_.pooled_bytes - wanted;
       return for_leaving_.is_exceeded(leaving_bytes_, usual) || leaving_bytes_ > std::max<std::int64_t>(room, 0);
     };
-    // Finished blocks may lie behind one that a slow stream holds. Thousands are not looked at for every allocation.
+    // Finished blocks may be queued behind one that a slow stream holds. Poll them all, unless there are too many to do
+    // that on every allocation.
     if (!is_too_much(false) || !is_too_much(leaving_.size() <= 1024)) return;
     const std::vector<Mark> marks = leaving_.front().marks;
     lock.unlock();

@@ -16,14 +16,14 @@ class Pool {
  public:
   explicit Pool(DeviceState& device) : device_(device) {}
 
-  /// At least `bytes`, preferring a block that `queue` need not wait for. It waits for commands that hold much
-  /// freed memory. Throws OutOfMemory.
+  /// A block of at least `bytes`. It reuses one only if `queue` need not wait for another queue. If unfinished commands
+  /// still hold much freed memory, it waits for them first. Throws OutOfMemory.
   Block take(std::int64_t bytes, const Queue* queue);
   void give_back(Block block);
   /// Ends the accounting for a block that must not be reused.
   void write_off(const Block& block);
 
-  /// The same for create_result_block(), in one size.
+  /// A separate free list of blocks from create_result_block(), all of this size.
   static constexpr std::int64_t result_bytes = 256;
   Block take_result();
   void give_back_result(Block block);
@@ -34,16 +34,16 @@ class Pool {
   MemoryUsage usage();
 
  private:
-  /// A block that was given back to the driver, which frees it only once these commands have ended.
+  /// A block that has been released to the driver, but still takes up memory until these commands finish.
   struct Leaving {
     std::int64_t bytes;
     std::vector<Mark> marks;
   };
 
   void wait_for_leaving(std::int64_t wanted);
-  /// These need the mutex.
+  /// The caller of this and forget_left() holds the mutex.
   void note_leaving(const Block& block);
-  /// Unless `all`, it stops at the first block that is still in use.
+  /// Removes finished entries from `leaving_`. Unless `all`, it stops at the first that is still in use.
   void forget_left(bool all);
   [[nodiscard]] std::int64_t size_class(std::int64_t bytes) const;
   std::optional<Block> reuse(std::int64_t bytes, const Queue* queue);
@@ -57,7 +57,7 @@ class Pool {
   std::vector<Block> free_results_;
   std::deque<Leaving> leaving_;  ///< The oldest first.
   std::int64_t leaving_bytes_ = 0;
-  std::size_t sweep_at_ = 0;  ///< The count at which to look at all of those.
+  std::size_t sweep_at_ = 0;  ///< The size of `leaving_` at which all its entries are next polled.
   Allowance for_leaving_;
   MemoryUsage usage_;
 };

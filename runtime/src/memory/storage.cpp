@@ -34,7 +34,8 @@ void Storage::before_command(Interval range, Access access, const Queue& queue, 
   if (range.size() == 0) return;
   if (const Poison& poison = block_.hazards.poison(); access != Access::overwrite) poison.refuse(range);
   send_owned(range);
-  // An open span may write again, even if this command is never launched.
+  // A writable HostSpan may change its bytes again, so they stay marked for upload even if this command is never
+  // launched.
   for (const OpenSpan& span : open_spans_) {
     if (span.writes) owned_.add(span.range);
   }
@@ -66,11 +67,12 @@ void Storage::unpark(const Mark& mark) {
   }));
 }
 
-// The access may be the producer's, whose record the parked commands are waiting for. It is taken for the consumer's
-// if this thread parked a write of those bytes, or parked a read and is still working in that stream.
+// Waiting for every parked command could deadlock: this access may belong to the producer that they are waiting for. So
+// it waits only where it evidently belongs to the consumer: this thread parked a write of these bytes, or it parked a
+// read, is about to write, and is still in that stream's scope.
 Storage::Lock Storage::lock_for_host(Interval range, bool writes) {
   refuse_inside_host_function("use an Array");
-  // A forked child may still use what was at hand on the host, unless one of the parent's threads was working on it.
+  // A forked child may still use bytes that are already on the host, unless a thread of the parent held the mutex.
   Lock lock(mutex_, std::try_to_lock);
   if (!lock) {
     refuse_after_fork();
@@ -106,7 +108,8 @@ void Storage::wait_for_commands(Lock& lock, Interval range, bool writes) {
       return std::any_of(waited.begin(), waited.end(),
                          [&](const Mark& done) { return done.queue == mark.queue && done.position >= mark.position; });
     });
-    // Even with no wait, the caller is about to learn that commands are complete.
+    // Run due chores even if there is nothing to wait for: they must precede any sign to the user that commands are
+    // complete.
     if (marks.empty() && !(first && has_chores())) return;
     lock.unlock();
     wait_for(marks);

@@ -17,10 +17,11 @@ namespace gridloom::detail {
 
 inline Interval range_of(const View& view) { return {view.offset, view.offset + view.bytes}; }
 
-/// An allocation, and who holds the current value of each of its bytes: the device, the host, or both.
+/// An allocation. It tracks where each byte's current value is: on the device, on the host, or both.
 ///
-/// The host works on a mirror, which on a CPU is the memory itself. Bytes in `readable_` are current there, and no
-/// command is writing them. Bytes in `owned_` are current only there, and no command is using them at all.
+/// The host works on the mirror: a host copy, or on a CPU the memory itself. Bytes in `readable_` are up to date in the
+/// mirror, and no command is writing them. Bytes in `owned_` are up to date only in the mirror, and no command is using
+/// them at all.
 class Storage : public std::enable_shared_from_this<Storage> {
  public:
   enum class Origin { pool, result, pinned, borrowed, borrowed_read_only, adopted };
@@ -31,8 +32,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
 
-  /// The first handle to a borrowed or pinned Storage, whose end has to wait for the commands that use it. A stream's
-  /// thread cannot wait, so where it drops the last handle, the Storage ends once they are complete. `ended` follows.
+  /// Makes the shared handle to a borrowed or pinned Storage, whose destructor waits for the commands that use it. A
+  /// stream thread must not wait, so if one drops the last handle, destruction is deferred to a chore. `ended` is
+  /// called after destruction.
   static std::shared_ptr<Storage> share_host_memory(std::unique_ptr<Storage> storage, std::function<void()> ended = {});
 
   [[nodiscard]] DeviceState& device() const { return device_; }
@@ -45,30 +47,31 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   [[nodiscard]] bool borrowed() const { return origin_ == Origin::borrowed || origin_ == Origin::borrowed_read_only; }
 
-  // The device's side. The caller holds the mutex from before_command() until after_command().
+  // For commands. The caller holds the mutex from before_command() until after_command().
 
   std::mutex& mutex() { return mutex_; }
-  /// Hands `range` to the device, and adds the commands that this one must wait for. Throws DeviceError if it would
-  /// read what a failed command should have written.
+  /// Uploads the host's changes to `range`, and adds to `after` the commands that this one must wait for. Throws
+  /// DeviceError if it would read poisoned bytes.
   void before_command(Interval range, Access access, const Queue& queue, std::vector<Mark>& after);
-  /// Gives true if the range is open on the host. The caller must then unlock and call refresh_open_spans().
+  /// Adds the command to the hazards. Returns true if it conflicts with an open HostSpan: the caller must then unlock
+  /// and call refresh_open_spans().
   [[nodiscard]] bool after_command(Interval range, Access access, const Mark& mark);
-  /// Notes a parked command of this thread, which the host's side may have to wait for, until unpark().
+  /// Notes that this thread has parked a command on `range`. Until unpark(), its host accesses may have to wait for it.
   void park(Interval range, bool writes, const Mark& mark);
   void unpark(const Mark& mark);
   const Buffer& sub_buffer(Interval range) { return detail::sub_buffer(block_, range); }
 
-  // The host's side. These lock the mutex, and let go of it while they wait.
+  // For host access. These lock the mutex, and release it while they wait for commands.
 
   void refresh_open_spans();
   void read(Interval range, void* to);
   void write(Interval range, const void* from);
-  /// As read() and write(), but they keep the surrounding part of `view` at hand for the next call.
+  /// As read() and write(), but they also mirror the neighbouring bytes of `view`, so that nearby accesses are cheap.
   void read_element(Interval view, Interval element, void* to);
   void write_element(Interval view, Interval element, const void* from);
   static std::shared_ptr<void> open(const View& view, Access access);
 
-  /// From here on, foreign commands may use the buffer unseen. `foreign_work` gives the mark that follows them.
+  /// Notes that foreign commands may now use the buffer. `foreign_work` returns a mark that follows all of them so far.
   void expose(Mark (*foreign_work)(DeviceState&));
 
  private:
@@ -85,7 +88,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
     std::thread::id thread;
   };
 
-  /// Locks the mutex for the host's side, after the parked commands that come before such an access.
+  /// Locks the mutex for a host access, after waiting for any parked commands that must precede it.
   Lock lock_for_host(Interval range, bool writes);
   void wait_for_commands(Lock& lock, Interval range, bool writes);
   std::byte* acquire(Lock& lock, Interval range, Access access);
@@ -97,7 +100,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   [[nodiscard]] Interval window(Interval view, Interval element);
 
   // In storage_end.cpp.
-  /// The commands that must be complete before this ends.
+  /// The commands that must be complete before this is destroyed.
   std::vector<Mark> last_uses();
   static void end_when_unused(Storage* storage, const std::function<void()>& ended);
   void take_back_from_device();

@@ -1,5 +1,5 @@
 /// \file
-/// The end of a Storage: the user gets borrowed memory back, up to date, and the pool gets the block.
+/// Destroying a Storage: borrowed memory is brought up to date for the user, and the block returns to the pool.
 #include <gridloom/error.hpp>
 
 #include "base/warning.hpp"
@@ -36,7 +36,7 @@ std::vector<Mark> Storage::last_uses() {
   const std::scoped_lock lock(mutex_);
   std::vector<Mark> marks;
   for (const ParkedUse& use : parked_) add_mark(marks, use.mark);
-  // A block that served as a read-only copy takes its commands with it to the pool.
+  // If the device read a copy of read-only memory, there is no need to wait: the block keeps its hazards in the pool.
   if (origin_ != Origin::borrowed_read_only || block_.host != nullptr)
     block_.hazards.conflicts({0, bytes_}, true, nullptr, marks);
   return marks;
@@ -50,7 +50,8 @@ Storage::~Storage() {
 }
 
 void Storage::take_back_from_device() {
-  // Not a wait: what a host function threw is for the user's next one, and must not cost the data.
+  // settle(), not wait(): a host function's exception must not abort the download, and is left for the user's next
+  // wait.
   for (const Mark& mark : last_uses()) mark.queue->settle(mark.position);
   const Interval all{0, bytes_};
   const std::scoped_lock lock(mutex_);
@@ -58,7 +59,7 @@ void Storage::take_back_from_device() {
   try {
     fetch(all, Access::read);
   } catch (const Error&) {
-    // Nothing can be thrown from here, so a passing failure must not cost the user's data either.
+    // Retry once: a destructor cannot throw, and a transient failure should not lose the user's data.
     fetch(all, Access::read);
   }
 }
@@ -71,7 +72,8 @@ void Storage::release() {
   } else if (origin_ == Origin::result) {
     pool.give_back_result(std::move(block_));
   } else if (origin_ == Origin::pool || (lent && block_.host == nullptr)) {
-    // Foreign code may still hold an exposed buffer, and a CPU's block that served as a copy has lost its address.
+    // Two blocks cannot be reused: an exposed one, which foreign code may still hold, and a CPU's block that served as
+    // a copy of borrowed memory, whose `host` pointer was cleared.
     if (foreign_work_ == nullptr && !(lent && device_.capabilities.shares_host_memory)) {
       pool.give_back(std::move(block_));
     } else {

@@ -1,5 +1,5 @@
-// A driver moves ordinary memory through a pinned buffer of its own, at the pace of one thread's memcpy: a fifth of the
-// bus's. So a large transfer is cut into chunks, which several threads take through pinned buffers side by side.
+// A driver copies pageable memory through its own pinned buffer with one thread's memcpy, at about a fifth of the bus's
+// speed. So a large transfer is split into chunks, which several threads copy through pinned buffers in parallel.
 #include "memory/transfer.hpp"
 
 #include <algorithm>
@@ -42,7 +42,7 @@ struct Lane {
   Block pinned;
 };
 
-/// The lanes that no transfer is using. Up to two transfers' worth are kept.
+/// A pool of idle Lane objects. At most enough for two concurrent transfers are ever created.
 class Lanes {
  public:
   explicit Lanes(DeviceState& device) : device_(device) {}
@@ -62,7 +62,7 @@ class Lanes {
       for (; std::ssize(taken) < count && made_ < 2 * most_threads; ++made_)
         taken.push_back({create_transfer_queue(device_), create_pinned_block(device_, 2 * chunk_bytes)});
     } catch (const Error&) {
-      // The driver's own path needs none.
+      // Carry on with fewer. With none, the caller falls back to a plain transfer.
     }
     return taken;
   }
@@ -138,7 +138,7 @@ bool transfer_in_chunks(DeviceState& device, const Buffer& buffer, Interval rang
     for (std::size_t k = 1; k < lanes.size(); ++k)
       helpers.push_back(std::async(std::launch::async, [&, k] { return transfer.run(lanes[k]); }));
   } catch (const std::system_error&) {
-    // The threads that have started take all chunks.
+    // The threads that did start will take all the chunks.
   }
   cl_int status = transfer.run(lanes[0]);
   for (auto& helper : helpers) status = std::min(status, helper.get());

@@ -1,6 +1,6 @@
 /// \file
-/// Blocking transfers between a buffer and ordinary host memory. They wait for no other command, but for
-/// their turn on a buffer that queues may not share.
+/// Blocking transfers between a buffer and pageable host memory. They ignore hazards, and wait for other commands only
+/// where queues may not share a buffer (turns.hpp).
 #pragma once
 
 #include "memory/block.hpp"

@@ -17,7 +17,7 @@ cl_int status_of(const Turns::Taken& taken) {
 void in_turn(std::vector<Turn> turns, const Placement& at, FunctionRef<void(const Placement&)> enqueue) {
   std::erase_if(turns, [](const Turn& turn) { return !turn.of; });
   if (turns.empty()) return enqueue(at);
-  // One turn for each buffer, a write if there is any, and in the order in which every thread locks them.
+  // Keep one entry for each buffer, preferring a write. Sorting by address also gives all threads one locking order.
   std::sort(turns.begin(), turns.end(),
             [](const Turn& a, const Turn& b) { return std::tie(a.of, b.writes) < std::tie(b.of, a.writes); });
   turns.erase(std::unique(turns.begin(), turns.end(), [](const Turn& a, const Turn& b) { return a.of == b.of; }),
@@ -28,7 +28,7 @@ void in_turn(std::vector<Turn> turns, const Placement& at, FunctionRef<void(cons
   for (const auto& [buffer, writes] : turns) {
     locks.emplace_back(buffer->mutex);
     for (const Turns::Taken& earlier : buffer->taken) {
-      // A command that failed has ended, and its own queue reports that.
+      // Do not wait for a failed command: it is over, and its own queue reports the failure.
       if (earlier.queue != at.queue && (writes || earlier.writes) && status_of(earlier) >= 0)
         waits.push_back(earlier.event());
     }

@@ -18,12 +18,12 @@ namespace gridloom::detail {
 namespace {
 
 constexpr int notice_tag = 0;
-constexpr std::size_t longest_notice = 2000;  // A short message is sent without waiting for its receiver.
+constexpr std::size_t longest_notice = 2000;  // Short enough for MPI's eager protocol.
 
 struct Channels {
   std::mutex mutex;  ///< Also guards whether each channel has left, which any thread may change.
   std::list<Channel> all;
-  std::vector<Channel*> unannounced;  ///< Left on a thread that could not tell the other ranks.
+  std::vector<Channel*> unannounced;  ///< Channels that were left on a thread that may not call MPI.
 };
 
 Channels& channels() { return immortal<Channels>(); }
@@ -135,7 +135,7 @@ Bytes Channel::pass_on(int to, std::span<const std::byte> bytes, int from, std::
   receive(from, expected_bytes + std::ssize(mark));
   send(to, std::move(marked));
   Bytes received = std::move(wait().front());
-  // The notices then bring out the two purposes, and end the wait with an exception.
+  // On a mismatch, keep waiting: the ranks then exchange notices, and act_on_notices() throws with both purposes.
   if (!std::equal(mark.begin(), mark.end(), received.begin() + expected_bytes)) wait_for_batch(true);
   received.resize(received.size() - mark.size());
   return received;
@@ -161,7 +161,7 @@ void Channel::act_on_notices() {
     if (notice.step > step_) return false;
     if (notice.has_left) throw Error(notice.text);
     if (step_ - notice.step < std::ssize(purposes_) && notice.text != purpose_of(notice.step)) {
-      step_ = notice.step;  // The other rank is still there, and must heed this one's leaving.
+      step_ = notice.step;  // Rewind, so that the other rank, still in that step, acts on this one's leaving.
       throw Error(
           formatted("The ranks make different calls: rank {} is at \"{}\", and rank {} at \"{}\". All must make the "
                     "same calls in one order, and give the shape of the whole array",
@@ -181,7 +181,7 @@ void Channel::depart(std::string_view reason, bool may_call_mpi) noexcept {
   warn_on_failure("while leaving a group", [&] {
     const std::scoped_lock lock(channels().mutex);
     if (own_reason_) return;
-    // Another rank's reason is passed on as it is.
+    // If the reason came from another rank's notice, forward it unchanged.
     const bool passed_on =
         std::any_of(notices_.begin(), notices_.end(), [&](const Notice& each) { return each.text == reason; });
     own_reason_ = passed_on ? std::string(reason) : formatted("Rank {} left the group: {}", rank(), reason);

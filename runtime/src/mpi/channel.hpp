@@ -1,5 +1,5 @@
 /// \file
-/// A communicator on which no rank waits for one that has left, or that is in another call.
+/// A communicator that throws, instead of hanging, when a rank has left or is making a different call.
 #pragma once
 
 #include <array>
@@ -17,14 +17,16 @@
 
 namespace gridloom::detail {
 
-/// All ranks go through the same numbered steps, and tell each other of two things in notices. A rank that leaves says
-/// how many steps it has completed, and why; one that waits in a later step then throws. A rank that has waited for
-/// long says what its step is for; one whose step of that number is for something else then throws.
+/// Every rank goes through the same numbered steps, each with a purpose that describes it. Ranks also broadcast two
+/// kinds of notice. One that leaves sends its step number and the reason; a rank that waits in that step or a later one
+/// then throws. One that has waited long sends its step's number and purpose; a rank that had another purpose at that
+/// step then throws.
 ///
 /// It calls MPI only from threads that MPI's thread level allows.
 class Channel {
  public:
-  /// It lasts until MPI_Finalize: another communicator that took its place could receive its last messages.
+  /// The channel lasts until MPI_Finalize. If it were freed, a new communicator could reuse its context and receive its
+  /// late messages.
   static Channel& open(MPI_Comm original);
 
   [[nodiscard]] MPI_Comm communicator() const { return mailbox_.communicator(); }
@@ -40,11 +42,12 @@ class Channel {
   std::vector<Bytes> wait();
   void end_step() { ++step_; }
 
-  /// Sends to one rank and receives from another, and waits. It returns only if the sender has exactly this purpose.
+  /// Sends to one rank, receives from another, and waits. It throws unless the sender's step has exactly the same
+  /// purpose.
   Bytes pass_on(int to, std::span<const std::byte> bytes, int from, std::int64_t expected_bytes);
 
-  // For these, only the first call counts. If this thread may not call MPI, the other ranks are told once a thread
-  // that may is in a step of any channel, or in MPI_Finalize.
+  // These two leave the group, and only the first call has an effect. If this thread may not call MPI, the notice is
+  // sent later: when a thread that may is in a step of any channel, or in MPI_Finalize.
 
   /// From within a call on the group.
   void leave(std::string_view reason) noexcept;
@@ -77,11 +80,11 @@ class Channel {
   /// The thread of the latest step. Below MPI_THREAD_SERIALIZED that is always MPI's main thread.
   std::thread::id user_ = std::this_thread::get_id();
   std::int64_t step_ = 0;
-  std::array<std::string, 256> purposes_;  ///< Of the latest steps.
+  std::array<std::string, 256> purposes_;  ///< A ring of the latest steps' purposes.
   bool closed_ = false;
-  bool warned_ = false;  ///< Of a long wait.
+  bool warned_ = false;  ///< Whether the warning about a long wait has been printed.
   std::list<Notice> notices_;
-  std::optional<std::string> own_reason_;  ///< Once this rank has left.
+  std::optional<std::string> own_reason_;  ///< Why this rank left, once it has.
 };
 
 }  // namespace gridloom::detail

@@ -44,7 +44,7 @@ class Mailbox {
   void post(int to, int tag, Bytes bytes);
   std::optional<Message> look_for(int tag);
 
-  // The phases of the end, which all ranks go through after their last message. Each waits only for other ranks'
+  // The three phases of closing, which every rank goes through after its last message. Each waits only for other ranks'
   // earlier phases.
 
   /// Tells each rank how many messages it was sent.
@@ -73,7 +73,7 @@ class Mailbox {
   std::list<Transfer> posted_;
   // For each rank, numbers of messages.
   std::vector<std::int64_t> sent_;
-  std::vector<std::int64_t> received_;  ///< With the receives that are under way.
+  std::vector<std::int64_t> received_;  ///< Includes pending receives.
   std::vector<std::int64_t> announced_;
   MPI_Request announcement_ = MPI_REQUEST_NULL;
 };

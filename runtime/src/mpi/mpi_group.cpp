@@ -25,8 +25,8 @@ std::vector<View> pieces_of(const View& view) {
   return pieces;
 }
 
-/// Bruck's all-gather, in log2(ranks) rounds. A rank holds the parts of a run of ranks that starts with itself and goes
-/// round the end. In each round it doubles that run, with what the first rank beyond it holds.
+/// Bruck's all-gather, in log2(ranks) rounds. Each rank holds the data of consecutive ranks, starting with its own and
+/// wrapping around. In each round it doubles that range, by receiving from the first rank beyond it.
 void gather_around_ring(Channel& channel, std::byte* all, std::span<const std::int64_t> cuts) {
   const int rank = channel.rank();
   const int size = channel.size();
@@ -88,7 +88,7 @@ class MpiTransport final : public Transport {
 
   void all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts) override {
     channel_.begin_step(purpose);
-    // Even with nothing to gather, the ranks learn that they all make this call.
+    // Run at least one round even with no data, to check that all ranks are making this call.
     for (std::int64_t first = 0; first == 0 || first < cuts.back(); first += message_bytes) {
       std::vector<std::int64_t> within;
       within.reserve(cuts.size());
@@ -109,7 +109,7 @@ struct Membership {
   double weight;
 };
 
-/// `choose` is given this rank's place among those of its node.
+/// `choose` receives this rank's index among the ranks on its node.
 DeviceGroup make_group(MPI_Comm communicator, FunctionRef<Membership(int)> choose) {
   auto transport = std::make_unique<MpiTransport>(communicator);
   const Channel& channel = transport->channel();

@@ -7,13 +7,14 @@
 
 namespace gridloom::detail {
 
-/// A device stage's streams. Its items go to one or the other, each after the item before.
+/// A device stage's two streams. Timing is costly, so only sampled items use `timed`. Each item waits for the previous
+/// one.
 struct StageStreams {
   Stream timed;
   Stream plain;
 };
 
-/// A Pipeline without its slots.
+/// The untyped state of a Pipeline: all but its slots.
 struct Line {
   std::int64_t depth = 0;
   std::vector<Stage> stages;
@@ -22,7 +23,7 @@ struct Line {
   std::atomic<bool> cancelled = false;
 };
 
-/// Takes the items below `count` through the line.
+/// Runs items 0 to `count` - 1 through all stages.
 PipelineReport run_items(Line& line, std::int64_t count, const RunOptions& options);
 
 }  // namespace gridloom::detail

@@ -38,25 +38,26 @@ class Run {
     std::vector<Queue*> queues{};  ///< For a device stage: the timed one, and the plain one.
     std::int64_t next = 0;         ///< The first item that has not been started.
     std::int64_t active = 0;
-    bool watched = false;  ///< A thread is waiting for the obstacle to its next step.
+    bool watched = false;  ///< A thread is blocked in watch(), on this stage's obstacle().
     double busy_seconds = 0;
     std::int64_t timed_items = 0;
     double timed_before = 0;  ///< The timed stream's busy time in earlier runs.
-    /// A device stage's last command up to each of the latest items, in a ring.
+    /// For a device stage: `last` as it stood after each recent item, indexed by in_window().
     std::vector<Mark> marks{};
     Mark last{};
   };
   struct SlotState {
     std::int64_t item;
-    std::size_t stage = 0;  ///< The one that the item is waiting for, or in.
-    Mark launched{};        ///< The last device work in this slot, which follows all before it.
+    std::size_t stage = 0;  ///< The stage that the item is in, or is waiting for.
+    Mark launched{};        ///< The slot's latest device command, which is ordered after all its earlier ones.
   };
   struct Failure {
     std::size_t stage;
     std::exception_ptr error;  ///< Null for a cancellation.
   };
 
-  /// A step that is ready, or else the first of those that wait only for a device.
+  /// A stage whose next step is ready. If there is none, the first of the `obstructed` stages, which wait only for a
+  /// device.
   struct Choice {
     std::size_t stage = 0;
     bool ready = false;
@@ -70,7 +71,7 @@ class Run {
   SlotState& slot_of(std::int64_t item) { return slots_[to_size(item % line_.depth)]; }
   [[nodiscard]] std::size_t in_window(std::int64_t item) const { return to_size(item % window_); }
 
-  // These need the mutex.
+  // The caller of these holds the mutex.
   [[nodiscard]] bool is_due(std::size_t stage);
   [[nodiscard]] Mark obstacle(std::size_t stage);
   void end_at(std::int64_t item, std::optional<Failure> failure);
@@ -125,11 +126,12 @@ bool Run::is_due(std::size_t stage) {
          slot.stage == stage;
 }
 
-// The device work that must be complete before a step that is due.
+// The device command that must complete before this stage's next step: for a host stage, the slot's last one; for a
+// device stage, one that keeps the host within `window_` of the device.
 Mark Run::obstacle(std::size_t stage) {
   const Progress& progress = stages_[stage];
   if (progress.queues.empty()) return slot_of(progress.next).launched;
-  // Waiting once for every half of the window keeps the device fed.
+  // Wait only once per half window, so that the device always has work queued.
   const std::int64_t half = window_ / 2;
   if (progress.next < window_ || progress.next % half != 0) return {};
   return progress.marks[in_window(progress.next - half - 1)];
@@ -141,7 +143,7 @@ void Run::end_at(std::int64_t item, std::optional<Failure> failure) {
   failure_ = std::move(failure);
 }
 
-// A failure cannot be sent along a driver's events, so the host looks for it before it trusts any result.
+// Drivers do not reliably propagate failures through events, so the host checks for them before it uses any result.
 void Run::note_device_failures() {
   for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
     const Progress& progress = stages_[stage];
@@ -161,7 +163,7 @@ void Run::note_device_failures() {
   }
 }
 
-// Whether all that earlier stages launched for the item has succeeded. It is complete, but may not have been looked at.
+// Whether the item's earlier device work succeeded. That work is complete, but its status may not have been read yet.
 bool Run::is_sound(std::int64_t item) {
   for (const Progress& progress : stages_) {
     for (Queue* queue : progress.queues) queue->look_at_finished();
@@ -241,14 +243,14 @@ void Run::work() {
     try {
       choice = choose();
     } catch (...) {
-      // A driver that cannot be asked how far it is has failed for the oldest item, as far as anyone can tell.
+      // Polling the driver failed. The item at fault is unknown, so blame the oldest unfinished one.
       end_at(stages_.back().next, Failure{stages_.size() - 1, std::current_exception()});
       continue;
     }
     if (choice.ready) {
       take_step(choice.stage, lock);
     } else if (choice.obstructed > 1 && threads_ - active_ == 1) {
-      // The last free thread cannot block on one of several, which may not be the first to end.
+      // The last free thread must not block on one of several obstacles, since another may clear first. So it polls.
       changed_.wait_for(lock, std::chrono::microseconds(50));
     } else if (choice.obstructed > 0) {
       watch(choice.stage, lock);
@@ -278,7 +280,7 @@ PipelineReport Run::finish() {
   for (const Stage& stage : line_.stages) useful += stage.device ? 0 : stage.workers;
   if (std::any_of(line_.stages.begin(), line_.stages.end(), [](const Stage& stage) { return stage.device; })) ++useful;
   const std::int64_t wanted = std::min({options_.threads != 0 ? options_.threads : useful, line_.depth, end_});
-  // Host stages find the caller's device and stream, whichever thread they are on.
+  // Helper threads inherit the caller's StreamScope, so that host stages see the same device and stream on any thread.
   const StreamScope* scope = innermost_scope();
   std::vector<std::thread> helpers;
   helpers.reserve(to_size(wanted));
@@ -290,7 +292,7 @@ PipelineReport Run::finish() {
       });
     }
   } catch (const std::system_error&) {
-    // Any number of threads completes the run.
+    // Carry on with fewer threads: even one can complete the run.
   }
   work();
   for (std::thread& helper : helpers) helper.join();

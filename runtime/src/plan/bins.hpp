@@ -1,5 +1,6 @@
 /// \file
-/// A histogram's edges in its elements' own type, and a shortcut to the bin that gives the same answer.
+/// A histogram's edges, converted to the element type, and the fastest way to find a bin that still gives the exact
+/// answer.
 #pragma once
 
 #include <algorithm>
@@ -15,8 +16,8 @@ namespace gridloom::detail {
 
 /// How histogram.cl finds a bin.
 enum class BinLookup {
-  estimate,   ///< The whole part of a linear estimate is right for every value.
-  near_edge,  ///< It is, unless it lies within `doubt` of a whole number: then that edge decides.
+  estimate,   ///< Truncating a linear estimate gives the right bin for every value.
+  near_edge,  ///< The same, but an estimate within `doubt` of an integer is checked against that edge.
   search,
 };
 
@@ -71,12 +72,13 @@ std::optional<T> value_up_to(long double edge) {
   }
 }
 
-// The estimate never falls as the value rises, so it is enough to try it on both sides of every edge.
+// The estimate is monotonic in the value, so testing it on both sides of every edge proves it for all values.
 template <class T>
 void choose_lookup(Bins<T>& bins, std::span<const long double> edges) {
   using Real = typename Bins<T>::Real;
   const long double scale = static_cast<long double>(edges.size() - 1) / (edges.back() - edges.front());
-  // Far from the ends of float's range, a device without subnormal numbers gets the same estimate or a doubtful one.
+  // Keep the scale far from float's limits. Then a device that flushes subnormals gets either the same estimate, or one
+  // within `doubt` of an edge.
   if (!(scale > 1e-30L && scale < 1e30L) || edges.size() > 1 << 22) return;
   bins.scale = static_cast<Real>(scale);
   bins.offset = static_cast<Real>((static_cast<long double>(bins.starts[0]) - edges.front()) * scale);

@@ -10,7 +10,7 @@
 namespace gridloom::detail {
 namespace {
 
-/// How many of a range's indices come before it reaches `edge`, the line between edge - 1 and edge.
+/// How many indices the range visits before it crosses the boundary between `edge` - 1 and `edge`.
 std::int64_t steps_before(const Range& range, std::int64_t edge) {
   if (range.step > 0) return Range(range.begin, std::min(edge, range.end), range.step).size();
   return Range(range.begin, edge <= range.end ? range.end : edge - 1, range.step).size();
@@ -27,7 +27,8 @@ std::int64_t bounded_row(std::int64_t row, std::int64_t rows, Boundary::Rule rul
 }  // namespace
 
 Cuts cut(std::int64_t rows, std::span<const double> weights) {
-  // Long shares start at round numbers, which keeps wide accesses aligned and a vector's tiles whole.
+  // Large shares start at multiples of a power of two, which keeps vector accesses aligned and a 1-D reduction's tiles
+  // whole.
   const auto grain = std::clamp<std::int64_t>(floor_power_of_two(rows / std::ssize(weights) / 256), 1, 1024);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   Cuts cuts{0};

@@ -29,16 +29,16 @@ Range part_of(const Range& range, const Cuts& cuts, int member);
 /// The same space with another outermost loop.
 Space with_outer(const Space& space, const Range& outer);
 
-/// Rows of one member that another needs in its halo.
+/// Consecutive rows to copy from one member into another's halo.
 struct HaloRun {
-  int from;  ///< -1 for a boundary's constant.
+  int from;  ///< -1 to fill them with the boundary's constant.
   int to;
   std::int64_t source;
   std::int64_t target;  ///< May lie beyond the array.
   std::int64_t rows;
 };
 
-/// What fills halos of this depth. Without a rule, rows beyond the array are left out.
+/// The copies that fill all halos of this depth. Without a boundary rule, rows outside the array are skipped.
 std::vector<HaloRun> plan_halos(const Cuts& cuts, std::int64_t depth, std::optional<Boundary::Rule> rule);
 
 /// A node of a reduction's tree: 2^level tiles from element `first` on, or fewer at the input's end.
@@ -48,12 +48,12 @@ struct Subtree {
   std::int64_t level;
 };
 
-/// A member's part in a reduction. It finishes the tiles that start among its elements.
+/// A member's part in a reduction. Each tile is reduced by the member that has its first element.
 struct ReductionShare {
   std::int64_t begin = 0;
-  std::int64_t head = 0;  ///< Its first elements, which end an earlier member's tile.
+  std::int64_t head = 0;  ///< How many leading elements belong to an earlier member's tile, and are sent there.
   std::vector<Subtree> subtrees{};
-  /// Its last elements, which start a tile that later members end. That tile is then the last of the subtrees.
+  /// How many trailing elements start a tile that later members complete. If any, that tile is the last of `subtrees`.
   std::int64_t tail = 0;
 };
 

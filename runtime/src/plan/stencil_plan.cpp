@@ -7,7 +7,8 @@
 namespace gridloom::detail {
 namespace {
 
-/// Short enough to give each compute unit its runs, but long beside the planes that each run reads twice.
+/// How many planes a block spans: few enough to make `wanted_runs` blocks, but many compared with the halo planes,
+/// which neighbouring blocks both read.
 std::int64_t run_of_planes(const Triple& extents, const Triple& block, const Footprint& footprint,
                            std::int64_t wanted_runs) {
   const std::int64_t columns = ceil_div(extents[0], block[0]) * ceil_div(extents[1], block[1]);
@@ -49,7 +50,8 @@ BlockedStencil plan_blocked_stencil(const Triple& extents, const Footprint& foot
   const std::int64_t in_cache = tuning.cache_kib * 1024 / element_bytes / (2 * footprint.reach[2] + 1);
   const auto evenly = [](std::int64_t extent, std::int64_t most) { return ceil_div(extent, ceil_div(extent, most)); };
   Triple block{};
-  // Points near a row's ends run one at a time, unless the row is padded. That pays for one row and a long reach.
+  // Points near a row's ends are not vectorized, unless the row is first copied to a padded buffer. That pays only if
+  // the stencil reaches far along x, and only in the point's own row.
   const std::int64_t padded_width =
       footprint.reach[0] > 1 && !footprint.shifts_other_rows && element_bytes <= 8 ? 2048 : 0;
   block[0] =

@@ -17,25 +17,25 @@ using Triple = std::array<std::int64_t, 3>;
 struct Footprint {
   std::int64_t taps = 0;
   Triple reach{};
-  /// The first plane, counted from the point's, in which it reads more than the point's own column.
+  /// The lowest z offset at which it reads with a nonzero x or y offset.
   std::int64_t first_wide_plane = INT64_MAX;
-  bool shifts_other_rows = false;  ///< It reads along x in another row than the point's.
+  bool shifts_other_rows = false;  ///< It reads with a nonzero x offset in a row other than the point's.
   bool dynamic = false;            ///< Some offsets are known only to the device.
 };
 
-/// A work-group takes a tile of the plane through a run of planes.
+/// A GPU's plan: each work-group sweeps one xy tile through consecutive planes, staging them in local memory.
 struct StagedStencil {
   Triple block;
-  std::int64_t depth;  ///< Planes on their way.
+  std::int64_t depth;  ///< How many planes are being loaded at once.
   std::int64_t kept;   ///< Earlier planes that stay in local memory.
 };
 
-/// Nothing where tiles do not fit, or would not pay.
+/// Nothing if the tiles do not fit in local memory, or staging would not be faster.
 std::optional<StagedStencil> plan_staged_stencil(const Triple& extents, const Footprint& footprint,
                                                  std::int64_t element_bytes, const Capabilities& device,
                                                  const StencilTuning& tuning);
 
-/// One work-item of a CPU takes a block.
+/// A CPU's plan: each work-item computes one cache-sized block.
 struct BlockedStencil {
   Triple block;
   std::int64_t padded_width;  ///< If not 0, each row of the block is copied, with its boundary, to a buffer this long.

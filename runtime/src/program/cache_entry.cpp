@@ -58,7 +58,7 @@ struct Reader {
   }
 };
 
-/// The one list of fields, for both directions.
+/// Lists the fields once, for both the Writer and the Reader.
 template <class Archive, class Entry>
 void transfer(Archive& archive, Entry& entry) {
   archive.text(entry.binary);

@@ -15,9 +15,9 @@ namespace gridloom::detail {
 inline constexpr std::int64_t cache_format_version = 1;
 
 struct CacheEntry {
-  std::string binary;  ///< Empty for a build that failed, whose log says what to build next.
+  std::string binary;  ///< Empty for a failed build whose log holds Answers.
   std::string log;
-  std::vector<Signature> signatures;  ///< Some drivers cannot tell them from a binary.
+  std::vector<Signature> signatures;  ///< Stored because some drivers cannot report them for a binary.
 };
 
 std::string encode(const CacheEntry& entry, std::string_view key);

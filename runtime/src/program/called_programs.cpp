@@ -13,13 +13,14 @@
 namespace gridloom::detail {
 namespace {
 
-/// Marks a struct that declaration() wrote. It is one type for the lambda and for all of its programs.
+/// The prefix of the include guard around a struct from declaration(). The lambda and all its programs share such a
+/// struct, so it is never renamed.
 constexpr std::string_view struct_guard = "LOOM_STRUCT_";
 
-/// A renamed name is this, the program's number, an underscore and the name.
+/// A clashing name becomes this prefix, the program's number, an underscore and the original name.
 constexpr std::string_view renamed_prefix = "loom_program";
 
-/// Each program starts as the lambda's own code does, whatever the one before it has changed.
+/// Resets the pragmas before each program, whatever the previous one changed.
 constexpr std::string_view first_pragmas =
     "#pragma pack()\n#if LOOM_FP64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n"
     "#if LOOM_FAST_MATH\n#pragma OPENCL FP_CONTRACT DEFAULT\n#else\n#pragma OPENCL FP_CONTRACT OFF\n#endif\n";
@@ -46,7 +47,7 @@ std::string wrapper(const Call& call) {
                    arguments);
 }
 
-/// The program's names that an earlier one has too. It adds the others to `taken`.
+/// Returns the file-scope names that this program shares with an earlier one, and adds the rest to `taken`.
 Names clashing_names(const ProgramContents& contents, const Answers& answers, bool is_first, Names& taken) {
   Names own;
   for (const SourceFile* file : contents.files) own.merge(file_scope_names(file->text, contents.macros));
@@ -88,8 +89,8 @@ void append_called_programs(std::span<const Call> calls, const Answers& answers,
     texts[0] += line_directive(1, "<calls>");
     for (const Call& call : calls) texts[0] += call.program.get() == programs[number] ? wrapper(call) : "";
 
-    // A macro also renames what other macros paste together. But it would rename members of shared structs too, and
-    // get in the way of a macro of the same name, so such names are changed where they are written.
+    // Renaming by #define also catches names made by token pasting. But it would rename members of shared structs too,
+    // and clash with a macro of the same name, so those names are edited in the text instead.
     Names by_macro = clashing_names(contents, answers, number == 0, taken);
     Names in_place;
     const auto each_text = [&](const auto& visit) {
@@ -137,7 +138,8 @@ bool learn_names(std::span<const Call> calls, std::string_view log, Answers& ans
       const std::string_view name = quoted_after(line, phrase);
       if (!name.empty() && !name.starts_with(renamed_prefix)) learned |= answers.renamed.emplace(name, true).second;
     }
-    // The text declares it only in a branch that is skipped, such as one for the host's compiler.
+    // A renamed name is undeclared: the program declares it only in a skipped #if branch, such as one for the host's
+    // compiler, and otherwise means the built-in. Stop renaming it.
     for (const char* phrase : {"undeclared identifier '", "unknown type name '", "implicit declaration of function '",
                                "undeclared function '", "Unresolved extern function '"}) {
       const std::string_view name = quoted_after(line, phrase);

@@ -40,7 +40,7 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   return text;
 }
 
-/// The cache would not know of that file.
+/// Whether the flag makes the compiler read a file, whose contents would be missing from the cache key.
 bool reads_a_file(std::string_view flag) {
   flag.remove_prefix(flag.starts_with("--") ? 1 : 0);
   return flag.starts_with("-include") || flag.starts_with("-imacros");
@@ -150,10 +150,11 @@ void measure_types(DeviceState& device, const std::string& name, Texts texts, co
   run_type_probe(device, probing.program, signatures);
 }
 
-/// Nothing if the build has failed, but has added to the answers.
+/// Returns nothing if the build failed but its log added to `answers`, so that the caller should try again.
 std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source, const BuildOptions& options,
                                        Author author, Answers& answers) {
-  // Some drivers count warnings on standard error, and a user can do nothing about the library's.
+  // Some drivers print a count of warnings to standard error, and users can do nothing about those in the library's
+  // code.
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   Texts plain = write_out(source, answers);
   Texts kept = author == Author::user ? plain : Texts();
@@ -176,7 +177,7 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
     store_cached(key, [&] { return CacheEntry{"", attempt.log, {}}; });
     return std::nullopt;
   }
-  // The edits go by the text alone, and macros or scopes may give a name another meaning.
+  // Retry without the driver-specific edits. They are purely textual, so macros or shadowed names can make them wrong.
   if (attempt.status == CL_BUILD_PROGRAM_FAILURE && texts != plain)
     attempt = build_source(device, source.name, texts = plain, flags);
   if (attempt.status != CL_SUCCESS) throw_failure(device, source.name, flags, attempt);

@@ -9,10 +9,10 @@
 
 namespace gridloom::detail {
 
-/// Whether or not programs are cached there. Empty if the environment names none.
+/// The cache's folder, even if caching is turned off. Empty if the environment names none.
 std::filesystem::path cache_folder();
 
-// Neither throws for anything that a file system does.
+// Neither of these throws for a file system error.
 
 std::optional<CacheEntry> load_cached(const std::string& key);
 

@@ -17,9 +17,9 @@ class IncludeFolder {
   IncludeFolder(const IncludeFolder&) = delete;
   IncludeFolder& operator=(const IncludeFolder&) = delete;
 
-  /// For the driver.
+  /// The main text, with its includes pointing into the folder.
   [[nodiscard]] const std::string& text() const { return text_; }
-  /// As the text spells it; empty if there is no folder.
+  /// The folder's path as it appears in text(); empty if there is no folder.
   [[nodiscard]] const std::string& path() const { return spelling_; }
 
  private:

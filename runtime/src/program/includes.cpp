@@ -19,7 +19,7 @@ constexpr int max_include_depth = 200;
 constexpr std::int64_t max_includes = 20000;
 constexpr std::size_t max_expansions = 1000;
 
-/// For __FILE__, whose value is known. No source has this character.
+/// Stands for the operand of `#include __FILE__`, which needs no expansion by the driver. No source contains a NUL.
 constexpr std::string_view own_name{"<\0>", 3};
 
 struct HeaderName {
@@ -70,7 +70,8 @@ std::string replace_uses(std::string_view text, FunctionRef<bool(std::string_vie
   return result.append(copied, text.data() + text.size());
 }
 
-/// The driver would look for a probed file in the wrong folders, so it sees __has_include under another name.
+/// A probe is a use of __has_include. The driver would search the wrong folders, so probes are hidden from it behind
+/// this prefix, and evaluated here.
 constexpr std::string_view probe_prefix = "loom";
 std::string hide_probes(std::string_view text) {
   return replace_uses(
@@ -113,7 +114,7 @@ class IncludeRewriter {
     if (header.name == own_name.substr(1, 1)) return &from;
     const SourceFile* file = program_.find(from, header.name, header.search);
     if (file != nullptr && file->place == SourceFile::Place::library) contents.library_files.insert(file->name);
-    // A macro has given __FILE__, which need not be a path from the file's own folder.
+    // The name may be an expansion of __FILE__, which need not be a path relative to the file's own folder.
     return file == nullptr && header.name == from.name ? &from : file;
   }
 
@@ -135,7 +136,7 @@ class IncludeRewriter {
     return formatted("#{} {}", directive.name == "import" ? "import" : "include", operand(entry->second));
   }
 
-  /// 1 or 0, for a use of __has_include that names its file.
+  /// Evaluates a __has_include to "1" or "0". Returns nothing if macros name the file.
   std::optional<std::string> probe(const SourceFile& from, std::string_view word, std::string_view use) {
     const std::size_t open = use.find('(');
     const auto header =
@@ -149,7 +150,8 @@ class IncludeRewriter {
     return digest(formatted("{} {} {} {} {}", number_, at.file.identity, at.file.name, at.line, column)).substr(0, 16);
   }
 
-  /// A directive that has the effect of `act` for what `macros` expand to, or asks for that.
+  /// Returns an #include of a generated file. On each visit whose expansion of `macros` is already known, that file
+  /// does act(expansion). On any further visit it fails the build, and prints the expansion.
   std::string ask(At at, const std::string& site, std::string_view macros,
                   FunctionRef<std::string(std::string_view)> act) {
     const std::string here = line_directive(at.line, at.file.name);
@@ -160,7 +162,8 @@ class IncludeRewriter {
                           act(known->second[visit]));
       }
     }
-    // The markers are split, as some logs quote the line. The last line is for a compiler without this pragma.
+    // The markers are split so that a log that quotes this line does not match them. The #error is for compilers
+    // without this pragma.
     texts_.push_back(formatted(
         "{0}#else\n#define LOOM_QUOTE_(x) #x\n#define LOOM_EXPANSION_(x) LOOM_QUOTE_(x)\n"
         "{1}#pragma GCC error \"loom_\" \"begin {2} \" LOOM_EXPANSION_({3}) \" loom_\" \"end\"\n"
@@ -169,7 +172,8 @@ class IncludeRewriter {
     return "#include " + operand(texts_.size() - 1);
   }
 
-  /// A condition without probes. Those that macros take part in are settled by lines that it adds to `before`.
+  /// Returns the #if condition with each probe replaced. One that involves macros becomes a macro, defined by lines
+  /// that this adds to `before`.
   std::string settle_probes(At at, const std::string& condition, std::string& before) {
     const auto probes = [&](std::string_view word) { return is_probe(word) || probing_.contains(word); };
     return replace_uses(condition, probes, [&](std::string_view word, std::string_view use) {
@@ -187,7 +191,8 @@ class IncludeRewriter {
     });
   }
 
-  /// Notes the macro that a directive names. Gives the directive anew if it defines one that probes.
+  /// Adds the macro that a directive names to `contents`. If its definition uses __has_include, returns the directive
+  /// with that hidden.
   std::optional<std::string> note_macro(const Directive& directive) {
     const std::string_view rest = directive.rest;
     const std::string name(rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_word_character));
@@ -204,7 +209,7 @@ class IncludeRewriter {
     return text != body ? std::optional(formatted("#define {}{}", name, text)) : std::nullopt;
   }
 
-  /// The macro that stands for a file's #pragma once, which a driver would not connect with the file's other copies.
+  /// The include guard that replaces a file's #pragma once. The driver cannot tell that two copies are the same file.
   std::string once_macro(const SourceFile& file) {
     return formatted("LOOM_READ_{}_{}", number_, once_.try_emplace(file.identity, once_.size()).first->second);
   }
@@ -237,14 +242,15 @@ class IncludeRewriter {
         const std::optional<HeaderName> header = header_name(directive.rest, name == "include_next");
         const SourceFile* target = header && open_ifs.empty() && name != "import" ? find(file, *header) : nullptr;
         if (target != nullptr) certain.push_back(target);
-        // A program that includes only gridloom's headers then needs no folder.
+        // Paste the library's headers in directly, so that a program that includes only those needs no temporary
+        // folder.
         edit.adds_lines = is_root && !renumbered && target != nullptr && target->place == SourceFile::Place::library;
         const auto act = [&](std::string_view expansion) { return include(file, directive, expansion); };
         edit.text = edit.adds_lines ? target->text
                     : header        ? act(directive.rest)
                                     : ask(at, site(at, 0), directive.rest, act);
       } else if ((name == "if" || name == "elif") && !open_ifs.empty()) {
-        // No macro changes between an #if and an #elif that is reached.
+        // An #elif's probes can be evaluated before the #if: if the #elif is reached, no macro has changed in between.
         const std::string condition = settle_probes(at, directive.rest, edits[open_ifs.back()].before);
         if (condition != directive.rest) edit.text = formatted("#{} {}", name, condition);
       } else if (name == "define" || name == "undef" || name.ends_with("ifdef") || name.ends_with("ifndef")) {
@@ -263,11 +269,11 @@ class IncludeRewriter {
     return once ? formatted("#ifndef {}\n{}#endif\n", once_macro(file), text) : text;
   }
 
-  /// Every line keeps its number.
+  /// Applies the edits, adding #line directives so that every original line keeps its number.
   std::string edited(const SourceFile& file, const std::vector<Edit>& edits) {
     std::string text = line_directive(1, file.name);
     const char* copied = file.text.data();
-    bool shifted = false;  // The compiler counts added lines in a branch that it skips, but skips the #line after them.
+    bool shifted = false;  // In a skipped branch, added lines count but #line is ignored, so renumber after each.
     for (const Edit& edit : edits) {
       const std::string_view old = edit.token.text;
       const auto more_lines = static_cast<int>(std::count(old.begin(), old.end(), '\n'));
@@ -287,8 +293,8 @@ class IncludeRewriter {
     return text.append(copied, file.text.data() + file.text.size()) + '\n';
   }
 
-  /// Follows the includes that no #if surrounds. A few small files that each include the next twice would keep a
-  /// driver busy for ever.
+  /// Follows the unconditional includes, and refuses too many or too deep. A few small files that each include the next
+  /// twice would otherwise keep the driver busy for ever.
   void count_includes(const SourceFile& file, int depth) {
     if (depth > max_include_depth) refuse(formatted("its includes nest more than {} deep", max_include_depth));
     stack_.push_back(&file);
@@ -322,7 +328,7 @@ class IncludeRewriter {
 }  // namespace
 
 ProgramContents append_program(SourceFiles& program, std::size_t number, const Answers& answers, Texts& texts) {
-  // A condition may use a macro from a file that is rewritten later.
+  // An #if may use a probing macro from a file that is rewritten later, so repeat until no new such macro turns up.
   std::set<std::string, std::less<>> probing;
   for (const std::size_t earlier_texts = texts.size();; texts.resize(earlier_texts)) {
     const std::size_t known = probing.size();

@@ -1,8 +1,8 @@
 /// \file
 /// Points the includes of a user's program at copies of the files that they name, in every branch of every #if.
 ///
-/// Where macros choose the name, the text makes the build fail with their expansion in its log. The next text holds
-/// that answer, and asks the next question.
+/// Only the driver can expand macros. So where a macro names the file, the generated text fails to build on purpose,
+/// and prints the expansion in the log. The next attempt uses that answer, and may ask about the next such include.
 #pragma once
 
 #include <set>
@@ -19,16 +19,19 @@ namespace gridloom::detail {
 struct ProgramContents {
   std::vector<const SourceFile*> files;
   std::set<std::string> library_files;        ///< By name.
-  std::set<std::string, std::less<>> macros;  ///< That it defines, undefines or asks for with #ifdef.
+  std::set<std::string, std::less<>> macros;  ///< Those that it defines, undefines or tests with #ifdef.
 };
 
-/// Appends the program to the first text, and its files to the others. Each program of one build has its own number.
+/// Appends the program's main text to texts[0], and its included files to `texts`. `number` tells the programs of one
+/// build apart.
 ProgramContents append_program(SourceFiles& program, std::size_t number, const Answers& answers, Texts& texts);
 
-/// The same for two programs only if they mean the same on every device. `texts` are those for one device.
+/// A hash that two programs share only if they mean the same on every device. `texts` are the program's texts for any
+/// one device.
 std::string fingerprint(const SourceFiles& program, const Texts& texts);
 
-/// Takes the first answer in a log, if there is one. Those after it may depend on the file that it names.
+/// Adds the first macro expansion in a log to `answers`, and returns whether there was one. Later ones are ignored, as
+/// they may depend on the file that the first names.
 bool learn_expansion(std::string_view log, Answers& answers);
 
 }  // namespace gridloom::detail

@@ -187,7 +187,7 @@ std::size_t closing_bracket(Tokens tokens, std::size_t open) {
     if (branch == Branch::first) {
       inside.push_back({depth});
     } else if (branch == Branch::next && inside.empty()) {
-      at = end_of_conditional(tokens, at);  // The bracket's own branch is the one that is taken.
+      at = end_of_conditional(tokens, at);  // Assume that the opening bracket's branch is taken.
     } else if (branch != Branch::none && !inside.empty()) {
       Conditional& last = inside.back();
       if (depth != last.after.value_or(depth) || (branch == Branch::end && !last.has_else && depth != last.before))

@@ -58,7 +58,7 @@ struct Definition {
 };
 std::vector<Definition> definitions_of(Tokens tokens, std::string_view name);
 
-/// Whether the name stands in the text as a word, or macros may paste it together.
+/// Whether the name appears in the text as a token, or could be formed by token pasting.
 bool may_define(std::string_view text, std::string_view name);
 
 /// Text to insert, by the place in the source that it goes before.
@@ -72,7 +72,7 @@ struct Directive {
 };
 Directive parse_directive(std::string_view text);
 
-/// A whole line, which gives the next its number and its file's name.
+/// A complete #line directive, with its newline.
 std::string line_directive(int line, std::string_view file);
 
 /// A file's bytes as UTF-8 with \n line ends, a final one included. Throws BuildError for UTF-16 or binary data.

@@ -23,7 +23,7 @@ std::string with_library_files(std::string_view text, std::string_view name) {
       result.append(line) += '\n';
     }
     pasted = pasted || file;
-    // The compiler counts the pasted lines of a branch that it skips, and skips the #line after them.
+    // In a skipped branch, pasted lines count but #line is ignored, so renumber after each #else and #endif too.
     if (file || (pasted && (line.starts_with("#el") || line.starts_with("#endif")) && !line.ends_with('\\')))
       result += line_directive(number + 1, name);
   }

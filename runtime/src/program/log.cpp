@@ -15,7 +15,7 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-/// Removes the number that the text starts with, and `after`.
+/// If the text starts with a number followed by `after`, removes both and returns the number.
 std::optional<std::int64_t> take_number(std::string_view& text, std::string_view after) {
   const std::size_t end = std::min(text.size(), text.find_first_not_of("0123456789"));
   const std::optional<std::int64_t> number = end < 10 ? parse_integer(text.substr(0, end)) : std::nullopt;

@@ -7,8 +7,8 @@
 
 namespace gridloom::detail {
 
-/// A driver's log without its noise, and in the user's files and lines even if the driver's messages ignore #line.
-/// Such a driver calls the first text `text_name`. The others lay in `folder`.
+/// Removes noise from a build log. For a driver that ignores #line, it also maps locations back to the user's files and
+/// lines: `text_name` is that driver's name for texts[0], and `folder` is where the other texts were written.
 std::string translate_log(std::string_view log, const Texts& texts, std::string_view text_name,
                           std::string_view folder);
 

@@ -94,8 +94,8 @@ std::set<std::string_view> streamed_by(Tokens tokens, std::size_t at, const std:
 std::string refuse_unportable_loops(std::string_view text) {
   const std::vector<Token> tokens = tokenize(text);
   Insertions insertions;
-  std::map<std::size_t, bool> suspects;  // Whether the innermost loop around each is staged.
-  // Statements outside any function belong to the place that includes the file, which may be a loop.
+  std::map<std::size_t, bool> suspects;  // By token: whether its innermost loop is a LOOM_DMA_FOR.
+  // Statements outside any function are suspect too: the file may be included inside a loop.
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (is_unportable(tokens, at)) suspects[at] = false;
     if (tokens[at].kind != Token::Kind::word || has_body(tokens[at]) || !is(tokens, at + 1, "(")) continue;

@@ -1,5 +1,5 @@
 /// \file
-/// What the library reads in, and adds to, the loops of users' kernels. Line numbers stay as they are.
+/// Analyses and edits of the LOOM_FOR loops in users' kernels. The edits keep line numbers.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ namespace gridloom::detail {
 /// one thing on a CPU and another on a GPU.
 std::string refuse_unportable_loops(std::string_view text);
 
-/// Makes a LOOM_FOR with no branch ask for a later point's elements of the global arrays that it reads at its index.
+/// In each LOOM_FOR that has no branch, adds prefetches for the global arrays that it reads at the loop's index.
 std::string add_prefetches(std::string_view text);
 
 /// Bit r is set if the kernel's own body holds a LOOM_FOR of rank r. 0 if it may have none, or #if or #include hides

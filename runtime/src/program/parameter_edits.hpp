@@ -13,16 +13,18 @@ namespace gridloom::detail {
 inline constexpr std::string_view placeholder_name = "loom_placeholder";
 std::string add_placeholders(std::string_view text);
 
-// These give a kernel one more parameter for each array, after its own: an offset in bytes. Macros can defeat the first
-// two, so the result may fail to build, or lack such a kernel.
+// Three ways to give a kernel a byte offset for each array, as extra parameters after its own. Macros can defeat the
+// first two, so their result may fail to build, or may lack the kernel.
 
-/// Edits the definitions of that name, which become offset_name(). What called them calls an empty function.
+/// Adds the offsets to the kernel's definitions, and renames them to offset_name(). An empty function takes the old
+/// name, so that its callers still compile.
 std::string add_offsets(std::string_view text, const Signature& kernel);
 
 /// Edits every kernel, in a macro or not, whose arrays have the same names. They keep their own names.
 std::string add_offsets_to_lookalikes(std::string_view text, const Signature& kernel);
 
-/// A kernel to append, called offset_name(), that calls the original. That must declare no local memory.
+/// A wrapper kernel, named offset_name(), that applies the offsets and calls the original. The original must declare no
+/// local memory.
 std::string offset_entry_point(const Signature& kernel);
 
 std::string offset_name(const Signature& kernel);

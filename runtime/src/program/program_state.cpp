@@ -48,7 +48,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
   limits.max_size =
       device.quirks.understates_kernel_group_size ? device.capabilities.max_group_size : limits.dependable_size;
   if (required[0] != 0) limits.required = {required[0], required[1], required[2]};
-  // Leaves most of the allowance to the loop's body.
+  // Give each work-item few points, which leaves most of the driver's iteration limit for loops in the body.
   if (device.quirks.loop_limit != 0)
     limits.points_per_item = std::max<std::int64_t>(1, device.quirks.loop_limit / 4096);
 }
@@ -100,7 +100,7 @@ KernelState& ProgramState::with_offsets(KernelState& kernel) {
           return &keep(compiled, signature);
       }
     } catch (const BuildError&) {
-      // Macros have made the kernel other than it looks.
+      // Macros defeated this edit. The caller tries another.
     }
     return nullptr;
   };

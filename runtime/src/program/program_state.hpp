@@ -14,9 +14,9 @@
 
 namespace gridloom::detail {
 
-/// A kernel built for one device. Launches that are held back share it with its program.
+/// A kernel built for one device. Held launches share ownership of it, so it may outlive its program.
 struct KernelState : std::enable_shared_from_this<KernelState> {
-  /// What the driver holds for a parameter, to skip setting it again.
+  /// The value last passed to clSetKernelArg for a parameter, so that an unchanged one can be skipped.
   struct Held {
     std::uint64_t buffer_id = 0;
     std::string bytes;
@@ -35,7 +35,7 @@ struct KernelState : std::enable_shared_from_this<KernelState> {
   unsigned loop_ranks = 0;  ///< As loop_ranks() gives them.
 
   std::atomic<bool> launched = false;
-  std::mutex mutex;  ///< From setting the first argument until the launch is in its queue.
+  std::mutex mutex;  ///< Held from the first clSetKernelArg until the launch is enqueued.
   std::vector<Held> held;
 };
 

@@ -11,7 +11,7 @@
 
 namespace gridloom::detail {
 
-/// An OpenCL C type with its typedefs seen through.
+/// An OpenCL C type, with typedefs resolved.
 struct DeviceType {
   Scalar scalar = Scalar::none;  ///< `none` for a struct or void.
   std::int64_t lanes = 1;

@@ -37,7 +37,7 @@ Source source_from_string(std::string_view text, const BuildOptions& options) { 
 Source source_from_text(std::string_view text, std::string name, const BuildOptions& options, std::vector<Call> calls) {
   std::string whole = define_directives(options.defines);
   for (const std::string& declaration : options.declarations) whole += declaration + '\n';
-  // The name holds a call site, which is no reason for another entry in the cache.
+  // Keep `name` out of the text: it contains the call site, and would give identical code separate cache entries.
   whole = with_library_files(whole.append(text), "<generated>");
   const bool has_users_code = !calls.empty();
   return {std::move(name), {std::move(whole)}, nullptr, std::move(calls), has_users_code};

@@ -17,10 +17,10 @@ namespace gridloom::detail {
 
 class SourceFiles;
 
-/// The text that a driver is given, followed by the files that it may include, which are called by their index.
+/// Element 0 is the text passed to the driver. The others are the files that it may include, each named by its index.
 using Texts = std::vector<std::string>;
 
-/// Stands in Texts for the folder that will hold them. No source has this character.
+/// A placeholder in Texts for the path of the temporary include folder. No source contains a NUL.
 inline constexpr char folder_mark = '\0';
 
 bool mention(const Texts& texts, std::string_view part);
@@ -52,15 +52,15 @@ Source source_from_string(std::string_view text, const BuildOptions& options);
 Source source_from_text(std::string_view text, std::string name, const BuildOptions& options,
                         std::vector<Call> calls = {});
 
-/// What the logs of failed builds have told about a source.
+/// Facts about a source that only the driver's preprocessor knows, learned from the logs of failed builds.
 struct Answers {
-  /// For each place where macros choose a file: what they expanded to, each time that the driver came by.
+  /// For each place where macros name an included file: their expansion on each visit by the preprocessor.
   std::map<std::string, std::vector<std::string>> expansions;
   /// Names that must be renamed in each called program (true), or must not be (false), whatever its text suggests.
   std::map<std::string, bool, std::less<>> renamed;
 };
 
-/// Texts that the answers do not settle fail to build, with a log for learn().
+/// Generates the texts to build. If an answer is still missing, they fail to build, with a log for learn().
 Texts write_out(const Source& source, const Answers& answers);
 
 /// Whether a failed build's log has added to the answers, so that another build is worth trying.

@@ -84,7 +84,7 @@ const SourceFile* SourceFiles::add(const std::string& key, SourceFile file, std:
 }
 
 const SourceFile* SourceFiles::read(const fs::path& path, std::string name, std::size_t next_dir) {
-  // A link to a file has other neighbours than the file.
+  // Resolve links in the folder only: a linked file's includes are relative to the link, not to its target.
   const fs::path folder = without_links(path.parent_path());
   const std::string key = formatted("{} {}", next_dir, (folder / path.filename()).string());
   if (const auto found = files_.find(key); found != files_.end()) return &found->second;

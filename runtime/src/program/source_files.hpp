@@ -24,7 +24,7 @@ struct SourceFile {
   Place place = Place::disk;
   std::string name;                ///< For messages and __FILE__.
   std::string identity{};          ///< The same for every path to one file.
-  std::filesystem::path folder{};  ///< What lies beside it.
+  std::filesystem::path folder{};  ///< Where its quoted includes are looked for first.
   std::size_t next_dir = 0;        ///< The first of the include folders that #include_next looks in.
   std::string text{};              ///< Normalized, and with the edits that every driver gets.
   std::string problem{};           ///< Why there is no text.
@@ -33,7 +33,7 @@ struct SourceFile {
 /// Where a search for an include starts.
 enum class Search : std::uint8_t { beside, folders, next_folder };
 
-/// Each file is read once and each search made once, so a program stays what it was when its files change.
+/// The files of one program. Reads and searches are cached, so later changes on disk do not affect the program.
 class SourceFiles {
  public:
   /// These throw BuildError if there is no such main file, or it is not text.
@@ -44,7 +44,7 @@ class SourceFiles {
   /// The defines, the declarations and the main file.
   [[nodiscard]] const std::vector<const SourceFile*>& roots() const { return roots_; }
   [[nodiscard]] const SourceFile& main() const { return *roots_.back(); }
-  /// No other program of this process has it.
+  /// A number that is unique to this program within the process.
   [[nodiscard]] std::uint64_t serial() const { return serial_; }
 
   /// Null if there is none. Throws BuildError once the files together are over the limit.

@@ -19,7 +19,7 @@ struct DmaObject {
   std::string declaration;  ///< On one line.
 };
 
-/// The run of declarations that starts at `at`, which is left after them.
+/// Reads the consecutive DMA declarations that start at `at`, and advances `at` past them.
 std::vector<DmaObject> read_objects(Tokens tokens, std::size_t& at) {
   std::vector<DmaObject> objects;
   while ((is(tokens, at, "LOOM_DMA") || is(tokens, at, "LOOM_DMA_RING")) && is(tokens, at + 1, "(")) {
@@ -31,7 +31,7 @@ std::vector<DmaObject> read_objects(Tokens tokens, std::size_t& at) {
   return objects;
 }
 
-/// The largest of the objects' ends.
+/// A constant expression for the work-group size: the most work-items that any of the objects needs.
 std::string group_size(const std::vector<DmaObject>& objects) {
   std::string size;
   for (const DmaObject& object : objects) {
@@ -60,8 +60,9 @@ std::size_t included_text(const Token& token) {
   return static_cast<std::size_t>(parse_integer(file.substr(0, file.find('.'))).value_or(0));
 }
 
-/// The tokens in the order of reading, without #line. A file is entered where it is first included, and again only if
-/// it is short and holds no kernel, as a list of DMA objects for several kernels is.
+/// The tokens in preprocessing order, following includes and omitting #line. A file is expanded where it is first
+/// included. It is expanded again only if it is short and has no kernel, like a list of DMA objects shared by several
+/// kernels.
 std::vector<Token> tokens_through_includes(const Texts& texts) {
   std::vector<std::vector<Token>> of_text(texts.size());
   of_text[0] = tokenize(texts[0]);
@@ -114,7 +115,8 @@ void declare_dma_objects(Texts& texts) {
     while (body < tokens.size() && !is(tokens, body, "{") && !is(tokens, body, ";")) ++body;
     if (!is(tokens, body, "{")) continue;
     for (const DmaObject& object : objects) insertions[object.at] = "LOOM_CHECK_";
-    // With more than seven objects, two of any eight share an id or one is out of range, and the build fails on that.
+    // More than seven objects is an error, and the checks on any eight report it: two share an id, or one is out of
+    // range.
     objects.resize(std::min<std::size_t>(objects.size(), 8));
     insertions[tokens[at].text.data()] =
         formatted("__attribute__((reqd_work_group_size({}, 1, 1))) ", group_size(objects));

@@ -8,7 +8,7 @@ namespace gridloom::detail {
 namespace {
 
 struct Chores {
-  std::recursive_mutex mutex;  ///< Held while a chore runs, which may leave another.
+  std::recursive_mutex mutex;  ///< Held while a chore runs. Recursive, because a chore may add another.
   std::map<std::shared_ptr<Queue>, std::multimap<std::uint64_t, std::function<void()>>> waiting;
 };
 

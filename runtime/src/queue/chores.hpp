@@ -1,5 +1,5 @@
 /// \file
-/// Clean-ups that must follow a command, left by a thread that may not wait for it.
+/// Chores: clean-ups deferred until a command completes, by a thread that is not allowed to wait for it.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,8 @@ namespace gridloom::detail {
 /// It must neither throw nor wait for a stream.
 void when_complete(const Mark& mark, std::function<void()> chore);
 
-/// Returns once every chore whose mark is complete has run, on this thread or another. Hold no lock across it.
+/// Returns once every chore whose mark is complete has run, on this thread or another. Chores free arrays, so the
+/// caller must hold no mutex of `queue` or `memory`.
 void run_due_chores();
 
 [[nodiscard]] bool has_chores();

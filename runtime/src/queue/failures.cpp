@@ -1,5 +1,5 @@
 /// \file
-/// Which of a Queue's commands have failed, or have worked on what a failed one left.
+/// Tracks which of a Queue's commands have failed, or depend on one that has.
 #include <algorithm>
 
 #include "base/system.hpp"
@@ -92,7 +92,7 @@ bool Queue::all_reported() const {
 void Queue::note_upstream(std::uint64_t position, std::span<const Mark> after) {
   for (const Mark& mark : after) {
     if (!mark.queue || mark.queue.get() == this) continue;
-    // Work that is given after a failure has been reported is a new attempt.
+    // Work submitted after a failure was reported is a fresh attempt, and does not inherit it.
     if (const auto fault = mark.queue->spoiler(mark.position); fault && fault->reported) continue;
 
     if (upstream_.empty()) unvetted_from_ = position;
@@ -108,7 +108,7 @@ void Queue::vet(std::uint64_t position) {
     const std::uint64_t turn = vetted_;
     lock.unlock();
     std::shared_ptr<Fault> fault;
-    // A queue with a failure is kept for as long as this may ask.
+    // forget_finished() keeps a failed queue alive until this has run, so an expired one had no failure.
     if (const std::shared_ptr<Queue> queue = oldest.queue.lock()) {
       queue->settle(oldest.awaited);
       fault = queue->spoiler(oldest.awaited);

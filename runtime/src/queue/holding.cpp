@@ -103,7 +103,7 @@ void Queue::run_held(const Held& held) {
   if (!held.on_host) {
     keep_driver_short();
     const std::vector<cl::Event> events = events_for(held.after);
-    // A kernel that takes its indices from what a failed one left could go out of bounds.
+    // Skip a command whose input is spoiled: a kernel that reads indices from it could go out of bounds.
     if (std::any_of(held.after.begin(), held.after.end(),
                     [](const Mark& mark) { return mark.queue && mark.queue->spoiler(mark.position); }))
       vet(held.position);

@@ -1,5 +1,5 @@
 /// \file
-/// Slowing a thread that gives a Queue commands faster than they are carried out.
+/// Back-pressure: slows a thread that submits commands faster than they run.
 #include <algorithm>
 #include <thread>
 
@@ -21,7 +21,7 @@ bool Queue::settle_unless_stuck(std::uint64_t position, std::chrono::millisecond
     if (progress_.wait_for(lock, patience) == std::cv_status::timeout && issued_ == before && work_may_wait_for_user())
       return false;
   }
-  // The driver has no wait with a time limit.
+  // Foreign commands may block indefinitely, and OpenCL has no wait with a timeout, so poll.
   for (auto deadline = std::chrono::steady_clock::now() + patience; has_foreign_commands();) {
     const std::uint64_t before = done_;
     if (poll(position)) break;
@@ -49,7 +49,7 @@ void Queue::keep_pace() {
     held_back_.wait_for(*this, (last - most_held / 2) / pace * pace);
   if (last == issued) keep_driver_short();
   if (const std::uint64_t done = done_; done > 64 && unvetted_from_ < done - 64) vet(done);
-  // What is given after a failure must not be counted among the work that it spoils.
+  // A failure spoils everything submitted before it is noticed. So inherit new ones now, before more work is added.
   if (const std::uint64_t now = spoilings(); now != spoilings_seen_ && spoilings_seen_.exchange(now) != now)
     vet(issued);
 }

@@ -16,7 +16,7 @@ namespace {
 cl_int execution_status(const cl::Event& event) {
   cl_int state = CL_COMPLETE;
   cl_int status = event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state);
-  // The command may still be running, and its memory must not be taken for free.
+  // If the query fails, wait instead: the command may still be running, so its memory must not be reused yet.
   if (status != CL_SUCCESS) status = event.wait();
   return status != CL_SUCCESS ? status : state;
 }
@@ -78,7 +78,7 @@ Event Queue::submit_after(std::span<const Mark> after, const Command& command) {
   const std::vector<cl::Event> events = holds ? std::vector<cl::Event>() : events_for(after);
 
   Lock lock(mutex_);
-  // exit() may have drained this queue since the caller passed the gate.
+  // Another thread's exit() may have drained this queue since the caller's pass_gate().
   if (must_pause()) {
     lock.unlock();
     pass_gate();
@@ -111,7 +111,7 @@ void Queue::issue(std::uint64_t position, std::string_view label, const std::vec
                   FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch, bool first_launch) {
   static_assert(sizeof(cl::Event) == sizeof(cl_event));
   if (!after.empty()) eager_ = eager_run;
-  // A command that takes turns on a buffer has an event anyway.
+  // Where queues may not share buffers, in_turn() creates an event for the command anyway.
   if (first_launch || position % pace == 0 || !device_.quirks.shares_buffers) eager_ = std::max(eager_, 1);
   const bool traced = profiling_ && !label.empty() && tracing();
   const double now = traced ? trace_clock() : 0;
@@ -124,7 +124,8 @@ void Queue::issue(std::uint64_t position, std::string_view label, const std::vec
     if (stopwatch != nullptr) stopwatch->event = event;
     milestones_.push_back({position, std::move(event), std::string(traced ? label : ""), now});
   }
-  // A failure here shows again in the next wait. Throwing now would lose track of a command that is on its way.
+  // A failed flush shows up again in the next wait. Throwing now would lose track of a command that is already
+  // enqueued.
   if (!device_.quirks.starts_without_flush && handle_.flush() != CL_SUCCESS) handle_.flush();
 }
 
@@ -158,7 +159,8 @@ const Queue::Milestone* Queue::milestone_from(std::uint64_t position) {
   const auto found = std::partition_point(milestones_.begin(), milestones_.end(),
                                           [&](const Milestone& milestone) { return milestone.position < position; });
   const Milestone* milestone = found == milestones_.end() ? nullptr : &*found;
-  // The caller is about to wait for more than it asked. Programs repeat themselves, so be ready next time.
+  // No event sits exactly at `position`, so the caller will wait for later commands too. The pattern is likely to
+  // repeat, so give the next commands events.
   if ((milestone != nullptr ? milestone->position : issued_.load()) != position) eager_ = eager_run;
   return milestone;
 }
@@ -177,8 +179,8 @@ cl::Event Queue::event_for(std::uint64_t position) {
   }
   cl::Event event = milestone->event;
   retire_now_and_then();
-  // A queue may wait forever on a command that another queue has not yet sent to its device. issue() has seen to its
-  // own.
+  // Flush first: a queue may wait forever on a command that another queue has not yet sent to its device. issue() has
+  // flushed its own commands, but not this marker or foreign commands.
   if (marked || foreign_) check(handle_.flush(), "send commands to the device");
   return event;
 }
@@ -195,7 +197,8 @@ void Queue::account_for(const Milestone& milestone) {
   busy_seconds_ += seconds;
   if (milestone.label.empty() || milestone.event.getProfilingInfo(CL_PROFILING_COMMAND_QUEUED, &queued) != CL_SUCCESS)
     return;
-  // The two clocks meet where the command was enqueued. That is not exact, and spans of one track must not overlap.
+  // Device time is mapped to the trace's clock by equating the two at the moment of enqueueing. That is approximate, so
+  // clamp the start: spans on one track must not overlap.
   const double begin =
       std::max(traced_until_, milestone.enqueued_at + 1e-9 * static_cast<double>(start - std::min(queued, start)));
   traced_until_ = std::max(begin, milestone.enqueued_at + 1e-9 * static_cast<double>(end - std::min(queued, start)));
@@ -217,7 +220,7 @@ void Queue::retire_finished(std::uint64_t awaited) {
     const cl_int status = execution_status(oldest.event);
     if (status > CL_COMPLETE) break;
     if (status < 0) {
-      // Any command since the last sound one may be the one that failed.
+      // Not every command has an event, so any since the last known success may be the one that failed.
       const DeviceError error(formatted("A command failed on {} with {}", device_.name, status_name(status)), status);
       note_failure(std::min(done + 1, oldest.position), oldest.position,
                    std::make_shared<Fault>(std::make_exception_ptr(error), true));
@@ -242,7 +245,7 @@ void Queue::settle(Lock& lock, std::uint64_t position) {
   const std::uint64_t reached = milestone != nullptr ? milestone->position : issued_.load();
   lock.unlock();
   const cl_int status = event() != nullptr ? event.wait() : finish(handle_, device_.quirks);
-  // It may be only the wait that failed, with the commands still running.
+  // Retry once: the wait call itself may have failed while the commands are still running.
   if (status != CL_SUCCESS) event() != nullptr ? event.wait() : finish(handle_, device_.quirks);
   lock.lock();
   retire_finished(status == CL_SUCCESS ? reached : 0);
@@ -271,7 +274,7 @@ bool Queue::poll(std::uint64_t position) {
     try {
       event_for(position);
     } catch (const Error&) {
-      // A driver that cannot be asked would otherwise be polled for ever.
+      // Block instead, or the caller would poll a failing driver for ever.
       settle(position);
     }
     const std::scoped_lock lock(mutex_);

@@ -25,7 +25,7 @@
 
 namespace gridloom::detail {
 
-/// The driver's record of when a command ran.
+/// Holds a command's cl_event, for reading its profiling times. It is empty until the command is issued.
 struct Stopwatch {
   cl::Event event;
 };
@@ -45,12 +45,12 @@ struct Fault {
 
   std::shared_ptr<void> library;  ///< Keeps the code of the error's type loaded.
   std::exception_ptr error;
-  /// Whether the driver failed, so that nothing is known of what the command and those given after it have written.
+  /// True for a driver's failure: the output of this command, and of those already submitted behind it, is unreliable.
   bool spoils;
   std::atomic<bool> reported = false;
 };
 
-/// Carries what a user's host function threw, which spoils nothing.
+/// Wraps an exception from a user's host function, to tell it from a driver's failure. It spoils no results.
 struct HostException {
   std::shared_ptr<void> library;
   std::exception_ptr thrown;
@@ -61,28 +61,32 @@ using Enqueue = std::function<void(const Placement&)>;
 
 void enqueue_marker(const Placement& at);
 
-/// At least one of `now` and `later` is given. Without `later`, a command that must be held back blocks its caller.
+/// Work for a Queue. At least one of `now` and `later` is set. Without `later` it cannot be held, so submit() blocks
+/// until it can be issued.
 struct Command {
-  std::string_view label{};  ///< For the trace, which leaves out a command with none.
+  std::string_view label{};  ///< Its name in the trace. A command with no label is not traced.
+  /// Enqueues the command during submit(), so it may refer to the caller's locals.
   std::optional<FunctionRef<void(const Placement&)>> now{};
-  /// Gives a function that owns all it needs.
+  /// Returns a function that enqueues the command later, and so owns copies of all that it needs.
   std::optional<FunctionRef<Enqueue()>> later{};
-  bool on_host = false;  ///< That function does the work itself, once all before it is complete.
-  /// A kernel's first launch. Some drivers compile then, and tell only the command's own event if that fails.
+  /// A host function: what `later` returns does the work itself, once all earlier commands are complete.
+  bool on_host = false;
+  /// A kernel's first launch. Some drivers compile then, and report a failure only through this command's own event.
   bool first_launch = false;
 };
 
-/// An in-order queue whose commands are numbered from 1. A number stands in for a driver's event, which costs about as
-/// much as the launch itself, so events are made only where something is likely to wait for them.
+/// An in-order queue whose commands have positions, counted from 1. Creating a cl_event costs about as much as a
+/// launch, so a position stands in for one, and a command gets a real event only if something is likely to wait for it.
 ///
-/// A driver cannot be trusted to wait for the host or for another device, so such a command, and all that depend on it,
-/// are held back. A thread of the queue's own, which lives only as long as there are any, issues them in turn.
+/// Drivers cannot be trusted to wait for the host or for another device. So a command that needs such a wait, and every
+/// command behind it, is held on the host. The queue's stream thread, which exists only while there are held commands,
+/// issues them in order.
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
   static std::shared_ptr<Queue> create(DeviceState& device, bool timing);
-  /// The same Queue for the same handle.
+  /// Wraps a user's cl_command_queue. Adopting the same handle again returns the same Queue.
   static std::shared_ptr<Queue> adopt(DeviceState& device, const cl::CommandQueue& handle);
-  /// Destroys the queues that have no handle, no unfinished work and no failure that may still be asked for.
+  /// Destroys the queues that nothing refers to, and that have no unfinished work and no failure left to report.
   static void forget_finished();
 
   /// Runs a command after this queue's earlier ones and after `after`.
@@ -94,10 +98,10 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Makes the next command wait for a mark too. Unlike record(), this costs no command of its own.
   void defer_wait(const Mark& mark);
 
-  /// Takes a position for a command whose dependencies are not known yet. Nothing from there on is issued until
-  /// admit().
+  /// Reserves a position for a command whose dependencies are not known yet. Neither it nor any later command is issued
+  /// until admit().
   Event park(const Command& command);
-  /// In the order of park(). A null `enqueue` stands for a marker.
+  /// Supplies a parked command's dependencies. Call it in the order of park(). A null `enqueue` stands for a marker.
   void admit(std::uint64_t position, std::vector<Mark> after, Enqueue enqueue);
   [[nodiscard]] bool is_admitted(std::uint64_t position) const { return position < parked_from_; }
   [[nodiscard]] bool is_parked() const { return parked_from_ != UINT64_MAX; }
@@ -105,23 +109,24 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void wait_until_issued(std::uint64_t position);
 
   [[nodiscard]] std::uint64_t last_position() const { return last_; }
-  /// The event of the last command, without its times.
+  /// An Event for the last command, with no profiling times.
   [[nodiscard]] Event last_event() { return Event({shared_from_this(), last_}); }
 
-  /// A driver's event that completes no earlier than `position`, sent on its way. Null if that is known to be done.
+  /// A flushed cl_event that completes no earlier than `position`, or null if that is known to be complete.
   cl::Event event_for(std::uint64_t position);
 
-  /// Throws the first failure up to there that has not been thrown yet.
+  /// Waits for `position`, then throws the first failure up to it that has not been reported yet.
   void wait(std::uint64_t position);
-  /// The same, but it throws that very command's failure every time.
+  /// As wait(), but if this command itself failed or is spoiled, it throws on every call.
   void wait_for_command(std::uint64_t position);
-  /// Waits, and leaves any failure to wait().
+  /// Waits for `position`. A command's failure is only noted, for a later wait() to throw.
   void settle(std::uint64_t position);
-  /// The same, but it gives false if nothing moves for that long while the work may be waiting for the caller.
+  /// As settle(), but returns false if the queue makes no progress for `patience` and may be waiting for the caller.
   [[nodiscard]] bool settle_unless_stuck(std::uint64_t position, std::chrono::milliseconds patience);
+  /// Whether the command is complete. It asks the driver, and does not wait for the command.
   [[nodiscard]] bool poll(std::uint64_t position);
 
-  /// Waits if thousands of commands are in the driver or held back, so that memory stays bounded.
+  /// Back-pressure: waits if thousands of commands are unfinished or held, so that memory stays bounded.
   void keep_pace();
   /// Whether a wait would neither block nor throw, judged without asking the driver.
   [[nodiscard]] bool known_done(std::uint64_t position) const {
@@ -130,20 +135,20 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// The position of the first command that is known to have failed, or 0.
   [[nodiscard]] std::uint64_t first_failure() const;
 
-  /// The failure that is known to have spoiled this command's results, or null.
+  /// The known driver failure that makes this command's output unreliable, or null.
   [[nodiscard]] std::shared_ptr<Fault> spoiler(std::uint64_t position) const;
 
-  /// From here on, the handle may hold commands that have no number.
+  /// Notes that the user may now enqueue foreign commands, which have no position, directly on handle().
   void share_with_foreign_code();
-  /// The position to wait for, to wait for everything.
+  /// A position that follows all work so far, foreign commands included.
   [[nodiscard]] std::uint64_t end() { return foreign_ ? record().mark().position : last_.load(); }
 
-  /// The same, but for parked commands, which may wait for the caller.
+  /// As end(), but before any parked commands, since those may be waiting for the caller.
   [[nodiscard]] std::uint64_t end_of_admitted() { return std::min(end(), parked_from_ - 1); }
 
-  /// Learns the outcome of the commands that have finished.
+  /// Notes the success or failure of the commands that have finished, without waiting for the others.
   void look_at_finished();
-  /// With timing: the time of the commands and host functions that are known to have finished.
+  /// On a queue with timing, the total run time of the commands and host functions known to have finished.
   [[nodiscard]] double busy_seconds();
   /// For the trace.
   void set_name(std::string_view name) const;
@@ -151,29 +156,32 @@ class Queue : public std::enable_shared_from_this<Queue> {
   [[nodiscard]] DeviceState& device() const { return device_; }
   [[nodiscard]] cl_command_queue handle() const { return handle_(); }
 
-  /// Finishes what can be finished, before the process ends.
+  /// For exit and shutdown(): waits for all but parked commands, and prints any failure that was never reported.
   void drain();
 
  private:
+  /// A command that has a cl_event. The queue is in order, so its completion implies that of all earlier commands.
   struct Milestone {
     std::uint64_t position;
     cl::Event event;
     std::string label{};
     double enqueued_at = 0;  ///< By the trace's clock.
   };
-  /// A failure of the driver's, and the commands whose results it has cost.
+  /// A driver's failure, and the positions [first, last] whose output it has made unreliable.
   struct Spoiled {
     std::uint64_t first;
     std::uint64_t last;
     std::shared_ptr<Fault> fault;
   };
 
-  /// A command of another queue that one of this queue's waits for. Drivers do not pass a failure on.
+  /// Command `position` of this queue waits for command `awaited` of another. Drivers do not reliably propagate a
+  /// failure along such a wait, so vet() does.
   struct Upstream {
     std::uint64_t position;
     std::weak_ptr<Queue> queue;
     std::uint64_t awaited;
   };
+  /// A command that has a position, but has not been issued yet.
   struct Held {
     std::uint64_t position;
     std::string label;
@@ -194,26 +202,26 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void keep_driver_short();
   void forget_finished_waits();
   [[nodiscard]] bool must_hold_for(const Mark& mark) const;
-  /// The events that a command on this queue must wait for. It blocks for marks that must_hold_for().
+  /// The cl_events that a command here must wait for. It blocks on any mark for which must_hold_for() is true.
   std::vector<cl::Event> events_for(std::span<const Mark> after);
   void work_off_held();
-  /// Gives how it failed, or null.
+  /// Runs a held command, and returns its failure or null.
   std::shared_ptr<Fault> try_held(const Held& held);
   void run_held(const Held& held);
-  /// Whether every failure has been reported, by this queue or by another that took it over.
+  /// Whether every failure has been reported, by this queue or by another that inherited it.
   [[nodiscard]] bool all_reported() const;
-  /// Takes over the failures of what the commands up to there waited for, and waits for that if need be.
+  /// Inherits the failures of other queues' commands that those up to `position` depend on, waiting for them if needed.
   void vet(std::uint64_t position);
   std::vector<std::exception_ptr> take_unreported(std::uint64_t position);
 
-  // These need the mutex.
+  // The caller of these holds `mutex_`.
   void issue(std::uint64_t position, std::string_view label, const std::vector<cl::Event>& after,
              FunctionRef<void(const Placement&)> enqueue, Stopwatch* stopwatch, bool first_launch);
   void wait_until_issued(Lock& lock, std::uint64_t position);
   Held& hold(const Command& command);
   void start_worker();
   const Milestone* milestone_from(std::uint64_t position);
-  /// The host has just waited for the commands up to `awaited`.
+  /// Drops finished milestones, and advances `done_`. The caller has already waited for positions up to `awaited`.
   void retire_finished(std::uint64_t awaited = 0);
   void account_for(const Milestone& milestone);
   void retire_now_and_then();
@@ -224,7 +232,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void settle(Lock& lock, std::uint64_t position);
 
   static constexpr int eager_run = 32;
-  static constexpr std::uint64_t pace = 1024;  ///< At least every command of this many has an event.
+  static constexpr std::uint64_t pace = 1024;  ///< At least one command in this many gets a cl_event.
 
   DeviceState& device_;
   ContextUser context_user_{device_};
@@ -246,9 +254,9 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Allowance held_back_;
 
   std::mutex mutex_;
-  std::condition_variable progress_;    ///< Of held commands.
-  int eager_ = eager_run;               ///< How many more commands get an event of their own.
-  std::uint64_t wake_at_ = UINT64_MAX;  ///< The first position that anyone is waiting there for.
+  std::condition_variable progress_;    ///< Signalled as held commands are issued.
+  int eager_ = eager_run;               ///< How many of the next commands get a cl_event.
+  std::uint64_t wake_at_ = UINT64_MAX;  ///< The lowest position that a thread awaits on `progress_`.
   bool working_ = false;
   std::uint64_t drained_at_ = UINT64_MAX;
   double busy_seconds_ = 0;
@@ -258,19 +266,20 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::deque<Held> held_;
   std::vector<Mark> deferred_waits_;
   std::deque<Upstream> upstream_;
-  std::uint64_t vetted_ = 0;  ///< How many of those have gone.
+  std::uint64_t vetted_ = 0;  ///< How many entries have been removed from `upstream_`.
 
-  mutable std::mutex failures_mutex_;  ///< No other is taken while this is held.
+  mutable std::mutex failures_mutex_;  ///< Guards the members below. No other mutex is taken while it is held.
   std::vector<Spoiled> spoiled_;
-  std::map<std::uint64_t, std::shared_ptr<Fault>> thrown_;         ///< By position: the failures that spoil nothing.
-  std::multimap<std::uint64_t, std::shared_ptr<Fault>> unpassed_;  ///< Those of both that no wait has gone over.
+  std::map<std::uint64_t, std::shared_ptr<Fault>> thrown_;  ///< By position: the failures that spoil nothing.
+  /// Failures of both kinds that no wait has reached yet.
+  std::multimap<std::uint64_t, std::shared_ptr<Fault>> unpassed_;
 };
 
 inline bool known_done(const Mark& mark) { return !mark.queue || mark.queue->known_done(mark.position); }
-/// Throws only once all are complete.
+/// Waits for all the marks, and only then throws any failure.
 void wait_for(std::span<const Mark> marks);
 
-/// How many failures have cost results. It grows whenever spoiler() gains an answer.
+/// A process-wide count of spoiling failures. While it is unchanged, so is every result of Queue::spoiler().
 [[nodiscard]] std::uint64_t spoilings();
 void count_spoiling();
 
@@ -284,7 +293,7 @@ void drain_queues();
 /// Blocks until the queues' own threads have ended, as each does once its queue is drained.
 void wait_for_stream_threads();
 
-/// Says that the user has put commands on a queue, which may wait for events of the user's own.
+/// Notes that the user has enqueued foreign commands, which may wait for cl_events that the user has yet to complete.
 void expect_foreign_commands();
 [[nodiscard]] bool has_foreign_commands();
 
@@ -292,7 +301,7 @@ void expect_foreign_commands();
 /// for the user's next step.
 [[nodiscard]] bool work_may_wait_for_user();
 
-/// Whether any queue holds commands back. A needless dependency between queues could then be a deadlock.
+/// Whether any queue has held commands. An unnecessary dependency between queues could then deadlock.
 [[nodiscard]] bool any_queue_holds();
 
 /// Inside a stream's host function, throws an ArgumentError which says that `action` cannot be done there.

@@ -12,7 +12,7 @@ namespace {
 struct AllQueues {
   std::mutex mutex;
   std::vector<std::shared_ptr<Queue>> queues;
-  std::size_t sweep_at = 0;  ///< The size at which to look for queues that are of no more use.
+  std::size_t sweep_at = 0;  ///< The size at which forget_finished() is next called.
   Allowance abandoned;
 };
 
@@ -32,7 +32,7 @@ const StreamScope*& innermost_scope() {
 void Queue::forget_finished() {
   auto& all = immortal<AllQueues>();
   const std::scoped_lock lock(all.mutex);
-  // Queues that each have a wait deferred for the other would own each other for ever.
+  // A deferred wait owns its queue, so two queues that wait for each other would never be freed.
   for (const auto& queue : all.queues) queue->forget_finished_waits();
   const auto is_vetted = [](const auto& queue) {
     queue->look_at_finished();
@@ -48,7 +48,7 @@ void Queue::forget_finished() {
   all.sweep_at = all.queues.size() < 64 ? 0 : 2 * all.queues.size();
 }
 
-// A loop that makes a stream for each launch meets no stream's own limit.
+// Back-pressure across queues: a loop that makes a new stream for each launch never reaches one queue's limit.
 void Queue::make_room_for_another() {
   auto& all = immortal<AllQueues>();
   std::unique_lock lock(all.mutex);

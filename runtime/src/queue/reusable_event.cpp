@@ -11,9 +11,9 @@
 namespace gridloom {
 namespace detail {
 
-/// Guarded by parking_mutex().
+/// The marks of one ReusableEvent's record() calls, numbered from 0. Guarded by parking_mutex().
 struct Records {
-  /// Nothing if it has not been made.
+  /// The mark of that record, or nothing if record() has not been called that often yet.
   [[nodiscard]] std::optional<Mark> find(std::int64_t number) const {
     if (number >= first + std::ssize(marks)) return std::nullopt;
     return number < first ? Mark{} : marks[static_cast<std::size_t>(number - first)];
@@ -39,7 +39,7 @@ struct Records {
 using detail::Mark;
 using detail::Records;
 
-/// Parked waits share the records, but not this, so that it ends with the user's last handle.
+/// Parked waits keep the Records alive but not this, so its destructor runs when the user drops the last handle.
 class ReusableEvent::Handle {
  public:
   Handle() = default;

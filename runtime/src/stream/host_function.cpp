@@ -10,17 +10,17 @@
 namespace gridloom::detail {
 namespace {
 
-/// An argument, without a handle to its array, which may end before the function runs.
+/// An array argument. It holds the buffer and not the Storage, which may be destroyed before the function runs.
 struct Reached {
   DeviceState* device;
   Buffer buffer;
-  std::byte* host;  ///< Null where the bytes must be fetched.
+  std::byte* host;  ///< Null if the host cannot address the memory, so that it must be downloaded.
   Interval range;
   bool writes;
 };
 
 struct HostCall {
-  std::shared_ptr<void> library;  ///< Keeps the function's code loaded, and so comes first.
+  std::shared_ptr<void> library;  ///< Keeps the function's code loaded. Declared first, to be destroyed last.
   std::function<void(void* const*)> function;
   std::vector<Reached> arguments;
 
@@ -39,7 +39,7 @@ void HostCall::operator()(const Placement& /*at*/) const {
       read_now(*argument.device, argument.buffer, argument.range, memory.back());
     }
   }
-  // What it writes before it throws is kept, as it is in memory that the host shares.
+  // Write back even if the function throws, so that the result matches a device that shares the host's memory.
   std::exception_ptr failure;
   try {
     function(memory.data());

@@ -12,12 +12,12 @@ namespace gridloom {
 namespace detail {
 namespace {
 
-/// Devices whose context other code has seen, and arrays whose buffer it has. Adopting one again gives the same.
+/// The devices and arrays whose OpenCL handles user code has seen. Adopting such a handle returns the existing object.
 struct Shared {
   std::mutex mutex;
   std::vector<DeviceState*> devices;
   std::map<cl_mem, std::weak_ptr<Storage>> storages;
-  std::size_t sweep_at = 0;  ///< The size at which to drop those that have ended.
+  std::size_t sweep_at = 0;  ///< The size at which expired `storages` are next removed.
 };
 
 void remember(const std::shared_ptr<Storage>& storage, Shared& shared) {

@@ -26,8 +26,8 @@ struct Use {
 /// Throws an ArgumentError that starts with `where` and names both, if there are two.
 DeviceState* common_device(std::span<const Use> uses, std::string_view where);
 
-/// Puts a command in the current stream, after whatever conflicts with it. While the command's `now` or `later` runs,
-/// the mutex of each use's Storage is held.
+/// Submits a command to the current stream, ordered after all commands that conflict with `uses`. The mutex of each
+/// use's Storage is held while the command's `now` or `later` runs.
 Event submit(DeviceState& device, std::span<const Use> uses, const Command& command);
 
 }  // namespace gridloom::detail

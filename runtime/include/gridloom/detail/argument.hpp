@@ -26,7 +26,7 @@ struct Argument {
   const void* value = nullptr;
   const View* view = nullptr;
   std::int64_t local_count = 0;
-  const Partitioned* partitioned = nullptr;  ///< In place of a view, until each member gets its own.
+  const Partitioned* partitioned = nullptr;  ///< Set instead of `view`, until the launch is split by member.
   /// For a part of such an array: the offset in its allocation at which element 0 would lie.
   const std::int64_t* origin = nullptr;
 };

@@ -16,7 +16,7 @@ struct Equal {
   auto operator()(const V& a, const V& b) const {
     if constexpr (std::same_as<V, Value<float>>) {
       if (!flushes) return cast<bool>(a == b);
-      // The bits must agree too, but for the sign of a zero.
+      // With subnormals flushed, == takes them all for equal. So compare the bits too, ignoring the sign of zero.
       const auto a_bits = gridloom::bit_cast<std::uint32_t>(a);
       const auto b_bits = gridloom::bit_cast<std::uint32_t>(b);
       return cast<bool>((a == b) & ((a_bits == b_bits) | (((a_bits | b_bits) << 1) == 0U)));

@@ -150,7 +150,8 @@ constexpr Layout make_layout() {
 template <template <class> class Wrapper>
 struct WrappedIn {};
 
-/// A struct with the members of a user's, each wrapped, and pointers to them.
+/// `Fields` is a struct with the same members as a user's, each wrapped in Value, Var or Element. `Pointers` are the
+/// pointers to those members.
 template <class Fields, auto... Pointers>
 struct Mirror {};
 

@@ -72,17 +72,17 @@ template <class S, class T>
 concept ConvertsTo = Recordable<Plain<S>> &&(std::same_as<Plain<S>, detail::Normal<T>> ||
                                              (Operand<S> && detail::ScalarType<T> && std::convertible_to<Plain<S>, T>));
 
-/// What an operation that gives T gives for these operands: a Value if any is a Value or a Var, else an Element if any
-/// is one, else T.
+/// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else Element<T> if
+/// any is an Element, else T.
 template <class T, class... Operands>
 using Result = typename detail::ResultOf<T, Operands...>::Type;
 
 namespace detail {
 
-/// Constructs a proxy whose leaves are started afterwards.
+/// Constructor tag: the proxy's leaves are initialized later.
 struct Blank {};
 
-/// Constructs a proxy whose leaves are started by a function.
+/// Constructor tag: `start` initializes the proxy's leaves.
 template <class F>
 struct StartedBy {
   F start;

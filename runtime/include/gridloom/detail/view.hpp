@@ -65,7 +65,8 @@ Event copy(const View& from, const View& to);
 void upload(const void* from, std::int64_t bytes, const View& to);
 void download(const View& from, void* to, std::int64_t bytes);
 
-/// Single elements, through a host copy of their neighbourhood. `at` counts from the start of the view.
+/// Access to one element. Its neighbours are copied to the host too, for later calls. `at` is a byte offset in the
+/// view.
 void read_element(const View& view, std::int64_t at, void* to, std::size_t size);
 void write_element(const View& view, std::int64_t at, const void* from, std::size_t size);
 
