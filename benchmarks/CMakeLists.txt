@@ -49,9 +49,9 @@ set_source_files_properties(peers/openmp_exact.cpp PROPERTIES COMPILE_OPTIONS "-
 if(OpenMP_CXX_FOUND)
   find_package(hwy QUIET)
 endif()
-# Without this option, g++ copies a table of Highway 1.0's to the stack for each vector.
+# Without -fmerge-all-constants, g++ copies a table of Highway 1.0's to the stack for each vector.
 add_peer(HIGHWAY "${hwy_FOUND}" SOURCES highway.cpp LINK hwy::hwy hwy::hwy_contrib OpenMP::OpenMP_CXX
-         OPTIONS ${cpu_options} -fmerge-all-constants)
+         OPTIONS ${cpu_options} -fmerge-all-constants -DHWY_COMPILE_ONLY_STATIC)
 
 find_package(TBB QUIET)
 add_peer(PARALLEL_STL "${TBB_FOUND}" SOURCES parallel_stl.cpp LINK TBB::tbb OPTIONS ${cpu_options})

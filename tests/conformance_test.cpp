@@ -5,7 +5,7 @@
 
 namespace {
 
-const Program& program() {
+const Program& adding_program() {
   static const Program built = Program::from_source(R"(
     kernel void add(global int* to, global const int* from) { to[get_global_id(0)] += from[get_global_id(0)]; }
     kernel void look_up(global int* to, constant int* table) { to[get_global_id(0)] = table[get_global_id(0)]; })");
@@ -31,8 +31,8 @@ TEST_CASE("streams and the host work on separate slices of one array", "[undefin
 
 TEST_CASE("a kernel writes one slice of an array, and reads another", "[undefined]") {
   const Array<int> x(test::iota<int>(2048));
-  program().kernel("add")(one_group, x.slice(1024, 1056), x.slice(0, 32));
-  program().kernel("add")(one_group, x.slice(0, 32), x.slice(1024, 1056));
+  adding_program().kernel("add")(one_group, x.slice(1024, 1056), x.slice(0, 32));
+  adding_program().kernel("add")(one_group, x.slice(0, 32), x.slice(1024, 1056));
   CHECK(std::vector<int>{x[1], x[32], x[1025], x[1056]} == std::vector{1027, 32, 1026, 1056});
 }
 
@@ -44,7 +44,7 @@ TEST_CASE("a constant parameter takes any slice of an array that is larger than 
   const Array<int> out(64);
   for (const int from : {0, 3, 1024}) {
     for (const int to : {0, 1}) {
-      program().kernel("look_up")(one_group, out.slice(to, to + 32), table.slice(from, from + 32));
+      adding_program().kernel("look_up")(one_group, out.slice(to, to + 32), table.slice(from, from + 32));
       CHECK(out[to + 31] == from + 31);
     }
   }
@@ -55,7 +55,7 @@ TEST_CASE("work that was only polled for is visible to another stream") {
   const Array<int> y(32);
   for (const Event filled = y.fill(5); !filled.done();) std::this_thread::yield();
   const StreamScope on{Stream()};
-  program().kernel("add")(one_group, x, y);
+  adding_program().kernel("add")(one_group, x, y);
   CHECK(x[31] == 36);
 }
 

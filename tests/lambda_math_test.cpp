@@ -138,7 +138,8 @@ void check_against_host(const Operands<T>& operands, const std::vector<T>& resul
       if (!right && !excused) wrong = describe(x, y, row[i], wanted);
     }
     CAPTURE(name);
-    CHECK(wrong == "");
+    CAPTURE(wrong);
+    CHECK(wrong.empty());
     row += operands.x.size();
   });
 }
@@ -178,7 +179,8 @@ void check_every_form(const Operands<T>& operands) {
           differing = describe(operands.x[i], operands.y[i], results[at], singles[at]);
       }
       CAPTURE(name);
-      CHECK(differing == "");
+      CAPTURE(differing);
+      CHECK(differing.empty());
     });
   }
 }

@@ -102,7 +102,7 @@ class Interpreter {
   void program(std::uint64_t seed, int depth) {
     statements(seed, depth, false);
     // Without a function or a loop, a CPU's compiler is left to widen the body itself.
-    m_.words[0] += popcount(Word(m_.words[1]));
+    m_.words[0] += cast<std::uint32_t>(popcount(Word(m_.words[1])));
   }
 
  private:

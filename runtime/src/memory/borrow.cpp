@@ -53,7 +53,7 @@ class Loans {
     bool writable;
     std::int64_t longest;
 
-    auto operator<=>(const Group&) const = default;  // NOLINT(modernize-use-nullptr): a false finding.
+    auto operator<=>(const Group&) const = default;  // NOLINT(*-use-nullptr, *-bool-conversion): false findings.
   };
 
   static Group group_of(const Loan& loan) { return {loan.writable, ceil_power_of_two(loan.addresses.size())}; }
