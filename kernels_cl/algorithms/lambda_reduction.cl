@@ -54,9 +54,9 @@ LOOM_INLINE loom_element loom_load(const loom_context* c, long at) {
   return loom_map_point(c, point.x, point.y, point.z);
 }
 
-#ifdef LOOM_FOURS_ARE_ALIGNED
+#ifdef LOOM_IS_PACKED
 LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
-  return LOOM_FOURS_ARE_ALIGNED(c, c->space.begin[0] + at);
+  return (LOOM_UNIT_STEP || c->space.step[0] == 1) && LOOM_IS_PACKED(c, c->space.begin[0] + at);
 }
 LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) {
   loom_map_four(c, c->space.begin[0] + at, four);

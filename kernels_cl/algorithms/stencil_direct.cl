@@ -1,9 +1,5 @@
 // A stencil (see stencil.cl) that reads every neighbour from global memory. It suits any element type and footprint.
 
-// Do not unroll the loop over points: copies of the boundary path would need several times the registers.
-#undef LOOM_LAST_AXIS_
-#define LOOM_LAST_AXIS_ LOOM_AXIS_
-
 struct loom_window {
   global const loom_element* in;
   long width, height, planes;

@@ -90,11 +90,8 @@ static inline loom_row loom_next_row(loom_space space, loom_row row) {
 #define LOOM_AXIS_(space, d, k) for (long k = get_global_id(d); k < (space).count[d]; k += get_global_size(d))
 #define LOOM_POINTS_1D_(space) LOOM_AXIS_(space, 0, loom_x)
 // A work-item's points usually differ only in the outermost index, so that one changes fastest.
-#ifndef LOOM_LAST_AXIS_
-#define LOOM_LAST_AXIS_ LOOM_AXIS_
-#endif
-#define LOOM_POINTS_2D_(space) LOOM_POINTS_1D_(space) LOOM_LAST_AXIS_(space, 1, loom_y)
-#define LOOM_POINTS_3D_(space) LOOM_POINTS_1D_(space) LOOM_AXIS_(space, 1, loom_y) LOOM_LAST_AXIS_(space, 2, loom_z)
+#define LOOM_POINTS_2D_(space) LOOM_POINTS_1D_(space) LOOM_AXIS_(space, 1, loom_y)
+#define LOOM_POINTS_3D_(space) LOOM_POINTS_1D_(space) LOOM_AXIS_(space, 1, loom_y) LOOM_AXIS_(space, 2, loom_z)
 
 #endif
 

@@ -21,15 +21,15 @@ namespace detail {
 
 /// Whether other work-items can reach the leaf's place.
 [[nodiscard]] bool is_shared(const Leaf& leaf);
-Cell record_atomic(const char* name, const Leaf& target, const Cell& a, const Cell& b = {});
+Cell record_atomic(AtomicOp op, const Leaf& target, const Cell& a, const Cell& b = {});
 
 template <class Target, class Update, class... Operands>
-auto update_atomically(const char* name, Target&& target, const Update& update, const Operands&... operands) {
+auto update_atomically(AtomicOp op, Target&& target, const Update& update, const Operands&... operands) {
   using T = Plain<Target>;
   using Old = Result<T, Target, Operands...>;
   const Leaf& leaf = *leaves_of<T>(target)[0];
   if (is_shared(leaf)) {
-    const Cell old = record_atomic(name, leaf, cell_of(cast<T>(operands))...);
+    const Cell old = record_atomic(op, leaf, cell_of(cast<T>(operands))...);
     return from_cells<Old>(&old);
   }
   const Value<T> old = target;
@@ -39,22 +39,22 @@ auto update_atomically(const char* name, Target&& target, const Update& update, 
 
 }  // namespace detail
 
-#define GRIDLOOM_ATOMIC_(name, Kind, expression)                                                    \
-  template <AtomicTarget Target, Operand V>                                                         \
-  requires Kind<Target> /* NOLINT(bugprone-macro-parentheses) */                                    \
-  auto atomic_##name(Target&& target, const V& value) {                                             \
-    const auto update = []([[maybe_unused]] const auto& old, const auto& v) { return expression; }; \
-    return detail::update_atomically(#name, std::forward<Target>(target), update, value);           \
+#define GRIDLOOM_ATOMIC_(name, code, Kind, expression)                                                     \
+  template <AtomicTarget Target, Operand V>                                                                \
+  requires Kind<Target> /* NOLINT(bugprone-macro-parentheses) */                                           \
+  auto atomic_##name(Target&& target, const V& value) {                                                    \
+    const auto update = []([[maybe_unused]] const auto& old, const auto& v) { return expression; };        \
+    return detail::update_atomically(detail::AtomicOp::code, std::forward<Target>(target), update, value); \
   }
 
-GRIDLOOM_ATOMIC_(add, Operand, old + v)
-GRIDLOOM_ATOMIC_(sub, Operand, old - v)
-GRIDLOOM_ATOMIC_(min, Operand, (min)(old, v))
-GRIDLOOM_ATOMIC_(max, Operand, (max)(old, v))
-GRIDLOOM_ATOMIC_(exchange, Operand, v)
-GRIDLOOM_ATOMIC_(and, IntegerOperand, (old & v))
-GRIDLOOM_ATOMIC_(or, IntegerOperand, old | v)
-GRIDLOOM_ATOMIC_(xor, IntegerOperand, old ^ v)
+GRIDLOOM_ATOMIC_(add, add, Operand, old + v)
+GRIDLOOM_ATOMIC_(sub, sub, Operand, old - v)
+GRIDLOOM_ATOMIC_(min, min, Operand, (min)(old, v))
+GRIDLOOM_ATOMIC_(max, max, Operand, (max)(old, v))
+GRIDLOOM_ATOMIC_(exchange, exchange, Operand, v)
+GRIDLOOM_ATOMIC_(and, bit_and, IntegerOperand, (old & v))
+GRIDLOOM_ATOMIC_(or, bit_or, IntegerOperand, old | v)
+GRIDLOOM_ATOMIC_(xor, bit_xor, IntegerOperand, old ^ v)
 
 #undef GRIDLOOM_ATOMIC_
 
@@ -63,7 +63,8 @@ template <AtomicTarget Target, IntegerOperand E, IntegerOperand D>
 requires IntegerOperand<Target>
 auto atomic_compare_exchange(Target&& target, const E& expected, const D& desired) {
   const auto update = [](const auto& old, const auto& e, const auto& d) { return select(old == e, d, old); };
-  return detail::update_atomically("compare_exchange", std::forward<Target>(target), update, expected, desired);
+  return detail::update_atomically(detail::AtomicOp::compare_exchange, std::forward<Target>(target), update, expected,
+                                   desired);
 }
 
 }  // namespace gridloom

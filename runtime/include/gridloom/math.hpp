@@ -23,16 +23,16 @@ concept FloatOperand = std::floating_point<Plain<T>>;
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-unused-using-decls)
-#define GRIDLOOM_MATH_(name, arity, operands)                                                                 \
+#define GRIDLOOM_MATH_(name, arity)                                                                           \
   using std::name;                                                                                            \
   template <class... A>                                                                                       \
   requires(sizeof...(A) == (arity) && detail::WrappedOperands<A...>) [[nodiscard]] auto name(const A&... a) { \
     using In = detail::Floating<A...>;                                                                        \
     const auto host = [](auto... x) { return std::name(x...); };                                              \
-    return detail::compute<decltype(host(In(Plain<A>{})...)), In>(#name operands, host, a...);                \
+    return detail::compute<decltype(host(In(Plain<A>{})...)), In>(detail::Op::name, host, a...);              \
   }
-#define GRIDLOOM_MATH_1_(name) GRIDLOOM_MATH_(name, 1, "({})")
-#define GRIDLOOM_MATH_2_(name) GRIDLOOM_MATH_(name, 2, "({}, {})")
+#define GRIDLOOM_MATH_1_(name) GRIDLOOM_MATH_(name, 1)
+#define GRIDLOOM_MATH_2_(name) GRIDLOOM_MATH_(name, 2)
 
 // clang-format off
 GRIDLOOM_MATH_1_(sqrt) GRIDLOOM_MATH_1_(cbrt) GRIDLOOM_MATH_1_(fabs)
@@ -48,7 +48,7 @@ GRIDLOOM_MATH_1_(isnan) GRIDLOOM_MATH_1_(isinf) GRIDLOOM_MATH_1_(isfinite) GRIDL
 GRIDLOOM_MATH_2_(pow) GRIDLOOM_MATH_2_(atan2) GRIDLOOM_MATH_2_(hypot) GRIDLOOM_MATH_2_(copysign)
 GRIDLOOM_MATH_2_(fmod) GRIDLOOM_MATH_2_(remainder) GRIDLOOM_MATH_2_(fmin) GRIDLOOM_MATH_2_(fmax)
 GRIDLOOM_MATH_1_(logb) GRIDLOOM_MATH_2_(fdim) GRIDLOOM_MATH_2_(nextafter)
-GRIDLOOM_MATH_(fma, 3, "({}, {}, {})")
+GRIDLOOM_MATH_(fma, 3)
 
 #undef GRIDLOOM_MATH_
 #undef GRIDLOOM_MATH_1_
@@ -70,7 +70,7 @@ template <detail::FloatOperand A>
   using T = Plain<A>;
   if constexpr (Wrapped<A>) {
     return detail::compute<T, T>(
-        "rsqrt({})", [](T x) { return 1 / std::sqrt(x); }, a);
+        detail::Op::rsqrt, [](T x) { return 1 / std::sqrt(x); }, a);
   } else {
     return 1 / std::sqrt(a);
   }
@@ -84,7 +84,7 @@ requires detail::WrappedOperands<A>
   } else {
     using T = detail::Promoted<A>;
     return detail::compute<T, T>(
-        "abs({})", [](T x) { return x > 0 ? x : -x; }, a);
+        detail::Op::abs, [](T x) { return x > 0 ? x : -x; }, a);
   }
 }
 
@@ -120,25 +120,22 @@ template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
 [[nodiscard]] auto popcount(const A& a) {
   return detail::compute<int, Plain<A>>(
-      "popcount({})", [](Plain<A> x) { return std::popcount(x); }, a);
+      detail::Op::popcount, [](Plain<A> x) { return std::popcount(x); }, a);
 }
 
 template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
 [[nodiscard]] auto countl_zero(const A& a) {
   return detail::compute<int, Plain<A>>(
-      "clz({})", [](Plain<A> x) { return std::countl_zero(x); }, a);
+      detail::Op::clz, [](Plain<A> x) { return std::countl_zero(x); }, a);
 }
 
 /// Between numbers of 4 bytes, or of 8.
 template <Number T, template <class> class W, Number From>
 requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 4)
     [[nodiscard]] auto bit_cast(const W<From>& a) {
-  constexpr bool wide = sizeof(T) == 8;
-  constexpr const char* pattern =
-      std::floating_point<T> ? (wide ? "as_double({})" : "as_float({})") : (wide ? "as_ulong({})" : "as_uint({})");
   return detail::compute<T, From>(
-      pattern, [](From x) { return std::bit_cast<T>(x); }, a);
+      detail::Op::bit_cast, [](From x) { return std::bit_cast<T>(x); }, a);
 }
 
 }  // namespace gridloom

@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <concepts>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -13,15 +12,13 @@
 namespace gridloom {
 namespace detail {
 
-constexpr bool is_division(std::string_view pattern) { return pattern == "{} / {}" || pattern == "{} % {}"; }
-
-/// Converts the operands to In. Then `host` computes the result if the host knows them all, else `pattern` is recorded.
+/// Converts the operands to In. Then `host` computes the result if the host knows them all, else `op` is recorded.
 template <class Out, class In, class Host, Operand... Operands>
-Result<Out, Operands...> compute(const char* pattern, const Host& host, const Operands&... operands) {
+Result<Out, Operands...> compute(Op op, const Host& host, const Operands&... operands) {
   const auto on_cells = [&](const auto&... cells) {
     // An integer division may trap, and may stand in a branch that the device will not take.
-    const bool risky = std::integral<In> && is_division(pattern) && is_recording();
-    if (risky || !(cells.on_host() && ...)) return record_operation(pattern, scalar_of<Out>(), cells...);
+    const bool risky = std::integral<In> && (op == Op::divide || op == Op::modulo) && is_recording();
+    if (risky || !(cells.on_host() && ...)) return record_operation(op, scalar_of<Out>(), cells...);
     Cell result = host_cell(static_cast<Out>(host(host_number<In>(cells)...)));
     result.constant = (cells.constant && ...);
     return result;
@@ -51,16 +48,16 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GRIDLOOM_BINARY_(op, ...)                                                        \
+#define GRIDLOOM_BINARY_(op, code, ...)                                                  \
   template <class A, class B>                                                            \
   requires detail::WrappedOperands<A, B> && requires(Plain<A> x, Plain<B> y) { x op y; } \
   [[nodiscard]] auto operator op(const A& a, const B& b) {                               \
     using In = detail::Promoted<__VA_ARGS__>;                                            \
     return detail::compute<decltype(In {} op In{1}), In>(                                \
-        "{} " #op " {}", [](In x, In y) { return x op y; }, a, b);                       \
+        detail::Op::code, [](In x, In y) { return x op y; }, a, b);                      \
   }
-#define GRIDLOOM_ARITHMETIC_(op, compound, ...)                                                \
-  GRIDLOOM_BINARY_(op, __VA_ARGS__)                                                            \
+#define GRIDLOOM_ARITHMETIC_(op, code, compound, ...)                                          \
+  GRIDLOOM_BINARY_(op, code, __VA_ARGS__)                                                      \
   template <detail::Assignable A, Operand B>                                                   \
   decltype(auto) operator compound(A&& a, const B& b) {                                        \
     if constexpr (std::is_enum_v<Plain<A>> && std::same_as<Result<int, A, B>, Element<int>>) { \
@@ -72,13 +69,13 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
       return std::forward<A>(a) = result;                                                      \
     }                                                                                          \
   }
-#define GRIDLOOM_UNARY_(op, ...)                                        \
+#define GRIDLOOM_UNARY_(op, code, ...)                                  \
   template <class A>                                                    \
   requires detail::WrappedOperands<A> && requires(Plain<A> x) { op x; } \
   [[nodiscard]] auto operator op(const A& a) {                          \
     using In = __VA_ARGS__;                                             \
     return detail::compute<In, In>(                                     \
-        #op "{}", [](In x) { return op x; }, a);                        \
+        detail::Op::code, [](In x) { return op x; }, a);                \
   }
 #define GRIDLOOM_STEP_BY_ONE_(op, compound)              \
   template <detail::Assignable A>                        \
@@ -92,12 +89,12 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
     return before;                                       \
   }
 // Both sides are always evaluated. Without a Value or Var among them, C++'s own operator applies, and short-circuits.
-#define GRIDLOOM_LOGICAL_(op, pattern)                            \
-  template <Operand A, Operand B>                                 \
-  requires std::same_as<Result<bool, A, B>, Value<bool>>          \
-  [[nodiscard]] Value<bool> operator op(const A& a, const B& b) { \
-    return detail::compute<bool, bool>(                           \
-        pattern, [](bool x, bool y) { return x op y; }, a, b);    \
+#define GRIDLOOM_LOGICAL_(op, code)                                     \
+  template <Operand A, Operand B>                                       \
+  requires std::same_as<Result<bool, A, B>, Value<bool>>                \
+  [[nodiscard]] Value<bool> operator op(const A& a, const B& b) {       \
+    return detail::compute<bool, bool>(                                 \
+        detail::Op::code, [](bool x, bool y) { return x op y; }, a, b); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -109,30 +106,30 @@ Result<int, A> one() {
 }  // namespace detail
 
 // clang-format off
-GRIDLOOM_ARITHMETIC_(+, +=, A, B)
-GRIDLOOM_ARITHMETIC_(-, -=, A, B)
-GRIDLOOM_ARITHMETIC_(*, *=, A, B)
-GRIDLOOM_ARITHMETIC_(/, /=, A, B)
-GRIDLOOM_ARITHMETIC_(%, %=, A, B)
-GRIDLOOM_ARITHMETIC_(&, &=, A, B)
-GRIDLOOM_ARITHMETIC_(|, |=, A, B)
-GRIDLOOM_ARITHMETIC_(^, ^=, A, B)
-GRIDLOOM_ARITHMETIC_(<<, <<=, A)
-GRIDLOOM_ARITHMETIC_(>>, >>=, A)
-GRIDLOOM_BINARY_(==, A, B)
-GRIDLOOM_BINARY_(!=, A, B)
-GRIDLOOM_BINARY_(<, A, B)
-GRIDLOOM_BINARY_(<=, A, B)
-GRIDLOOM_BINARY_(>, A, B)
-GRIDLOOM_BINARY_(>=, A, B)
-GRIDLOOM_UNARY_(+, detail::Promoted<A>)
-GRIDLOOM_UNARY_(-, detail::Promoted<A>)
-GRIDLOOM_UNARY_(~, detail::Promoted<A>)
-GRIDLOOM_UNARY_(!, bool)
+GRIDLOOM_ARITHMETIC_(+, add, +=, A, B)
+GRIDLOOM_ARITHMETIC_(-, subtract, -=, A, B)
+GRIDLOOM_ARITHMETIC_(*, multiply, *=, A, B)
+GRIDLOOM_ARITHMETIC_(/, divide, /=, A, B)
+GRIDLOOM_ARITHMETIC_(%, modulo, %=, A, B)
+GRIDLOOM_ARITHMETIC_(&, bit_and, &=, A, B)
+GRIDLOOM_ARITHMETIC_(|, bit_or, |=, A, B)
+GRIDLOOM_ARITHMETIC_(^, bit_xor, ^=, A, B)
+GRIDLOOM_ARITHMETIC_(<<, shift_left, <<=, A)
+GRIDLOOM_ARITHMETIC_(>>, shift_right, >>=, A)
+GRIDLOOM_BINARY_(==, equal, A, B)
+GRIDLOOM_BINARY_(!=, not_equal, A, B)
+GRIDLOOM_BINARY_(<, less, A, B)
+GRIDLOOM_BINARY_(<=, less_equal, A, B)
+GRIDLOOM_BINARY_(>, greater, A, B)
+GRIDLOOM_BINARY_(>=, greater_equal, A, B)
+GRIDLOOM_UNARY_(+, cast, detail::Promoted<A>)
+GRIDLOOM_UNARY_(-, negate, detail::Promoted<A>)
+GRIDLOOM_UNARY_(~, bit_not, detail::Promoted<A>)
+GRIDLOOM_UNARY_(!, logical_not, bool)
 GRIDLOOM_STEP_BY_ONE_(++, +=)  // NOLINT(cert-dcl21-cpp)
 GRIDLOOM_STEP_BY_ONE_(--, -=)  // NOLINT(cert-dcl21-cpp)
-GRIDLOOM_LOGICAL_(&&, "{} & {}")
-GRIDLOOM_LOGICAL_(||, "{} | {}")
+GRIDLOOM_LOGICAL_(&&, bit_and)
+GRIDLOOM_LOGICAL_(||, bit_or)
 // clang-format on
 
 #undef GRIDLOOM_BINARY_

@@ -29,8 +29,7 @@ Result<T, Operands...> constant_among(T value) {
 /// counter. They are the same on every device.
 template <IntegerOperand S, IntegerOperand C, IntegerOperand D = int>
 [[nodiscard]] Result<std::uint64_t, S, C, D> random_bits(const S& seed, const C& counter, const D& draw = 0) {
-  return detail::compute<std::uint64_t, std::uint64_t>("loom_random_bits({}, {}, {})", detail::philox, seed, counter,
-                                                       draw);
+  return detail::compute<std::uint64_t, std::uint64_t>(detail::Op::random_bits, detail::philox, seed, counter, draw);
 }
 
 /// Uniform in [0, 1), from the top bits of random_bits(). The same on every device.

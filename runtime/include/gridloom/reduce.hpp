@@ -87,8 +87,8 @@ concept Accumulates = std::same_as<T, Mapped> ||
 template <class T, class Join>
 void record_join(Recorder& recorder, Join& join) {
   recorder.begin_function();
-  auto a = recorder.input<T>("a");
-  auto b = recorder.input<T>("b");
+  auto a = recorder.input<T>(Input::a);
+  auto b = recorder.input<T>(Input::b);
   const auto joined = join(a, b);
   static_assert(!std::integral<T> || !std::floating_point<Plain<decltype(joined)>>,
                 "the identity is an integer, or a scan's output is, and would narrow what the join gives");

@@ -47,11 +47,11 @@ Event scan_lambdas(Recorder& recorder, std::int64_t count, const T* initial, Rea
   recorder.begin_function();
   recorder.end_function<T>(initial != nullptr ? *initial : T{});
   recorder.begin_function();
-  recorder.end_function<T>(read(recorder.input<std::int64_t>("i")));
+  recorder.end_function<T>(read(recorder.input<std::int64_t>(Input::i)));
   record_join<T>(recorder, join);
   recorder.begin_function();
-  const auto index = recorder.input<std::int64_t>("i");
-  write(index, recorder.input<T>("value"));
+  const auto index = recorder.input<std::int64_t>(Input::i);
+  write(index, recorder.input<T>(Input::value));
   recorder.end_function();
   return scan_recorded(recorder.recording(), count, initial != nullptr);
 }

@@ -114,13 +114,13 @@ Event run_stencil(const Indexed& in, const Indexed& out, std::int64_t radius, co
   if constexpr (requires { body(window); }) {
     end_with(window);
   } else if constexpr (Rank == 2) {
-    auto row = recorder.input<std::int64_t>("z");
-    auto column = recorder.input<std::int64_t>("x");
+    auto row = recorder.input<std::int64_t>(Input::i);
+    auto column = recorder.input<std::int64_t>(Input::k);
     end_with(window, row, column);
   } else {
-    auto plane = recorder.input<std::int64_t>("z");
-    auto row = recorder.input<std::int64_t>("y");
-    auto column = recorder.input<std::int64_t>("x");
+    auto plane = recorder.input<std::int64_t>(Input::i);
+    auto row = recorder.input<std::int64_t>(Input::j);
+    auto column = recorder.input<std::int64_t>(Input::k);
     end_with(window, plane, row, column);
   }
   return launch(recorder.recording(), call, options);

@@ -3,10 +3,13 @@
 #include <gridloom/reduce.hpp>
 
 #include "algorithm/reduction.hpp"
+#include "algorithm/stored_map.hpp"
 #include "base/format.hpp"
 #include "launch/closure.hpp"
+#include "record/rules.hpp"
 
 namespace gridloom::detail {
+
 void with_lambda_reduction(Recording& recording, const Space& space, bool in_order, const LambdaOptions& options,
                            const Target& target, UseReduction use) {
   refuse_stores(recording, 2, "the join");
@@ -14,23 +17,31 @@ void with_lambda_reduction(Recording& recording, const Space& space, bool in_ord
     recording.fail(formatted("its value has {} bytes, and the limit is {}; reduce along an Axis, or use atomics",
                              target.result_bytes, max_value_bytes));
   }
-  const Closure closure(recording, options, std::array{target_argument(target)});
+  const Closure closure(recording, {space, options, {ir::Purpose::reduction}, std::array{target_argument(target)}});
   const DeviceSpace loops = to_device_space(space);
-  const bool unit_step = loops.step[0] == 1;
-  const auto recipe = [&] {
-    return closure.recipe([&](const Generator& code) { return code.reduction_program(space.rank(), unit_step); });
-  };
+  const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.reduction_program(); }); };
   const std::vector<Argument> arguments = closure.arguments_after(loops);
-  use({{recording.what(), closure.device(), closure.key() + (unit_step ? '1' : 'n'), recipe, arguments},
-       target.result_bytes,
-       in_order});
+  use({{recording.what(), closure.device(), closure.key(), recipe, arguments}, target.result_bytes, in_order});
   closure.check_indices();
 }
 
 void reduce_recorded(Recording& recording, const Space& space, const Shape& shape, bool in_order,
                      const LambdaOptions& options, Target& target) {
-  with_lambda_reduction(recording, space, in_order, options, target,
-                        [&](const Reduction& reduction) { run_reduction(reduction, shape, target); });
+  const Device device(device_of(recording, std::array{target_argument(target)}));
+  // Segments need not cover the space, and the map must not run outside them.
+  if (target.lines == Target::Lines::segments || !suits_stored_map(recording, space, device.capabilities())) {
+    return with_lambda_reduction(recording, space, in_order, options, target,
+                                 [&](const Reduction& reduction) { run_reduction(reduction, shape, target); });
+  }
+  const View values = allocate(device, space.size() * target.result_bytes, Contents::uninitialized);
+  Recording loop = storing_loop(recording, space, values);
+  Recording stored = reduction_of_stored(recording, space, values);
+  with_lambda_reduction(stored, space.size(), in_order, options, target, [&](const Reduction& reduction) {
+    // A bad target is refused before the map has any effect.
+    prepare_target(reduction, shape, target);
+    launch_loop(loop, ClosureUse{space, options});
+    run_reduction(reduction, shape, target);
+  });
 }
 
 }  // namespace gridloom::detail

@@ -9,8 +9,10 @@
 #include "algorithm/reduction.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "emit/declarations.hpp"
+#include "ir/accesses.hpp"
 #include "launch/closure.hpp"
-#include "record/layout.hpp"
+#include "record/rules.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -27,7 +29,7 @@ struct TileNeeds {
 class ScanPasses {
  public:
   ScanPasses(const Closure& closure, const Recording& recording, std::int64_t count, std::string_view file,
-             const std::string& preface, const TileNeeds& needs, FunctionRef<std::string(const Generator&)> functions)
+             const std::string& preface, const TileNeeds& needs, FunctionRef<std::string(const ir::Emitter&)> functions)
       : needs_(needs),
         tuned_(tuning(Device(closure.device())).scan),
         space_(to_device_space(count)),
@@ -94,17 +96,11 @@ class ScanPasses {
   View state_;
 };
 
-/// The layout of what the recording's first function gives.
-const Layout& first_result(const Recording& recording) { return *recording.function(0).back().pointer<Layout>(); }
-
 void refuse_reading_the_output(const Recording& recording) {
-  for (const Node& node : recording.function(2)) {
-    if (node.op != Op::element && node.op != Op::pointer) continue;
-    for (const RecordedArray& array : recording.arrays) {
-      if (array.written && overlap(array.view, recording.arrays[node.number].view))
-        recording.fail("the join must not read the output, which changes as it runs");
-    }
-  }
+  ir::for_each_access(recording.module, recording.module.function(2), [&](const ir::ArrayAccess& access) {
+    if (recording.writes_to(recording.arrays[access.array].view))
+      recording.fail("the join must not read the output, which changes as it runs");
+  });
 }
 
 std::int64_t read_count(const View& counted) {
@@ -115,7 +111,7 @@ std::int64_t read_count(const View& counted) {
 
 void check_selection(Recording& recording, const Selection& selection, std::int64_t size) {
   refuse_stores(recording, 1, "the predicate");
-  for (const RecordedArray& array : recording.arrays) {
+  for (const BoundArray& array : recording.arrays) {
     if (overlap(array.view, selection.out)) recording.fail("the output overlaps what is read; use another array");
   }
   if (selection.given && selection.with_others && selection.out.bytes != selection.in.bytes) {
@@ -143,17 +139,17 @@ void check_keys_and_values(const char* what, std::int64_t keys, std::int64_t val
 Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive) {
   refuse_stores(recording, 2, "the join");
   refuse_reading_the_output(recording);
-  const Layout& layout = first_result(recording);
+  const Layout& layout = recording.result_of(0);
   const auto size = to_index(layout.size);
   if (size > max_value_bytes + 8)
     recording.fail(formatted("its value has {} bytes, and the limit is {}", size, max_value_bytes));
-  const Closure closure(recording, {});
+  const Closure closure(recording, {count});
   if (count == 0) return {};
-  const auto functions = [&](const Generator& code) {
+  const auto functions = [&](const ir::Emitter& code) {
     return formatted("{}typedef {} loom_value;\n{}{}{}{}{}", code.context(), stored_type(layout),
                      code.function(0, "loom_initial", ""), code.function(1, "loom_read", ", long i"),
                      code.function(2, "loom_join", ", loom_value a, loom_value b"),
-                     code.function(3, "loom_write", ", long i, loom_value value"), finish_function(layout));
+                     code.function(3, "loom_write", ", long i, loom_value value"), ir::finish_function(layout));
   };
   // The lane's length is part of the order.
   const std::int64_t lane = size <= 4 ? 16 : size <= 8 ? 8 : 4;
@@ -168,11 +164,11 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive) {
 }
 
 void select_recorded(Recording& recording, Selection& selection) {
-  const Layout& layout = first_result(recording);
+  const Layout& layout = recording.result_of(0);
   const auto size = to_index(layout.size);
   const std::int64_t count = selection.in.bytes / size;
   check_selection(recording, selection, size);
-  const Closure closure(recording, {}, std::array{array_argument(selection.out)});
+  const Closure closure(recording, {.space = count, .others = std::array{array_argument(selection.out)}});
   const Device device(closure.device());
   const auto make_room = [&](std::int64_t elements) {
     if (!selection.given) selection.out = allocate(device, elements * size, Contents::uninitialized);
@@ -180,7 +176,7 @@ void select_recorded(Recording& recording, Selection& selection) {
       recording.fail(formatted("{} elements are kept, but the output holds {}", elements, selection.out.bytes / size));
   };
   if (count == 0) return make_room(0);
-  const auto functions = [&](const Generator& code) {
+  const auto functions = [&](const ir::Emitter& code) {
     return formatted("{}#define LOOM_ELEMENT {}\n{}{}", code.context(), stored_type(layout),
                      code.function(0, "loom_read", ", long i"),
                      code.function(1, "loom_keeps", ", long i, LOOM_ELEMENT value"));

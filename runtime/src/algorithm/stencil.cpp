@@ -6,23 +6,23 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/scalar.hpp"
+#include "emit/declarations.hpp"
 #include "launch/closure.hpp"
 #include "plan/stencil_plan.hpp"
-#include "record/layout.hpp"
 
 namespace gridloom::detail {
 namespace {
 
 Footprint footprint_of(const Recording& recording) {
   Footprint footprint;
-  for (const Node& tap : recording.nodes) {
+  for (const ir::Node& tap : recording.module.nodes) {
     if (tap.op != Op::tap) continue;
     ++footprint.taps;
     Triple offsets{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Node& offset = recording.nodes[tap.in[2 - axis]];
-      footprint.dynamic = footprint.dynamic || offset.op != Op::constant;
-      offsets[axis] = offset.op == Op::constant ? static_cast<std::int32_t>(offset.detail) : tap.number;
+      const std::optional<std::int64_t> offset = recording.module.integer_at(tap.in[2 - axis]);
+      footprint.dynamic = footprint.dynamic || !offset;
+      offsets[axis] = offset.value_or(tap.number);
       footprint.reach[axis] = std::max(footprint.reach[axis], std::abs(offsets[axis]));
     }
     if (offsets[0] != 0 && (offsets[1] != 0 || offsets[2] != 0)) footprint.shifts_other_rows = true;
@@ -86,9 +86,12 @@ void record_tap(const Layout& element, std::int64_t radius, int rank, const Cell
   const auto node_of = [&](const Cell& offset) {
     const Cell wide = convert(offset, Scalar::i64);
     if (!wide.on_host()) {
-      const Cell near = record_operation("clamp({}, {}, {})", Scalar::i64, wide, convert(literal(-radius), Scalar::i64),
-                                         convert(literal(radius), Scalar::i64));
-      return recording->node_of(convert(near, Scalar::i32));
+      const auto unless_beyond = [&](Op beyond, std::int64_t limit, const Cell& value) {
+        const Cell bound = convert(literal(limit), Scalar::i64);
+        return choose(record_operation(beyond, Scalar::boolean, value, bound), bound, value);
+      };
+      return recording->node_of(
+          convert(unless_beyond(Op::greater, radius, unless_beyond(Op::less, -radius, wide)), Scalar::i32));
     }
     const auto value = host_number<std::int64_t>(wide);
     if (value < -radius || value > radius)
@@ -96,9 +99,13 @@ void record_tap(const Layout& element, std::int64_t radius, int rank, const Cell
     return recording->node_of(literal(value));
   };
   const std::array along{node_of(offsets[0]), node_of(rank == 3 ? offsets[1] : literal(0)), node_of(offsets[rank - 1])};
-  recording->unpack(
-      element,
-      recording->add({Op::tap, element.scalar, static_cast<std::uint16_t>(radius), along, as_detail(&element)}), cells);
+  recording->unpack(element,
+                    recording->add({.op = Op::tap,
+                                    .scalar = element.scalar,
+                                    .in = along,
+                                    .number = static_cast<std::uint32_t>(radius),
+                                    .detail = recording->module.intern(&element)}),
+                    cells);
 }
 
 void check_stencil(const Recording& recording, const StencilCall& call) {
@@ -122,15 +129,14 @@ Event launch_stencil(Recording& recording, const StencilCall& call, const Lambda
 
 Event launch_slab(Recording& recording, const StencilCall& call, const Slab& slab, const LambdaOptions& options,
                   std::int64_t largest_group) {
-  for (const RecordedArray& array : recording.arrays) {
-    if (array.written && overlap(array.view, call.in.view)) recording.fail("the lambda must not store to the input");
-  }
+  if (recording.writes_to(call.in.view)) recording.fail("the lambda must not store to the input");
   const std::array arrays{array_argument(call.in.view), output_argument(call.out.view)};
-  const Closure closure(recording, options, arrays);
   const Shape& shape = call.in.shape;
+  const Triple extents{shape[shape.rank() - 1], shape.rank() == 3 ? shape[1] : 1, shape[0]};
+  const Space space{Range(slab.first_plane, slab.first_plane + extents[2]), extents[1], extents[0]};
+  const Closure closure(recording, {space, options, {}, arrays});
   if (shape.size() == 0) return {};
   DeviceState& device = closure.device();
-  const Triple extents{shape[shape.rank() - 1], shape.rank() == 3 ? shape[1] : 1, shape[0]};
   const Footprint footprint = footprint_of(recording);
   StencilSchedule schedule = stencil_schedule(device, call, extents, footprint, options.traversal, largest_group);
   schedule.constants.insert(schedule.constants.end(), {{"LOOM_REACH_X", footprint.reach[0]},
@@ -142,13 +148,13 @@ Event launch_slab(Recording& recording, const StencilCall& call, const Slab& sla
   key += schedule.file;
   for (const auto& constant : schedule.constants) append_to_key(key, constant.second);
   const auto recipe = [&] {
-    Recipe made = closure.recipe([&](const Generator& code) {
+    Recipe made = closure.recipe([&](const ir::Emitter& code) {
       return formatted(
           "{}#define LOOM_ELEMENT {}\n#define LOOM_RESULT {}\n#include <algorithms/stencil.cl>\n{}{}"
           "#include <algorithms/{}>\n",
           code.context(), stored_type(call.in.layout), stored_type(call.out.layout),
           code.function(0, "loom_outside", ""),
-          code.function(1, "loom_point", ", const loom_window* window, long z, long y, long x"), schedule.file);
+          code.function(1, "loom_point", ", const loom_window* window, long i, long j, long k"), schedule.file);
     });
     for (const auto& [name, value] : schedule.constants)
       made.options.defines.emplace_back(name, static_cast<int>(value));
@@ -161,7 +167,6 @@ Event launch_slab(Recording& recording, const StencilCall& call, const Slab& sla
   // A kernel's own limit is known only once it is built.
   if (kernel.limits.required.rank() != 0 && kernel.limits.required.size() > kernel.limits.max_size)
     return launch_slab(recording, call, slab, options, kernel.limits.max_size);
-  const Space space{Range(slab.first_plane, slab.first_plane + extents[2]), extents[1], extents[0]};
   LoopPlan plan{{}, to_device_space(space)};
   if (const Triple& block = schedule.block; block[0] == 0) {
     plan = plan_launch(kernel, space);

@@ -1,46 +1,42 @@
 #include "cluster/spread_lambda.hpp"
 
 #include "base/format.hpp"
-#include "record/known_index.hpp"
 
 namespace gridloom::detail {
 namespace {
 
-/// k, where an index is the loop's first plus a k that the host knows.
-std::optional<std::int64_t> distance_from_own_row(const Recording& recording, NodeId id) {
-  const std::optional<KnownIndex> index = known_index(recording, id);
-  return index && (index->input == "i" || index->input == "z") ? std::optional(index->offset) : std::nullopt;
+/// k, where an element's first index is the loop's first plus a k that the host knows.
+std::optional<std::int64_t> distance_from_own_row(const Recording& recording, NodeId element) {
+  const auto index =
+      ir::known_index(recording.module, recording.numbers, ir::index_along(recording.module, element, 0));
+  return index && index->input == Input::i ? std::optional(index->offset) : std::nullopt;
 }
 
 }  // namespace
 
 SpreadLambda::SpreadLambda(Recording& recording) : Spread(recording.where()), recording_(recording) {
-  for (const RecordedArray& array : recording.arrays) {
+  for (const BoundArray& array : recording.arrays) {
+    const bool written = recording.module.arrays[recorded_.size()].written;
     recorded_.push_back(array.view);
     if (array.partitioned) {
-      add({array.partitioned.get(), 0, array.written});
-    } else if (array.written) {
+      add({array.partitioned.get(), 0, written});
+    } else if (written) {
       recording.fail("beside a PartitionedArray, a plain Array can only be read; partition it too, or use reduce()");
     }
   }
-  for (const Node& node : recording.nodes) {
-    if (node.op != Op::store && node.op != Op::atomic) continue;
-    const RecordedArray* array = recording.array_at(node.in[0]);
-    if (array != nullptr &&
-        distance_from_own_row(recording, recording.nodes[recording.whole_of(node.in[0])].in[0]) != 0)
+  ir::for_each_access(recording.module, [&](const ir::ArrayAccess& access) {
+    if (access.writes() && distance_from_own_row(recording, access.element) != 0)
       recording.fail(
           "a point may store only to its own row of a PartitionedArray: write the loop's first index itself");
-  }
-  for (const Node& node : recording.nodes) {
-    if (node.op == Op::element || node.op == Op::pointer) note_read(node);
-  }
+  });
+  ir::for_each_access(recording.module, [&](const ir::ArrayAccess& access) { note_read(access); });
 }
 
-void SpreadLambda::note_read(const Node& access) {
-  const Partitioned* array = recording_.arrays[access.number].partitioned.get();
+void SpreadLambda::note_read(const ir::ArrayAccess& access) {
+  const Partitioned* array = recording_.arrays[access.array].partitioned.get();
   if (array == nullptr) return;
-  if (access.op == Op::pointer) return add({array, array->halo});
-  const std::optional<std::int64_t> distance = distance_from_own_row(recording_, access.in[0]);
+  if (access.element == 0) return add({array, array->halo});
+  const std::optional<std::int64_t> distance = distance_from_own_row(recording_, access.element);
   const std::int64_t reach = distance ? std::abs(*distance) : std::max<std::int64_t>(1, array->halo);
   if (reach > array->halo && !distance)
     recording_.fail("it reads a PartitionedArray at a row that may not be the point's own; make the array with a Halo");

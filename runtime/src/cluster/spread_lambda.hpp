@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/spread.hpp"
+#include "ir/accesses.hpp"
 #include "record/recording.hpp"
 
 namespace gridloom::detail {
@@ -14,7 +15,7 @@ class SpreadLambda : public Spread {
   void bind(int member, bool with_halos);
 
  private:
-  void note_read(const Node& access);
+  void note_read(const ir::ArrayAccess& access);
 
   Recording& recording_;
   std::vector<View> recorded_;

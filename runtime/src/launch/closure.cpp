@@ -1,14 +1,16 @@
 #include "launch/closure.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
+#include "base/digest.hpp"
 #include "base/format.hpp"
+#include "base/recently_used.hpp"
 #include "base/text.hpp"
-#include "record/known_index.hpp"
+#include "memory/storage.hpp"
+#include "record/rules.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -23,102 +25,153 @@ struct BadIndex {
 
 Argument buffer_argument(const View& view) { return {.kind = Argument::Kind::whole_array, .view = &view}; }
 
+struct KnownLambdas {
+  explicit KnownLambdas(DeviceState& /*device*/) {}
+
+  RecentlyUsed<Variants> variants{256};
+};
+
 }  // namespace
 
-Closure::Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others,
-                 std::int64_t other_bytes)
-    : recording_(recording), options_(options) {
-  arguments_.reserve(recording.arrays.size() + others.size() + 2);
-  arguments_.emplace_back();
-  for (const RecordedArray& array : recording.arrays) arguments_.push_back(buffer_argument(array.view));
-  arguments_.insert(arguments_.end(), others.begin(), others.end());
-  try {
-    device_ = &device_for(arguments_, "");
-  } catch (const ArgumentError& error) {
-    throw ArgumentError(recording.where() + error.what());
-  }
-  arguments_.resize(arguments_.size() - others.size());
-
-  const std::int64_t bytes = round_up(std::max<std::int64_t>(1, std::ssize(recording.arguments)), 8);
-  recording.arguments.resize(to_size(bytes));
-  const std::string check = environment("GRIDLOOM_CHECK");
-  const bool checked = recording.checked || (!check.empty() && check != "0");
-  constexpr std::int64_t pointer_bytes = 8;
-  const std::int64_t limit = device_->capabilities.max_parameter_bytes;
-  const std::int64_t room = limit - std::int64_t{sizeof(DeviceSpace)} - other_bytes -
-                            pointer_bytes * (std::ssize(recording.arrays) + (checked ? 1 : 0));
-  if (room < pointer_bytes) {
-    throw DeviceError(formatted(
-        "{} uses {} arrays and slices, but the {} bytes of parameters that {} allows have room for {}; index one array "
-        "instead",
-        recording.where(), recording.arrays.size(), limit, device_->name,
-        std::ssize(recording.arrays) + room / pointer_bytes - 1));
-  }
-  const auto is_recorded = [&](const Argument& other) {
-    return std::any_of(recording.arrays.begin(), recording.arrays.end(),
-                       [&](const RecordedArray& array) { return overlap(array.view, *other.view); });
+DeviceState& device_of(const Recording& recording, std::span<const Argument> others) {
+  refuse_after_fork();
+  const View* first = nullptr;
+  const auto note = [&](const View* view) {
+    if (view == nullptr || !view->storage) return;
+    if (first == nullptr) first = view;
+    if (&view->storage->device() != &first->storage->device())
+      common_device(std::array{Use{first, false}, Use{view, false}}, recording.where());
   };
-  conditions_ = {
-      .checked = checked,
-      .overlapping = arrays_overlap(recording) || std::any_of(others.begin(), others.end(), is_recorded),
-      .fast_math = options.fast_math,
-      .arguments_in_buffer = bytes > room,
-      .huge_arrays = std::any_of(recording.arrays.begin(), recording.arrays.end(), [](const RecordedArray& array) {
-        return array.shape.rank() > 1 && array.shape.size() > INT32_MAX;
-      })};
-  if (conditions_.arguments_in_buffer) {
-    arguments_buffer_ = allocate_copy(Device(*device_), recording.arguments.data(), bytes);
-    arguments_[0] = buffer_argument(arguments_buffer_);
+  for (const BoundArray& array : recording.arrays) note(&array.view);
+  for (const Argument& other : others) note(other.view);
+  return first != nullptr ? first->storage->device() : current_device().state();
+}
+
+Closure::Closure(Recording& recording, const ClosureUse& use)
+    : recording_(recording),
+      traversal_(use.options.traversal),
+      conditions_(use.conditions),
+      device_(&device_of(recording, use.others)) {
+  find_conditions(use);
+  choose_variant(use);
+  const std::size_t given = recording.numbers.size();
+  numbers_ = variant_->arguments.pack(recording.numbers);
+  recording.numbers.resize(given);
+
+  arguments_.reserve(recording.arrays.size() + 2);
+  if (variant_->arguments_in_buffer) {
+    numbers_buffer_ = allocate_copy(Device(*device_), numbers_.data(), std::ssize(numbers_));
+    arguments_.push_back(buffer_argument(numbers_buffer_));
   } else {
-    arguments_type_.size = bytes;
-    arguments_[0] = {.type = &arguments_type_, .value = recording.arguments.data()};
+    numbers_type_.size = std::ssize(numbers_);
+    arguments_.push_back({.type = &numbers_type_, .value = numbers_.data()});
   }
+  for (const BoundArray& array : recording.arrays) arguments_.push_back(buffer_argument(array.view));
   if (conditions_.checked) {
     bad_index_ = allocate(Device(*device_), sizeof(BadIndex), Contents::zeroed);
     arguments_.push_back(buffer_argument(bad_index_));
   }
-  make_key();
 }
 
-void Closure::make_key() {
-  static_assert(std::has_unique_object_representations_v<Node> && std::has_unique_object_representations_v<Conditions>);
-  using ArrayKey = std::array<std::uint64_t, 2>;
-  const std::size_t count = recording_.nodes.size();
-  const std::size_t size = sizeof(count) + count * sizeof(Node) + recording_.arrays.size() * sizeof(ArrayKey) +
-                           sizeof(conditions_) + sizeof(options_.traversal);
-  key_.reserve(size + 64);
-  key_.resize(size);
-  auto put = [next = key_.data()](const auto& part) mutable {
-    std::memcpy(next, &part, sizeof(part));
-    next += sizeof(part);
+void Closure::find_conditions(const ClosureUse& use) {
+  const std::string check = environment("GRIDLOOM_CHECK");
+  conditions_.rank = static_cast<std::uint8_t>(use.space.rank());
+  conditions_.contiguous = resolve(traversal_, device_->capabilities) == Traversal::contiguous;
+  conditions_.checked = recording_.checked || (!check.empty() && check != "0");
+  conditions_.fast_math = use.options.fast_math;
+  conditions_.few_groups = conditions_.purpose == ir::Purpose::loop && !conditions_.contiguous && !can_cover(use.space);
+  for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
+    const BoundArray& array = recording_.arrays[number];
+    const auto is_same_memory = [&](const Argument& other) { return overlap(array.view, *other.view); };
+    if (recording_.writes_to(array.view, number) || std::any_of(use.others.begin(), use.others.end(), is_same_memory))
+      conditions_.overlapping = true;
+    if (array.shape.rank() > 1 && array.shape.size() > INT32_MAX) conditions_.huge_arrays = true;
+  }
+}
+
+std::int64_t Closure::room_for_numbers() const {
+  constexpr std::int64_t pointer_bytes = 8;
+  const std::int64_t arrays = std::ssize(recording_.arrays);
+  const std::int64_t limit = device_->capabilities.max_parameter_bytes;
+  const std::int64_t room = limit - std::int64_t{sizeof(DeviceSpace)} -
+                            (conditions_.purpose == ir::Purpose::loop ? 0 : ClosureUse::algorithm_bytes) -
+                            pointer_bytes * (arrays + (conditions_.checked ? 1 : 0));
+  if (room < pointer_bytes) {
+    throw DeviceError(formatted(
+        "{} uses {} arrays and slices, but the {} bytes of parameters that {} allows have room for {}; index one array "
+        "instead",
+        recording_.where(), arrays, limit, device_->name, arrays + room / pointer_bytes - 1));
+  }
+  return room;
+}
+
+void Closure::choose_variant(const ClosureUse& use) {
+  const ir::Module& module = recording_.module;
+  std::string key;
+  key.reserve(module.size() * sizeof(ir::Node) + 256);
+  ir::append_key(module, key);
+  append_to_key(key, conditions_);
+  key.append(recording_.what()) += '\0';
+  for (const auto& function : recording_.functions) key.append(function->digest).append(function->name) += '\0';
+
+  const auto make = [&](ir::Facts facts) {
+    const std::int64_t room = room_for_numbers();
+    lowered_ = lower(facts);
+    std::string code = key;
+    ir::append_key(facts, code);
+    ir::ArgumentBlock arguments(lowered_->module);
+    const bool in_buffer = arguments.size() > room || arguments.needs_buffer();
+    return Variant{std::move(facts), digest(code), lowered_->schedule, std::move(arguments), in_buffer};
   };
-  put(count);
-  for (Node node : recording_.nodes) {
-    node.detail = portable_detail(node);
-    put(node);
-  }
-  for (const RecordedArray& array : recording_.arrays) {
-    put(ArrayKey{array.layout->fingerprint,
-                 array.arguments * 8 + (array.partitioned ? 4 : 0) + to_size(array.shape.rank())});
-  }
-  put(conditions_);
-  put(options_.traversal);
-  key_.append(recording_.what()) += '\0';
-  for (const std::string& pattern : recording_.patterns) key_ += formatted("{}:{}", pattern.size(), pattern);
-  for (const auto& function : recording_.functions) key_.append(function->digest).append(function->name) += '\0';
+  const Space& space = use.space;
+  const ir::Launch launch{recording_.numbers, index_ranges(space), space[space.rank() - 1].step == 1};
+  // Mesa takes -0 + 0 for -0 where it sees the 0.
+  const ir::Interests interests{!conditions_.contiguous, !device_->quirks.mesa_compiler, conditions_.fast_math};
+  variant_ = use.is_preview ? std::make_shared<Variant>(make(ir::observe(module, launch, interests)))
+                            : device_->part<KnownLambdas>().variants.find_or_add(key)->choose(
+                                  module, launch, space.size(), interests, make);
 }
 
-Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
-  const Generator code = generator();
-  if (std::any_of(recording_.nodes.begin(), recording_.nodes.end(), [](const Node& node) { return is_loop(node.op); }))
-    device_->warn_of_defects();
-  for (const Layout* layout : code.analysis().value_layouts())
-    require_struct_copies(*device_, to_index(layout->size), to_index(layout->alignment), recording_.where());
-  if (code.analysis().uses_double()) require_fp64(*device_, recording_.where());
-  if (code.analysis().uses_wide_atomics() && !device_->capabilities.atomics64) {
-    throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));
+ir::Lowered Closure::lower(const ir::Facts& facts) const {
+  const Quirks& quirks = device_->quirks;
+  const ir::DriverMath math{quirks.sound_vector_math, quirks.differing_scalar_math, quirks.misrounds_constants};
+  return ir::lower(recording_.module, facts, {conditions_, math}, recording_.where());
+}
+
+const ir::Lowered& Closure::lowered() const {
+  if (!lowered_) lowered_ = lower(variant_->facts);
+  return *lowered_;
+}
+
+ir::Emitter Closure::emitter() const {
+  return {lowered(), conditions_, variant_->facts, variant_->arguments_in_buffer};
+}
+
+// This goes by the recorded module, so that no host number decides whether a lambda is refused.
+void Closure::require_capabilities() const {
+  const ir::Module& module = recording_.module;
+  const std::vector<bool> live = ir::live_nodes(module);
+  bool uses_double = false;
+  for (const Layout* layout : std::span(module.types).subspan(1))
+    for_each_leaf(*layout, [&](Scalar scalar, std::size_t) { uses_double = uses_double || scalar == Scalar::f64; });
+  for (NodeId id = 1; id < module.size(); ++id) {
+    const ir::Node& node = module[id];
+    uses_double = uses_double || (live[id] && node.scalar == Scalar::f64);
+    if (ir::is_loop(node.op)) device_->warn_of_defects();
+    const bool holds_value = node.op == Op::input || node.op == Op::tap || node.op == Op::pack ||
+                             node.op == Op::variable || node.op == Op::call;
+    if (const Layout* layout = holds_value ? module.types[node.detail] : nullptr)
+      require_struct_copies(*device_, to_index(layout->size), to_index(layout->alignment), recording_.where());
+    if (node.op == Op::atomic && size_of(node.scalar) == 8 && !device_->capabilities.atomics64)
+      throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));
   }
-  Recipe recipe{recording_.where(), write(code), {.fast_math = options_.fast_math, .traversal = options_.traversal}};
+  if (uses_double) require_fp64(*device_, recording_.where());
+}
+
+Recipe Closure::recipe(FunctionRef<std::string(const ir::Emitter&)> write) const {
+  require_capabilities();
+  const ir::Emitter code = emitter();
+  Recipe recipe{recording_.where(), write(code), {.fast_math = conditions_.fast_math, .traversal = traversal_}};
   for (const auto& [number, wrapper] : code.wrappers()) {
     const ExternalFunction& function = *recording_.functions[number];
     recipe.calls.push_back({function.program, function.name, wrapper.name, wrapper.result, wrapper.parameters});
@@ -127,7 +180,7 @@ Recipe Closure::recipe(FunctionRef<std::string(const Generator&)> write) const {
 }
 
 std::vector<Argument> Closure::arguments_after(const DeviceSpace& space) const {
-  for (const RecordedArray& array : recording_.arrays) {
+  for (const BoundArray& array : recording_.arrays) {
     if (array.partitioned && !array.view.storage)
       recording_.fail("it works on one device, so its lambda cannot use a PartitionedArray; use a share() of that");
   }

@@ -1,39 +1,54 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "emit/emitter.hpp"
 #include "launch/launch.hpp"
+#include "launch/variants.hpp"
 #include "program/library_program.hpp"
-#include "record/generator.hpp"
+#include "record/recording.hpp"
 
 namespace gridloom::detail {
+
+/// What a recording is to be run for.
+struct ClosureUse {
+  /// No algorithm's kernel takes more than this beyond a space and the closure's parameters.
+  static constexpr std::int64_t algorithm_bytes = 112;
+
+  const Space& space;  ///< It holds every index that the recording's functions are called with.
+  LambdaOptions options{};
+  /// Closure fills in all but the purpose and what is meant for tests.
+  ir::Conditions conditions{};
+  /// The algorithm's own arrays, which must be on the same device.
+  std::span<const Argument> others{};
+  /// The code is only to be shown, so the lambda's variants stay as they are.
+  bool is_preview = false;
+};
+
+/// The device of a recording's arrays and of `others`, else the current one. Throws ArgumentError if there are two.
+DeviceState& device_of(const Recording& recording, std::span<const Argument> others);
 
 /// A finished recording, bound to its device: the key to its code, and the arguments for that.
 class Closure {
  public:
-  /// No algorithm's kernel takes more than this beyond a space and the closure's parameters.
-  static constexpr std::int64_t algorithm_bytes = 112;
-
-  /// `others` are the algorithm's own arrays, which must be on the same device, and `other_bytes` is the most that its
-  /// own parameters take. Throws DeviceError if the device has no room for the parameters.
-  Closure(Recording& recording, const LambdaOptions& options, std::span<const Argument> others = {},
-          std::int64_t other_bytes = algorithm_bytes);
+  /// Throws DeviceError if the device has no room for the parameters.
+  Closure(Recording& recording, const ClosureUse& use);
   Closure(const Closure&) = delete;
   Closure& operator=(const Closure&) = delete;
 
   [[nodiscard]] DeviceState& device() const { return *device_; }
-  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] const std::string& key() const { return variant_->key; }
+  [[nodiscard]] const ir::Conditions& conditions() const { return conditions_; }
+  [[nodiscard]] const ir::Schedule& schedule() const { return variant_->schedule; }
   /// The space, which must outlive them, and the closure's own.
   [[nodiscard]] std::vector<Argument> arguments_after(const DeviceSpace& space) const;
 
-  [[nodiscard]] Generator generator() const {
-    const Quirks& quirks = device_->quirks;
-    return {
-        recording_, conditions_, {quirks.sound_vector_math, quirks.differing_scalar_math, quirks.misrounds_constants}};
-  }
+  [[nodiscard]] const ir::Lowered& lowered() const;
+  [[nodiscard]] ir::Emitter emitter() const;
   /// Throws DeviceError if the device lacks something that the lambda uses.
-  [[nodiscard]] Recipe recipe(FunctionRef<std::string(const Generator&)> write) const;
+  [[nodiscard]] Recipe recipe(FunctionRef<std::string(const ir::Emitter&)> write) const;
 
   /// Launches a kernel whose parameters are a space, the closure's and `more`, and checks its indices.
   Event launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
@@ -46,17 +61,27 @@ class Closure {
   void check_indices() const;
 
  private:
-  void make_key();
+  void find_conditions(const ClosureUse& use);
+  /// The bytes of parameters that are left for host numbers.
+  [[nodiscard]] std::int64_t room_for_numbers() const;
+  void choose_variant(const ClosureUse& use);
+  [[nodiscard]] ir::Lowered lower(const ir::Facts& facts) const;
+  void require_capabilities() const;
 
   Recording& recording_;
-  LambdaOptions options_;
-  Conditions conditions_;
+  Traversal traversal_;
+  ir::Conditions conditions_;
   DeviceState* device_;
-  std::string key_;
-  Type arguments_type_;
-  View arguments_buffer_;
+  std::shared_ptr<const Variant> variant_;
+  mutable std::optional<ir::Lowered> lowered_;  ///< Most launches never need it.
+  std::string numbers_;
+  Type numbers_type_;
+  View numbers_buffer_;
   View bad_index_;
   std::vector<Argument> arguments_;
 };
+
+/// Runs a parallel_for's recording.
+Event launch_loop(Recording& recording, ClosureUse use);
 
 }  // namespace gridloom::detail

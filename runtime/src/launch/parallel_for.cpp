@@ -4,22 +4,40 @@
 #include "launch/closure.hpp"
 
 namespace gridloom::detail {
+namespace {
 
-Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
-  Closure closure(recording, options, {}, 0);
+LoopPlan plan_lambda_launch(const Closure& closure, const KernelState& kernel, const Space& space) {
+  if (closure.conditions().contiguous) return plan_launch(kernel, space);
+  const ir::Schedule& schedule = closure.schedule();
+  const PointsPerItem points{schedule.points, schedule.form == ir::Schedule::Form::spaced, schedule.tiled};
+  if (closure.conditions().few_groups) return with_points(plan_launch(kernel, space), space, points);
+  return plan_covering_loop(space, points, kernel.device.capabilities, kernel.limits,
+                            tuning(Device(kernel.device)).loop);
+}
+
+}  // namespace
+
+Event launch_loop(Recording& recording, ClosureUse use) {
+  const Space& space = use.space;
+  use.conditions.purpose = ir::Purpose::loop;
+  Closure closure(recording, use);
   if (space.size() == 0) return {};
   if (spoilings() != 0) closure.find_overwritten(space);
-  const auto recipe = [&] {
-    return closure.recipe([&](const Generator& code) { return code.loop_program(space.rank()); });
-  };
+  const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.loop_program(); }); };
   const auto program = library_program(closure.device(), closure.key(), recipe);
   KernelState& kernel = program->kernel(closure.device(), "loom_lambda");
-  const LoopPlan plan = plan_launch(kernel, space);
+  const LoopPlan plan = plan_lambda_launch(closure, kernel, space);
   return closure.launch(kernel, plan.grid, plan.space);
 }
 
+Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
+  return launch_loop(recording, ClosureUse{space, options});
+}
+
 std::string loop_source(Recording& recording, const Space& space) {
-  return Closure(recording, {}, {}, 0).generator().loop_program(space.rank());
+  return Closure(recording, {.space = space, .conditions = {ir::Purpose::loop}, .is_preview = true})
+      .emitter()
+      .loop_program();
 }
 
 }  // namespace gridloom::detail

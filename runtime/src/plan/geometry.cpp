@@ -44,24 +44,37 @@ void check_group(const Shape& group, const Capabilities& device, const GroupLimi
 }
 
 /// As wide as the innermost loop allows, so that loads coalesce, with outer loops filling the rest.
-Extents strided_group(const DeviceSpace& space, int rank, const Capabilities& device, std::int64_t size) {
+Extents strided_group(const DeviceSpace& space, int rank, const Capabilities& device, std::int64_t size,
+                      std::int64_t widest = INT64_MAX) {
   Extents group{1, 1, 1};
   for (std::size_t d = 0; d < to_size(rank); ++d) {
     group[d] = std::min(size, floor_power_of_two(device.max_group_shape[d]));
-    if (rank > 1) group[d] = std::min(group[d], ceil_power_of_two(space.count[d]));
+    if (rank > 1) group[d] = std::min({group[d], ceil_power_of_two(space.count[d]), d == 0 ? widest : size});
     size /= group[d];
   }
   return group;
+}
+
+/// Starting a group costs time, so each does the work of several, but only while the device stays full several times
+/// over.
+std::int64_t turns_per_item(const Extents& groups, const Extents& group, const Capabilities& device,
+                            std::int64_t most) {
+  constexpr std::int64_t items_per_unit = 8192;
+  const std::int64_t full = ceil_div(device.compute_units * items_per_unit, group[0] * group[1] * group[2]);
+  return std::max<std::int64_t>(1, std::min(groups[0] * groups[1] * groups[2] / full, most));
+}
+
+/// How many passes of the outermost loop could go several at a time, in groups of this extent along it.
+std::int64_t wide_passes(const Space& space, const PointsPerItem& points, std::int64_t group) {
+  if (points.count == 1 || (!points.spaced && space[0].step != 1)) return 0;
+  return space.shape()[0] - space.shape()[0] % (points.count * (points.spaced ? group : 1));
 }
 
 Extents strided_groups(const DeviceSpace& space, const Extents& group, const Capabilities& device,
                        std::int64_t indices_per_item) {
   Extents groups{};
   for (std::size_t d = 0; d < 3; ++d) groups[d] = ceil_div(space.count[d], group[d]);
-  // Starting a group costs time, so give each several indices, but only while the device stays full several times over.
-  constexpr std::int64_t items_per_unit = 8192;
-  const std::int64_t full = ceil_div(device.compute_units * items_per_unit, group[0] * group[1] * group[2]);
-  std::int64_t spare = std::clamp<std::int64_t>(groups[0] * groups[1] * groups[2] / full, 1, indices_per_item);
+  std::int64_t spare = turns_per_item(groups, group, device, indices_per_item);
   for (std::size_t d = 3; d-- > 0;) {
     const std::int64_t share = std::clamp<std::int64_t>(groups[d], 1, spare);
     spare /= share;
@@ -140,6 +153,43 @@ LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& 
   }
   plan.grid.local = shape_of(group, rank);
   plan.grid.global = shape_of({groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]}, rank);
+  return plan;
+}
+
+bool can_cover(const Space& space) {
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    if (space.shape()[axis] > (axis + 1 < space.rank() ? max_groups[1] : 1 << 30)) return false;
+  }
+  return space.group_size() == 0 && space.group_count() == 0;
+}
+
+LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, const Capabilities& device,
+                            const GroupLimits& limits, const LoopTuning& tuning) {
+  // A row of a tile fills a warp, and a device needs this many work-items to hide its latencies.
+  constexpr std::int64_t tile_width = 32;
+  constexpr std::int64_t least_items_per_unit = 1024;
+  LoopPlan plan{.grid = {}, .space = to_device_space(space)};
+  const int rank = space.rank();
+  const auto outer = to_size(rank - 1);
+  const std::int64_t size = floor_power_of_two(std::min(tuning.group_size, limits.dependable_size));
+  const Extents group = strided_group(plan.space, rank, device, size, points.tiled ? tile_width : size);
+  const std::int64_t most = std::min(tuning.indices_per_item, limits.points_per_item);
+  if (most > 1 && space.size() / points.count >= device.compute_units * least_items_per_unit)
+    plan.space.run = wide_passes(space, points, group[outer]);
+  const std::int64_t at_once = plan.space.run != 0 ? points.count : 1;
+  Extents groups{};
+  for (std::size_t d = 0; d < 3; ++d) groups[d] = ceil_div(plan.space.count[d], group[d] * (d == outer ? at_once : 1));
+  if (points.count > 1) groups[outer] = ceil_div(groups[outer], turns_per_item(groups, group, device, most / at_once));
+  plan.grid.local = shape_of(group, rank);
+  plan.grid.global = shape_of({groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]}, rank);
+  return plan;
+}
+
+LoopPlan with_points(LoopPlan plan, const Space& space, const PointsPerItem& points) {
+  const auto outer = to_size(space.rank() - 1);
+  // Several points at once must not leave work-items idle.
+  if (space.shape()[0] > (points.count - 1) * padded(plan.grid.global)[outer])
+    plan.space.run = wide_passes(space, points, padded(plan.grid.local)[outer]);
   return plan;
 }
 

@@ -16,7 +16,8 @@ struct DeviceSpace {
   std::array<std::int64_t, 3> begin{};
   std::array<std::int64_t, 3> step{1, 1, 1};
   std::array<std::int64_t, 3> count{1, 1, 1};
-  std::int64_t run = 0;  ///< Contiguous traversal: consecutive points for each work-item.
+  std::int64_t run =
+      0;  ///< Contiguous traversal: consecutive points for each work-item. Else see plan_covering_loop().
 };
 
 /// What a kernel can be launched with on a device.
@@ -40,6 +41,24 @@ DeviceSpace to_device_space(const Space& space);
 /// Throws ArgumentError if the space fixes a group size that the kernel cannot have.
 LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& device, const GroupLimits& limits,
                    const LoopTuning& tuning);
+
+/// How the strided kernel of a lambda can take its points.
+struct PointsPerItem {
+  std::int64_t count;  ///< At once, along the outermost loop.
+  bool spaced;         ///< They lie a work-group's extent apart, and not side by side.
+  bool tiled;          ///< A work-group should span several rows.
+};
+
+/// Whether every device can give each point of the space a work-item, in groups of the runtime's choice.
+bool can_cover(const Space& space);
+
+/// For such a space: a grid that covers each loop but the outermost, and that too if the kernel takes single points.
+/// DeviceSpace::run is the number of the outermost loop's passes that go several at a time.
+LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, const Capabilities& device,
+                            const GroupLimits& limits, const LoopTuning& tuning);
+
+/// Any other strided plan, with that number filled in.
+LoopPlan with_points(LoopPlan plan, const Space& space, const PointsPerItem& points);
 
 /// The grid with its global size, and the kernel's required group size, filled in. Throws ArgumentError if it cannot be
 /// launched.

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include <gridloom/error.hpp>
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
-#include "base/scalar.hpp"
-#include "record/layout.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -38,13 +35,11 @@ void Recording::start(const char* what, CallSite site) {
   what_ = what;
   site_ = site;
   serial_ = next_serial();
-  nodes.clear();
-  arguments.clear();
-  patterns.clear();
+  module.clear();
+  numbers.clear();
   checked = false;
   open_.clear();
-  scope_of_.clear();
-  add({});
+  scope_of_.assign(1, 0);
 }
 
 Recording& Recording::of(const Cell& cell) {
@@ -56,20 +51,20 @@ Recording& Recording::of(const Cell& cell) {
   return *active_recording;
 }
 
-Cell Recording::add(const Node& node) {
-  const auto id = static_cast<NodeId>(nodes.size());
+Cell Recording::add(const ir::Node& node) {
+  const NodeId id = module.size();
   if (id >= max_nodes)
     fail(formatted("it has over {} operations. A C++ loop is recorded once for each pass; use for_", max_nodes));
-  if (opens_scope(node.op) && open_.size() >= max_depth)
+  if (ir::opens_scope(node.op) && open_.size() >= max_depth)
     fail(formatted("its branches and loops nest over {} deep", max_depth));
-  if (opens_scope(node.op)) open_.push_back(id);
-  nodes.push_back(node);
+  if (ir::opens_scope(node.op)) open_.push_back(id);
+  module.nodes.push_back(node);
   scope_of_.push_back(open_.empty() ? 0 : open_.back());
   return {.bits = id, .recording = serial_, .scalar = node.scalar};
 }
 
 void Recording::close_scope() {
-  nodes.push_back({.op = Op::end});
+  module.nodes.push_back({.op = Op::end});
   scope_of_.push_back(open_.back());
   open_.pop_back();
 }
@@ -79,18 +74,29 @@ void Recording::open_since(NodeId opener) {
   open_.push_back(opener);
 }
 
-std::size_t Recording::add_argument(const void* bytes, std::size_t size) {
-  const std::size_t offset = (arguments.size() + size - 1) & ~(size - 1);
-  if (offset != arguments.size()) arguments.resize(offset);
-  arguments.append(static_cast<const char*>(bytes), size);
-  return offset;
+void Recording::end_function(const Layout* result, const Cell* cells) {
+  if (result != nullptr) {
+    add({.op = Op::result, .in = {pack(*result, cells)}});
+    module.nodes[open_.back()].detail = module.intern(result);
+  }
+  close_scope();
+}
+
+std::uint32_t Recording::add_number(Scalar scalar, std::uint64_t bits) {
+  if (numbers.size() >= max_nodes)
+    fail(formatted("it has over {} host numbers. Put a large table in an Array", max_nodes));
+  module.slots.push_back(scalar);
+  numbers.push_back(bits);
+  return static_cast<std::uint32_t>(numbers.size() - 1);
 }
 
 NodeId Recording::outer_node_of(const Cell& cell) {
   if (cell.on_host()) {
-    const std::uint64_t detail = cell.constant ? cell.bits : add_argument(&cell.bits, to_size(size_of(cell.scalar)));
-    return static_cast<NodeId>(
-        add({.op = cell.constant ? Op::constant : Op::argument, .scalar = cell.scalar, .detail = detail}).bits);
+    const ir::Node node =
+        cell.constant
+            ? ir::constant_node(cell.scalar, cell.bits)
+            : ir::Node{.op = Op::argument, .scalar = cell.scalar, .number = add_number(cell.scalar, cell.bits)};
+    return static_cast<NodeId>(add(node).bits);
   }
   const auto id = static_cast<NodeId>(cell.bits);
   if (std::find(open_.rbegin(), open_.rend(), of(cell).scope_of_[id]) == open_.rend()) {
@@ -107,7 +113,7 @@ NodeId Recording::pack(const Layout& layout, const Cell* cells) {
   if (layout.scalar != Scalar::none) return node_of(*cells);
   NodeId list = 0;
   for (const Cell& cell : std::span(cells, layout.leaves)) list = append(list, node_of(cell));
-  return static_cast<NodeId>(add({.op = Op::pack, .in = {list}, .detail = as_detail(&layout)}).bits);
+  return static_cast<NodeId>(add({.op = Op::pack, .in = {list}, .detail = module.intern(&layout)}).bits);
 }
 
 void Recording::unpack(const Layout& layout, const Cell& whole, Cell* cells) {
@@ -115,59 +121,64 @@ void Recording::unpack(const Layout& layout, const Cell& whole, Cell* cells) {
     *cells = whole;
     return;
   }
-  std::uint16_t leaf = 0;
+  std::uint32_t leaf = 0;
   for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
-    *cells++ = add({Op::field, scalar, leaf++, {static_cast<NodeId>(whole.bits)}, as_detail(&layout)});
+    *cells++ = add({.op = Op::field, .scalar = scalar, .in = {static_cast<NodeId>(whole.bits)}, .number = leaf++});
   });
 }
 
-std::uint16_t Recording::array(const Indexed& indexed) {
-  const auto partitioned = indexed.partitioned != nullptr ? *indexed.partitioned : nullptr;
-  const auto found = std::find_if(arrays.begin(), arrays.end(), [&](const RecordedArray& known) {
-    return known.view.storage == indexed.view.storage && known.view.offset == indexed.view.offset &&
-           known.shape == indexed.shape && known.layout == &indexed.layout && known.partitioned == partitioned;
-  });
-  const auto number = static_cast<std::uint16_t>(found - arrays.begin());
-  if (found == arrays.end()) {
-    // OpenCL promises room for 128 pointers among a kernel's parameters.
-    if (arrays.size() == 96) fail("a lambda can use at most 96 arrays and slices; index one array instead");
-    arrays.push_back({indexed.view, indexed.shape, &indexed.layout,
-                      add_argument(&indexed.view.offset, sizeof(std::int64_t)), false, partitioned});
-    for (int axis = 0; axis < indexed.shape.rank(); ++axis) {
-      const std::int64_t extent = indexed.shape[axis];
-      add_argument(&extent, sizeof(extent));
-    }
-    if (partitioned) arguments.append(2 * sizeof(std::int64_t), '\0');
+std::uint32_t Recording::array(const Indexed& indexed) {
+  const Partitioned* partitioned = indexed.partitioned != nullptr ? indexed.partitioned->get() : nullptr;
+  const auto count = static_cast<std::uint32_t>(arrays.size());
+  for (std::uint32_t number = 0; number < count; ++number) {
+    const BoundArray& known = arrays[number];
+    if (known.view.storage == indexed.view.storage && known.view.offset == indexed.view.offset &&
+        known.shape == indexed.shape && known.partitioned.get() == partitioned &&
+        &module.element_type(number) == &indexed.layout)
+      return number;
   }
-  return number;
+  if (count == max_arrays)
+    fail(formatted("a lambda can use at most {} arrays and slices; index one array instead", max_arrays));
+  const auto add_size = [&](std::int64_t size) { return add_number(Scalar::i64, static_cast<std::uint64_t>(size)); };
+  const int rank = indexed.shape.rank();
+  arrays.push_back({indexed.view, indexed.shape, partitioned != nullptr ? *indexed.partitioned : nullptr});
+  module.arrays.push_back({module.intern(&indexed.layout), add_size(indexed.view.offset),
+                           static_cast<std::uint16_t>(rank), false, partitioned != nullptr});
+  for (int axis = 0; axis < rank + (partitioned != nullptr ? 2 : 0); ++axis)
+    add_size(axis < rank ? indexed.shape[axis] : 0);
+  return count;
 }
 
 void Recording::bind(std::size_t number, const View& view, const Range& rows) {
-  RecordedArray& array = arrays[number];
-  array.view = view;
-  const auto set = [&](int field, std::int64_t value) {
-    std::memcpy(&arguments[array.arguments + to_size(field) * sizeof(value)], &value, sizeof(value));
-  };
+  const ir::ArrayType& array = module.arrays[number];
+  arrays[number].view = view;
+  const auto set = [&](std::uint32_t slot, std::int64_t value) { numbers[slot] = static_cast<std::uint64_t>(value); };
   // The kernel keeps the indices of the whole array, and its pointer is to where row 0 would lie.
-  set(0, view.offset - (rows.size() == 0 ? 0 : view.bytes / rows.size() * rows.begin));
+  set(array.first_slot, view.offset - (rows.size() == 0 ? 0 : view.bytes / rows.size() * rows.begin));
   if (!array.partitioned) return;
-  set(array.shape.rank() + 1, rows.begin);
-  set(array.shape.rank() + 2, rows.end);
+  set(array.extent_slot(array.rank), rows.begin);
+  set(array.extent_slot(array.rank + 1), rows.end);
 }
 
-NodeId Recording::whole_of(NodeId address) const {
-  while (nodes[address].op == Op::subscript) address = nodes[address].in[0];
-  return address;
+ir::ArrayType* Recording::array_at(NodeId address) {
+  const ir::Node& whole = module[module.whole_of(address)];
+  return whole.op == Op::element ? &module.arrays[whole.number] : nullptr;
 }
 
-RecordedArray* Recording::array_at(NodeId address) {
-  address = whole_of(address);
-  return nodes[address].op == Op::element ? &arrays[nodes[address].number] : nullptr;
+bool Recording::writes_to(const View& view, std::size_t except) const {
+  for (std::size_t number = 0; number < arrays.size(); ++number) {
+    if (number != except && module.arrays[number].written && overlap(arrays[number].view, view)) return true;
+  }
+  return false;
+}
+
+const Layout& Recording::result_of(std::size_t function) const {
+  return *module.types[module[module.function(function).begin].detail];
 }
 
 int Recording::loop_depth() const {
-  return static_cast<int>(open_.rend() -
-                          std::find_if(open_.rbegin(), open_.rend(), [&](NodeId id) { return is_loop(nodes[id].op); }));
+  return static_cast<int>(
+      open_.rend() - std::find_if(open_.rbegin(), open_.rend(), [&](NodeId id) { return ir::is_loop(module[id].op); }));
 }
 
 std::string Recording::where() const { return formatted("{} at {}:{}", what_, site_.file, site_.line); }
@@ -176,38 +187,6 @@ void Recording::fail(std::string_view problem) const { throw ArgumentError(forma
 
 void refuse_inside_lambda(std::string_view action) {
   if (active_recording != nullptr) active_recording->fail(formatted("a lambda cannot {}", action));
-}
-
-std::span<const Node> Recording::function(int number) const {
-  const auto starts = [](const Node& node) { return node.op == Op::function; };
-  auto first = std::find_if(nodes.begin(), nodes.end(), starts);
-  for (; number > 0; --number) first = std::find_if(first + 1, nodes.end(), starts);
-  return {first, std::find_if(first + 1, nodes.end(), starts)};
-}
-
-bool Recording::is_at_own_point(const Node& element) const {
-  const auto first = static_cast<NodeId>(
-      std::find_if(nodes.begin(), nodes.end(), [](const Node& node) { return node.op == Op::input; }) - nodes.begin());
-  const int rank = arrays[element.number].shape.rank();
-  for (int axis = 0; axis < rank; ++axis) {
-    const NodeId index = element.in[to_size(axis)];
-    if (nodes[index].op != Op::input || index != first + static_cast<NodeId>(axis)) return false;
-  }
-  return true;
-}
-
-void refuse_stores(Recording& recording, int function, std::string_view name) {
-  for (const Node& node : recording.function(function)) {
-    if ((node.op == Op::store || node.op == Op::atomic) && recording.array_at(node.in[0]) != nullptr)
-      recording.fail(formatted("{} must not store to an array, as it may run any number of times", name));
-  }
-}
-
-std::vector<NodeId> items_of(std::span<const Node> nodes, NodeId list) {
-  std::vector<NodeId> items;
-  for (; list != 0; list = nodes[list].in[1]) items.push_back(nodes[list].in[0]);
-  std::reverse(items.begin(), items.end());
-  return items;
 }
 
 Recorder::Recorder(const char* what, CallSite site) {
@@ -226,7 +205,7 @@ Recorder::~Recorder() {
 
 bool Recorder::uses_partitioned_arrays() const {
   return std::any_of(recording_->arrays.begin(), recording_->arrays.end(),
-                     [](const RecordedArray& array) { return array.partitioned != nullptr; });
+                     [](const BoundArray& array) { return array.partitioned != nullptr; });
 }
 
 void Recorder::begin_function() {
@@ -235,14 +214,15 @@ void Recorder::begin_function() {
 }
 
 // NOLINTBEGIN(readability-make-member-function-const)
-void Recorder::input(const char* name, const Layout& layout, Cell* cells) {
-  recording_->unpack(layout, recording_->add({.op = Op::input, .scalar = layout.scalar, .detail = as_detail(name)}),
-                     cells);
+void Recorder::input(Input which, const Layout& layout, Cell* cells) {
+  const std::uint32_t type = layout.count != 0 ? recording_->module.intern(&layout) : 0;
+  const Cell whole = recording_->add(
+      {.op = Op::input, .scalar = layout.scalar, .number = static_cast<std::uint32_t>(which), .detail = type});
+  recording_->unpack(layout, whole, cells);
 }
 
 void Recorder::end_function(const Layout* result, const Cell* cells) {
-  recording_->add(
-      {.op = Op::end, .in = {result != nullptr ? recording_->pack(*result, cells) : 0}, .detail = as_detail(result)});
+  recording_->end_function(result, cells);
   Recording::activate(nullptr);
 }
 // NOLINTEND(readability-make-member-function-const)

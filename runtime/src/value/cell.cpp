@@ -10,7 +10,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/scalar.hpp"
-#include "record/layout.hpp"
+#include "ir/evaluate.hpp"
 #include "record/recording.hpp"
 
 namespace gridloom::detail {
@@ -36,10 +36,10 @@ Cell convert(const Cell& cell, Scalar to) {
   return result;
 }
 
-Cell record_operation(const char* pattern, Scalar result, const Cell& a, const Cell& b, const Cell& c) {
+Cell record_operation(Op op, Scalar result, const Cell& a, const Cell& b, const Cell& c) {
   Recording& recording = is_recording() ? *Recording::active() : Recording::of(!a.on_host() ? a : !b.on_host() ? b : c);
   return recording.add(
-      {Op::pure, result, 0, {recording.node_of(a), recording.node_of(b), recording.node_of(c)}, as_detail(pattern)});
+      {.op = op, .scalar = result, .in = {recording.node_of(a), recording.node_of(b), recording.node_of(c)}});
 }
 
 Cell choose(const Cell& condition, const Cell& if_true, const Cell& if_false) {
@@ -48,7 +48,7 @@ Cell choose(const Cell& condition, const Cell& if_true, const Cell& if_false) {
     chosen.constant = condition.constant && chosen.constant;
     return chosen;
   }
-  return record_operation("{} ? {} : {}", if_true.scalar, condition, if_true, if_false);
+  return record_operation(Op::select, if_true.scalar, condition, if_true, if_false);
 }
 
 void split(const Layout& layout, const void* object, Cell* cells) {
@@ -65,17 +65,8 @@ void assemble(const Layout& layout, const Cell* cells, void* object) {
   });
 }
 
-// As loom_random_bits in random.cl.
 std::uint64_t philox(std::uint64_t seed, std::uint64_t counter, std::uint64_t draw) {
-  const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
-  std::array words{low(counter), low(counter >> 32), low(draw), low(draw >> 32)};
-  for (std::uint32_t round = 0; round < 10; ++round) {
-    const std::uint64_t first = std::uint64_t{0xD2511F53} * words[0];
-    const std::uint64_t second = std::uint64_t{0xCD9E8D57} * words[2];
-    words = {low(second >> 32) ^ words[1] ^ (low(seed) + round * 0x9E3779B9), low(second),
-             low(first >> 32) ^ words[3] ^ (low(seed >> 32) + round * 0xBB67AE85), low(first)};
-  }
-  return words[0] | std::uint64_t{words[1]} << 32;
+  return ir::random_bits_of(seed, counter, draw);
 }
 
 void print_cells(std::string_view pattern, std::initializer_list<Cell> cells) {
@@ -102,8 +93,9 @@ void print_cells(std::string_view pattern, std::initializer_list<Cell> cells) {
     std::puts(line.append(rest).c_str());
     return;
   }
-  recording->add({.op = Op::print, .in = {list}, .detail = recording->patterns.size()});
-  recording->patterns.emplace_back(pattern);
+  std::vector<std::string>& patterns = recording->module.patterns;
+  recording->add({.op = Op::print, .in = {list}, .detail = static_cast<std::uint32_t>(patterns.size())});
+  patterns.emplace_back(pattern);
 }
 
 void record_call(const std::shared_ptr<const ExternalFunction>& function, std::initializer_list<CallArgument> arguments,
@@ -114,8 +106,8 @@ void record_call(const std::shared_ptr<const ExternalFunction>& function, std::i
   NodeId list = 0;
   for (const CallArgument& argument : arguments) {
     if (argument.array) {
-      const std::uint16_t number = recording->array(*argument.array);
-      recording->arrays[number].written |= !argument.array->read_only;
+      const std::uint32_t number = recording->array(*argument.array);
+      recording->module.arrays[number].written |= !argument.array->read_only;
       const Cell pointer =
           recording->add({.op = Op::pointer, .number = number, .detail = argument.array->read_only ? 1U : 0U});
       list = recording->append(list, static_cast<NodeId>(pointer.bits));
@@ -125,10 +117,13 @@ void record_call(const std::shared_ptr<const ExternalFunction>& function, std::i
   }
   auto& functions = recording->functions;
   const auto number =
-      static_cast<std::uint16_t>(std::find(functions.begin(), functions.end(), function) - functions.begin());
+      static_cast<std::uint32_t>(std::find(functions.begin(), functions.end(), function) - functions.begin());
   if (number == functions.size()) functions.push_back(function);
-  const Cell whole =
-      recording->add({Op::call, result != nullptr ? result->scalar : Scalar::none, number, {list}, as_detail(result)});
+  const Cell whole = recording->add({.op = Op::call,
+                                     .scalar = result != nullptr ? result->scalar : Scalar::none,
+                                     .in = {list},
+                                     .number = number,
+                                     .detail = recording->module.intern(result)});
   if (result != nullptr) recording->unpack(*result, whole, cells);
 }
 

@@ -61,7 +61,8 @@ Value<U> passes_of(const Cell& begin, const Cell& end, const Cell& step) {
 
 Cell open_counted(const Cell& begin, const Cell& end) {
   Recording& recording = *Recording::active();
-  return recording.add({Op::counted_loop, begin.scalar, 0, {recording.node_of(begin), recording.node_of(end)}});
+  return recording.add(
+      {.op = Op::counted_loop, .scalar = begin.scalar, .in = {recording.node_of(begin), recording.node_of(end)}});
 }
 
 /// Counts the passes, since an index that is stepped could overflow.
@@ -79,12 +80,12 @@ RecordedScope::~RecordedScope() { Recording::active()->close_scope(); }
 
 void open_if(const Cell& condition, bool wanted) {
   Recording& recording = *Recording::active();
-  recording.add({.op = Op::branch, .number = static_cast<std::uint16_t>(wanted), .in = {recording.node_of(condition)}});
+  recording.add({.op = Op::branch, .in = {recording.node_of(condition)}, .number = wanted ? 1U : 0U});
 }
 
 void refuse_idle_branch() {
   const Recording& recording = *Recording::active();
-  if (recording.nodes.back().op != Op::branch) return;
+  if (recording.module.nodes.back().op != Op::branch) return;
   recording.fail(
       "a branch does nothing, and a return in it would leave only that branch; put the rest under if_(!condition, "
       "...)");
@@ -94,7 +95,7 @@ Cell reserve_else(const Cell& taken) {
   Recording* recording = Recording::active();
   if (recording == nullptr) return {};
   const NodeId condition = recording->node_of(taken);
-  const Cell flag = recording->add({.in = {condition}, .detail = as_detail(&layout_of<bool>)});
+  const Cell flag = recording->add({.scalar = Scalar::boolean, .in = {condition}});
   recording->add({.in = {condition}});
   return flag;
 }
@@ -102,20 +103,22 @@ Cell reserve_else(const Cell& taken) {
 Cell open_else(const Cell& reserved) {
   Recording& recording = Recording::of(reserved);
   const NodeId flag = recording.node_of(reserved);
-  recording.nodes[flag].op = Op::variable;
-  recording.nodes[flag + 1].op = Op::branch;
+  recording.module.nodes[flag].op = Op::variable;
+  recording.module.nodes[flag + 1].op = Op::branch;
   recording.open_since(flag + 1);
   return reserved;
 }
 
 void set_flag(const Cell& flag) {
   Recording& recording = Recording::of(flag);
-  recording.add({Op::store, Scalar::boolean, 0, {recording.node_of(flag), recording.node_of(cell_of(constant(true)))}});
+  recording.add({.op = Op::store,
+                 .scalar = Scalar::boolean,
+                 .in = {recording.node_of(flag), recording.node_of(cell_of(constant(true)))}});
 }
 
 Cell read_flag(const Cell& flag) {
   Recording& recording = Recording::of(flag);
-  return recording.add({Op::load, Scalar::boolean, 0, {recording.node_of(flag)}});
+  return recording.add({.op = Op::load, .scalar = Scalar::boolean, .in = {recording.node_of(flag)}});
 }
 
 void open_loop() { Recording::active()->add({.op = Op::loop}); }

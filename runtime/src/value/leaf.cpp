@@ -1,5 +1,6 @@
 /// \file
 /// Reading and assigning the leaves of a Value, Var or Element: in a recording, or at once on the host.
+#include <algorithm>
 #include <span>
 
 #include <gridloom/atomic.hpp>
@@ -7,18 +8,18 @@
 
 #include "base/arithmetic.hpp"
 #include "base/scalar.hpp"
-#include "record/layout.hpp"
 #include "record/recording.hpp"
 
 namespace gridloom::detail {
 namespace {
 
-std::uint16_t leaf_number(const Place& place) { return static_cast<std::uint16_t>(place.at); }
+std::uint32_t leaf_number(const Place& place) { return static_cast<std::uint32_t>(place.at); }
 
 Cell load(const Place& place, Scalar scalar) {
   if (!place.address.on_host()) {
     Recording& recording = Recording::of(place.address);
-    return recording.add({Op::load, scalar, leaf_number(place), {recording.node_of(place.address)}});
+    return recording.add(
+        {.op = Op::load, .scalar = scalar, .in = {recording.node_of(place.address)}, .number = leaf_number(place)});
   }
   if (place.variable != nullptr) return place.variable->cell;
   Cell cell{.scalar = scalar};
@@ -30,15 +31,17 @@ Cell load(const Place& place, Scalar scalar) {
 NodeId written_address(Recording& recording, const Place& place) {
   if (place.read_only) recording.fail("this element is of an Array<const T>, and cannot be written");
   const NodeId address = recording.node_of(place.address);
-  if (RecordedArray* array = recording.array_at(address)) array->written = true;
+  if (ir::ArrayType* array = recording.array_at(address)) array->written = true;
   return address;
 }
 
 void put(const Place& place, const Cell& cell) {
   if (!place.address.on_host()) {
     Recording& recording = Recording::of(place.address);
-    recording.add(
-        {Op::store, cell.scalar, leaf_number(place), {written_address(recording, place), recording.node_of(cell)}});
+    recording.add({.op = Op::store,
+                   .scalar = cell.scalar,
+                   .in = {written_address(recording, place), recording.node_of(cell)},
+                   .number = leaf_number(place)});
     return;
   }
   if (place.read_only || (place.view == nullptr && place.variable == nullptr)) {
@@ -93,6 +96,23 @@ void rebind(Leaf& leaf, const Cell& cell) {
   leaf.cell = recording->add({.op = Op::cast, .scalar = cell.scalar, .in = {recording->node_of(cell)}});
 }
 
+/// An item of a fixed array of host numbers, from a table for each of its leaves.
+void look_up(const Layout& array, Leaf* const* all, const Cell& index, Leaf* const* leaves) {
+  Recording& recording = Recording::of(index);
+  const std::size_t stride = array.item->leaves;
+  for (std::size_t k = 0; k < stride; ++k) {
+    const Scalar scalar = all[k]->cell.scalar;
+    const auto first = static_cast<std::uint32_t>(recording.numbers.size());
+    for (std::size_t item = 0; item < array.count; ++item)
+      recording.add_number(scalar, all[item * stride + k]->cell.bits);
+    leaves[k]->cell = recording.add({.op = Op::table,
+                                     .scalar = scalar,
+                                     .in = {recording.node_of(index)},
+                                     .number = first,
+                                     .detail = static_cast<std::uint32_t>(array.count)});
+  }
+}
+
 }  // namespace
 
 Cell read(const Leaf& leaf) { return leaf.live ? load(leaf.place, leaf.cell.scalar) : leaf.cell; }
@@ -113,17 +133,24 @@ void start_variable(const Layout& layout, Leaf* const* leaves, const Cell* cells
   }
   const bool number = layout.scalar != Scalar::none;
   const NodeId first = number ? recording->node_of(convert(*cells, layout.scalar)) : 0;
-  start_at_address(layout, leaves, recording->add({.op = Op::variable, .in = {first}, .detail = as_detail(&layout)}),
-                   false, true);
+  const std::uint32_t type = number ? 0 : recording->module.intern(&layout);
+  start_at_address(layout, leaves,
+                   recording->add({.op = Op::variable, .scalar = layout.scalar, .in = {first}, .detail = type}), false,
+                   true);
   if (!number) store(layout, leaves, cells);
 }
 
 void start_element(const Indexed& array, const Cell* indices, Leaf* const* leaves, bool live) {
   const auto rank = to_size(array.shape.rank());
   if (Recording* recording = Recording::active()) {
-    Node node{.op = Op::element, .number = recording->array(array)};
-    for (std::size_t axis = 0; axis < rank; ++axis) node.in[axis] = recording->node_of(indices[axis]);
-    return start_at_address(array.layout, leaves, recording->add(node), array.read_only, live);
+    const std::uint32_t number = recording->array(array);
+    Cell address{};
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      address = recording->add({.op = axis + 1 < rank ? Op::row : Op::element,
+                                .in = {recording->node_of(indices[axis]), static_cast<NodeId>(address.bits)},
+                                .number = number});
+    }
+    return start_at_address(array.layout, leaves, address, array.read_only, live);
   }
   std::int64_t flat = 0;
   for (int axis = 0; axis < array.shape.rank(); ++axis)
@@ -142,11 +169,10 @@ void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool i
   const Place& place = all[0]->place;
   if (in_place && !place.address.on_host()) {
     Recording& recording = Recording::of(place.address);
-    const Cell address = recording.add({Op::subscript,
-                                        Scalar::none,
-                                        leaf_number(place),
-                                        {recording.node_of(place.address), recording.node_of(index)},
-                                        as_detail(&array)});
+    const Cell address = recording.add({.op = Op::subscript,
+                                        .in = {recording.node_of(place.address), recording.node_of(index)},
+                                        .number = leaf_number(place),
+                                        .detail = recording.module.intern(&array)});
     return start_at_address(*array.item, leaves, address, place.read_only, false);
   }
   const std::size_t first = index.on_host() ? to_size(host_index(index, static_cast<std::int64_t>(array.count))) : 0;
@@ -156,10 +182,15 @@ void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool i
   }
   // The items are separate values, with no memory to index.
   if (index.on_host()) return;
+  // A long chain of selects would be slow to compile and to run.
+  constexpr std::size_t most_selects = 32;
+  const auto is_known = [](const Leaf* leaf) { return !leaf->live && leaf->cell.on_host(); };
+  if (array.count > most_selects && std::all_of(all, all + array.leaves, is_known))
+    return look_up(array, all, index, leaves);
   const Cell wanted = size_of(index.scalar) < 4 ? convert(index, Scalar::i32) : index;
   for (std::size_t item = 1; item < array.count; ++item) {
     const Cell chosen =
-        record_operation("{} == {}", Scalar::boolean, wanted, convert(cell_of(constant(item)), wanted.scalar));
+        record_operation(Op::equal, Scalar::boolean, wanted, convert(cell_of(constant(item)), wanted.scalar));
     for (std::size_t k = 0; k < stride; ++k)
       leaves[k]->cell = choose(chosen, read(*all[item * stride + k]), leaves[k]->cell);
   }
@@ -186,13 +217,13 @@ bool is_shared(const Leaf& leaf) {
   return !address.on_host() && Recording::of(address).array_at(static_cast<NodeId>(address.bits)) != nullptr;
 }
 
-Cell record_atomic(const char* name, const Leaf& target, const Cell& a, const Cell& b) {
+Cell record_atomic(AtomicOp op, const Leaf& target, const Cell& a, const Cell& b) {
   Recording& recording = Recording::of(target.place.address);
-  return recording.add({Op::atomic,
-                        a.scalar,
-                        leaf_number(target.place),
-                        {written_address(recording, target.place), recording.node_of(a), recording.node_of(b)},
-                        as_detail(name)});
+  return recording.add({.op = Op::atomic,
+                        .scalar = a.scalar,
+                        .in = {written_address(recording, target.place), recording.node_of(a), recording.node_of(b)},
+                        .number = leaf_number(target.place),
+                        .detail = static_cast<std::uint32_t>(op)});
 }
 
 }  // namespace gridloom::detail

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include <gridloom/detail/layout.hpp>
+#include <gridloom/detail/operation.hpp>
 #include <gridloom/detail/view.hpp>
 
 namespace gridloom::detail {
@@ -44,8 +45,8 @@ T host_number(const Cell& cell) {
 /// As static_cast does.
 Cell convert(const Cell& cell, Scalar to);
 
-/// Records an operation with no side effect. `pattern` is a string literal of OpenCL C, with {} for each operand.
-Cell record_operation(const char* pattern, Scalar result, const Cell& a, const Cell& b = {}, const Cell& c = {});
+/// Records an operation with no side effect.
+Cell record_operation(Op op, Scalar result, const Cell& a, const Cell& b = {}, const Cell& c = {});
 
 Cell choose(const Cell& condition, const Cell& if_true, const Cell& if_false);
 

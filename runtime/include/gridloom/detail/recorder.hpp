@@ -41,14 +41,13 @@ class Recorder {
 
   /// This thread records from here until end_function().
   void begin_function();
-  /// `name` is a string literal: what the generated code calls it.
-  void input(const char* name, const Layout& layout, Cell* cells);
+  void input(Input which, const Layout& layout, Cell* cells);
   void end_function(const Layout* result = nullptr, const Cell* cells = nullptr);
 
   template <class T>
-  Value<T> input(const char* name) {
+  Value<T> input(Input which) {
     Cells<T> cells;
-    input(name, layout_of<T>, cells.data());
+    input(which, layout_of<T>, cells.data());
     return FromCells{cells.data()};
   }
 
@@ -91,15 +90,15 @@ auto call_with_indices(Recorder& recorder, const Space& space, Body& body) {
   constexpr int rank = rank_of_body<Body>();
   check_rank(recorder, space, rank);
   recorder.begin_function();
-  auto first = recorder.input<std::int64_t>("i");
+  auto first = recorder.input<std::int64_t>(Input::i);
   if constexpr (rank == 1) {
     return body(first);
   } else if constexpr (rank == 2) {
-    auto second = recorder.input<std::int64_t>("j");
+    auto second = recorder.input<std::int64_t>(Input::j);
     return body(first, second);
   } else {
-    auto second = recorder.input<std::int64_t>("j");
-    auto third = recorder.input<std::int64_t>("k");
+    auto second = recorder.input<std::int64_t>(Input::j);
+    auto third = recorder.input<std::int64_t>(Input::k);
     return body(first, second, third);
   }
 }

@@ -5,22 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <gridloom/detail/layout.hpp>
+#include "ir/types.hpp"
 
 namespace gridloom::detail {
-
-/// Calls `visit(scalar, offset)` for each leaf, in order.
-template <class F>
-void for_each_leaf(const Layout& layout, const F& visit, std::size_t offset = 0) {
-  if (layout.count == 0) visit(layout.scalar, offset);
-  for (std::size_t k = 0; k < layout.count; ++k) {
-    if (layout.item != nullptr) {
-      for_each_leaf(*layout.item, visit, offset + k * layout.item->size);
-    } else {
-      for_each_leaf(*layout.members[k].layout, visit, offset + layout.members[k].offset);
-    }
-  }
-}
 
 /// The type that holds it in memory. A bool is a uchar, and a fixed array a struct with the one member `at`.
 std::string stored_type(const Layout& layout);

@@ -1,4 +1,4 @@
-#include "record/layout.hpp"
+#include "emit/declarations.hpp"
 
 #include <algorithm>
 #include <span>

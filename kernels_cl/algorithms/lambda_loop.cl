@@ -1,0 +1,114 @@
+// The kernel of a parallel_for: the loops around what is generated of its lambda.
+//
+// That is loom_point for one point, and with LOOM_POINTS above 1, loom_points for so many. runtime/src/passes/lower.hpp
+// describes those, and loom_guard and loom_gathered.
+
+#if LOOM_CONTIGUOUS || LOOM_FEW_GROUPS || !LOOM_SMALL_INDICES
+typedef long loom_index;
+#else
+typedef int loom_index;
+#endif
+
+#define LOOM_STEP(d) ((d) == 0 && LOOM_UNIT_STEP ? 1 : (loom_index)c->space.step[d])
+// The index of pass `k` of loop `d`, where 0 is the innermost.
+#define LOOM_PASS(d, k) ((loom_index)c->space.begin[d] + (k)*LOOM_STEP(d))
+
+#if LOOM_CONTIGUOUS
+
+// A work-item takes a run of consecutive points, row by row.
+#if LOOM_RANK == 1
+#define LOOM_IN_ROW(index) c, index
+#elif LOOM_RANK == 2
+#define LOOM_IN_ROW(index) c, LOOM_PASS(1, loom_at.y), index
+#else
+#define LOOM_IN_ROW(index) c, LOOM_PASS(2, loom_at.z), LOOM_PASS(1, loom_at.y), index
+#endif
+#if !LOOM_GUARDED
+#define loom_guard(indices) true
+#endif
+
+kernel void loom_lambda(LOOM_PARAMETERS) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+  LOOM_ROWS_(space, LOOM_RANK) {
+#if LOOM_POINTS == 1
+    for (long x = loom_at.x; x < loom_at.x_end; ++x) loom_point(LOOM_IN_ROW(LOOM_PASS(0, x)));
+#else
+    for (long x = loom_at.x; x < loom_at.x_end;) {
+      const long first = LOOM_PASS(0, x);
+      if (LOOM_STEP(0) == 1 && x + LOOM_POINTS <= loom_at.x_end && loom_guard(LOOM_IN_ROW(first))) {
+        loom_points(LOOM_IN_ROW(first));
+        x += LOOM_POINTS;
+      } else {
+#if LOOM_GATHERS
+        // At a row's end its last point is repeated, which is harmless as all lanes load before any stores.
+        loom_gathered(LOOM_IN_ROW(LOOM_PASS(0, min(x + (long8)(0, 1, 2, 3, 4, 5, 6, 7), (long8)(loom_at.x_end - 1)))));
+        x += LOOM_POINTS;
+#else
+        loom_point(LOOM_IN_ROW(first));
+        ++x;
+#endif
+      }
+    }
+#endif
+  }
+}
+
+#else
+
+// Neighbouring work-items take neighbouring passes of each loop. A work-item has only one of each, unless the grid may
+// be smaller than the space. Its several points, if any, lie along the outermost loop.
+#define LOOM_OUTER (LOOM_RANK - 1)
+#define LOOM_STRIDE(d, k, first)                                                                 \
+  for (loom_index k = (first) + (loom_index)get_global_id(d); k < (loom_index)c->space.count[d]; \
+       k += (loom_index)get_global_size(d))
+#if LOOM_FEW_GROUPS
+#define LOOM_ALONG(d, k) LOOM_STRIDE(d, k, 0)
+#else
+#define LOOM_ALONG(d, k)                 \
+  const loom_index k = get_global_id(d); \
+  if (k < (loom_index)c->space.count[d])
+#endif
+
+#if LOOM_RANK == 1
+#define LOOM_AT(outer) c, LOOM_PASS(0, outer)
+#elif LOOM_RANK == 2
+#define LOOM_AT(outer) c, LOOM_PASS(1, outer), LOOM_PASS(0, x)
+#else
+#define LOOM_AT(outer) c, LOOM_PASS(2, outer), LOOM_PASS(1, y), LOOM_PASS(0, x)
+#endif
+
+LOOM_INLINE void loom_outer_loop(const loom_context* c, loom_index y, loom_index x) {
+#if LOOM_POINTS == 1
+  LOOM_ALONG(LOOM_OUTER, k) loom_point(LOOM_AT(k));
+#else
+  // The host says in `run` how many passes go several at a time. The rest go singly.
+  const loom_index wide = LOOM_IS_PACKED(c, c->space.begin[0]) ? c->space.run : 0;
+  const loom_index stride = LOOM_POINTS * get_global_size(LOOM_OUTER);
+#if LOOM_SPACED
+  const loom_index group = get_local_size(LOOM_OUTER);
+#pragma nounroll
+  for (loom_index k = get_group_id(LOOM_OUTER) * group * LOOM_POINTS + get_local_id(LOOM_OUTER); k < wide; k += stride)
+    loom_points(LOOM_AT(k), group * LOOM_STEP(LOOM_OUTER));
+#else
+#pragma nounroll
+  for (loom_index k = get_global_id(LOOM_OUTER) * LOOM_POINTS; k < wide; k += stride) loom_points(LOOM_AT(k));
+#endif
+#pragma nounroll
+  LOOM_STRIDE(LOOM_OUTER, k, wide) loom_point(LOOM_AT(k));
+#endif
+}
+
+kernel void loom_lambda(LOOM_PARAMETERS) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_context* c = &context;
+#if LOOM_RANK == 1
+  loom_outer_loop(c, 0, 0);
+#elif LOOM_RANK == 2
+  LOOM_ALONG(0, x) loom_outer_loop(c, 0, x);
+#else
+  LOOM_ALONG(0, x) { LOOM_ALONG(1, y) loom_outer_loop(c, y, x); }
+#endif
+}
+
+#endif

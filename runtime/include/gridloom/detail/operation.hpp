@@ -1,0 +1,49 @@
+/// \file
+/// The opcodes of a recorded lambda. runtime/src/ir/module.hpp says what each one's operands are.
+#pragma once
+
+#include <cstdint>
+
+namespace gridloom::detail {
+
+// clang-format off
+enum class Op : std::uint8_t {
+  none,
+  // Operators. Their operands all have one type, but for a select's condition.
+  cast, bit_cast, select, negate, bit_not, logical_not,
+  add, subtract, multiply, divide, modulo, bit_and, bit_or, bit_xor, shift_left, shift_right,
+  equal, not_equal, less, less_equal, greater, greater_equal,
+  // Functions of integers.
+  abs, popcount, clz, mul_hi, random_bits,
+  // Functions of <cmath>, and rsqrt.
+  sqrt, fabs, fma, copysign, fmin, fmax,
+  floor, ceil, trunc, round, rint,
+  isnan, isinf, isfinite, signbit,
+  rsqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p, logb, sin, cos, tan, asin, acos, atan,
+  sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, tgamma, lgamma,
+  pow, atan2, hypot, fmod, remainder, fdim, nextafter,
+  // Other values.
+  argument, constant, input, table, field, list, pack, tap, pointer, lane, vector, load,
+  // Addresses.
+  row, element, subscript,
+  // Statements.
+  variable, store, atomic, call, print, check, result, break_loop, continue_loop,
+  // Statements that open a scope, and the one that closes it.
+  function, branch, loop, counted_loop, end,
+};
+
+enum class AtomicOp : std::uint8_t { add, sub, min, max, exchange, bit_and, bit_or, bit_xor, compare_exchange };
+// clang-format on
+
+/// The parameters that a recorded function can have.
+enum class Input : std::uint8_t {
+  i,  ///< The indices of a space, outermost first.
+  j,
+  k,
+  a,  ///< The two sides of a join.
+  b,
+  value,
+  apart,  ///< In a function of several points: the distance between their indices.
+};
+
+}  // namespace gridloom::detail

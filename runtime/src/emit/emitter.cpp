@@ -1,0 +1,144 @@
+#include "emit/emitter.hpp"
+
+#include "base/format.hpp"
+#include "emit/declarations.hpp"
+#include "emit/expressions.hpp"
+#include "emit/statements.hpp"
+
+namespace gridloom::detail::ir {
+namespace {
+
+/// For example ", long i, long8 j".
+std::string index_parameters(int rank, std::string_view innermost_type = "long") {
+  std::string text;
+  for (int axis = 0; axis < rank; ++axis)
+    text += formatted(", {} {}", axis + 1 < rank ? "long" : innermost_type, name_of(static_cast<Input>(axis)));
+  return text;
+}
+
+}  // namespace
+
+std::map<std::size_t, Wrapper> Emitter::wrappers() const {
+  std::map<std::size_t, Wrapper> all;
+  for (const Node& node : module_.nodes) {
+    if (node.op != Op::call || all.contains(node.number)) continue;
+    Wrapper& wrapper = all[node.number] = {formatted("loom_call_{}", node.number), type_of_value(module_, node), {}};
+    for (const NodeId item : module_.items_of(node.in[0]))
+      wrapper.parameters.push_back(type_of_value(module_, module_[item]));
+  }
+  return all;
+}
+
+std::string Emitter::includes() const {
+  std::string text = "#include <algorithms/lambda.cl>\n";
+  if (module_.has(Op::atomic)) text += "#include <gridloom/atomic.cl>\n";
+  if (module_.has(Op::random_bits)) text += "#include <gridloom/random.cl>\n";
+  return text;
+}
+
+std::string Emitter::context() const {
+  std::string text = formatted("{}\n{}", includes(), declare_types({module_.types.begin() + 1, module_.types.end()}));
+  for (const auto& [number, wrapper] : wrappers()) {
+    std::string types;
+    for (const std::string& type : wrapper.parameters) types += (types.empty() ? "" : ", ") + type;
+    text += formatted("LOOM_INLINE {} {}({});\n", wrapper.result, wrapper.name, types.empty() ? "void" : types);
+  }
+  const std::string_view arguments = in_buffer_ ? "global const loom_arguments*" : "loom_arguments";
+  std::string members = formatted("  loom_space space;\n  {} args;\n", arguments);
+  std::string parameters = formatted("loom_space space, {} {}given", arguments, in_buffer_ ? "restrict " : "");
+  std::string values = "space, given";
+  for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
+    const ArrayType& array = module_.arrays[number];
+    const std::string_view space = array.written ? "global" : "global const";
+    const std::string pointer = formatted("{} {}*", space, stored_type(module_.element_type(number)));
+    members += formatted("  {} a{};\n", pointer, number);
+    parameters += formatted(", {} char* {}a{}_buffer", space, conditions_.overlapping ? "" : "restrict ", number);
+    values += formatted(", ({})(a{}_buffer + given{}s{})", pointer, number, in_buffer_ ? "->" : ".", array.first_slot);
+  }
+  if (conditions_.checked) {
+    members += "  global long* faults;\n";
+    parameters += ", global long* faults";
+    values += ", faults";
+  }
+  return formatted(
+      "{}{}\ntypedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS {}\n#define LOOM_CONTEXT {{{}}}\n\n", text,
+      ArgumentBlock(module_).declaration(), members, parameters, values);
+}
+
+std::string Emitter::function(std::size_t number, std::string_view name, std::string_view more_parameters,
+                              std::string_view fallback) const {
+  const Function body = module_.function(number);
+  const Node& head = module_[body.begin];
+  const bool returns = head.detail != 0 && head.number <= 1;
+  const std::string type = returns ? type_of_value(module_, head) : "void";
+  const std::string on_fault = !returns           ? "return;"
+                               : fallback.empty() ? formatted("return ({}){{0}};", type)
+                                                  : formatted("return {};", fallback);
+  return formatted("LOOM_INLINE {} {}(const loom_context* c{}) {{\n{}}}\n\n", type, name, more_parameters,
+                   write_body(module_, body, in_buffer_ ? "c->args->" : "c->args.", on_fault));
+}
+
+std::string Emitter::alignment_test() const {
+  std::string text = "#define LOOM_IS_PACKED(c, first) (true";
+  for (const auto& [array, bytes] : schedule_.aligned)
+    text += formatted(" && LOOM_IS_ALIGNED((c)->a{} + (first), {})", array, bytes);
+  return text + ")\n";
+}
+
+std::string Emitter::loop_program() const {
+  const int rank = conditions_.rank;
+  const bool spaced = schedule_.form == Schedule::Form::spaced;
+  std::string text = context() + function(0, "loom_point", index_parameters(rank));
+  if (schedule_.several != 0)
+    text += function(schedule_.several, "loom_points", index_parameters(rank) + (spaced ? ", long apart" : ""));
+  if (schedule_.guard != 0) text += function(schedule_.guard, "loom_guard", index_parameters(rank));
+  if (schedule_.gathered != 0) text += function(schedule_.gathered, "loom_gathered", index_parameters(rank, "long8"));
+  const auto define = [&](std::string_view name, auto value) {
+    text += formatted("#define LOOM_{} {:d}\n", name, value);
+  };
+  define("RANK", rank);
+  define("POINTS", schedule_.points);
+  define("UNIT_STEP", facts_.unit_step);
+  if (conditions_.contiguous) {
+    define("GUARDED", schedule_.guard != 0);
+    define("GATHERS", schedule_.gathered != 0);
+  } else {
+    define("SPACED", spaced);
+    define("FEW_GROUPS", conditions_.few_groups);
+    define("SMALL_INDICES", facts_.small_indices);
+    text += alignment_test();
+  }
+  return text + "#include <algorithms/lambda_loop.cl>\n";
+}
+
+std::string finish_function(const Layout& layout) {
+  std::string text = "LOOM_INLINE loom_value loom_finish(const loom_context* c, loom_value value) {\n";
+  std::size_t leaf = 0;
+  for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
+    const std::string path = contents_of(layout) + path_to(layout, leaf++);
+    if (is_float(scalar)) text += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
+  });
+  return text + "  return value;\n}\n\n";
+}
+
+std::string Emitter::reduction_program() const {
+  const Layout& layout = *module_.types[module_[module_.function(0).begin].detail];
+  std::string fields;
+  std::size_t leaf = 0;
+  for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
+    const std::string path = contents_of(layout) + path_to(layout, leaf);
+    fields += formatted(" X({}, leaf{}, {})", stored_type({.scalar = scalar}), leaf++, path);
+  });
+  std::string text = formatted(
+      "{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
+      context(), stored_type(layout), fields, +conditions_.rank, facts_.unit_step);
+  text += function(0, "loom_identity", "");
+  text += function(1, "loom_map", index_parameters(3), "loom_identity(c)");
+  text += function(2, "loom_join", ", loom_value a, loom_value b", "loom_identity(c)");
+  text += finish_function(layout);
+  if (schedule_.several != 0)
+    text += alignment_test() + function(schedule_.several, "loom_map_four", ", long i, loom_value* results");
+  return text + "#include <algorithms/lambda_reduction.cl>\n";
+}
+
+}  // namespace gridloom::detail::ir

@@ -1,0 +1,72 @@
+#include "emit/expressions.hpp"
+
+#include <gridloom/build_options.hpp>
+
+#include "base/format.hpp"
+#include "emit/declarations.hpp"
+
+namespace gridloom::detail::ir {
+namespace {
+
+std::string number_type(Scalar scalar, int lanes) {
+  if (lanes == 1) return std::string(opencl_name(scalar));
+  return formatted("{}{}", opencl_name(scalar == Scalar::boolean ? Scalar::i32 : scalar), lanes);
+}
+
+std::string selection(const Node& node, std::span<const Named> operands) {
+  const std::string if_true = broadcast(operands[1], node.lanes);
+  const std::string if_false = broadcast(operands[2], node.lanes);
+  if (operands[0].node.lanes == 1) return formatted("{} ? {} : {}", operands[0].text, if_true, if_false);
+  const int width = node.scalar == Scalar::boolean ? 32 : width_of(node.scalar);
+  const char* mask = width == 8 ? "char" : width == 16 ? "short" : width == 32 ? "int" : "long";
+  return formatted("select({}, {}, convert_{}{}({}))", if_false, if_true, mask, +node.lanes, operands[0].text);
+}
+
+std::string some_lanes(const Node& node, std::string_view vector) {
+  const bool is_bool = node.scalar == Scalar::boolean && node.lanes == 1;
+  return formatted("{}.s{}{}", vector, std::string_view("01234567").substr(node.number, node.lanes),
+                   is_bool ? " != 0" : "");
+}
+
+}  // namespace
+
+std::string type_of_value(const Module& module, const Node& node) {
+  if (node.op == Op::pointer)
+    return formatted("global {}{}*", node.detail != 0 ? "const " : "", stored_type(module.element_type(node.number)));
+  if (node.scalar != Scalar::none) return number_type(node.scalar, node.lanes);
+  return node.detail != 0 ? stored_type(*module.types[node.detail]) : "void";
+}
+
+std::string broadcast(const Named& value, int lanes) {
+  if (value.node.lanes == lanes) return std::string(value.text);
+  const Scalar scalar = value.node.scalar;
+  return formatted("({})({}{})", number_type(scalar, lanes), scalar == Scalar::boolean ? "-(int)" : "", value.text);
+}
+
+std::string converted(std::string_view text, int lanes, Scalar from, Scalar to) {
+  if (from == to) return std::string(text);
+  if (lanes == 1) return formatted("({}){}", opencl_name(to), text);
+  if (to == Scalar::boolean) return formatted("convert_int{}({} != ({})0)", lanes, text, number_type(from, lanes));
+  return formatted("convert_{}({}{})", number_type(to, lanes), from == Scalar::boolean ? "-" : "", text);
+}
+
+std::string expression(const Node& node, std::span<const Named> operands) {
+  if (node.op == Op::select) return selection(node, operands);
+  if (node.op == Op::lane) return some_lanes(node, operands[0].text);
+  const Operation& what = operation(node.op);
+  const std::string type = number_type(node.scalar, node.lanes);
+  std::string text = broadcast(operands[0], node.lanes);
+  if (node.op == Op::cast) return converted(text, node.lanes, operands[0].node.scalar, node.scalar);
+  if (node.op == Op::bit_cast) return formatted("as_{}({})", type, text);
+  if (what.kind == Kind::prefix) return formatted("{}{}", what.symbol, text);
+  for (const Named& operand : operands.subspan(1))
+    text +=
+        formatted("{} {}", what.symbol.empty() ? "," : formatted(" {}", what.symbol), broadcast(operand, node.lanes));
+  if (what.symbol.empty()) text = formatted("{}({})", what.name, text);
+  // These have another type in OpenCL C, and a vector is not converted by itself.
+  const bool differs =
+      what.kind == Kind::comparison || what.kind == Kind::predicate || what.kind == Kind::integer_function;
+  return differs && node.lanes > 1 ? formatted("convert_{}({})", type, text) : text;
+}
+
+}  // namespace gridloom::detail::ir

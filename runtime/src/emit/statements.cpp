@@ -1,0 +1,257 @@
+#include "emit/statements.hpp"
+
+#include <gridloom/build_options.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "emit/declarations.hpp"
+#include "emit/expressions.hpp"
+
+namespace gridloom::detail::ir {
+namespace {
+
+/// Some drivers print %% as it stands, so a % becomes one more of the `arguments`.
+std::string printf_literal(std::string_view text, std::string& arguments) {
+  std::string result;
+  for (const char c : text) {
+    const bool plain = c >= ' ' && c <= '~' && !contains("\"\\?", {&c, 1});
+    if (c == '%') arguments += R"(, "%")";
+    result += c == '%' ? "%s"
+              : plain  ? std::string(1, c)
+                       : formatted("\\{:03o}", static_cast<unsigned>(static_cast<unsigned char>(c)));
+  }
+  return result;
+}
+
+/// A bool is a byte in memory.
+Scalar in_memory(Scalar scalar) { return scalar == Scalar::boolean ? Scalar::u8 : scalar; }
+
+/// Each computed value gets a line and a name. Host numbers and addresses are written out where they are used.
+class BodyWriter {
+ public:
+  BodyWriter(const Module& module, std::string_view arguments, std::string_view on_fault)
+      : module_(module), arguments_(arguments), on_fault_(on_fault), texts_(module.size()), layouts_(module.size()) {}
+
+  std::string run(Function function) {
+    points_ = module_[function.begin].number;
+    for (NodeId id = 1; id < function.end; ++id) {
+      const Op op = module_[id].op;
+      if (is_global(op)) {
+        texts_[id] = global(module_[id]);
+      } else if (id > function.begin) {
+        is_statement(op) ? statement(id) : value(id);
+      }
+    }
+    return std::move(code_);
+  }
+
+ private:
+  void line(std::string_view text) {
+    code_.append(2 * (open_.size() + 1), ' ').append(text) += '\n';
+    last_closed_ = 0;
+  }
+
+  const std::string& name(NodeId id, char prefix) { return texts_[id] = formatted("{}{}", prefix, names_++); }
+  void define(NodeId id, const std::string& text) {
+    line(formatted("const {} {} = {};", type_of_value(module_, module_[id]), name(id, 'v'), text));
+  }
+  [[nodiscard]] Named named(NodeId id) const { return {module_[id], texts_[id]}; }
+
+  [[nodiscard]] std::string global(const Node& node) const {
+    const std::uint64_t bits = node.bits();
+    if (node.op == Op::argument) return formatted("{}s{}", arguments_, node.number);
+    // A literal this small would be an int, and overloads would see that.
+    return converted(literal(node.scalar, &bits), 1, width_of(node.scalar) < 32 ? Scalar::i32 : node.scalar,
+                     node.scalar);
+  }
+
+  [[nodiscard]] std::string joined(NodeId list, bool as_masks = false) const {
+    std::string text;
+    for (const NodeId item : module_.items_of(list))
+      text += formatted("{}{}{}", text.empty() ? "" : ", ", as_masks ? "-(int)" : "", texts_[item]);
+    return text;
+  }
+
+  /// The leaf that a load, store or atomic touches.
+  [[nodiscard]] std::string place(const Node& access) const {
+    const Layout* layout = layouts_[access.in[0]];
+    return texts_[access.in[0]] + (layout != nullptr ? path_to(*layout, access.number) : "");
+  }
+
+  [[nodiscard]] bool spans_elements(const Node& access) const {
+    return access.lanes > 1 && module_[access.in[0]].op == Op::element;
+  }
+
+  [[nodiscard]] std::string load(const Node& node) const {
+    if (!spans_elements(node)) return place(node);
+    const Scalar stored = in_memory(node.scalar);
+    return converted(node.detail != 0
+                         ? formatted("*(global const {}{}*)&{}", opencl_name(stored), +node.lanes, place(node))
+                         : formatted("vload{}(0, &{})", +node.lanes, place(node)),
+                     node.lanes, stored, node.scalar);
+  }
+
+  void store(const Node& node) {
+    const std::string value = broadcast(named(node.in[1]), node.lanes);
+    if (!spans_elements(node)) return line(formatted("{} = {};", place(node), value));
+    const Scalar stored = in_memory(node.scalar);
+    const std::string all = converted(value, node.lanes, node.scalar, stored);
+    line(node.detail != 0 ? formatted("*(global {}{}*)&{} = {};", opencl_name(stored), +node.lanes, place(node), all)
+                          : formatted("vstore{}({}, 0, &{});", +node.lanes, all, place(node)));
+  }
+
+  void pack(NodeId id) {
+    const Layout& layout = *module_.types[module_[id].detail];
+    line(formatted("{} {};", stored_type(layout), name(id, 'v')));
+    std::size_t leaf = 0;
+    for (const NodeId item : module_.items_of(module_[id].in[0]))
+      line(formatted("{}{}{} = {};", texts_[id], contents_of(layout), path_to(layout, leaf++), texts_[item]));
+  }
+
+  void value(NodeId id) {
+    const Node& node = module_[id];
+    const std::string& first = texts_[node.in[0]];
+    switch (node.op) {
+      case Op::none:
+      case Op::list: break;
+      case Op::input: texts_[id] = name_of(static_cast<Input>(node.number)); break;
+      case Op::pointer: texts_[id] = formatted("c->a{}", node.number); break;
+      case Op::table:
+        define(id, formatted("{0}s{1}[(ulong){2} < {3} ? {2} : 0]", arguments_, node.number, first, node.detail));
+        break;
+      case Op::field: {
+        const Layout& whole = *module_.types[module_[node.in[0]].detail];
+        texts_[id] = first + contents_of(whole) + path_to(whole, node.number);
+        break;
+      }
+      case Op::pack: pack(id); break;
+      case Op::tap:
+        define(id, formatted("loom_tap(window, {}, {}, {})", first, texts_[node.in[1]], texts_[node.in[2]]));
+        break;
+      case Op::vector:
+        define(id,
+               formatted("({})({})", type_of_value(module_, node), joined(node.in[0], node.scalar == Scalar::boolean)));
+        break;
+      case Op::load: define(id, load(node)); break;
+      case Op::element:
+        layouts_[id] = &module_.element_type(node.number);
+        texts_[id] = formatted("c->a{}[{}]{}", node.number, first, contents_of(*layouts_[id]));
+        break;
+      case Op::subscript: {
+        const Layout* items = module_.types[node.detail];
+        layouts_[id] = items->item;
+        texts_[id] =
+            formatted("{}{}[{}]", first, path_to(*layouts_[node.in[0]], node.number, items), texts_[node.in[1]]);
+        break;
+      }
+      default: {
+        const std::array operands{named(node.in[0]), named(node.in[1]), named(node.in[2])};
+        define(id, expression(node, std::span(operands).first(to_size(operation(node.op).operands))));
+      }
+    }
+  }
+
+  void variable(NodeId id) {
+    const Node& node = module_[id];
+    const Layout* layout = layouts_[id] = module_.types[node.detail];
+    const std::string type =
+        node.lanes > 1 || layout != nullptr ? type_of_value(module_, node) : stored_type({.scalar = node.scalar});
+    line(formatted("{} {}{};", type, name(id, 'x'),
+                   node.in[0] != 0 ? formatted(" = {}", broadcast(named(node.in[0]), node.lanes)) : ""));
+    if (layout != nullptr) texts_[id] += contents_of(*layout);
+  }
+
+  void print(const Node& node) {
+    std::string_view rest = module_.patterns[node.detail];
+    std::string pattern;
+    std::string arguments;
+    for (const NodeId item : module_.items_of(node.in[0])) {
+      const Scalar scalar = module_[item].scalar;
+      const std::size_t gap = rest.find("{}");
+      pattern += printf_literal(rest.substr(0, gap), arguments);
+      pattern += scalar == Scalar::f32   ? "%.9g"
+                 : scalar == Scalar::f64 ? "%.17g"
+                 : scalar == Scalar::u64 ? "%lu"
+                                         : "%ld";
+      arguments += formatted(", {}{}", is_float(scalar) || scalar == Scalar::u64 ? "" : "(long)", texts_[item]);
+      rest.remove_prefix(gap + 2);
+    }
+    pattern += printf_literal(rest, arguments);
+    line(formatted(R"(printf("{}\n"{});)", pattern, arguments));
+  }
+
+  void open(NodeId id, const std::string& head) {
+    line(head + " {");
+    open_.push_back(id);
+  }
+
+  void branch(NodeId id) {
+    const Node& node = module_[id];
+    const Node& before = module_[last_closed_];
+    if (before.op == Op::branch && before.in == node.in && before.number != node.number) {
+      code_.resize(code_.size() - 2 * (open_.size() + 2));  // The line that closed it.
+      return open(id, "} else");
+    }
+    open(id, formatted("if ({}{})", node.number != 0 ? "" : "!", texts_[node.in[0]]));
+  }
+
+  void statement(NodeId id) {
+    const Node& node = module_[id];
+    const std::string& a = texts_[node.in[0]];
+    const std::string& b = texts_[node.in[1]];
+    const std::string& c = texts_[node.in[2]];
+    switch (node.op) {
+      case Op::variable: variable(id); break;
+      case Op::store: store(node); break;
+      case Op::atomic:
+        define(id, formatted("loom_atomic_{}_{}(&{}, {}{}{})", name_of(static_cast<AtomicOp>(node.detail)),
+                             opencl_name(node.scalar), place(node), b, c.empty() ? "" : ", ", c));
+        break;
+      case Op::call: {
+        const std::string call = formatted("loom_call_{}({})", node.number, joined(node.in[0]));
+        node.detail != 0 ? define(id, call) : line(call + ';');
+        break;
+      }
+      case Op::print: print(node); break;
+      case Op::check:
+        line(formatted("if (loom_is_fault({}, {}, {}, {}, c->faults)) {}", a, b, c, node.number, on_fault_));
+        break;
+      case Op::result:
+        line(points_ > 1 ? formatted("results[{}] = {};", node.number, a) : formatted("return {};", a));
+        break;
+      case Op::break_loop: line("break;"); break;
+      case Op::continue_loop: line("continue;"); break;
+      case Op::branch: branch(id); break;
+      case Op::loop: open(id, "for (;;)"); break;
+      case Op::counted_loop:
+        open(id, formatted("for ({0} {1} = {2}; {1} < {3}; ++{1})", opencl_name(node.scalar), name(id, 'n'), a, b));
+        break;
+      default: {
+        const NodeId closed = open_.back();
+        open_.pop_back();
+        line("}");
+        last_closed_ = closed;
+      }
+    }
+  }
+
+  const Module& module_;
+  std::string_view arguments_;
+  std::string_view on_fault_;
+  std::vector<std::string> texts_;
+  std::vector<const Layout*> layouts_;  ///< For an address: of what lies there. Null for a number's variable.
+  std::vector<NodeId> open_;
+  NodeId last_closed_ = 0;  ///< The scope that the last line closed, if it closed one.
+  std::uint32_t points_ = 0;
+  int names_ = 0;
+  std::string code_;
+};
+
+}  // namespace
+
+std::string write_body(const Module& module, Function function, std::string_view arguments, std::string_view on_fault) {
+  return BodyWriter(module, arguments, on_fault).run(function);
+}
+
+}  // namespace gridloom::detail::ir

@@ -1,0 +1,16 @@
+/// \file
+/// From the intervals of one launch to the claims of ir/module.hpp.
+#pragma once
+
+#include "ir/ranges.hpp"
+
+namespace gridloom::detail::ir {
+
+/// For each node, the claims that are true and that some pass can use. A claim that nothing uses could only fail.
+std::vector<Claims> useful_claims(const Module& module, std::span<const Interval> ranges, const std::vector<bool>& live,
+                                  bool narrow_addresses);
+
+/// Drops the claims that these intervals do not bear out.
+void weaken_claims(std::vector<Claims>& claims, const Module& module, std::span<const Interval> ranges);
+
+}  // namespace gridloom::detail::ir

@@ -1,0 +1,28 @@
+#include "ir/builder.hpp"
+#include "passes/passes.hpp"
+
+namespace gridloom::detail::ir {
+
+Module flatten(const Module& module, const Context& context) {
+  // A GPU multiplies 32 bits in one step, and 64 in several. A CPU's compiler needs the full width to see that
+  // consecutive points touch consecutive elements.
+  const Claims claims = context.target.contiguous || context.target.huge_arrays ? 0 : claim::in_bounds;
+  return rewrite(module, [&](Builder& to, NodeId id, Node node) {
+    if (node.op != Op::row && node.op != Op::element) return to.add(node);
+    int axis = 0;
+    for (NodeId row = module[id].in[1]; row != 0; row = module[row].in[1]) ++axis;
+    NodeId index = to.cast(node.in[0], Scalar::i64);
+    if (axis != 0) {
+      const NodeId extent = to.argument(module.arrays[node.number].extent_slot(axis));
+      index = to.apply(Op::add, to.apply(Op::multiply, node.in[1], extent, claims), index, claims);
+      node.claims = claims;
+    }
+    // A row stands for its number among all rows.
+    if (node.op == Op::row) return index;
+    node.in = {index};
+    node.detail = 1;
+    return to.add(node);
+  });
+}
+
+}  // namespace gridloom::detail::ir

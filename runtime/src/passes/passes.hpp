@@ -1,0 +1,49 @@
+/// \file
+/// The passes, each in the file of its name. None changes what a module computes. lower.cpp gives their order.
+#pragma once
+
+#include "passes/lower.hpp"
+
+namespace gridloom::detail::ir {
+
+/// What a pass knows beside the module.
+struct Context {
+  const Target& target;
+  const Facts& facts;
+  Schedule& schedule;
+};
+
+/// Writes the facts' claims into the nodes of a recorded module.
+Module assume(const Module& module, const Context& context);
+/// In checked mode, compares each index with its extent.
+Module check(const Module& module, const Context& context);
+/// Gives each element one index, which counts through all its axes.
+Module flatten(const Module& module, const Context& context);
+/// Turns the host numbers that hold still into constants, and lets equal ones share a slot.
+Module specialize(const Module& module, const Context& context);
+/// Works out integer constants, simplifies around them, and takes the branches that they decide. It leaves floats to
+/// the driver.
+Module fold(const Module& module, const Context& context);
+/// Computes each common subexpression once, and repeats no load whose memory cannot have changed.
+Module share(const Module& module, const Context& context);
+/// Removes dead code: unused values, variables that are never read, and scopes that do nothing.
+Module prune(const Module& module, const Context& context);
+/// Turns a modulo that only wraps an index around its extent into a comparison and a subtraction.
+Module wrap(const Module& module, const Context& context);
+/// Chooses the schedule, and adds the functions of several points that it needs.
+Module widen(const Module& module, const Context& context);
+/// Computes in 32 bits where the claims allow.
+Module narrow(const Module& module, const Context& context);
+/// Multiplies by a reciprocal in place of dividing by a host integer.
+Module divide(const Module& module, const Context& context);
+/// Calls each math function in the one width that the driver is trusted with, so that all forms give the same bits.
+Module split_math(const Module& module, const Context& context);
+/// Moves what does not change out of inner loops.
+Module hoist(const Module& module, const Context& context);
+/// Moves integer arithmetic on host numbers to the host.
+Module lift(const Module& module, const Context& context);
+
+/// For each node: whether it is an integer that follows from host numbers alone.
+std::vector<bool> host_integers(const Module& module);
+
+}  // namespace gridloom::detail::ir

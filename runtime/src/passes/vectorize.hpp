@@ -1,0 +1,22 @@
+/// \file
+/// A CPU's wide form: a function of max_lanes points, in OpenCL C's vector types.
+#pragma once
+
+#include "passes/variation.hpp"
+
+namespace gridloom::detail::ir {
+
+/// Whether all the points take the same way through the function, and its only effects are stores to their own places.
+bool can_vectorize(const Module& module, Function function, const Variations& variations);
+
+/// Whether a load or store of an array's element goes a lane at a time.
+bool is_gathered(const Module& module, const Node& access, const Variations& variations);
+
+/// Appends the function for all lanes. It takes the first point's index if the points are consecutive, and otherwise a
+/// vector of indices.
+void append_vectorized(Module& module, Function function, const Variations& variations);
+
+/// Appends the guard of Points::guarded, as a function of the first point's indices.
+void append_guard(Module& module, Function function, const Variations& variations);
+
+}  // namespace gridloom::detail::ir

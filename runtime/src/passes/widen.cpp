@@ -1,0 +1,204 @@
+/// \file
+/// Chooses how many points a work-item takes at once, and in which form, from the body's accesses and its cost.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ir/accesses.hpp"
+#include "passes/jam.hpp"
+#include "passes/passes.hpp"
+#include "passes/vectorize.hpp"
+
+namespace gridloom::detail::ir {
+namespace {
+
+/// Beyond these, the points of a GPU's work-item would take more registers, or more time to compile, than they gain.
+constexpr std::int64_t most_jammed_cost = 1000;
+constexpr std::int64_t most_bytes_in_flight = 64;
+constexpr std::int64_t most_bytes_with_reuse = 256;
+
+template <std::predicate<NodeId> Predicate>
+bool any_node(Function function, const Predicate& holds) {
+  for (NodeId id = function.begin; id < function.end; ++id) {
+    if (holds(id)) return true;
+  }
+  return false;
+}
+
+std::int64_t bytes_loaded(const Module& module, Function function) {
+  std::int64_t bytes = 0;
+  for_each_access(module, function, [&](const ArrayAccess& access) {
+    if (access.op == Op::load) bytes += size_of(module[access.node].scalar);
+  });
+  return bytes;
+}
+
+class Widener {
+ public:
+  Widener(Module& module, const Context& context, std::size_t function)
+      : module_(module),
+        context_(context),
+        schedule_(context.schedule),
+        body_(module.function(function)),
+        innermost_(static_cast<Input>(context.target.rank - 1)),
+        has_loop_(any_node(body_, [&](NodeId id) { return is_loop(module[id].op); })) {}
+
+  /// The kernels of reductions always take four elements at once.
+  void for_reduction() {
+    if (context_.target.rank == 1 && !has_loop_ && widest_packable() != 0) jam({Input::i, 4, false, true});
+  }
+
+  void for_gpu() {
+    const int rank = context_.target.rank;
+    schedule_.tiled = rank > 1 && ((rank > 2 && shares_with_neighbour(Input::j)) || is_transposing() ||
+                                   (has_loop_ && shares_with_neighbour(innermost_)));
+    const std::int64_t widest = rank == 1 && !has_loop_ ? widest_packable() : 0;
+    const bool reuses = widest == 0 && shares_with_neighbour(Input::i);
+    int points = context_.target.points;
+    if (points == 0) {
+      points = widest == 8 ? 2 : 4;
+      // A loop's time goes to what it does again and again, and only sharing that helps.
+      if (has_loop_ && (!reuses || has_divergent_loop())) return;
+      while (points > 1 && !is_affordable(points, reuses || widest != 0)) points /= 2;
+    }
+    if (points > 1) jam({Input::i, points, widest == 0 && (!reuses || (rank == 1 && has_loop_)), widest != 0});
+  }
+
+  void for_cpu() {
+    if (context_.target.points == 1) return;
+    const Variations along_row = variations_of(module_, body_, innermost_, Points::guarded);
+    if (!can_vectorize(module_, body_, along_row)) return;
+    const bool gathers = any_node(body_, [&](NodeId id) {
+      return is_memory_access(module_[id].op) && !along_row.is_uniform(id) &&
+             is_gathered(module_, module_[id], along_row);
+    });
+    // With fast math a driver may reorder an inner loop, and can vectorize that instead.
+    const bool is_dear = context_.target.points != 0 || (has_loop_ && !(context_.target.fast_math && gathers)) ||
+                         any_node(body_, [&](NodeId id) { return is_dear_call(module_[id].op); });
+    // Otherwise a driver vectorizes the loop itself, unless it has to branch, or to prove that points are independent.
+    if (!is_dear && (gathers || (along_row.guarded.empty() && !may_seem_dependent()))) return;
+
+    schedule_.form = Schedule::Form::vectors;
+    schedule_.points = max_lanes;
+    const Variations anywhere = variations_of(module_, body_, innermost_, Points::any);
+    schedule_.several = module_.function_count();
+    append_vectorized(module_, body_, along_row);
+    if (!along_row.guarded.empty()) {
+      schedule_.guard = module_.function_count();
+      append_guard(module_, body_, along_row);
+    }
+    if (is_dear && can_vectorize(module_, body_, anywhere)) {
+      schedule_.gathered = module_.function_count();
+      append_vectorized(module_, body_, anywhere);
+    }
+  }
+
+ private:
+  void jam(Jam jam) {
+    jam.small_indices = context_.facts.small_indices;
+    schedule_.form = jam.spaced ? Schedule::Form::spaced : Schedule::Form::adjacent;
+    schedule_.points = jam.points;
+    schedule_.several = module_.function_count();
+    schedule_.aligned = append_jammed(module_, body_, jam);
+  }
+
+  /// What a work-item loads if it takes several adjacent points.
+  [[nodiscard]] std::int64_t bytes_loaded_by(int points, Input along) const {
+    Module trial = module_;
+    append_jammed(trial, body_, {along, points});
+    trial = prune(share(fold(trial, context_), context_), context_);
+    return bytes_loaded(trial, trial.function(module_.function_count()));
+  }
+
+  /// Whether two adjacent points have a good part of their loads in common.
+  [[nodiscard]] bool shares_with_neighbour(Input along) const {
+    const std::int64_t alone = bytes_loaded(module_, body_);
+    return alone != 0 && cost_of(module_, body_) <= most_jammed_cost &&
+           8 * (2 * alone - bytes_loaded_by(2, along)) >= alone;
+  }
+
+  [[nodiscard]] bool is_affordable(int points, bool reuses) const {
+    return points * cost_of(module_, body_) <= most_jammed_cost &&
+           bytes_loaded_by(points, Input::i) <= (reuses ? most_bytes_with_reuse : most_bytes_in_flight);
+  }
+
+  [[nodiscard]] bool has_divergent_loop() const {
+    const Variations variations = variations_of(module_, body_, Input::i, Points::any);
+    NodeId divergent_until = 0;
+    return any_node(body_, [&](NodeId id) {
+      if (id > divergent_until && opens_scope(module_[id].op) && !variations.is_uniform(id))
+        divergent_until = module_.end_of(id);
+      return id < divergent_until && is_loop(module_[id].op);
+    });
+  }
+
+  /// Whether some access is dense across rows, and not along them.
+  [[nodiscard]] bool is_transposing() const {
+    const auto outer = static_cast<Input>(context_.target.rank - 2);
+    const Variations across = variations_of(module_, body_, outer, Points::consecutive);
+    const Variations along = variations_of(module_, body_, innermost_, Points::consecutive);
+    return any_node(body_, [&](NodeId id) {
+      return module_[id].op == Op::element && across.of[id] == Variation::consecutive &&
+             along.of[id] == Variation::varying;
+    });
+  }
+
+  /// The size of the widest element that adjacent points could load or store together. 0 if there is none, or if they
+  /// would leave gaps between the stores of neighbouring work-items.
+  [[nodiscard]] std::int64_t widest_packable() const {
+    const Variations variations = variations_of(module_, body_, Input::i, Points::consecutive);
+    std::int64_t widest = 0;
+    bool leaves_gaps = false;
+    for_each_access(module_, body_, [&](const ArrayAccess& access) {
+      const Node& node = module_[access.node];
+      if (access.always && is_packable(module_, node)) {
+        widest = std::max(widest, size_of(node.scalar));
+      } else if (access.always && access.op == Op::store) {
+        leaves_gaps = leaves_gaps || variations.of[access.element] == Variation::consecutive;
+      }
+    });
+    return leaves_gaps ? 0 : widest;
+  }
+
+  static bool is_dear_call(Op op) {
+    const Kind kind = operation(op).kind;
+    return kind == Kind::library || kind == Kind::rounding || kind == Kind::predicate || op == Op::popcount ||
+           op == Op::clz;
+  }
+
+  /// Whether an array that is written is touched at several places.
+  [[nodiscard]] bool may_seem_dependent() const {
+    std::map<std::uint32_t, std::set<NodeId>> places;
+    for_each_access(module_, body_, [&](const ArrayAccess& access) {
+      if (module_.arrays[access.array].written) places[access.array].insert(access.element);
+    });
+    return context_.target.overlapping ||
+           std::any_of(places.begin(), places.end(), [](const auto& each) { return each.second.size() > 1; });
+  }
+
+  Module& module_;
+  const Context& context_;
+  Schedule& schedule_;
+  Function body_;
+  Input innermost_;
+  bool has_loop_;
+};
+
+}  // namespace
+
+Module widen(const Module& module, const Context& context) {
+  Module wide = module;
+  const Target& target = context.target;
+  // A bad index gives up its own point, and no other.
+  if (target.checked || target.purpose == Purpose::other) return wide;
+  if (target.purpose == Purpose::reduction) {
+    Widener(wide, context, 1).for_reduction();
+  } else if (target.contiguous) {
+    Widener(wide, context, 0).for_cpu();
+  } else {
+    Widener(wide, context, 0).for_gpu();
+  }
+  return wide;
+}
+
+}  // namespace gridloom::detail::ir
