@@ -78,17 +78,35 @@ Prepared select(Floats x, float limit);
 Prepared sort(Floats x);
 }  // namespace highway
 
-/// The jobs of lambda_suite.cpp as OpenMP loops, built once with exact arithmetic and once with fast.
+/// BabelStream's loops that store: x, s x, x + y and x + s y.
+enum class StreamLoop : std::uint8_t { copy, mul, add, triad };
+
+/// A square matrix in compressed sparse rows, without its values.
+struct Sparsity {
+  std::vector<int> starts;
+  std::vector<int> columns;
+};
+
+/// The jobs of lambda_suite.cpp and loop_suite.cpp as plain loops, built once for each kind of arithmetic. Null where
+/// a peer lacks the job.
 struct LoopPeers {
-  Prepared (*saxpy)(float a, Floats x, Floats y);
-  Prepared (*five_point)(Floats image, std::int64_t side);
-  Prepared (*black_scholes)(Floats x, Floats y);
-  Prepared (*mandelbrot)(std::int64_t side, int limit);
-  Prepared (*n_body)(Floats bodies);
+  Prepared (*saxpy)(float a, Floats x, Floats y) = nullptr;
+  Prepared (*five_point)(Floats image, std::int64_t side) = nullptr;
+  Prepared (*black_scholes)(Floats x, Floats y) = nullptr;
+  Prepared (*mandelbrot)(std::int64_t side, int limit) = nullptr;
+  Prepared (*n_body)(Floats bodies) = nullptr;
+  // These read inputs 0 and 1 of sampled.hpp, and give an array's values at its sampled places only.
+  Prepared (*stream)(StreamLoop loop, double scalar, int n) = nullptr;
+  Prepared (*stream_dot)(int n) = nullptr;
+  Prepared (*jacobi)(int n) = nullptr;
+  Prepared (*boltzmann)(int n, float omega) = nullptr;
+  Prepared (*matrix_product)(int n) = nullptr;
+  Prepared (*csr_product)(const Sparsity& matrix) = nullptr;
 };
 namespace openmp {
 LoopPeers exact_loops();
 LoopPeers fast_loops();
+
 }  // namespace openmp
 
 /// The same jobs as kernels, each in the fastest of a few shapes.
@@ -139,6 +157,10 @@ Prepared scan(Floats x);
 Prepared select(Floats x, float limit);
 Prepared histogram(Floats x, int bins, float high);
 Prepared sort(Floats x);
+
+LoopPeers exact_loops();    ///< With -fmad=false.
+LoopPeers default_loops();  ///< With nvcc's defaults, which fuse a product into a sum.
+LoopPeers fast_loops();     ///< With --use_fast_math.
 
 /// Kernels in CUDA, for the jobs where a short one can beat the libraries. Sizes are multiples of four.
 namespace by_hand {
