@@ -1,10 +1,11 @@
 /// \file
-/// Lambdas against the same kernels in plain OpenCL, and against OpenMP, with exact arithmetic and with fast.
+/// Lambdas against the same kernels in plain OpenCL, and against OpenMP and CUDA, with exact arithmetic and with fast.
 #include <complex>
 
 #include <gridloom/gridloom.hpp>
 
 #include "formulas.hpp"
+#include "loop_jobs.hpp"
 #include "peers/peers.hpp"
 
 namespace bench {
@@ -55,9 +56,11 @@ class LambdaJobs {
       if (i / row % (row - 1) == 0 || i % row % (row - 1) == 0) return 0.0;
       return 0.2 * (double{image[i]} + image[i - 1] + image[i + 1] + image[i - row] + image[i + row]);
     };
-    three_ways({title("stencil"), 8.0 * static_cast<double>(side * side)}, interior, body, out,
-               PLAIN_OPENCL(five_point(image, side, options_.fast_math)), openmp(&LoopPeers::five_point, image, side),
-               [&](Floats result) { return relative_error(result, exact); });
+    const Judge judge = [&](Floats result) { return relative_error(result, exact); };
+    three_ways(
+        {title("stencil"), 8.0 * static_cast<double>(side * side)}, interior, body, out,
+        PLAIN_OPENCL(five_point(image, side, options_.fast_math)), openmp(&LoopPeers::five_point, image, side), judge,
+        options_.fast_math ? std::vector<Contender>{} : cuda_loops(false, judge, &LoopPeers::five_point, image, side));
   }
 
   void black_scholes() const {
@@ -127,7 +130,7 @@ class LambdaJobs {
       Var<std::array<float, 3>> total;
       for_(n, [&](auto j) {
         const std::array offset{bodies(0, j) - here[0], bodies(1, j) - here[1], bodies(2, j) - here[2]};
-        const auto factor = pull(offset[0], offset[1], offset[2], bodies(3, j), constant(1.0f));
+        const auto factor = pull(offset[0], offset[1], offset[2], bodies(3, j));
         for (std::size_t axis = 0; axis < 3; ++axis) total[axis] += factor * offset[axis];
       });
       for (int axis = 0; axis < 3; ++axis) out(axis, i) = total[axis];
@@ -140,9 +143,10 @@ class LambdaJobs {
         return pull(offset(0, j), offset(1, j), offset(2, j), values[3 * count + j]) * offset(0, j);
       });
     };
+    const Judge judge = [&](Floats result) { return relative_error(result.first(64), along_x); };
     three_ways({title("n-body"), 0, 1e-4}, n, body, out, PLAIN_OPENCL(n_body(values, options_.fast_math)),
-               openmp(&LoopPeers::n_body, values),
-               [&](Floats result) { return relative_error(result.first(64), along_x); });
+               openmp(&LoopPeers::n_body, values), judge,
+               cuda_loops(options_.fast_math, judge, &LoopPeers::n_body, values));
   }
 
  private:
@@ -152,18 +156,16 @@ class LambdaJobs {
 
   template <class Member, class... Args>
   [[nodiscard]] Prepared openmp(Member member, const Args&... arguments) const {
-    if constexpr (HAVE_OPENMP) {
-      if (!on_gpu() && peers_wanted())
-        return ((options_.fast_math ? openmp::fast_loops() : openmp::exact_loops()).*member)(arguments...);
-    }
-    return {};
+    return openmp_loop(options_.fast_math, member, arguments...);
   }
 
   template <class Body, class Out>
   void three_ways(const Job& what, const Space& space, const Body& body, const Out& out, const Prepared& kernel,
-                  const Prepared& loop, const Judge& judge) const {
-    compare(what, {contender("lambda", job(out, [&] { return parallel_for(space, body, options_); }), judge),
-                   contender("plain OpenCL", kernel, judge, 0.97), contender("OpenMP", loop, judge, 0.9)});
+                  const Prepared& loop, const Judge& judge, const std::vector<Contender>& others = {}) const {
+    std::vector contenders{contender("lambda", job(out, [&] { return parallel_for(space, body, options_); }), judge),
+                           contender("plain OpenCL", kernel, judge, 0.97), contender("OpenMP", loop, judge, 0.9)};
+    contenders.insert(contenders.end(), others.begin(), others.end());
+    compare(what, contenders);
   }
 
   LambdaOptions options_;
