@@ -41,10 +41,11 @@ set(GRIDLOOM_BENCH_CPU_FLAGS -march=native CACHE STRING "The processor to build 
 set(cpu_options -O3 ${GRIDLOOM_BENCH_CPU_FLAGS})
 
 find_package(OpenMP QUIET COMPONENTS CXX)
-add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp
+add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp openmp_programs.cpp
          LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
 set_source_files_properties(peers/openmp.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
-set_source_files_properties(peers/openmp_exact.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
+set_source_files_properties(peers/openmp_exact.cpp peers/openmp_programs.cpp
+                            PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
 
 if(OpenMP_CXX_FOUND)
   find_package(hwy QUIET)

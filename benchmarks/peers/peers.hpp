@@ -107,6 +107,10 @@ namespace openmp {
 LoopPeers exact_loops();
 LoopPeers fast_loops();
 
+// Twins of the programs, with exact arithmetic. Each gives what its *_suite.cpp checks.
+Prepared cavity(int n, int steps);
+Prepared multigrid(int n, int cycles);
+Prepared lennard_jones(int steps);
 }  // namespace openmp
 
 /// The same jobs as kernels, each in the fastest of a few shapes.
