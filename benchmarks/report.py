@@ -17,10 +17,12 @@ MAIN_JOBS = {'sum': 'sum large', 'dot': 'dot large', 'argmin': 'reduce argmin', 
 TABLES = {'vectors': ('sum', 'dot', 'histogram'), 'reductions': ('reduce',), 'lambdas': ('lambda', 'fast'),
           'staging': ('staging',), 'matrices': ('transpose', 'gemv', 'stencil'),
           'pipelines': ('assembly', 'pipeline', 'pageable'), 'devices': ('group',), 'launches': ('launch',),
-          'starts': ('start',)}
+          'starts': ('start',), 'loops': ('loop ',), 'programs': ('program ',)}
 # Other uses of gridloom. Any other contender is a peer, and counts in the means.
 OWN = {'into a new array', "gridloom's sum", 'gridloom, new Segments', 'a copy', 'parallel_for', 'Array', 'in series',
        'two pinned copies at once', 'the default device', 'warps', 'cp_async', 'cooperative', 'group_copy'}
+# Peers with looser arithmetic than the job's. The tables show them, and the means leave them out.
+UNLIKE = {'CUDA with fmad'}
 OPENCL_LIBRARIES = ('Boost.Compute', 'CLBlast')
 
 Ratios = list[tuple[float, str]]  # Speed ratios, each with the name of its contender or job.
@@ -62,7 +64,7 @@ class Figures:
         return sorted((time / times[0][1], by) for by, time in times[1:])
 
     def peers(self, device: str, job: str) -> Ratios:
-        return [(ratio, by) for ratio, by in self.ratios(device, job) if by not in OWN]
+        return [(ratio, by) for ratio, by in self.ratios(device, job) if by not in OWN | UNLIKE]
 
     def starting(self, starts: str | tuple[str, ...]) -> list[str]:
         return list(dict.fromkeys(job for _, job in self.jobs if job.startswith(starts)))
