@@ -2,6 +2,7 @@
 /// Running a lambda in each of the forms that its kernel can take, on any device.
 #pragma once
 
+#include "launch/closure.hpp"
 #include "support/test.hpp"
 
 namespace test {
@@ -19,19 +20,30 @@ inline const char* name_of(Form form) {
   return std::array{"singles", "fours", "eights", "backwards"}[static_cast<std::size_t>(form)];
 }
 
+/// parallel_for over a space, with this many points at once. Gives the schedule that it had.
+template <class Body>
+detail::ir::Schedule run_with_points(int points, const Space& space, const Body& body, const LambdaOptions& options) {
+  detail::Recorder recorder("parallel_for", {});
+  detail::call_with_indices(recorder, space, body);
+  recorder.end_function();
+  const detail::ClosureUse use{
+      space, options, {.purpose = detail::ir::Purpose::loop, .points = static_cast<std::uint8_t>(points)}};
+  detail::launch_loop(recorder.recording(), use);
+  return detail::Closure(recorder.recording(), use).schedule();
+}
+
 /// parallel_for over `count` points. It fails the test if the body does not suit the form.
 template <class Body>
 void run_in(Form form, const Shape& count, const Body& body, LambdaOptions options = {}) {
   const std::int64_t n = count[0];
-  const auto has = [&](const char* loop) { return generated_source(n, body).find(loop) != std::string::npos; };
   const bool vectors = form == Form::eights || form == Form::backwards;
+  const int points = vectors ? 8 : form == Form::fours ? 4 : 1;
   options.traversal = vectors ? Traversal::contiguous : Traversal::strided;
-  if (vectors) REQUIRE(has("LOOM_FOR_EIGHTS"));
-  if (form == Form::fours) REQUIRE((has("LOOM_FOR_FOURS") && n > 3 * 16));
   const Space space = form == Form::backwards ? Space(Range{n - 1, -1, -1}) : Space(n);
-  parallel_for(
-      vectors ? space.with_group_count(1) : space.with_group_size(16).with_group_count(form == Form::fours ? 1 : n),
-      body, options);
+  const detail::ir::Schedule schedule =
+      run_with_points(points, vectors ? space.with_group_count(1) : space.with_group_size(16), body, options);
+  REQUIRE(schedule.points == points);
+  REQUIRE((schedule.gathered != 0) == vectors);
 }
 
 }  // namespace test

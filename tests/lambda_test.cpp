@@ -1,6 +1,6 @@
 #include "support/test.hpp"
 
-TEST_CASE("a tree sum of lambdas compiles two kernels") {
+TEST_CASE("a tree sum of lambdas compiles one kernel for the first and two for the second") {
   ON_BOTH_KINDS();
   const std::int64_t before = build_counts().compiled + build_counts().from_cache;
   const int n = 1 << 20;
@@ -14,10 +14,10 @@ TEST_CASE("a tree sum of lambdas compiles two kernels") {
   }
   const int total = data[0];
   CHECK(total == n);
-  CHECK(build_counts().compiled + build_counts().from_cache - before == 2);
+  CHECK(build_counts().compiled + build_counts().from_cache - before == 3);
 }
 
-TEST_CASE("an elementwise lambda is right at every size, offset and step, with one kernel", "[kernels]") {
+TEST_CASE("an elementwise lambda is right at every size, offset and step, with two kernels", "[kernels]") {
   ON_BOTH_KINDS();
   const std::int64_t before = build_counts().compiled;
   const test::Tuned tuned([](Tuning& tuning) { tuning.loop.group_size = 16; });
@@ -40,7 +40,7 @@ TEST_CASE("an elementwise lambda is right at every size, offset and step, with o
       CHECK_SAME(whole.to_vector(), b);
     }
   }
-  CHECK(build_counts().compiled - before == 1);
+  CHECK(build_counts().compiled - before == 2);
 }
 
 TEST_CASE("spaces of two and three loops index arrays of those ranks", "[kernels]") {
@@ -124,7 +124,7 @@ TEST_CASE("a host index is recorded inside a lambda, and is a host access outsid
   CHECK_FALSE((x[0] < 0 && x[beyond] > 0));
 }
 
-TEST_CASE("a thousand thresholds compile once, and a constant is exact", "[kernels]") {
+TEST_CASE("a thousand thresholds compile twice, and a constant is exact", "[kernels]") {
   const Array<float> x(2);
   const std::int64_t before = build_counts().compiled;
   const float above_one = std::nextafter(1.0f, 2.0f);
@@ -135,7 +135,7 @@ TEST_CASE("a thousand thresholds compile once, and a constant is exact", "[kerne
     });
   }
   CHECK_SAME(x.to_vector(), {499, above_one});
-  CHECK(build_counts().compiled - before == 1);
+  CHECK(build_counts().compiled - before == 2);
 }
 
 TEST_CASE("a lambda may hold more host numbers than a kernel's parameters can", "[kernels]") {
@@ -170,9 +170,18 @@ TEST_CASE("the generated source is tidy") {
     if_(x[i] > constant(0.5f), [&] { y[i] += constant(2.0f) * x[i]; }).else_([&] { y[i] = constant(0); });
   });
   INFO(source);
-  CHECK(source.find("    const bool v0 = a0[i] > 0.5f;\n    if (v0) {\n      a1[i] = a1[i] + (2.0f * a0[i]);\n    } "
-                    "else {\n      a1[i] = 0.0f;\n    }\n") != std::string::npos);
-  CHECK(source.find("global const float* const a0") != std::string::npos);
+  const std::size_t begin = source.find("loom_point(");
+  CHECK(source.substr(begin, source.find("\n}\n", begin) - begin) == R"(loom_point(const loom_context* c, long i) {
+  const float v0 = c->a0[i];
+  const bool v1 = v0 > 0.5f;
+  if (v1) {
+    const float v2 = 2.0f * v0;
+    const float v3 = c->a1[i];
+    const float v4 = v3 + v2;
+    c->a1[i] = v4;
+  } else {
+    c->a1[i] = 0.0f;
+  })");
 }
 
 TEST_CASE("mistakes that the compiler cannot see throw") {

@@ -9,7 +9,8 @@ namespace {
 LoopPlan plan_lambda_launch(const Closure& closure, const KernelState& kernel, const Space& space) {
   if (closure.conditions().contiguous) return plan_launch(kernel, space);
   const ir::Schedule& schedule = closure.schedule();
-  const PointsPerItem points{schedule.points, schedule.form == ir::Schedule::Form::spaced, schedule.tiled};
+  const PointsPerItem points{schedule.points, schedule.form == ir::Schedule::Form::spaced, schedule.tiled,
+                             closure.conditions().points != 0};
   if (closure.conditions().few_groups) return with_points(plan_launch(kernel, space), space, points);
   return plan_covering_loop(space, points, kernel.device.capabilities, kernel.limits,
                             tuning(Device(kernel.device)).loop);

@@ -174,7 +174,7 @@ LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, con
   const std::int64_t size = floor_power_of_two(std::min(tuning.group_size, limits.dependable_size));
   const Extents group = strided_group(plan.space, rank, device, size, points.tiled ? tile_width : size);
   const std::int64_t most = std::min(tuning.indices_per_item, limits.points_per_item);
-  if (most > 1 && space.size() / points.count >= device.compute_units * least_items_per_unit)
+  if (points.forced || (most > 1 && space.size() / points.count >= device.compute_units * least_items_per_unit))
     plan.space.run = wide_passes(space, points, group[outer]);
   const std::int64_t at_once = plan.space.run != 0 ? points.count : 1;
   Extents groups{};
@@ -188,7 +188,7 @@ LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, con
 LoopPlan with_points(LoopPlan plan, const Space& space, const PointsPerItem& points) {
   const auto outer = to_size(space.rank() - 1);
   // Several points at once must not leave work-items idle.
-  if (space.shape()[0] > (points.count - 1) * padded(plan.grid.global)[outer])
+  if (points.forced || space.shape()[0] > (points.count - 1) * padded(plan.grid.global)[outer])
     plan.space.run = wide_passes(space, points, padded(plan.grid.local)[outer]);
   return plan;
 }

@@ -47,6 +47,7 @@ struct PointsPerItem {
   std::int64_t count;  ///< At once, along the outermost loop.
   bool spaced;         ///< They lie a work-group's extent apart, and not side by side.
   bool tiled;          ///< A work-group should span several rows.
+  bool forced;         ///< For tests: even where that leaves the device idle.
 };
 
 /// Whether every device can give each point of the space a work-item, in groups of the runtime's choice.

@@ -1,0 +1,191 @@
+/// \file
+/// Random programs must leave the interpreter's bytes: after the passes, in each form, and with each pass left out.
+#include <cstdlib>
+
+#include "base/arithmetic.hpp"
+#include "ir/interpreter.hpp"
+#include "launch/closure.hpp"
+#include "record/rules.hpp"
+#include "support/random_program.hpp"
+#include "support/test.hpp"
+
+namespace {
+
+namespace ir = detail::ir;
+using Memory = test::RandomProgram::Memory;
+
+struct Way {
+  Traversal traversal;
+  std::uint8_t points;
+  std::uint8_t skipped = 0;
+  bool few_groups = false;
+};
+
+constexpr std::array forced_ways{Way{Traversal::strided, 1},    Way{Traversal::strided, 2},
+                                 Way{Traversal::strided, 4},    Way{Traversal::strided, 4, 0, true},
+                                 Way{Traversal::contiguous, 1}, Way{Traversal::contiguous, 8}};
+
+/// Those, and then a wide one without each of the passes.
+std::vector<Way> ways_for(std::uint64_t seed) {
+  std::vector ways(forced_ways.begin(), forced_ways.end());
+  for (std::size_t pass = 1; pass <= ir::optional_passes().size(); ++pass) {
+    ways.push_back(forced_ways[(seed + pass) % 2 == 0 ? 2 : 5]);
+    ways.back().skipped = static_cast<std::uint8_t>(pass);
+  }
+  return ways;
+}
+
+detail::ClosureUse use_of(const Space& space, const Way& way) {
+  return {space,
+          {.traversal = way.traversal},
+          {.purpose = ir::Purpose::loop, .points = way.points, .skipped = way.skipped}};
+}
+
+/// Runs a module's functions over a space on the host, as lambda_loop.cl would.
+class HostLoop {
+ public:
+  HostLoop(const test::RandomProgram& program, const ir::Lowered& lowered)
+      : space_(program.space()),
+        module_(lowered.module),
+        schedule_(lowered.schedule),
+        memory_(program.initial()),
+        machine_(module_, program.recording().numbers, program.arrays_in(memory_)),
+        axis_(schedule_.form == ir::Schedule::Form::vectors ? space_.rank() - 1 : 0) {}
+
+  Memory run() {
+    const std::int64_t length = space_.shape()[axis_];
+    for (std::int64_t line = 0; line < space_.size() / length; ++line) {
+      std::int64_t rest = line;
+      for (int axis = 0; axis < space_.rank(); ++axis) {
+        if (axis == axis_) continue;
+        machine_.set(static_cast<detail::Input>(axis), {index(axis, rest % space_.shape()[axis])});
+        rest /= space_.shape()[axis];
+      }
+      for (std::int64_t pass = 0; pass < length;) pass += run_from(pass, length);
+    }
+    return memory_;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t index(int axis, std::int64_t pass) const {
+    return static_cast<std::uint64_t>(space_[axis].begin + pass * space_[axis].step);
+  }
+  std::vector<std::uint64_t> call(std::size_t function) { return machine_.call(module_.function(function)); }
+
+  /// Gives how many passes it took.
+  std::int64_t run_from(std::int64_t pass, std::int64_t length) {
+    ir::Lanes indices{};
+    for (std::size_t k = 0; k < indices.size(); ++k)
+      indices[k] = index(axis_, std::min(pass + detail::to_index(k), length - 1));
+    machine_.set(static_cast<detail::Input>(axis_), indices);
+    machine_.set(detail::Input::apart, {static_cast<std::uint64_t>(space_[axis_].step)});
+    const bool several = schedule_.several != 0 && pass + schedule_.points <= length &&
+                         (space_[axis_].step == 1 || schedule_.form == ir::Schedule::Form::spaced) &&
+                         (schedule_.guard == 0 || call(schedule_.guard)[0] != 0);
+    const std::size_t function = several ? schedule_.several : schedule_.gathered;
+    call(function);
+    return function != 0 ? schedule_.points : 1;
+  }
+
+  const Space& space_;
+  const ir::Module& module_;
+  const ir::Schedule& schedule_;
+  Memory memory_;
+  ir::Interpreter machine_;
+  int axis_;
+};
+
+Memory as_recorded(const test::RandomProgram& program) {
+  return HostLoop(program, {program.recording().module, {}}).run();
+}
+
+void check_same_memory(const Memory& found, const Memory& expected) {
+  for (std::size_t allocation = 0; allocation < found.size(); ++allocation) {
+    CAPTURE(allocation);
+    CHECK_SAME(found[allocation], expected[allocation]);
+  }
+}
+
+/// Each draw has its own facts, those that it shares with all before it, their structural part, or none.
+void check_on_host(std::uint64_t seed, std::array<int, 4>& forms) {
+  const std::vector<Way> ways = ways_for(seed);
+  std::vector<ir::Facts> unbroken(ways.size());
+  for (int draw = 0; draw < 3; ++draw) {
+    const test::RandomProgram program(seed, draw);
+    const Space& space = program.space();
+    const ir::Module& module = program.recording().module;
+    const Memory expected = as_recorded(program);
+    for (std::size_t way = 0; way < ways.size(); ++way) {
+      CAPTURE(seed, draw, way);
+      detail::ClosureUse use = use_of(space, ways[way]);
+      use.is_preview = true;
+      ir::Target target{detail::Closure(program.recording(), use).conditions()};
+      target.checked = (seed + way) % 16 == 0;
+      const ir::Launch launch{program.recording().numbers, detail::index_ranges(space),
+                              space[space.rank() - 1].step == 1};
+      ir::Facts& facts = unbroken[way];
+      const ir::Facts left = draw == 0 ? ir::observe(module, launch, {!target.contiguous, true, false})
+                                       : ir::surviving(facts, module, launch);
+      CHECK((ir::slots_hold(left, launch.numbers) && ir::claims_hold(left, module, launch)));
+      if (draw > 0)
+        CHECK((ir::slots_hold(facts, launch.numbers) && ir::claims_hold(facts, module, launch)) == (left == facts));
+      facts = left;
+      const ir::Facts chosen = draw < 2                ? facts
+                               : (seed + way) % 2 == 0 ? ir::structural_part(facts, module)
+                                                       : ir::Facts{};
+      const ir::Lowered lowered = ir::lower(module, chosen, target, "a random program");
+      ++forms.at(static_cast<std::size_t>(lowered.schedule.form));
+      check_same_memory(HostLoop(program, lowered).run(), expected);
+    }
+  }
+}
+
+/// The second draw mostly breaks the first one's guard.
+void check_on_device(std::uint64_t seed, std::size_t way, int draws) {
+  const Way how = ways_for(seed).at(way);
+  for (int draw = 0; draw < draws; ++draw) {
+    CAPTURE(seed, draw, way);
+    const test::RandomProgram program(seed, draw);
+    const Space space = how.few_groups ? program.space().with_group_size(4).with_group_count(2) : program.space();
+    detail::launch_loop(program.recording(), use_of(space, how));
+    check_same_memory(program.download(), as_recorded(program));
+  }
+}
+
+bool has_exact_arithmetic() {
+  const Capabilities& has = default_device().capabilities();
+  return test::needs(has.exact_division && has.denormals, "exact division and denormals");
+}
+
+/// From GRIDLOOM_TEST_SEEDS, such as "1000-2000".
+std::pair<std::uint64_t, std::uint64_t> sweep_seeds() {
+  const char* given = std::getenv("GRIDLOOM_TEST_SEEDS");
+  const std::string range = given != nullptr ? given : "100-300";
+  return {std::stoull(range), std::stoull(range.substr(range.find('-') + 1))};
+}
+
+}  // namespace
+
+TEST_CASE("the passes keep the meaning of random programs") {
+  std::array<int, 4> forms{};
+  for (std::uint64_t seed = 0; seed < 12; ++seed) check_on_host(seed, forms);
+  CHECK(*std::min_element(forms.begin(), forms.end()) > 0);
+}
+
+TEST_CASE("random programs give the interpreter's bits in each form, and without each pass", "[kernels]") {
+  if (!has_exact_arithmetic()) return;
+  const test::Tuned tuned([](Tuning& tuning) { tuning.loop.group_size = 8; });
+  for (std::size_t way = 0; way < ways_for(0).size(); ++way) check_on_device(way + 1, way, way % 4 == 1 ? 2 : 1);
+}
+
+TEST_CASE("the passes keep the meaning of many more", "[.][sweep][passes]") {
+  std::array<int, 4> forms{};
+  for (auto [seed, end] = sweep_seeds(); seed < end; ++seed) check_on_host(seed, forms);
+}
+
+TEST_CASE("many more give the interpreter's bits", "[.][sweep][forms]") {
+  if (!has_exact_arithmetic()) return;
+  const test::Tuned tuned([](Tuning& tuning) { tuning.loop.group_size = 8; });
+  for (auto [seed, end] = sweep_seeds(); seed < end; ++seed)
+    check_on_device(seed, seed % ways_for(seed).size(), seed % 5 == 0 ? 2 : 1);
+}
