@@ -17,7 +17,7 @@ enum class Kind : std::uint8_t {
   comparison,
   integer_function,
   exact_function,  ///< It has one right answer, which a processor finds in a few instructions.
-  rounding,        ///< It has one right answer, but a driver may take many instructions.
+  rounding,        ///< As exact, but written with lambda.cl's own function, since a driver's may be slow or wrong.
   predicate,       ///< From a float to a bool.
   library,         ///< Its last bits are the driver's choice, or may depend on the form of the call.
 };

@@ -134,7 +134,7 @@ void Closure::choose_variant(const ClosureUse& use) {
 
 ir::Lowered Closure::lower(const ir::Facts& facts) const {
   const Quirks& quirks = device_->quirks;
-  const ir::DriverMath math{quirks.sound_vector_math, quirks.differing_scalar_math, quirks.misrounds_constants};
+  const ir::DriverMath math{quirks.sound_vector_math, quirks.differing_scalar_math};
   return ir::lower(recording_.module, facts, {conditions_, math}, recording_.where());
 }
 

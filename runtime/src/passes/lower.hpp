@@ -33,7 +33,6 @@ struct Conditions {
 struct DriverMath {
   std::string_view sound_vectors{};
   std::string_view differing_scalars{};
-  bool misrounds_constants = false;
 };
 
 struct Target : Conditions {

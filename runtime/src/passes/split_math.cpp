@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "ir/builder.hpp"
@@ -13,9 +11,10 @@ bool is_listed(Op op, std::string_view names) { return contains(names, formatted
 /// How many lanes may share a call, so that no result depends on another lane.
 int trusted_lanes(const Node& node, const DriverMath& math) {
   const Kind kind = operation(node.op).kind;
-  if (kind == Kind::rounding || (kind == Kind::library && is_listed(node.op, math.sound_vectors)))
-    return node.scalar == Scalar::f64 ? 4 : 8;
-  return kind == Kind::library || node.op == Op::random_bits || node.op == Op::table ? 1 : max_lanes;
+  if (kind == Kind::library && is_listed(node.op, math.sound_vectors)) return node.scalar == Scalar::f64 ? 4 : 8;
+  // These exist only for single numbers.
+  const bool is_ours = kind == Kind::rounding || node.op == Op::random_bits || node.op == Op::table;
+  return kind == Kind::library || is_ours ? 1 : max_lanes;
 }
 
 NodeId in_parts(Builder& to, const Node& node, int lanes) {
@@ -29,15 +28,6 @@ NodeId in_parts(Builder& to, const Node& node, int lanes) {
   return to.vector(parts);
 }
 
-/// Keeps a rounding function from NaN, and from numbers too large to have a fraction.
-NodeId guarded(Builder& to, const Node& node) {
-  const NodeId whole =
-      to.add(node.scalar == Scalar::f32 ? constant_node(node.scalar, std::bit_cast<std::uint32_t>(0x1p23f))
-                                        : constant_node(node.scalar, std::bit_cast<std::uint64_t>(0x1p52)));
-  const NodeId has_fraction = to.apply(Op::less, to.apply(Op::fabs, node.in[0]), whole);
-  return to.select(has_fraction, to.add(node), node.in[0]);
-}
-
 }  // namespace
 
 Module split_math(const Module& module, const Context& context) {
@@ -46,7 +36,6 @@ Module split_math(const Module& module, const Context& context) {
     const int lanes = trusted_lanes(node, math);
     if (node.lanes > 1) return node.lanes > lanes ? in_parts(to, node, lanes) : to.add(node);
     const Kind kind = operation(node.op).kind;
-    if (kind == Kind::rounding && math.misrounds_constants) return guarded(to, node);
     if (kind != Kind::library || context.target.fast_math || !is_listed(node.op, math.differing_scalars))
       return to.add(node);
     node.lanes = static_cast<std::uint8_t>(lanes);

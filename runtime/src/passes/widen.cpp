@@ -162,7 +162,7 @@ class Widener {
 
   static bool is_dear_call(Op op) {
     const Kind kind = operation(op).kind;
-    return kind == Kind::library || kind == Kind::rounding || kind == Kind::predicate || op == Op::popcount ||
+    return kind == Kind::library || kind == Kind::predicate || op == Op::popcount ||
            op == Op::clz;
   }
 
