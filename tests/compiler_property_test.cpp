@@ -38,7 +38,10 @@ std::vector<Way> ways_for(std::uint64_t seed) {
 detail::ClosureUse use_of(const Space& space, const Way& way) {
   return {space,
           {.traversal = way.traversal},
-          {.purpose = ir::Purpose::loop, .points = way.points, .skipped = way.skipped}};
+          {.purpose = ir::Purpose::loop,
+           .points = way.points,
+           .skipped = way.skipped,
+           .always_in_pieces = way.skipped % 3 == 1}};
 }
 
 /// Runs a module's functions over a space on the host, as lambda_loop.cl would.

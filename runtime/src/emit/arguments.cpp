@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <utility>
+
+#include <gridloom/build_options.hpp>
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
@@ -15,13 +19,17 @@ ArgumentBlock::ArgumentBlock(const Module& module) : derived_(module.derived) {
   for (const Node& node : module.nodes) {
     if (node.op == Op::argument || node.op == Op::table) fields_.push_back({node.number, node.scalar, node.detail});
   }
-  const auto place = [](const Field& field) { return std::pair(-width_of(field.scalar), field.slot); };
-  std::sort(fields_.begin(), fields_.end(), [&](const Field& a, const Field& b) { return place(a) < place(b); });
+  std::sort(fields_.begin(), fields_.end(), [](const Field& a, const Field& b) { return a.order() < b.order(); });
   fields_.erase(
       std::unique(fields_.begin(), fields_.end(), [](const Field& a, const Field& b) { return a.slot == b.slot; }),
       fields_.end());
   std::int64_t used = 0;
-  for (const Field& field : fields_) used += size_of(field.scalar) * std::max(field.count, 1U);
+  std::map<Scalar, std::uint32_t> counts;
+  for (Field& field : fields_) {
+    const std::uint32_t count = std::max(field.count, 1U);
+    field.place = std::exchange(counts[field.scalar], counts[field.scalar] + count);
+    used += size_of(field.scalar) * count;
+  }
   size_ = round_up(std::max<std::int64_t>(1, used), 8);
   padding_ = size_ - used;
 }
@@ -32,13 +40,21 @@ bool ArgumentBlock::needs_buffer() const {
 
 std::string ArgumentBlock::declaration() const {
   std::string text = "typedef struct {\n";
-  for (const Field& field : fields_) {
-    text += formatted("  {} s{}{};\n", stored_type({.scalar = field.scalar}), field.slot,
-                      field.count != 0 ? formatted("[{}]", field.count) : "");
+  for (auto field = fields_.begin(); field != fields_.end(); ++field) {
+    if (field + 1 != fields_.end() && field[1].scalar == field->scalar) continue;
+    text += formatted("  {} {}s[{}];\n", stored_type({.scalar = field->scalar}), opencl_name(field->scalar),
+                      field->place + std::max(field->count, 1U));
   }
   // Some drivers leave a struct's last padding out of a parameter's size.
   if (padding_ != 0) text += formatted("  char unused[{}];\n", padding_);
   return text + "} __attribute__((aligned(8))) loom_arguments;\n";
+}
+
+std::string ArgumentBlock::member(Scalar scalar, std::uint32_t slot, std::string_view more) const {
+  const auto field = std::partition_point(fields_.begin(), fields_.end(), [&](const Field& each) {
+    return each.order() < Field{slot, scalar}.order();
+  });
+  return formatted("{}s[{}{}{}]", opencl_name(scalar), field->place, more.empty() ? "" : " + ", more);
 }
 
 std::string ArgumentBlock::pack(std::vector<std::uint64_t>& numbers) const {

@@ -53,7 +53,8 @@ std::string Emitter::context() const {
     const std::string pointer = formatted("{} {}*", space, stored_type(module_.element_type(number)));
     members += formatted("  {} a{};\n", pointer, number);
     parameters += formatted(", {} char* {}a{}_buffer", space, conditions_.overlapping ? "" : "restrict ", number);
-    values += formatted(", ({})(a{}_buffer + given{}s{})", pointer, number, in_buffer_ ? "->" : ".", array.first_slot);
+    values += formatted(", ({})(a{}_buffer + given{}{})", pointer, number, in_buffer_ ? "->" : ".",
+                        block_.member(Scalar::i64, array.first_slot));
   }
   if (conditions_.checked) {
     members += "  global long* faults;\n";
@@ -62,7 +63,7 @@ std::string Emitter::context() const {
   }
   return formatted(
       "{}{}\ntypedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS {}\n#define LOOM_CONTEXT {{{}}}\n\n", text,
-      ArgumentBlock(module_).declaration(), members, parameters, values);
+      block_.declaration(), members, parameters, values);
 }
 
 std::string Emitter::function(std::size_t number, std::string_view name, std::string_view more_parameters,
@@ -74,8 +75,11 @@ std::string Emitter::function(std::size_t number, std::string_view name, std::st
   const std::string on_fault = !returns           ? "return;"
                                : fallback.empty() ? formatted("return ({}){{0}};", type)
                                                   : formatted("return {};", fallback);
-  return formatted("LOOM_INLINE {} {}(const loom_context* c{}) {{\n{}}}\n\n", type, name, more_parameters,
-                   write_body(module_, body, in_buffer_ ? "c->args->" : "c->args.", on_fault));
+  // Pieces cost a GPU more, as what they share leaves its registers.
+  const NodeId largest_whole = conditions_.always_in_pieces ? 0 : conditions_.contiguous ? 1500 : 5000;
+  return write_function(module_, body,
+                        {name, formatted("LOOM_INLINE {} {}(const loom_context* c{})", type, name, more_parameters),
+                         in_buffer_ ? "c->args->" : "c->args.", block_, on_fault, largest_whole});
 }
 
 std::string Emitter::alignment_test() const {

@@ -27,6 +27,7 @@ class Emitter {
         schedule_(lowered.schedule),
         conditions_(conditions),
         facts_(facts),
+        block_(module_),
         in_buffer_(arguments_in_buffer) {}
 
   /// By the number of the user's function.
@@ -55,6 +56,7 @@ class Emitter {
   const Schedule& schedule_;
   const Conditions& conditions_;
   const Facts& facts_;
+  ArgumentBlock block_;
   bool in_buffer_;
 };
 

@@ -1,5 +1,7 @@
 #include "emit/statements.hpp"
 
+#include <utility>
+
 #include <gridloom/build_options.hpp>
 
 #include "base/arithmetic.hpp"
@@ -7,6 +9,7 @@
 #include "base/text.hpp"
 #include "emit/declarations.hpp"
 #include "emit/expressions.hpp"
+#include "emit/pieces.hpp"
 
 namespace gridloom::detail::ir {
 namespace {
@@ -30,20 +33,33 @@ Scalar in_memory(Scalar scalar) { return scalar == Scalar::boolean ? Scalar::u8 
 /// Each computed value gets a line and a name. Host numbers and addresses are written out where they are used.
 class BodyWriter {
  public:
-  BodyWriter(const Module& module, std::string_view arguments, std::string_view on_fault)
-      : module_(module), arguments_(arguments), on_fault_(on_fault), texts_(module.size()), layouts_(module.size()) {}
+  BodyWriter(const Module& module, Function function, const FunctionStyle& style)
+      : module_(module),
+        function_(function),
+        style_(style),
+        pieces_(cut_into_pieces(module, function, style.largest_whole)),
+        texts_(module.size()),
+        layouts_(module.size()) {}
 
-  std::string run(Function function) {
-    points_ = module_[function.begin].number;
-    for (NodeId id = 1; id < function.end; ++id) {
+  std::string run() {
+    for (NodeId id = 1; id < function_.end; ++id) {
       const Op op = module_[id].op;
+      if (pieces_.of[id] == id) {
+        std::swap(code_, outside_piece_);
+        last_closed_ = 0;
+      }
       if (is_global(op)) {
         texts_[id] = global(module_[id]);
-      } else if (id > function.begin) {
+      } else if (id > function_.begin) {
         is_statement(op) ? statement(id) : value(id);
       }
+      if (pieces_.of[id] != 0 && pieces_.of[id] != pieces_.of[id + 1]) end_piece(pieces_.of[id]);
     }
-    return std::move(code_);
+    if (piece_functions_.empty()) return formatted("{} {{\n{}}}\n\n", style_.head, code_);
+    return formatted(
+        "typedef struct {{\n{1}  char unused;\n}} {0}_frame;\n\n{2}{3} {{\n  {0}_frame frame, *const f = "
+        "&frame;\n{4}}}\n\n",
+        style_.name, frame_, piece_functions_, style_.head, code_);
   }
 
  private:
@@ -52,15 +68,37 @@ class BodyWriter {
     last_closed_ = 0;
   }
 
-  const std::string& name(NodeId id, char prefix) { return texts_[id] = formatted("{}{}", prefix, names_++); }
-  void define(NodeId id, const std::string& text) {
-    line(formatted("const {} {} = {};", type_of_value(module_, module_[id]), name(id, 'v'), text));
+  void end_piece(NodeId first) {
+    piece_functions_ +=
+        formatted("static __attribute__((noinline)) void {0}_{1}(const loom_context* c, {0}_frame* f) {{\n{2}}}\n\n",
+                  style_.name, first, code_);
+    code_ = std::exchange(outside_piece_, {});
+    line(formatted("{}_{}(c, f);", style_.name, first));
+  }
+
+  /// Names the node, and gives it `first` as its value unless that is empty. What several pieces use lies in a frame.
+  void declare(NodeId id, std::string_view type, const std::string& first, bool is_constant = false) {
+    const std::string name = formatted("{}{}", module_[id].op == Op::variable ? 'x' : 'v', names_++);
+    if (pieces_.is_shared[id]) {
+      frame_ += formatted("  {} {};\n", type, name);
+      if (!first.empty()) line(formatted("f->{} = {};", name, first));
+    } else {
+      line(formatted("{}{} {}{}{};", is_constant ? "const " : "", type, name, first.empty() ? "" : " = ", first));
+    }
+    texts_[id] = (pieces_.is_shared[id] ? "f->" : "") + name;
+  }
+  void define(NodeId id, const std::string& text) { declare(id, type_of_value(module_, module_[id]), text, true); }
+  /// For an input or a loop's index, which has a name already.
+  void adopt(NodeId id, std::string_view name) {
+    texts_[id] = name;
+    if (pieces_.is_shared[id]) define(id, std::string(name));
   }
   [[nodiscard]] Named named(NodeId id) const { return {module_[id], texts_[id]}; }
 
   [[nodiscard]] std::string global(const Node& node) const {
     const std::uint64_t bits = node.bits();
-    if (node.op == Op::argument) return formatted("{}s{}", arguments_, node.number);
+    if (node.op == Op::argument)
+      return formatted("{}{}", style_.arguments, style_.block.member(node.scalar, node.number));
     // A literal this small would be an int, and overloads would see that.
     return converted(literal(node.scalar, &bits), 1, width_of(node.scalar) < 32 ? Scalar::i32 : node.scalar,
                      node.scalar);
@@ -103,7 +141,7 @@ class BodyWriter {
 
   void pack(NodeId id) {
     const Layout& layout = *module_.types[module_[id].detail];
-    line(formatted("{} {};", stored_type(layout), name(id, 'v')));
+    declare(id, stored_type(layout), "");
     std::size_t leaf = 0;
     for (const NodeId item : module_.items_of(module_[id].in[0]))
       line(formatted("{}{}{} = {};", texts_[id], contents_of(layout), path_to(layout, leaf++), texts_[item]));
@@ -115,11 +153,13 @@ class BodyWriter {
     switch (node.op) {
       case Op::none:
       case Op::list: break;
-      case Op::input: texts_[id] = name_of(static_cast<Input>(node.number)); break;
+      case Op::input: adopt(id, name_of(static_cast<Input>(node.number))); break;
       case Op::pointer: texts_[id] = formatted("c->a{}", node.number); break;
-      case Op::table:
-        define(id, formatted("{0}s{1}[(ulong){2} < {3} ? {2} : 0]", arguments_, node.number, first, node.detail));
+      case Op::table: {
+        const std::string index = formatted("((ulong){0} < {1} ? {0} : 0)", first, node.detail);
+        define(id, formatted("{}{}", style_.arguments, style_.block.member(node.scalar, node.number, index)));
         break;
+      }
       case Op::field: {
         const Layout& whole = *module_.types[module_[node.in[0]].detail];
         texts_[id] = first + contents_of(whole) + path_to(whole, node.number);
@@ -157,8 +197,7 @@ class BodyWriter {
     const Layout* layout = layouts_[id] = module_.types[node.detail];
     const std::string type =
         node.lanes > 1 || layout != nullptr ? type_of_value(module_, node) : stored_type({.scalar = node.scalar});
-    line(formatted("{} {}{};", type, name(id, 'x'),
-                   node.in[0] != 0 ? formatted(" = {}", broadcast(named(node.in[0]), node.lanes)) : ""));
+    declare(id, type, node.in[0] != 0 ? broadcast(named(node.in[0]), node.lanes) : "");
     if (layout != nullptr) texts_[id] += contents_of(*layout);
   }
 
@@ -215,18 +254,22 @@ class BodyWriter {
       }
       case Op::print: print(node); break;
       case Op::check:
-        line(formatted("if (loom_is_fault({}, {}, {}, {}, c->faults)) {}", a, b, c, node.number, on_fault_));
+        line(formatted("if (loom_is_fault({}, {}, {}, {}, c->faults)) {}", a, b, c, node.number, style_.on_fault));
         break;
       case Op::result:
-        line(points_ > 1 ? formatted("results[{}] = {};", node.number, a) : formatted("return {};", a));
+        line(module_[function_.begin].number > 1 ? formatted("results[{}] = {};", node.number, a)
+                                                 : formatted("return {};", a));
         break;
       case Op::break_loop: line("break;"); break;
       case Op::continue_loop: line("continue;"); break;
       case Op::branch: branch(id); break;
       case Op::loop: open(id, "for (;;)"); break;
-      case Op::counted_loop:
-        open(id, formatted("for ({0} {1} = {2}; {1} < {3}; ++{1})", opencl_name(node.scalar), name(id, 'n'), a, b));
+      case Op::counted_loop: {
+        const std::string index = formatted("n{}", names_++);
+        open(id, formatted("for ({0} {1} = {2}; {1} < {3}; ++{1})", opencl_name(node.scalar), index, a, b));
+        adopt(id, index);
         break;
+      }
       default: {
         const NodeId closed = open_.back();
         open_.pop_back();
@@ -237,21 +280,24 @@ class BodyWriter {
   }
 
   const Module& module_;
-  std::string_view arguments_;
-  std::string_view on_fault_;
+  Function function_;
+  const FunctionStyle& style_;
+  Pieces pieces_;
   std::vector<std::string> texts_;
   std::vector<const Layout*> layouts_;  ///< For an address: of what lies there. Null for a number's variable.
   std::vector<NodeId> open_;
   NodeId last_closed_ = 0;  ///< The scope that the last line closed, if it closed one.
-  std::uint32_t points_ = 0;
   int names_ = 0;
   std::string code_;
+  std::string outside_piece_;  ///< The function's own code, while `code_` holds a piece's.
+  std::string piece_functions_;
+  std::string frame_;
 };
 
 }  // namespace
 
-std::string write_body(const Module& module, Function function, std::string_view arguments, std::string_view on_fault) {
-  return BodyWriter(module, arguments, on_fault).run(function);
+std::string write_function(const Module& module, Function function, const FunctionStyle& style) {
+  return BodyWriter(module, function, style).run();
 }
 
 }  // namespace gridloom::detail::ir

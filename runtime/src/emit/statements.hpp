@@ -1,17 +1,24 @@
 /// \file
-/// The body of a lowered function, in OpenCL C.
+/// A lowered function, in OpenCL C.
 #pragma once
 
 #include <string>
 #include <string_view>
 
-#include "ir/module.hpp"
+#include "emit/arguments.hpp"
 
 namespace gridloom::detail::ir {
 
-/// The body sees `const loom_context* c`, and its inputs by their names. A function of several points leaves its
-/// results in `results`. `arguments` comes before a member of `loom_arguments`, and `on_fault` is the statement that
-/// gives a point up after a bad index.
-std::string write_body(const Module& module, Function function, std::string_view arguments, std::string_view on_fault);
+struct FunctionStyle {
+  std::string_view name;
+  std::string head;  ///< All before the brace. Its parameters are `const loom_context* c`, and inputs by name.
+  std::string_view arguments;  ///< What comes before a member of `loom_arguments`.
+  const ArgumentBlock& block;
+  std::string on_fault;  ///< The statement that gives a point up after a bad index.
+  NodeId largest_whole;  ///< As for cut_into_pieces().
+};
+
+/// A function of several points leaves their results in its parameter `results`.
+std::string write_function(const Module& module, Function function, const FunctionStyle& style);
 
 }  // namespace gridloom::detail::ir

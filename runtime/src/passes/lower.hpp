@@ -27,6 +27,7 @@ struct Conditions {
   bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.
   std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.
   std::uint8_t skipped = 0;  ///< For tests: one more than the place in optional_passes() of a pass to leave out.
+  bool always_in_pieces = false;  ///< For tests: even a small function is written as emit/pieces.hpp says.
 };
 
 /// What is known of a driver's math functions, as in Quirks.

@@ -16,6 +16,8 @@ namespace {
 constexpr std::int64_t most_jammed_cost = 1000;
 constexpr std::int64_t most_bytes_in_flight = 64;
 constexpr std::int64_t most_bytes_with_reuse = 256;
+/// A CPU's driver is slow to vectorize a longer body, and cannot once that is cut into pieces.
+constexpr std::int64_t most_cost_for_driver = 500;
 
 template <std::predicate<NodeId> Predicate>
 bool any_node(Function function, const Predicate& holds) {
@@ -75,8 +77,10 @@ class Widener {
     // With fast math a driver may reorder an inner loop, and can vectorize that instead.
     const bool is_dear = context_.target.points != 0 || (has_loop_ && !(context_.target.fast_math && gathers)) ||
                          any_node(body_, [&](NodeId id) { return is_dear_call(module_[id].op); });
-    // Otherwise a driver vectorizes the loop itself, unless it has to branch, or to prove that points are independent.
-    if (!is_dear && (gathers || (along_row.guarded.empty() && !may_seem_dependent()))) return;
+    // Otherwise a driver vectorizes the loop itself, unless it is long, or branches, or its points may seem dependent.
+    const bool needs_help =
+        !along_row.guarded.empty() || may_seem_dependent() || cost_of(module_, body_) > most_cost_for_driver;
+    if (!is_dear && (gathers || !needs_help)) return;
 
     schedule_.form = Schedule::Form::vectors;
     schedule_.points = max_lanes;
@@ -162,8 +166,7 @@ class Widener {
 
   static bool is_dear_call(Op op) {
     const Kind kind = operation(op).kind;
-    return kind == Kind::library || kind == Kind::predicate || op == Op::popcount ||
-           op == Op::clz;
+    return kind == Kind::library || kind == Kind::predicate || op == Op::popcount || op == Op::clz;
   }
 
   /// Whether an array that is written is touched at several places.
