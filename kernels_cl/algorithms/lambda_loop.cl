@@ -32,6 +32,9 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
   const loom_context* c = &context;
   LOOM_ROWS_(space, LOOM_RANK) {
 #if LOOM_POINTS == 1
+#if LOOM_ASKS_DRIVER  // PoCL 5 vectorizes no loop unless it is asked.
+#pragma clang loop vectorize(enable)
+#endif
     for (long x = loom_at.x; x < loom_at.x_end; ++x) loom_point(LOOM_IN_ROW(LOOM_PASS(0, x)));
 #else
     for (long x = loom_at.x; x < loom_at.x_end;) {

@@ -4,7 +4,8 @@
 typedef loom_value loom_element;
 typedef loom_value loom_part;
 typedef loom_value loom_result;
-#define LOOM_VECTORIZE _Pragma("nounroll")
+// PoCL 5 leaves these loops scalar unless it is asked.
+#define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
 
 #define loom_no_part loom_identity
 #define loom_join_parts loom_join
@@ -79,7 +80,7 @@ LOOM_INLINE void loom_stage(const loom_context* c, long at, int count, loom_elem
   loom_point point = loom_point_at(c, at);
   for (long done = 0; done < count;) {
     const long run = min(count - done, c->space.count[0] - point.x);
-    for (long k = 0; k < run; ++k) staged[done + k] = loom_map_point(c, point.x + k, point.y, point.z);
+    LOOM_VECTORIZE for (long k = 0; k < run; ++k) staged[done + k] = loom_map_point(c, point.x + k, point.y, point.z);
     point = loom_advance(c, point, run);
     done += run;
   }

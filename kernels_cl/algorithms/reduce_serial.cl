@@ -68,9 +68,9 @@ LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
   for (long k = whole * LOOM_ROWS; k < tile.count; ++k) total = LOOM_ADD(total, k);
   if (whole < used) loom_put(&lanes, whole, total);
 #else
-  for (long lane = 0; lane < used; ++lane) loom_put(&lanes, lane, LOOM_ADD(total, lane));
+  LOOM_VECTORIZE for (long lane = 0; lane < used; ++lane) loom_put(&lanes, lane, LOOM_ADD(total, lane));
   for (long row = LOOM_LANES; row < tile.count; row += LOOM_LANES) {
-    for (long lane = 0, end = min(tile.count - row, (long)LOOM_LANES); lane < end; ++lane) {
+    LOOM_VECTORIZE for (long lane = 0, end = min(tile.count - row, (long)LOOM_LANES); lane < end; ++lane) {
       loom_put(&lanes, lane, LOOM_ADD(loom_get(&lanes, lane), row + lane));
     }
   }

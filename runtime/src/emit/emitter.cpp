@@ -104,6 +104,7 @@ std::string Emitter::loop_program() const {
   define("POINTS", schedule_.points);
   define("UNIT_STEP", facts_.unit_step);
   if (conditions_.contiguous) {
+    define("ASKS_DRIVER", schedule_.asks_driver);
     define("GUARDED", schedule_.guard != 0);
     define("GATHERS", schedule_.gathered != 0);
   } else {

@@ -62,6 +62,7 @@ struct Schedule {
   std::size_t gathered = 0;          ///< For vectors: it takes any points of a row, as a vector of indices.
   std::vector<Alignment> aligned{};  ///< What `several` needs of the first point's element in these arrays.
   bool tiled = false;                ///< Neighbouring rows share loads, so a work-group should span several.
+  bool asks_driver = false;  ///< For singles on a CPU: the driver should be able to vectorize the loop, and is asked to.
 };
 
 struct Lowered {

@@ -68,6 +68,10 @@ class Widener {
 
   void for_cpu() {
     if (context_.target.points == 1) return;
+    schedule_.asks_driver = !any_node(body_, [&](NodeId id) {
+      const Op op = module_[id].op;
+      return is_loop(op) || operation(op).kind == Kind::library || op == Op::atomic || op == Op::call || op == Op::print || op == Op::subscript;
+    });
     const Variations along_row = variations_of(module_, body_, innermost_, Points::guarded);
     if (!can_vectorize(module_, body_, along_row)) return;
     const bool gathers = any_node(body_, [&](NodeId id) {
