@@ -1,6 +1,6 @@
 #include "support/test.hpp"
 
-TEST_CASE("a tree sum of lambdas compiles one kernel for the first and two for the second") {
+TEST_CASE("a tree sum of lambdas compiles two kernels for a stride that changes, and one for the rest") {
   ON_BOTH_KINDS();
   const std::int64_t before = build_counts().compiled + build_counts().from_cache;
   const int n = 1 << 20;

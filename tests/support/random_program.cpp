@@ -365,7 +365,22 @@ class RandomProgram::Writer {
     variables_.push_back({address, &layout});
   }
 
+  /// As a while_ records it.
+  void endless_loop(int depth) {
+    const NodeId passes = to_.node_of(with(Op::modulo, value(u32, 1).cell, 4));
+    const Place left{static_cast<NodeId>(to_.add({.op = Op::variable, .scalar = u32, .in = {passes}}).bits),
+                     &layout_of<std::uint32_t>};
+    scope({.op = Op::loop}, [&] {
+      const Cell count = load(left).cell;
+      scope({.op = Op::branch, .in = {to_.node_of(with(Op::equal, count, 0))}, .number = 1},
+            [&] { to_.add({.op = Op::break_loop}); });
+      store(left, {with(Op::subtract, count, 1)});
+      for (int k = 0; k < 2; ++k) statement(depth - 1, true);
+    });
+  }
+
   void loop(int depth) {
+    if (!is_regular_ && one_in(3)) return endless_loop(depth);
     const Scalar type = one_of({i32, i64});
     const NodeId begin = to_.node_of(number(type, static_cast<std::int64_t>(drawn() % 3) - 1));
     const Cell end = is_regular_ || one_in(2) ? number(type, static_cast<std::int64_t>(drawn() % 4))

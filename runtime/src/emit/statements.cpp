@@ -173,6 +173,7 @@ class BodyWriter {
         define(id,
                formatted("({})({})", type_of_value(module_, node), joined(node.in[0], node.scalar == Scalar::boolean)));
         break;
+      case Op::any_lane: define(id, formatted("as_ulong(convert_char8({})) != 0", first)); break;
       case Op::load: define(id, load(node)); break;
       case Op::element:
         layouts_[id] = &module_.element_type(node.number);

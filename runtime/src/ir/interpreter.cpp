@@ -108,8 +108,9 @@ void Interpreter::compute(NodeId id) {
   slot.undefined = slots_[a].undefined || slots_[b].undefined || slots_[c].undefined;
   for (std::size_t k = 0; k < node.lanes; ++k) {
     slot.lanes[k] = evaluate(node, module_[a].scalar, lane(a, k), lane(b, k), lane(c, k));
-    slot.undefined = slot.undefined || overflows_int(node, lane(a, k), lane(b, k));
   }
+  // A vector may have idle lanes, which hold anything.
+  if (node.lanes == 1 && overflows_int(node, lane(a, 0), lane(b, 0))) slot.undefined = true;
 }
 
 void Interpreter::find_address(NodeId id) {
@@ -178,6 +179,7 @@ void Interpreter::step(NodeId id) {
       std::copy_n(&first.lanes.at(node.number), node.lanes, slot.lanes.begin());
       slot.undefined = first.undefined;
       break;
+    case Op::any_lane: slot.lanes[0] = *std::max_element(first.lanes.begin(), first.lanes.end()); break;
     case Op::pack:
     case Op::vector:
       slot.leaves.clear();

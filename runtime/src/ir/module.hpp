@@ -51,6 +51,7 @@ constexpr Claims quotients_from(int least) { return static_cast<Claims>(two_quot
 ///     pointer                                   an array               1 if it is read-only
 ///     lane          a vector                    the first lane taken
 ///     vector        a list of its parts
+///     any_lane      a vector of bools
 ///     load          an address                  which leaf             1 if it is aligned for all its lanes
 ///     row, element  an index, the row around    an array               1 if the index counts through all axes
 ///     subscript     an address, an index        the first leaf         the type of the fixed array there

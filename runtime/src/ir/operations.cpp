@@ -100,6 +100,7 @@ constexpr auto operations = std::to_array<Operation>({
     free_of_cost(Op::pointer, "pointer", 0),
     free_of_cost(Op::lane, "lane", 1),
     {Op::vector, "vector", 1},
+    {Op::any_lane, "any_lane", 1},
     {Op::load, "load", 1},
     {Op::row, "row", 2},
     {Op::element, "element", 2},

@@ -43,6 +43,9 @@ Module hoist(const Module& module, const Context& context);
 /// Moves integer arithmetic on host numbers to the host.
 Module lift(const Module& module, const Context& context);
 
+/// How many lanes of an operation may share a call, so that no result depends on another lane.
+int trusted_lanes(const Node& node, const DriverMath& math);
+
 /// For each node: whether it is an integer that follows from host numbers alone.
 std::vector<bool> host_integers(const Module& module);
 

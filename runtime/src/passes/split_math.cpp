@@ -8,15 +8,6 @@ namespace {
 
 bool is_listed(Op op, std::string_view names) { return contains(names, formatted(" {} ", operation(op).name)); }
 
-/// How many lanes may share a call, so that no result depends on another lane.
-int trusted_lanes(const Node& node, const DriverMath& math) {
-  const Kind kind = operation(node.op).kind;
-  if (kind == Kind::library && is_listed(node.op, math.sound_vectors)) return node.scalar == Scalar::f64 ? 4 : 8;
-  // These exist only for single numbers.
-  const bool is_ours = kind == Kind::rounding || node.op == Op::random_bits || node.op == Op::table;
-  return kind == Kind::library || is_ours ? 1 : max_lanes;
-}
-
 NodeId in_parts(Builder& to, const Node& node, int lanes) {
   std::vector<NodeId> parts;
   for (int first = 0; first < node.lanes; first += lanes) {
@@ -29,6 +20,14 @@ NodeId in_parts(Builder& to, const Node& node, int lanes) {
 }
 
 }  // namespace
+
+int trusted_lanes(const Node& node, const DriverMath& math) {
+  const Kind kind = operation(node.op).kind;
+  if (kind == Kind::library && is_listed(node.op, math.sound_vectors)) return node.scalar == Scalar::f64 ? 4 : 8;
+  // These exist only for single numbers.
+  const bool is_ours = kind == Kind::rounding || node.op == Op::random_bits || node.op == Op::table;
+  return kind == Kind::library || is_ours ? 1 : max_lanes;
+}
 
 Module split_math(const Module& module, const Context& context) {
   const DriverMath& math = context.target.math;

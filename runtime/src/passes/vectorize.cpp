@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "ir/builder.hpp"
 
@@ -20,27 +21,128 @@ class Vectorizer {
   Vectorizer(Module& module, const Variations& variations)
       : to_(module), variations_(variations), first_(identity_map(module)), all_(first_) {}
 
-  void run(Function function) {
-    for (NodeId id = function.begin; id <= function.end; ++id) {
-      const Node node = to_[id];
-      if (is_global(node.op)) continue;
-      if (variations_.of[id] != Variation::varying) {
-        all_[id] = first_[id] = to_.add(renamed(node, first_));
-        if (!variations_.is_uniform(id) && node.op != Op::element) all_[id] = counted_from(first_[id]);
-      } else if (node.op == Op::variable) {
-        declare(id);
-      } else if (node.op == Op::load || node.op == Op::store) {
-        all_[id] = access(node);
-      } else if (node.op != Op::element) {
-        all_[id] = add_wide(renamed(node, all_));
+  /// Copies the nodes [first, end). `mask` holds the lanes that reach them, of which there is at least one; 0 is all.
+  void block(NodeId first, NodeId end, NodeId mask) {
+    int guards = 0;
+    for (NodeId id = first; id < end; ++id) {
+      const Op op = to_[id].op;
+      const int jumps = masked_jumps_;
+      if (opens_scope(op)) {
+        const NodeId last = to_.module().end_of(id);
+        is_loop(op) ? loop(id, last, mask) : branch(id, last, mask);
+        id = last;
+      } else if ((op == Op::break_loop || op == Op::continue_loop) && loop_.in_pass != 0) {
+        jump(op, mask);
+      } else if (!is_global(op)) {
+        plain(id, mask);
       }
+      if (masked_jumps_ == jumps || id + 1 == end) continue;
+      mask = both(mask, read(loop_.in_pass));
+      open_branch(any(mask));
+      ++guards;
     }
+    for (; guards > 0; --guards) close();
   }
 
  private:
+  /// The variables that hold the masks of a loop that the points may leave at different times.
+  struct LoopMasks {
+    NodeId in_loop = 0;
+    NodeId in_pass = 0;
+  };
+
   NodeId add_wide(Node node) {
     node.lanes = max_lanes;
     return to_.add(node);
+  }
+  NodeId widened(NodeId value) { return add_wide({.op = Op::cast, .scalar = to_[value].scalar, .in = {value}}); }
+  NodeId variable(NodeId first) { return add_wide({.op = Op::variable, .scalar = to_[first].scalar, .in = {first}}); }
+  NodeId read(NodeId variable) { return add_wide({.op = Op::load, .scalar = to_[variable].scalar, .in = {variable}}); }
+  void write(NodeId variable, NodeId value) {
+    add_wide({.op = Op::store, .scalar = to_[variable].scalar, .in = {variable, value}});
+  }
+  NodeId both(NodeId mask, NodeId condition) {
+    return mask != 0 ? to_.apply(Op::bit_and, mask, condition) : widened(condition);
+  }
+  NodeId any(NodeId mask) { return to_.add({.op = Op::any_lane, .scalar = Scalar::boolean, .in = {mask}}); }
+  NodeId any_idle(NodeId mask) { return any(to_.apply(Op::logical_not, mask)); }
+  void open_branch(NodeId condition, bool wanted = true) {
+    to_.add({.op = Op::branch, .in = {condition}, .number = wanted ? 1U : 0U});
+  }
+  void close() { to_.add({.op = Op::end}); }
+
+  void plain(NodeId id, NodeId mask) {
+    const Node node = to_[id];
+    if (variations_.of[id] != Variation::varying) {
+      all_[id] = first_[id] = to_.add(renamed(node, first_));
+      if (!variations_.is_uniform(id) && node.op != Op::element) all_[id] = counted_from(first_[id]);
+    } else if (node.op == Op::variable) {
+      declare(id);
+    } else if (node.op == Op::load || node.op == Op::store) {
+      all_[id] = to_[node.in[0]].op == Op::variable ? access_variable(node, mask) : access_element(node, mask);
+    } else if (node.op != Op::element) {
+      Node wide = renamed(node, all_);
+      // An idle lane must not trap. A uniform divisor is one that some lane divides by, but -1 can still overflow.
+      if (mask != 0 && is_division(node.op) && is_integer(node.scalar)) {
+        wide.in[0] = to_.select(mask, wide.in[0], to_.integer(node.scalar, 0));
+        if (!variations_.is_uniform(node.in[1])) wide.in[1] = to_.select(mask, wide.in[1], to_.integer(node.scalar, 1));
+      }
+      all_[id] = add_wide(wide);
+    }
+  }
+
+  void branch(NodeId id, NodeId end, NodeId mask) {
+    const Node node = to_[id];
+    if (variations_.is_uniform(id)) {
+      to_.add(renamed(node, first_));
+    } else {
+      const NodeId condition = all_[node.in[0]];
+      mask = both(mask, node.number != 0 ? condition : to_.apply(Op::logical_not, condition));
+      open_branch(any(mask));
+    }
+    block(id + 1, end, mask);
+    close();
+  }
+
+  void loop(NodeId id, NodeId end, NodeId mask) {
+    const LoopMasks outer = std::exchange(loop_, {});
+    const int jumps = masked_jumps_;
+    if (variations_.is_uniform(id)) {
+      all_[id] = first_[id] = to_.add(renamed(to_[id], first_));
+    } else {
+      mask = open_masked_loop(id, mask);
+    }
+    block(id + 1, end, mask);
+    close();
+    loop_ = outer;
+    masked_jumps_ = jumps;
+  }
+
+  /// Gives the mask at the start of each pass.
+  NodeId open_masked_loop(NodeId id, NodeId mask) {
+    const Node node = to_[id];
+    loop_.in_loop = variable(mask != 0 ? mask : to_.integer(Scalar::boolean, 1));
+    const bool has_own_indices = !variations_.is_uniform(node.in[0]) || !variations_.is_uniform(node.in[1]);
+    const NodeId next = has_own_indices ? variable(all_[node.in[0]]) : 0;
+    all_[id] = first_[id] = to_.add(has_own_indices ? Node{.op = Op::loop} : renamed(node, first_));
+    mask = read(loop_.in_loop);
+    if (has_own_indices) {
+      all_[id] = read(next);
+      mask = both(mask, to_.apply(Op::less, all_[id], all_[node.in[1]]));
+      write(next, to_.apply(Op::add, all_[id], to_.cast(mask, node.scalar)));
+    }
+    open_branch(any(mask), false);
+    to_.add({.op = Op::break_loop});
+    close();
+    loop_.in_pass = variable(mask);
+    return mask;
+  }
+
+  void jump(Op op, NodeId mask) {
+    const NodeId others = to_.apply(Op::logical_not, mask);
+    write(loop_.in_pass, both(read(loop_.in_pass), others));
+    if (op == Op::break_loop) write(loop_.in_loop, both(read(loop_.in_loop), others));
+    ++masked_jumps_;
   }
 
   NodeId counted_from(NodeId first) {
@@ -62,23 +164,45 @@ class Vectorizer {
     });
   }
 
-  NodeId access(const Node& node) {
-    const Node address = to_[node.in[0]];
-    Node wide = renamed(node, all_);
-    if (address.op == Op::variable) {
-      wide.in[0] = leaves_[node.in[0]][std::exchange(wide.number, 0)];
-      return add_wide(wide);
+  NodeId access_variable(const Node& node, NodeId mask) {
+    const NodeId leaf = leaves_[node.in[0]][node.number];
+    if (node.op == Op::load) return read(leaf);
+    write(leaf, mask != 0 ? to_.select(mask, all_[node.in[1]], read(leaf)) : all_[node.in[1]]);
+    return 0;
+  }
+
+  NodeId access_element(const Node& node, NodeId mask) {
+    if (is_gathered(to_.module(), node, variations_)) return access_by_lanes(node, mask);
+    if (mask == 0) return add_wide(renamed(node, all_));
+    // Neighbouring points mostly go the same way, and then one access serves them all.
+    const NodeId loaded = node.op == Op::load ? add_wide({.op = Op::variable, .scalar = node.scalar}) : 0;
+    const NodeId is_partial = any_idle(mask);
+    for (const bool partial : {false, true}) {
+      open_branch(is_partial, partial);
+      const NodeId value = partial ? access_by_lanes(node, mask) : add_wide(renamed(node, all_));
+      if (loaded != 0) write(loaded, value);
+      close();
     }
-    if (!is_gathered(to_.module(), node, variations_)) return add_wide(wide);
+    return loaded != 0 ? read(loaded) : 0;
+  }
+
+  NodeId access_by_lanes(const Node& node, NodeId mask) {
+    Node element = to_[node.in[0]];
+    const NodeId index = element.in[0];
+    // An idle lane loads the array's first element, which exists since another lane loads some element.
+    const bool redirects = mask != 0 && node.op == Op::load && !variations_.is_uniform(index);
+    const NodeId indices = redirects ? to_.select(mask, all_[index], to_.integer(Scalar::i64, 0)) : all_[index];
+    const bool skips = mask != 0 && node.op == Op::store;
     std::array<NodeId, max_lanes> parts{};
     for (int lane = 0; lane < max_lanes; ++lane) {
-      Node element = address;
-      element.in[0] = variations_.of[node.in[0]] == Variation::consecutive
-                          ? to_.with_constant(Op::add, first_[address.in[0]], lane)
-                          : to_.lanes(all_[address.in[0]], lane);
+      if (skips) open_branch(to_.lanes(mask, lane));
+      element.in[0] = variations_.of[index] == Variation::consecutive && !redirects
+                          ? to_.with_constant(Op::add, first_[index], lane)
+                          : to_.lanes(indices, lane);
       Node one = node;
-      one.in = {to_.add(element), to_.lanes(wide.in[1], lane)};
+      one.in = {to_.add(element), to_.lanes(all_[node.in[1]], lane)};
       parts[static_cast<std::size_t>(lane)] = to_.add(one);
+      if (skips) close();
     }
     return node.op == Op::load ? to_.vector(parts) : 0;
   }
@@ -88,6 +212,8 @@ class Vectorizer {
   std::vector<NodeId> first_;  ///< For a node that is uniform or consecutive: its value at the first point.
   std::vector<NodeId> all_;    ///< Its value at all points, which for a uniform one has a single lane.
   std::map<NodeId, std::vector<NodeId>> leaves_;
+  LoopMasks loop_;        ///< Of the innermost loop. Empty if all lanes leave that together.
+  int masked_jumps_ = 0;  ///< How many of its jumps have been copied.
 };
 
 /// Whether a comparison gives the same with its consecutive operand at each of the points.
@@ -107,11 +233,24 @@ NodeId is_steady(Builder& to, const Node& comparison, std::size_t consecutive) {
 
 }  // namespace
 
+std::vector<bool> masked_nodes(const Module& module, Function function, const Variations& variations) {
+  std::vector<bool> masked(module.size());
+  for (NodeId id = function.begin; id < function.end; ++id) {
+    if (!opens_scope(module[id].op) || variations.is_uniform(id)) continue;
+    for (const NodeId end = module.end_of(id); id < end;) masked[++id] = true;
+  }
+  return masked;
+}
+
 bool can_vectorize(const Module& module, Function function, const Variations& variations) {
+  const std::vector<bool> masked = masked_nodes(module, function, variations);
   for (NodeId id = function.begin + 1; id < function.end; ++id) {
     const Node& node = module[id];
-    if (node.op == Op::subscript || node.op == Op::atomic || node.op == Op::call || node.op == Op::print ||
-        node.op == Op::list || (opens_scope(node.op) && !variations.is_uniform(id)) ||
+    const Node& address = module[node.in[0]];
+    // A member need not hold a partitioned array's first element.
+    const bool may_stray =
+        masked[id] && node.op == Op::load && address.op == Op::element && module.arrays[address.number].partitioned;
+    if (node.op == Op::subscript || node.op == Op::atomic || node.op == Op::call || node.op == Op::print || may_stray ||
         (node.op == Op::store && variations.is_uniform(node.in[0])))
       return false;
   }
@@ -125,7 +264,7 @@ bool is_gathered(const Module& module, const Node& access, const Variations& var
 }
 
 void append_vectorized(Module& module, Function function, const Variations& variations) {
-  Vectorizer(module, variations).run(function);
+  Vectorizer(module, variations).block(function.begin, function.end + 1, 0);
 }
 
 void append_guard(Module& module, Function function, const Variations& variations) {

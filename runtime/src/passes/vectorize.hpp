@@ -6,10 +6,14 @@
 
 namespace gridloom::detail::ir {
 
-/// Whether all the points take the same way through the function, and its only effects are stores to their own places.
+/// Whether the function's only effects are stores, each point's to a place of its own.
 bool can_vectorize(const Module& module, Function function, const Variations& variations);
 
-/// Whether a load or store of an array's element goes a lane at a time.
+/// For each node: whether it lies in a branch or loop that the points may take differently. There all lanes run every
+/// statement that any needs, and a mask keeps the idle ones from having an effect.
+std::vector<bool> masked_nodes(const Module& module, Function function, const Variations& variations);
+
+/// Whether a load or store of an array's element goes a lane at a time even without a mask.
 bool is_gathered(const Module& module, const Node& access, const Variations& variations);
 
 /// Appends the function for all lanes. It takes the first point's index if the points are consecutive, and otherwise a

@@ -70,10 +70,11 @@ class Widener {
     if (context_.target.points == 1) return;
     schedule_.asks_driver = !any_node(body_, [&](NodeId id) {
       const Op op = module_[id].op;
-      return is_loop(op) || operation(op).kind == Kind::library || op == Op::atomic || op == Op::call || op == Op::print || op == Op::subscript;
+      return is_loop(op) || operation(op).kind == Kind::library || op == Op::atomic || op == Op::call ||
+             op == Op::print || op == Op::subscript;
     });
     const Variations along_row = variations_of(module_, body_, innermost_, Points::guarded);
-    if (!can_vectorize(module_, body_, along_row)) return;
+    if (!suits_vectors(along_row)) return;
     const bool gathers = any_node(body_, [&](NodeId id) {
       return is_memory_access(module_[id].op) && !along_row.is_uniform(id) &&
              is_gathered(module_, module_[id], along_row);
@@ -95,13 +96,30 @@ class Widener {
       schedule_.guard = module_.function_count();
       append_guard(module_, body_, along_row);
     }
-    if (is_dear && can_vectorize(module_, body_, anywhere)) {
+    if (is_dear && suits_vectors(anywhere)) {
       schedule_.gathered = module_.function_count();
       append_vectorized(module_, body_, anywhere);
     }
   }
 
  private:
+  /// Under a mask, an access or a call that goes a lane at a time is paid for by the idle lanes too.
+  [[nodiscard]] bool suits_vectors(const Variations& variations) const {
+    constexpr std::int64_t least_cost_per_access = 12;
+    const std::vector<bool> masked = masked_nodes(module_, body_, variations);
+    std::int64_t accesses = 0;
+    std::int64_t cost = 0;
+    const bool calls_by_lanes = any_node(body_, [&](NodeId id) {
+      const Node& node = module_[id];
+      if (!masked[id] || variations.is_uniform(id)) return false;
+      cost += operation(node.op).cost;
+      if (is_memory_access(node.op) && module_[node.in[0]].op == Op::element) ++accesses;
+      return operation(node.op).cost > least_cost_per_access && trusted_lanes(node, context_.target.math) == 1;
+    });
+    const bool pays = context_.target.points != 0 || (!calls_by_lanes && cost >= least_cost_per_access * accesses);
+    return pays && can_vectorize(module_, body_, variations);
+  }
+
   void jam(Jam jam) {
     jam.small_indices = context_.facts.small_indices;
     schedule_.form = jam.spaced ? Schedule::Form::spaced : Schedule::Form::adjacent;
@@ -132,12 +150,9 @@ class Widener {
 
   [[nodiscard]] bool has_divergent_loop() const {
     const Variations variations = variations_of(module_, body_, Input::i, Points::any);
-    NodeId divergent_until = 0;
-    return any_node(body_, [&](NodeId id) {
-      if (id > divergent_until && opens_scope(module_[id].op) && !variations.is_uniform(id))
-        divergent_until = module_.end_of(id);
-      return id < divergent_until && is_loop(module_[id].op);
-    });
+    const std::vector<bool> diverges = masked_nodes(module_, body_, variations);
+    return any_node(body_,
+                    [&](NodeId id) { return is_loop(module_[id].op) && (diverges[id] || !variations.is_uniform(id)); });
   }
 
   /// Whether some access is dense across rows, and not along them.
@@ -170,7 +185,7 @@ class Widener {
 
   static bool is_dear_call(Op op) {
     const Kind kind = operation(op).kind;
-    return kind == Kind::library || kind == Kind::predicate || op == Op::popcount || op == Op::clz;
+    return kind == Kind::library || kind == Kind::predicate || op == Op::sqrt || op == Op::popcount || op == Op::clz;
   }
 
   /// Whether an array that is written is touched at several places.

@@ -23,7 +23,7 @@ enum class Op : std::uint8_t {
   sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, tgamma, lgamma,
   pow, atan2, hypot, fmod, remainder, fdim, nextafter,
   // Other values.
-  argument, constant, input, table, field, list, pack, tap, pointer, lane, vector, load,
+  argument, constant, input, table, field, list, pack, tap, pointer, lane, vector, any_lane, load,
   // Addresses.
   row, element, subscript,
   // Statements.
