@@ -155,9 +155,8 @@ void check_on_device(std::uint64_t seed, std::size_t way, int draws) {
   }
 }
 
-bool has_exact_arithmetic() {
-  const Capabilities& has = default_device().capabilities();
-  return test::needs(has.exact_division && has.denormals, "exact division and denormals");
+bool keeps_signed_zeros() {
+  return test::needs(default_device().known_defects().find("-0") == std::string::npos, "signed zeros");
 }
 
 /// From GRIDLOOM_TEST_SEEDS, such as "1000-2000".
@@ -176,7 +175,7 @@ TEST_CASE("the passes keep the meaning of random programs") {
 }
 
 TEST_CASE("random programs give the interpreter's bits in each form, and without each pass", "[kernels]") {
-  if (!has_exact_arithmetic()) return;
+  if (!keeps_signed_zeros()) return;
   const test::Tuned tuned([](Tuning& tuning) { tuning.loop.group_size = 8; });
   for (std::size_t way = 0; way < ways_for(0).size(); ++way) check_on_device(way + 1, way, way % 4 == 1 ? 2 : 1);
 }
@@ -187,7 +186,7 @@ TEST_CASE("the passes keep the meaning of many more", "[.][sweep][passes]") {
 }
 
 TEST_CASE("many more give the interpreter's bits", "[.][sweep][forms]") {
-  if (!has_exact_arithmetic()) return;
+  if (!keeps_signed_zeros()) return;
   const test::Tuned tuned([](Tuning& tuning) { tuning.loop.group_size = 8; });
   for (auto [seed, end] = sweep_seeds(); seed < end; ++seed)
     check_on_device(seed, seed % ways_for(seed).size(), seed % 5 == 0 ? 2 : 1);

@@ -291,12 +291,18 @@ class RandomProgram::Writer {
 
   Term real(Scalar type, int depth) {
     const auto [a, b] = std::array{value(type, depth - 1).cell, value(type, depth - 1).cell};
-    switch (below(6)) {
+    const Capabilities& device = current_device().capabilities();
+    // No product of numbers this coarse is denormal.
+    const auto coarse = [&](const Cell& x) {
+      return device.denormals ? x : with(Op::subtract, with(Op::add, x, 1), 1);
+    };
+    switch (device.exact_division ? below(6) : 2 + below(4)) {
       case 0: return {apply(Op::divide, a, with(Op::add, apply(Op::fabs, b), 1))};
       case 1: return {apply(Op::sqrt, apply(Op::fabs, a))};
       case 2: return {apply(one_of({Op::negate, Op::floor, Op::ceil, Op::trunc, Op::round, Op::rint}), a)};
-      case 3: return {one_in(2) ? apply(Op::copysign, a, b) : clamped(apply(Op::fma, a, b, a), -1000000, 1000000)};
-      default: return {clamped(apply(one_of({Op::add, Op::subtract, Op::multiply}), a, b), -1000000, 1000000)};
+      case 3:
+        return {one_in(2) ? apply(Op::copysign, a, b) : clamped(coarse(apply(Op::fma, a, b, a)), -1000000, 1000000)};
+      default: return {clamped(coarse(apply(one_of({Op::add, Op::subtract, Op::multiply}), a, b)), -1000000, 1000000)};
     }
   }
 

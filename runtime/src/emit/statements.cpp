@@ -231,7 +231,7 @@ class BodyWriter {
     const Node& before = module_[last_closed_];
     if (before.op == Op::branch && before.in == node.in && before.number != node.number) {
       code_.resize(code_.size() - 2 * (open_.size() + 2));  // The line that closed it.
-      return open(id, "} else");
+      return open(0, "} else");
     }
     open(id, formatted("if ({}{})", node.number != 0 ? "" : "!", texts_[node.in[0]]));
   }
@@ -286,8 +286,8 @@ class BodyWriter {
   Pieces pieces_;
   std::vector<std::string> texts_;
   std::vector<const Layout*> layouts_;  ///< For an address: of what lies there. Null for a number's variable.
-  std::vector<NodeId> open_;
-  NodeId last_closed_ = 0;  ///< The scope that the last line closed, if it closed one.
+  std::vector<NodeId> open_;            ///< The nodes that opened the current scopes, with 0 for an else.
+  NodeId last_closed_ = 0;              ///< The scope that the last line closed, if it closed one.
   int names_ = 0;
   std::string code_;
   std::string outside_piece_;  ///< The function's own code, while `code_` holds a piece's.

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "ir/builder.hpp"
 #include "passes/passes.hpp"
@@ -19,10 +21,15 @@ Module lift(const Module& module, const Context& /*context*/) {
   const std::vector<bool> on_host = host_integers(module);
   std::vector<NodeId> derived_as(module.size());
   std::vector<Node> derived{Node{}};
+  std::map<std::tuple<Op, Scalar, std::array<NodeId, 3>, std::uint64_t>, NodeId> known;
   const auto derive = [&](NodeId id) {
     if (id == 0 || derived_as[id] != 0) return;
-    derived_as[id] = static_cast<NodeId>(derived.size());
-    derived.push_back(renamed(module[id], derived_as));
+    // The same value may be worked out in several scopes, and needs only one parameter.
+    const Node node = renamed(module[id], derived_as);
+    const auto [place, is_new] =
+        known.try_emplace({node.op, node.scalar, node.in, node.bits()}, static_cast<NodeId>(derived.size()));
+    if (is_new) derived.push_back(node);
+    derived_as[id] = place->second;
   };
   Module lifted = rewrite(module, [&](Builder& to, NodeId id, const Node& node) {
     if (!on_host[id] || is_global(node.op)) return to.add(node);

@@ -186,12 +186,21 @@ class Vectorizer {
     return loaded != 0 ? read(loaded) : 0;
   }
 
+  /// Each idle lane gets the largest index of the others, which is safe to load from.
+  NodeId with_idle_lanes_redirected(NodeId indices, NodeId mask) {
+    NodeId largest = to_.select(mask, indices, to_.integer(Scalar::i64, 0));
+    for (int half = max_lanes / 2; half > 0; half /= 2) {
+      const auto [low, high] = std::array{to_.lanes(largest, 0, half), to_.lanes(largest, half, half)};
+      largest = to_.select(to_.apply(Op::less, low, high), high, low);
+    }
+    return to_.select(mask, indices, largest);
+  }
+
   NodeId access_by_lanes(const Node& node, NodeId mask) {
     Node element = to_[node.in[0]];
     const NodeId index = element.in[0];
-    // An idle lane loads the array's first element, which exists since another lane loads some element.
     const bool redirects = mask != 0 && node.op == Op::load && !variations_.is_uniform(index);
-    const NodeId indices = redirects ? to_.select(mask, all_[index], to_.integer(Scalar::i64, 0)) : all_[index];
+    const NodeId indices = redirects ? with_idle_lanes_redirected(all_[index], mask) : all_[index];
     const bool skips = mask != 0 && node.op == Op::store;
     std::array<NodeId, max_lanes> parts{};
     for (int lane = 0; lane < max_lanes; ++lane) {
@@ -243,14 +252,9 @@ std::vector<bool> masked_nodes(const Module& module, Function function, const Va
 }
 
 bool can_vectorize(const Module& module, Function function, const Variations& variations) {
-  const std::vector<bool> masked = masked_nodes(module, function, variations);
   for (NodeId id = function.begin + 1; id < function.end; ++id) {
     const Node& node = module[id];
-    const Node& address = module[node.in[0]];
-    // A member need not hold a partitioned array's first element.
-    const bool may_stray =
-        masked[id] && node.op == Op::load && address.op == Op::element && module.arrays[address.number].partitioned;
-    if (node.op == Op::subscript || node.op == Op::atomic || node.op == Op::call || node.op == Op::print || may_stray ||
+    if (node.op == Op::subscript || node.op == Op::atomic || node.op == Op::call || node.op == Op::print ||
         (node.op == Op::store && variations.is_uniform(node.in[0])))
       return false;
   }

@@ -55,7 +55,7 @@ class Widener {
     schedule_.tiled = rank > 1 && ((rank > 2 && shares_with_neighbour(Input::j)) || is_transposing() ||
                                    (has_loop_ && shares_with_neighbour(innermost_)));
     const std::int64_t widest = rank == 1 && !has_loop_ ? widest_packable() : 0;
-    const bool reuses = widest == 0 && shares_with_neighbour(Input::i);
+    const bool reuses = (rank > 1 || has_loop_) && shares_with_neighbour(Input::i);
     int points = context_.target.points;
     if (points == 0) {
       points = widest == 8 ? 2 : 4;
@@ -63,7 +63,8 @@ class Widener {
       if (has_loop_ && (!reuses || has_divergent_loop())) return;
       while (points > 1 && !is_affordable(points, reuses || widest != 0)) points /= 2;
     }
-    if (points > 1) jam({Input::i, points, widest == 0 && (!reuses || (rank == 1 && has_loop_)), widest != 0});
+    // Along the only loop, adjacent points would leave gaps between the accesses of neighbouring work-items.
+    if (points > 1) jam({Input::i, points, widest == 0 && (!reuses || rank == 1), widest != 0});
   }
 
   void for_cpu() {
