@@ -1,5 +1,6 @@
 /// \file
-/// A tree sum written as plain lambdas. The second runs many times with new values of `step`, and compiles once.
+/// A tree sum written as plain lambdas. The second runs many times with new values of `step`, and compiles
+/// twice: for the first value, and for any.
 #include <fmt/core.h>
 
 #include <gridloom/gridloom.hpp>

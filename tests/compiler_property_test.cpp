@@ -127,8 +127,10 @@ void check_on_host(std::uint64_t seed, std::array<int, 4>& forms) {
       const ir::Launch launch{program.recording().numbers, detail::index_ranges(space),
                               space[space.rank() - 1].step == 1};
       ir::Facts& facts = unbroken[way];
-      const ir::Facts left = draw == 0 ? ir::observe(module, launch, {!target.contiguous, true, false})
-                                       : ir::surviving(facts, module, launch);
+      const ir::Facts left =
+          draw == 0 ? ir::observe(module, launch,
+                                  {target.contiguous ? ir::Addressing::none : ir::Addressing::all, true, false})
+                    : ir::surviving(facts, module, launch);
       CHECK((ir::slots_hold(left, launch.numbers) && ir::claims_hold(left, module, launch)));
       if (draw > 0)
         CHECK((ir::slots_hold(facts, launch.numbers) && ir::claims_hold(facts, module, launch)) == (left == facts));

@@ -164,6 +164,7 @@ TEST_CASE("borrowed memory joins a lambda") {
 }
 
 TEST_CASE("the generated source is tidy") {
+  const StreamScope on_cpu(current_stream(default_device().is_cpu() ? default_device() : test::counterpart()));
   const Array<float> x(1);
   const Array<float> y(1);
   const std::string source = generated_source(1, [&](auto i) {

@@ -1,6 +1,6 @@
 // The kernel of a parallel_for: the loops around what is generated of its lambda.
 //
-// That is loom_point for one point, and with LOOM_POINTS above 1, loom_points for so many. runtime/src/passes/lower.hpp
+// That is loom_point for one point, and with LOOM_POINTS above 1, loom_points for so many. runtime/src/ir/lowered.hpp
 // describes those, and loom_guard and loom_gathered.
 
 #if LOOM_CONTIGUOUS || LOOM_FEW_GROUPS || !LOOM_SMALL_INDICES
@@ -107,10 +107,23 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
   const loom_context* c = &context;
 #if LOOM_RANK == 1
   loom_outer_loop(c, 0, 0);
-#elif LOOM_RANK == 2
-  LOOM_ALONG(0, x) loom_outer_loop(c, 0, x);
 #else
-  LOOM_ALONG(0, x) { LOOM_ALONG(1, y) loom_outer_loop(c, y, x); }
+#if LOOM_FEW_GROUPS
+  LOOM_STRIDE(0, x, 0)
+#else
+  // If the grid has the spare work-items, each warp starts at an index that is a multiple of 32.
+  const loom_index misaligned = c->space.begin[0] & 31, count = c->space.count[0];
+  const loom_index x =
+      (loom_index)get_global_id(0) - (count + misaligned <= (loom_index)get_global_size(0) ? misaligned : 0);
+  if (x >= 0 && x < count)
+#endif
+  {
+#if LOOM_RANK == 2
+    loom_outer_loop(c, 0, x);
+#else
+    LOOM_ALONG(1, y) loom_outer_loop(c, y, x);
+#endif
+  }
 #endif
 }
 

@@ -7,7 +7,7 @@ for sample in assembly_line cg closure_reduce dot frames heat nested_loops parti
   expect 0 'Usage' $sample --help
 done
 expect 0 'count_in_ball.*ok' nested_loops
-expect 0 '^kernels: 2$' closure_reduce
+expect 0 '^kernels: 3$' closure_reduce
 expect 0 '^host_difference: 0$' particles --count 300 --steps 200
 expect 0 '^dot: 2097152$' dot
 

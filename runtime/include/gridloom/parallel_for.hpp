@@ -23,7 +23,7 @@ std::string loop_source(Recording& recording, const Space& space);
 /// Runs `body` for every point of the space, in no set order, and returns without waiting.
 ///
 /// The body is called once, here, to record what it does. The kernel runs on the device of the arrays that it indexes,
-/// after all work that conflicts with it. Host numbers become arguments, so the same body compiles once.
+/// after all work that conflicts with it. The same body compiles at most three times, however its host numbers change.
 template <LoopBody Body>
 Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options = {}, detail::CallSite site = {}) {
   detail::Recorder recorder("parallel_for", site);

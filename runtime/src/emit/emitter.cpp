@@ -102,7 +102,7 @@ std::string Emitter::loop_program() const {
   };
   define("RANK", rank);
   define("POINTS", schedule_.points);
-  define("UNIT_STEP", facts_.unit_step);
+  define("UNIT_STEP", schedule_.unit_step);
   if (conditions_.contiguous) {
     define("ASKS_DRIVER", schedule_.asks_driver);
     define("GUARDED", schedule_.guard != 0);
@@ -110,7 +110,7 @@ std::string Emitter::loop_program() const {
   } else {
     define("SPACED", spaced);
     define("FEW_GROUPS", conditions_.few_groups);
-    define("SMALL_INDICES", facts_.small_indices);
+    define("SMALL_INDICES", schedule_.small_indices);
     text += alignment_test();
   }
   return text + "#include <algorithms/lambda_loop.cl>\n";
@@ -136,7 +136,7 @@ std::string Emitter::reduction_program() const {
   });
   std::string text = formatted(
       "{}typedef {} loom_value;\n#define LOOM_FIELDS(X){}\n#define LOOM_RANK {}\n#define LOOM_UNIT_STEP {:d}\n\n",
-      context(), stored_type(layout), fields, +conditions_.rank, facts_.unit_step);
+      context(), stored_type(layout), fields, +conditions_.rank, schedule_.unit_step);
   text += function(0, "loom_identity", "");
   text += function(1, "loom_map", index_parameters(3), "loom_identity(c)");
   text += function(2, "loom_join", ", loom_value a, loom_value b", "loom_identity(c)");

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "emit/arguments.hpp"
-#include "passes/lower.hpp"
+#include "ir/lowered.hpp"
 
 namespace gridloom::detail::ir {
 
@@ -22,11 +22,10 @@ struct Wrapper {
 /// one for the first bad index.
 class Emitter {
  public:
-  Emitter(const Lowered& lowered, const Conditions& conditions, const Facts& facts, bool arguments_in_buffer)
+  Emitter(const Lowered& lowered, const Conditions& conditions, bool arguments_in_buffer)
       : module_(lowered.module),
         schedule_(lowered.schedule),
         conditions_(conditions),
-        facts_(facts),
         block_(module_),
         in_buffer_(arguments_in_buffer) {}
 
@@ -55,7 +54,6 @@ class Emitter {
   const Module& module_;
   const Schedule& schedule_;
   const Conditions& conditions_;
-  const Facts& facts_;
   ArgumentBlock block_;
   bool in_buffer_;
 };

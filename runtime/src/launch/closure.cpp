@@ -125,8 +125,11 @@ void Closure::choose_variant(const ClosureUse& use) {
   };
   const Space& space = use.space;
   const ir::Launch launch{recording_.numbers, index_ranges(space), space[space.rank() - 1].step == 1};
+  const ir::Addressing addressing = conditions_.contiguous                     ? ir::Addressing::none
+                                    : conditions_.purpose == ir::Purpose::loop ? ir::Addressing::all
+                                                                               : ir::Addressing::several_axes;
   // Mesa takes -0 + 0 for -0 where it sees the 0.
-  const ir::Interests interests{!conditions_.contiguous, !device_->quirks.mesa_compiler, conditions_.fast_math};
+  const ir::Interests interests{addressing, !device_->quirks.mesa_compiler, conditions_.fast_math};
   variant_ = use.is_preview ? std::make_shared<Variant>(make(ir::observe(module, launch, interests)))
                             : device_->part<KnownLambdas>().variants.find_or_add(key)->choose(
                                   module, launch, space.size(), interests, make);
@@ -143,9 +146,7 @@ const ir::Lowered& Closure::lowered() const {
   return *lowered_;
 }
 
-ir::Emitter Closure::emitter() const {
-  return {lowered(), conditions_, variant_->facts, variant_->arguments_in_buffer};
-}
+ir::Emitter Closure::emitter() const { return {lowered(), conditions_, variant_->arguments_in_buffer}; }
 
 // This goes by the recorded module, so that no host number decides whether a lambda is refused.
 void Closure::require_capabilities() const {

@@ -9,8 +9,14 @@ namespace {
 LoopPlan plan_lambda_launch(const Closure& closure, const KernelState& kernel, const Space& space) {
   if (closure.conditions().contiguous) return plan_launch(kernel, space);
   const ir::Schedule& schedule = closure.schedule();
-  const PointsPerItem points{schedule.points, schedule.form == ir::Schedule::Form::spaced, schedule.tiled,
-                             closure.conditions().points != 0};
+  constexpr std::int64_t most_light_cost = 200;
+  constexpr std::array<std::int64_t, 3> widest_rows{INT64_MAX, 64, 8};
+  const PointsPerItem points{.count = schedule.points,
+                             .spaced = schedule.form == ir::Schedule::Form::spaced,
+                             .forced = closure.conditions().points != 0,
+                             .bytes = schedule.bytes,
+                             .is_light = schedule.cost <= most_light_cost,
+                             .widest_row = widest_rows.at(static_cast<std::size_t>(schedule.tile))};
   if (closure.conditions().few_groups) return with_points(plan_launch(kernel, space), space, points);
   return plan_covering_loop(space, points, kernel.device.capabilities, kernel.limits,
                             tuning(Device(kernel.device)).loop);

@@ -55,7 +55,7 @@ Claims division_claims(const Node& node, const Interval& a, const Interval& divi
 }  // namespace
 
 std::vector<Claims> useful_claims(const Module& module, std::span<const Interval> ranges, const std::vector<bool>& live,
-                                  bool narrow_addresses) {
+                                  Addressing addressing) {
   std::vector<Claims> claims(module.size());
   std::vector<bool> wanted(module.size());  // Some user takes its low 32 bits.
   for (NodeId id = module.size() - 1; id > 0; --id) {
@@ -64,9 +64,10 @@ std::vector<Claims> useful_claims(const Module& module, std::span<const Interval
     const auto [a, b, c] = node.in;
     if (is_division(node.op) && is_integer(node.scalar)) claims[id] = division_claims(node, ranges[a], ranges[b]);
     if (node.op == Op::row || node.op == Op::element) {
-      if (!narrow_addresses) continue;
+      const bool several_axes = module.arrays[node.number].rank > 1;
+      if (addressing < (several_axes ? Addressing::several_axes : Addressing::all)) continue;
       // With several axes, the flatten pass narrows the whole address, whatever is known of its indices.
-      if (module.arrays[node.number].rank > 1) {
+      if (several_axes) {
         wanted[a] = true;
         continue;
       }

@@ -5,8 +5,6 @@
 #include <map>
 #include <tuple>
 
-#include "passes/claims.hpp"
-
 namespace gridloom::detail::ir {
 namespace {
 
@@ -116,7 +114,7 @@ bool holds(const SlotFact& fact, std::span<const std::uint64_t> numbers, std::si
 Facts observe(const Module& module, const Launch& launch, const Interests& interests) {
   const std::vector<bool> live = live_nodes(module);
   return {observe_slots(module, launch.numbers, live, interests),
-          useful_claims(module, ranges_of(module, launch.numbers, launch.indices), live, interests.narrow_addresses),
+          useful_claims(module, ranges_of(module, launch.numbers, launch.indices), live, interests.addressing),
           launch.unit_step, are_small(launch.indices)};
 }
 

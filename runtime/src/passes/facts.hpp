@@ -2,7 +2,7 @@
 /// What a kernel may take for granted about a launch's host numbers, and the guard that checks it for a later launch.
 #pragma once
 
-#include "ir/ranges.hpp"
+#include "passes/claims.hpp"
 
 namespace gridloom::detail::ir {
 
@@ -34,8 +34,8 @@ struct Facts {
 
 /// What is worth knowing on a device.
 struct Interests {
-  bool narrow_addresses;  ///< It is faster with 32-bit indices.
-  bool float_constants;   ///< Its compiler folds them without changing a result.
+  Addressing addressing;
+  bool float_constants;  ///< Its compiler folds them without changing a result.
   bool fast_math;
 };
 

@@ -85,6 +85,20 @@ class Folder {
   Node node_;
 };
 
+/// A float times 1 or -1, which tables of directions leave many of and NVIDIA's compiler keeps. 0 for any other node.
+NodeId times_one(Builder& to, const Node& node) {
+  for (std::size_t k = 0; k < 2 && node.op == Op::multiply && is_float(node.scalar); ++k) {
+    const Node factor = to[node.in[k]];
+    const NodeId other = node.in[1 - k];
+    if (factor.op != Op::constant || to[other].lanes != node.lanes) continue;
+    const std::uint64_t bits = factor.bits();
+    const double value = visit_scalar(node.scalar, &bits, [](auto number) { return static_cast<double>(number); });
+    if (value == 1) return other;
+    if (value == -1) return to.apply(Op::negate, other);
+  }
+  return 0;
+}
+
 }  // namespace
 
 Module fold(const Module& module, const Context& /*context*/) {
@@ -111,6 +125,7 @@ Module fold(const Module& module, const Context& /*context*/) {
     if (node.op == Op::select && first) return node.in[*first != 0 ? 1 : 2];
     if (node.op == Op::cast && to[node.in[0]].scalar == node.scalar && to[node.in[0]].lanes == node.lanes)
       return node.in[0];
+    if (const NodeId product = times_one(to, node)) return product;
     const bool of_integers = is_arithmetic(node.op) && is_integer(node.scalar) && is_integer(to[node.in[0]].scalar);
     return of_integers && node.lanes == 1 ? Folder(to, node).run() : to.add(node);
   });

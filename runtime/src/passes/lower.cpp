@@ -52,7 +52,7 @@ constexpr auto pipeline = std::to_array<Pass>({
 Lowered lower(const Module& recorded, const Facts& facts, const Target& target, std::string_view title) {
   const std::string setting = environment("GRIDLOOM_IR");
   const std::string_view skipped = target.skipped != 0 ? optional_passes().at(target.skipped - 1U) : "";
-  Lowered lowered{recorded, {}};
+  Lowered lowered{recorded, {.unit_step = facts.unit_step, .small_indices = facts.small_indices}};
   const auto inspect = [&](std::string_view stage) {
     if (!setting.empty() && setting != "0")
       static_cast<void>(

@@ -21,8 +21,8 @@ Module check(const Module& module, const Context& context);
 Module flatten(const Module& module, const Context& context);
 /// Turns the host numbers that hold still into constants, and lets equal ones share a slot.
 Module specialize(const Module& module, const Context& context);
-/// Works out integer constants, simplifies around them, and takes the branches that they decide. It leaves floats to
-/// the driver.
+/// Works out integer constants, simplifies around them, and takes the branches that they decide. Floats' constants are
+/// left to the driver, whose rounding the host need not share.
 Module fold(const Module& module, const Context& context);
 /// Computes each common subexpression once, and repeats no load whose memory cannot have changed.
 Module share(const Module& module, const Context& context);

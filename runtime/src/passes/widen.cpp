@@ -27,10 +27,10 @@ bool any_node(Function function, const Predicate& holds) {
   return false;
 }
 
-std::int64_t bytes_loaded(const Module& module, Function function) {
+std::int64_t bytes_moved(const Module& module, Function function, Op op) {
   std::int64_t bytes = 0;
   for_each_access(module, function, [&](const ArrayAccess& access) {
-    if (access.op == Op::load) bytes += size_of(module[access.node].scalar);
+    if (access.op == op) bytes += size_of(module[access.node].scalar);
   });
   return bytes;
 }
@@ -52,17 +52,13 @@ class Widener {
 
   void for_gpu() {
     const int rank = context_.target.rank;
-    schedule_.tiled = rank > 1 && ((rank > 2 && shares_with_neighbour(Input::j)) || is_transposing() ||
-                                   (has_loop_ && shares_with_neighbour(innermost_)));
+    schedule_.cost = cost_of(module_, body_);
+    schedule_.bytes = bytes_moved(module_, body_, Op::load) + bytes_moved(module_, body_, Op::store);
+    if (rank > 2 && shares_with_neighbour(Input::j)) schedule_.tile = Schedule::Tile::wide;
+    if (rank > 1 && is_transposing()) schedule_.tile = Schedule::Tile::narrow;
     const std::int64_t widest = rank == 1 && !has_loop_ ? widest_packable() : 0;
     const bool reuses = (rank > 1 || has_loop_) && shares_with_neighbour(Input::i);
-    int points = context_.target.points;
-    if (points == 0) {
-      points = widest == 8 ? 2 : 4;
-      // A loop's time goes to what it does again and again, and only sharing that helps.
-      if (has_loop_ && (!reuses || has_divergent_loop())) return;
-      while (points > 1 && !is_affordable(points, reuses || widest != 0)) points /= 2;
-    }
+    const int points = context_.target.points != 0 ? context_.target.points : points_for_gpu(widest, reuses);
     // Along the only loop, adjacent points would leave gaps between the accesses of neighbouring work-items.
     if (points > 1) jam({Input::i, points, widest == 0 && (!reuses || rank == 1), widest != 0});
   }
@@ -121,6 +117,39 @@ class Widener {
     return pays && can_vectorize(module_, body_, variations);
   }
 
+  /// `widest` is as widest_packable() gives it, and `reuses` whether neighbours along the outermost loop share loads.
+  [[nodiscard]] int points_for_gpu(std::int64_t widest, bool reuses) const {
+    // An inner loop's time goes to what it repeats, so only sharing its loads helps, and only if it does little else.
+    if (has_loop_ && !(reuses && is_bound_by_loads())) return 1;
+    // A stencil on doubles fills the memory's pipes with single points, and the cache serves its neighbours.
+    const auto loads_double = [&](NodeId id) {
+      return module_[id].op == Op::load && width_of(module_[id].scalar) == 64;
+    };
+    if (!has_loop_ && reuses && any_node(body_, loads_double)) return 1;
+    int points = widest == 8 ? 2 : 4;
+    while (points > 1 && !is_affordable(points, reuses || widest != 0)) points /= 2;
+    return points;
+  }
+
+  /// Whether the inner loops are the same for all points, and do little beside their loads.
+  [[nodiscard]] bool is_bound_by_loads() const {
+    constexpr std::int64_t most_cost_per_load = 10;
+    const Variations variations = variations_of(module_, body_, Input::i, Points::any);
+    const std::vector<bool> diverges = masked_nodes(module_, body_, variations);
+    std::int64_t cost = 0;
+    std::int64_t loads = 0;
+    NodeId in_loop_until = 0;
+    for (NodeId id = body_.begin; id < body_.end; ++id) {
+      const Node& node = module_[id];
+      if (is_loop(node.op) && (diverges[id] || !variations.is_uniform(id))) return false;
+      if (is_loop(node.op)) in_loop_until = std::max(in_loop_until, module_.end_of(id));
+      if (id >= in_loop_until) continue;
+      cost += operation(node.op).cost;
+      if (node.op == Op::load && module_[node.in[0]].op == Op::element) ++loads;
+    }
+    return cost <= most_cost_per_load * loads;
+  }
+
   void jam(Jam jam) {
     jam.small_indices = context_.facts.small_indices;
     schedule_.form = jam.spaced ? Schedule::Form::spaced : Schedule::Form::adjacent;
@@ -134,12 +163,12 @@ class Widener {
     Module trial = module_;
     append_jammed(trial, body_, {along, points});
     trial = prune(share(fold(trial, context_), context_), context_);
-    return bytes_loaded(trial, trial.function(module_.function_count()));
+    return bytes_moved(trial, trial.function(module_.function_count()), Op::load);
   }
 
   /// Whether two adjacent points have a good part of their loads in common.
   [[nodiscard]] bool shares_with_neighbour(Input along) const {
-    const std::int64_t alone = bytes_loaded(module_, body_);
+    const std::int64_t alone = bytes_moved(module_, body_, Op::load);
     return alone != 0 && cost_of(module_, body_) <= most_jammed_cost &&
            8 * (2 * alone - bytes_loaded_by(2, along)) >= alone;
   }
@@ -147,13 +176,6 @@ class Widener {
   [[nodiscard]] bool is_affordable(int points, bool reuses) const {
     return points * cost_of(module_, body_) <= most_jammed_cost &&
            bytes_loaded_by(points, Input::i) <= (reuses ? most_bytes_with_reuse : most_bytes_in_flight);
-  }
-
-  [[nodiscard]] bool has_divergent_loop() const {
-    const Variations variations = variations_of(module_, body_, Input::i, Points::any);
-    const std::vector<bool> diverges = masked_nodes(module_, body_, variations);
-    return any_node(body_,
-                    [&](NodeId id) { return is_loop(module_[id].op) && (diverges[id] || !variations.is_uniform(id)); });
   }
 
   /// Whether some access is dense across rows, and not along them.

@@ -165,21 +165,30 @@ bool can_cover(const Space& space) {
 
 LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, const Capabilities& device,
                             const GroupLimits& limits, const LoopTuning& tuning) {
-  // A row of a tile fills a warp, and a device needs this many work-items to hide its latencies.
-  constexpr std::int64_t tile_width = 32;
+  // A device needs this many work-items to hide its latencies, and starts groups fast enough if each work-item moves
+  // this many bytes.
   constexpr std::int64_t least_items_per_unit = 1024;
+  constexpr std::int64_t least_bytes_per_item = 32;
   LoopPlan plan{.grid = {}, .space = to_device_space(space)};
   const int rank = space.rank();
   const auto outer = to_size(rank - 1);
-  const std::int64_t size = floor_power_of_two(std::min(tuning.group_size, limits.dependable_size));
-  const Extents group = strided_group(plan.space, rank, device, size, points.tiled ? tile_width : size);
+  const std::int64_t wanted = tuning.group_size * (points.count == 1 && points.is_light ? 2 : 1);
+  const Extents group = strided_group(plan.space, rank, device,
+                                      floor_power_of_two(std::min(wanted, limits.dependable_size)), points.widest_row);
   const std::int64_t most = std::min(tuning.indices_per_item, limits.points_per_item);
   if (points.forced || (most > 1 && space.size() / points.count >= device.compute_units * least_items_per_unit))
     plan.space.run = wide_passes(space, points, group[outer]);
   const std::int64_t at_once = plan.space.run != 0 ? points.count : 1;
   Extents groups{};
   for (std::size_t d = 0; d < 3; ++d) groups[d] = ceil_div(plan.space.count[d], group[d] * (d == outer ? at_once : 1));
-  if (points.count > 1) groups[outer] = ceil_div(groups[outer], turns_per_item(groups, group, device, most / at_once));
+  if (points.count > 1) {
+    const std::int64_t turns = ceil_div(least_bytes_per_item, at_once * std::max<std::int64_t>(1, points.bytes));
+    groups[outer] = ceil_div(groups[outer], turns_per_item(groups, group, device, std::min(turns, most / at_once)));
+  }
+  // Spare work-items let lambda_loop.cl start each warp of a long row at a multiple of 32, where its accesses are
+  // aligned.
+  if (rank > 1 && plan.space.step[0] == 1 && plan.space.count[0] >= 128)
+    groups[0] = ceil_div(plan.space.count[0] + (plan.space.begin[0] & 31), group[0]);
   plan.grid.local = shape_of(group, rank);
   plan.grid.global = shape_of({groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]}, rank);
   return plan;

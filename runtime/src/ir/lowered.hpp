@@ -1,0 +1,71 @@
+/// \file
+/// What the passes are asked for, and what they hand to the printer of OpenCL C.
+#pragma once
+
+#include "ir/module.hpp"
+
+namespace gridloom::detail::ir {
+
+/// Which of a module's functions runs once for each point of a space, and so can take several at once.
+enum class Purpose : std::uint8_t {
+  other,
+  loop,       ///< The only one.
+  reduction,  ///< The second: the map.
+};
+
+/// What, beside a module and its facts, decides a device's code. Its bytes are part of the key.
+struct Conditions {
+  Purpose purpose = Purpose::other;
+  std::uint8_t rank = 1;     ///< Of the space.
+  bool contiguous = false;   ///< The traversal: a CPU's, as opposed to a GPU's.
+  bool checked = false;      ///< Indices are checked, and the first bad one is reported through a last buffer.
+  bool overlapping = false;  ///< An array that is written shares bytes with another.
+  bool huge_arrays = false;  ///< One of several axes has too many elements to count in an int.
+  bool fast_math = false;
+  bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.
+  std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.
+  std::uint8_t skipped = 0;  ///< For tests: one more than the place in optional_passes() of a pass to leave out.
+  bool always_in_pieces = false;  ///< For tests: even a small function is written as emit/pieces.hpp says.
+};
+
+/// How a kernel takes the points of its space. The functions are numbered as in the lowered module; 0 stands for none.
+struct Schedule {
+  /// Where the several points of a work-item lie: on a GPU along the outermost loop, and on a CPU along the innermost.
+  enum class Form : std::uint8_t {
+    singles,
+    adjacent,  ///< Side by side, so that they share loads or wide accesses.
+    spaced,    ///< A work-group's extent apart, so that each access of the group stays dense.
+    vectors,   ///< In the lanes of OpenCL C's vector types.
+  };
+  struct Alignment {
+    std::uint32_t array;
+    std::int64_t bytes;
+  };
+
+  bool unit_step = false;      ///< The innermost loop is known to have a step of 1.
+  bool small_indices = false;  ///< The loops can count in ints.
+  Form form = Form::singles;
+  int points = 1;
+  std::size_t several = 0;  ///< It takes the indices of the first point. Spaced, it also takes `apart`.
+  /// For vectors: from those indices, whether `several` may be used, as all its points branch and wrap the same way.
+  std::size_t guard = 0;
+  std::size_t gathered = 0;          ///< For vectors: it takes any points of a row, as a vector of indices.
+  std::vector<Alignment> aligned{};  ///< What `several` needs of the first point's element in these arrays.
+  /// For a GPU: how a work-group should lie in the space.
+  enum class Tile : std::uint8_t {
+    row,
+    wide,    ///< A few rows, as neighbouring ones share loads.
+    narrow,  ///< Many short rows, as some access is dense across them.
+  } tile = Tile::row;
+  std::int64_t cost = 0;   ///< For a GPU: of one point, as cost_of() gives it,
+  std::int64_t bytes = 0;  ///< and what that loads and stores.
+  bool asks_driver =
+      false;  ///< For singles on a CPU: the driver should be able to vectorize the loop, and is asked to.
+};
+
+struct Lowered {
+  Module module;
+  Schedule schedule;
+};
+
+}  // namespace gridloom::detail::ir
