@@ -230,3 +230,37 @@ TEST_CASE("a reduction of a dear map runs it once for each point, and keeps its 
   CHECK_REFUSED(reduce(space, 0.0f, map, add, Axis{2}), ArgumentError, "no axis 2");
   CHECK_SAME(visits.to_vector(), visited);
 }
+
+TEST_CASE("a select that a host flag decides may feed a vector's gather") {
+  const Array<float> x(test::iota<float>(20));
+  const Array<std::int64_t> indices(test::iota<std::int64_t>(20));
+  const Array<float> out(20);
+  test::run_with_points(8, 20,
+                        [&](auto i) {
+                          Var<bool> first = false;
+                          if_(true, [&] { first = true; });
+                          out[i] = x[select(first, 3, indices[i])];
+                        },
+                        {.traversal = Traversal::contiguous});
+  CHECK_SAME(out.to_vector(), std::vector(20, 3.0f));
+}
+
+TEST_CASE("a loop may have hundreds of exits") {
+  const Array<int> x{0, 500, 1000};
+  parallel_for(3, [&](auto i) {
+    Var<int> count = x[i];
+    for_(100, [&](auto) {
+      for (int exit = 0; exit < 290; ++exit) if_(++count > 777, break_);
+    });
+    x[i] = count;
+  });
+  CHECK_SAME(x.to_vector(), {778, 778, 1001});
+}
+
+TEST_CASE("a GPU's schedule covers 2^29 + 1 points singly", "[.][sweep]") {
+  const std::int64_t n = (1 << 29) + 1;
+  const test::Tuned tuned([](Tuning& tuning) { tuning.loop.indices_per_item = 1; });
+  const Array<std::uint8_t> x(n);
+  parallel_for(n, [&](auto i) { x[i] += 1; }, {.traversal = Traversal::strided});
+  CHECK(sum(x) == n);
+}

@@ -87,16 +87,20 @@ LOOM_INLINE void loom_outer_loop(const loom_context* c, loom_index y, loom_index
 #else
   // The host says in `run` how many passes go several at a time. The rest go singly.
   const loom_index wide = LOOM_IS_PACKED(c, c->space.begin[0]) ? c->space.run : 0;
-  const loom_index stride = LOOM_POINTS * get_global_size(LOOM_OUTER);
+  // Otherwise the grid may have a work-item for each point, and these products would overflow.
+  if (wide != 0) {
+    const loom_index stride = LOOM_POINTS * get_global_size(LOOM_OUTER);
 #if LOOM_SPACED
-  const loom_index group = get_local_size(LOOM_OUTER);
+    const loom_index group = get_local_size(LOOM_OUTER);
 #pragma nounroll
-  for (loom_index k = get_group_id(LOOM_OUTER) * group * LOOM_POINTS + get_local_id(LOOM_OUTER); k < wide; k += stride)
-    loom_points(LOOM_AT(k), group * LOOM_STEP(LOOM_OUTER));
+    for (loom_index k = get_group_id(LOOM_OUTER) * group * LOOM_POINTS + get_local_id(LOOM_OUTER); k < wide;
+         k += stride)
+      loom_points(LOOM_AT(k), group * LOOM_STEP(LOOM_OUTER));
 #else
 #pragma nounroll
-  for (loom_index k = get_global_id(LOOM_OUTER) * LOOM_POINTS; k < wide; k += stride) loom_points(LOOM_AT(k));
+    for (loom_index k = get_global_id(LOOM_OUTER) * LOOM_POINTS; k < wide; k += stride) loom_points(LOOM_AT(k));
 #endif
+  }
 #pragma nounroll
   LOOM_STRIDE(LOOM_OUTER, k, wide) loom_point(LOOM_AT(k));
 #endif

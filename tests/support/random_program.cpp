@@ -312,6 +312,7 @@ class RandomProgram::Writer {
 
   Term truth(int depth) {
     if (one_in(8)) return {apply(one_of({Op::signbit, Op::isfinite}), value(any_real(), depth - 1).cell), 1};
+    if (one_in(8)) return {late_flag(), 1};
     if (one_in(8)) return {apply(Op::logical_not, value(boolean, depth - 1).cell), 1};
     const Scalar type = one_in(4) ? boolean : one_in(3) ? any_real() : any_integer();
     const auto [a, b] = std::array{value(type, depth - 1).cell, value(type, depth - 1).cell};
@@ -335,10 +336,19 @@ class RandomProgram::Writer {
     return term;
   }
 
+  /// A flag that the passes find to be constant only after they have removed a branch.
+  Cell late_flag() {
+    const Cell variable = to_.add({.op = Op::variable, .scalar = boolean, .in = {to_.node_of(host_cell(false))}});
+    const Place flag{static_cast<NodeId>(variable.bits), &layout_of<bool>};
+    scope({.op = Op::branch, .in = {to_.node_of(host_cell(true))}, .number = 1},
+          [&] { store(flag, host_number(boolean)); });
+    return load(flag).cell;
+  }
+
   /// In a regular program, a branch tests a host number or an edge of the space, which a CPU's vectors can follow.
   Cell condition() {
     if (!is_regular_) return value(boolean, 2).cell;
-    if (one_in(2)) return host_number(boolean).cell;
+    if (one_in(2)) return one_in(2) ? host_number(boolean).cell : late_flag();
     const Cell& position = position_[below(to_size(shape_.rank()))];
     return comparison(position, number(i64, static_cast<std::int64_t>(drawn() % 20)));
   }

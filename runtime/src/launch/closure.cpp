@@ -128,8 +128,11 @@ void Closure::choose_variant(const ClosureUse& use) {
   const ir::Addressing addressing = conditions_.contiguous                     ? ir::Addressing::none
                                     : conditions_.purpose == ir::Purpose::loop ? ir::Addressing::all
                                                                                : ir::Addressing::several_axes;
-  // Mesa takes -0 + 0 for -0 where it sees the 0.
-  const ir::Interests interests{addressing, !device_->quirks.mesa_compiler, conditions_.fast_math};
+  // A folded product or quotient is exact, where the device's own may not be. Mesa takes -0 + 0 for -0 if it sees the
+  // 0.
+  const bool folds_faithfully =
+      device_->capabilities.denormals && device_->capabilities.exact_division && !device_->quirks.mesa_compiler;
+  const ir::Interests interests{addressing, folds_faithfully || conditions_.fast_math, conditions_.fast_math};
   variant_ = use.is_preview ? std::make_shared<Variant>(make(ir::observe(module, launch, interests)))
                             : device_->part<KnownLambdas>().variants.find_or_add(key)->choose(
                                   module, launch, space.size(), interests, make);

@@ -25,14 +25,17 @@ bool are_small(const IndexRanges& indices) {
   });
 }
 
-/// The slots from which some operand is computed for which `is_sink(node, k)` holds. It looks through variables, but
-/// not through arrays.
+/// The slots from which some operand is computed for which `is_sink(node, k)` holds. It follows what the module itself
+/// stores to a variable or an array, but not an element's indices.
 template <std::predicate<const Node&, std::size_t> IsSink>
 std::vector<bool> slots_feeding(const Module& module, const IsSink& is_sink) {
   std::vector<NodeId> pending;
+  const auto memory_of = [&](NodeId whole) {
+    return module[whole].op == Op::element ? module.size() + module[whole].number : whole;
+  };
   std::multimap<NodeId, NodeId> stored;
   for (const Node& node : module.nodes) {
-    if (node.op == Op::store) stored.emplace(module.whole_of(node.in[0]), node.in[1]);
+    if (node.op == Op::store) stored.emplace(memory_of(module.whole_of(node.in[0])), node.in[1]);
     for (std::size_t k = 0; k < node.in.size(); ++k) {
       if (is_sink(node, k)) pending.push_back(node.in[k]);
     }
@@ -43,11 +46,12 @@ std::vector<bool> slots_feeding(const Module& module, const IsSink& is_sink) {
     const NodeId id = pending.back();
     pending.pop_back();
     const Node& node = module[id];
-    if (seen[id] || node.op == Op::element) continue;
+    if (seen[id]) continue;
     seen[id] = true;
     if (node.op == Op::argument) slots[node.number] = true;
-    pending.insert(pending.end(), node.in.begin(), node.in.end());
-    for (auto [store, last] = stored.equal_range(id); store != last; ++store) pending.push_back(store->second);
+    if (node.op != Op::element) pending.insert(pending.end(), node.in.begin(), node.in.end());
+    for (auto [store, last] = stored.equal_range(memory_of(id)); store != last; store = stored.erase(store))
+      pending.push_back(store->second);
   }
   return slots;
 }

@@ -122,7 +122,12 @@ Module fold(const Module& module, const Context& /*context*/) {
       is_kept.pop_back();
       if (!kept) return 0;
     }
-    if (node.op == Op::select && first) return node.in[*first != 0 ? 1 : 2];
+    if (node.op == Op::select && first) {
+      const NodeId chosen = node.in[*first != 0 ? 1 : 2];
+      return to[chosen].lanes == node.lanes
+                 ? chosen
+                 : to.add({.op = Op::cast, .scalar = node.scalar, .lanes = node.lanes, .in = {chosen}});
+    }
     if (node.op == Op::cast && to[node.in[0]].scalar == node.scalar && to[node.in[0]].lanes == node.lanes)
       return node.in[0];
     if (const NodeId product = times_one(to, node)) return product;

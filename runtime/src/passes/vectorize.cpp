@@ -252,8 +252,13 @@ std::vector<bool> masked_nodes(const Module& module, Function function, const Va
 }
 
 bool can_vectorize(const Module& module, Function function, const Variations& variations) {
+  // Each jump under a mask nests the rest of its loop one level deeper, and compilers stop at 256 brackets.
+  constexpr int most_nesting = 100;
+  int nesting = 0;
   for (NodeId id = function.begin + 1; id < function.end; ++id) {
     const Node& node = module[id];
+    nesting += node.op == Op::break_loop || node.op == Op::continue_loop ? 1 : depth_change(node.op);
+    if (nesting > most_nesting) return false;
     if (node.op == Op::subscript || node.op == Op::atomic || node.op == Op::call || node.op == Op::print ||
         (node.op == Op::store && variations.is_uniform(node.in[0])))
       return false;

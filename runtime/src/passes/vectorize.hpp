@@ -6,7 +6,7 @@
 
 namespace gridloom::detail::ir {
 
-/// Whether the function's only effects are stores, each point's to a place of its own.
+/// Whether the function's only effects are stores, each point's to a place of its own, and it does not nest too deep.
 bool can_vectorize(const Module& module, Function function, const Variations& variations);
 
 /// For each node: whether it lies in a branch or loop that the points may take differently. There all lanes run every
