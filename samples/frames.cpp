@@ -64,7 +64,7 @@ void process(const fs::path& in, const fs::path& out) {
     frame.pixels = Array<std::uint8_t, 2>(Shape{frame.image.height, frame.image.width}, frame.image.bytes);
   };
   const auto filter = [&](Frame& frame, std::int64_t item) {
-    // A host number may change between launches, with no new kernel for each value.
+    // A threshold is an argument of the kernel, so a new one compiles nothing.
     const auto threshold = static_cast<int>(64 + 128 * (item + 1) / (std::ssize(files) + 1));
     const Array<std::uint8_t, 2> source =
         std::exchange(frame.pixels, Array<std::uint8_t, 2>::uninitialized(frame.pixels.shape()));

@@ -154,7 +154,7 @@ void check_on_device(std::uint64_t seed, std::size_t way, int draws) {
     CAPTURE(seed, draw, way);
     const test::RandomProgram program(seed, draw);
     const Space space = how.few_groups ? program.space().with_group_size(4).with_group_count(2) : program.space();
-    detail::launch_loop(program.recording(), use_of(space, how));
+    detail::run_loop(program.recording(), use_of(space, how));
     check_same_memory(program.download(), as_recorded(program));
   }
 }

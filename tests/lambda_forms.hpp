@@ -28,7 +28,7 @@ detail::ir::Schedule run_with_points(int points, const Space& space, const Body&
   recorder.end_function();
   const detail::ClosureUse use{
       space, options, {.purpose = detail::ir::Purpose::loop, .points = static_cast<std::uint8_t>(points)}};
-  detail::launch_loop(recorder.recording(), use);
+  detail::run_loop(recorder.recording(), use);
   return detail::Closure(recorder.recording(), use).schedule();
 }
 

@@ -162,7 +162,7 @@ TEST_CASE("a CPU's eight points at a time mean what one at a time does", "[kerne
       flags(r, c) = seen;
       counts(r, c) += flags(r, c) + popcount(bit_cast<unsigned>(total[0])) % (r + 5) + c;
     };
-    CHECK(generated_source(space, body).find(current_device().is_cpu() ? "loom_gathered" : "loom_point") !=
+    CHECK(generated_source(space, body).find(current_device().is_cpu() ? "void loom_gathered" : "void loom_point") !=
           std::string::npos);
     parallel_for(space, body, {.traversal = traversal});
     return std::tuple(pairs.to_vector(), flags.to_vector(), counts.to_vector());

@@ -124,7 +124,7 @@ TEST_CASE("a host index is recorded inside a lambda, and is a host access outsid
   CHECK_FALSE((x[0] < 0 && x[beyond] > 0));
 }
 
-TEST_CASE("a thousand thresholds compile twice, and a constant is exact", "[kernels]") {
+TEST_CASE("a thousand thresholds compile once, and a constant is exact", "[kernels]") {
   const Array<float> x(2);
   const std::int64_t before = build_counts().compiled;
   const float above_one = std::nextafter(1.0f, 2.0f);
@@ -135,7 +135,7 @@ TEST_CASE("a thousand thresholds compile twice, and a constant is exact", "[kern
     });
   }
   CHECK_SAME(x.to_vector(), {499, above_one});
-  CHECK(build_counts().compiled - before == 2);
+  CHECK(build_counts().compiled - before == 1);
 }
 
 TEST_CASE("a lambda may hold more host numbers than a kernel's parameters can", "[kernels]") {

@@ -223,6 +223,10 @@ class RandomProgram::Writer {
     const bool small = one_in(2);
     Term term{number_from(type, drawn())};
     if (small && ir::is_signed(type)) term = {number(type, static_cast<std::int64_t>(drawn() % 9) - 4), 3};
+    if (one_in(3)) {
+      term = {number_from(type, code_())};
+      term.cell.constant = true;
+    }
     // As a node, so that the host works nothing out while it records.
     term.cell = record_operation(Op::cast, type, term.cell);
     return term;
@@ -340,7 +344,7 @@ class RandomProgram::Writer {
   Cell late_flag() {
     const Cell variable = to_.add({.op = Op::variable, .scalar = boolean, .in = {to_.node_of(host_cell(false))}});
     const Place flag{static_cast<NodeId>(variable.bits), &layout_of<bool>};
-    scope({.op = Op::branch, .in = {to_.node_of(host_cell(true))}, .number = 1},
+    scope({.op = Op::branch, .in = {to_.node_of(cell_of(constant(true)))}, .number = 1},
           [&] { store(flag, host_number(boolean)); });
     return load(flag).cell;
   }

@@ -39,7 +39,7 @@ void reduce_recorded(Recording& recording, const Space& space, const Shape& shap
   with_lambda_reduction(stored, space.size(), in_order, options, target, [&](const Reduction& reduction) {
     // A bad target is refused before the map has any effect.
     prepare_target(reduction, shape, target);
-    launch_loop(loop, ClosureUse{space, options});
+    run_loop(loop, {space, options});
     run_reduction(reduction, shape, target);
   });
 }

@@ -82,6 +82,6 @@ class Closure {
 };
 
 /// Runs a parallel_for's recording.
-Event launch_loop(Recording& recording, ClosureUse use);
+Event run_loop(Recording& recording, ClosureUse use);
 
 }  // namespace gridloom::detail

@@ -2,6 +2,7 @@
 #include <gridloom/parallel_for.hpp>
 
 #include "launch/closure.hpp"
+#include "program/library_files.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -24,7 +25,7 @@ LoopPlan plan_lambda_launch(const Closure& closure, const KernelState& kernel, c
 
 }  // namespace
 
-Event launch_loop(Recording& recording, ClosureUse use) {
+Event run_loop(Recording& recording, ClosureUse use) {
   const Space& space = use.space;
   use.conditions.purpose = ir::Purpose::loop;
   Closure closure(recording, use);
@@ -38,13 +39,15 @@ Event launch_loop(Recording& recording, ClosureUse use) {
 }
 
 Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
-  return launch_loop(recording, ClosureUse{space, options});
+  return run_loop(recording, {space, options});
 }
 
 std::string loop_source(Recording& recording, const Space& space) {
-  return Closure(recording, {.space = space, .conditions = {ir::Purpose::loop}, .is_preview = true})
-      .emitter()
-      .loop_program();
+  const Closure closure(recording, {.space = space, .conditions = {ir::Purpose::loop}, .is_preview = true});
+  const std::string text = closure.emitter().loop_program();
+  // The last line includes the kernel, which a reader will want to see.
+  const std::size_t last = text.rfind("#include");
+  return text.substr(0, last) + with_library_files(text.substr(last), "<generated>");
 }
 
 }  // namespace gridloom::detail

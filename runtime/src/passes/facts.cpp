@@ -13,9 +13,13 @@ constexpr double largest_constant = 32;
 /// An inner extent up to this is a number of components, and no size.
 constexpr std::uint64_t largest_constant_extent = 8;
 
+double value_of(Scalar scalar, std::uint64_t bits) {
+  return visit_scalar(scalar, &bits, [](auto number) { return static_cast<double>(number); });
+}
+
 /// A small whole number, or a half or a quarter of one.
 bool is_simple(Scalar scalar, std::uint64_t bits) {
-  const double value = visit_scalar(scalar, &bits, [](auto number) { return static_cast<double>(number); });
+  const double value = value_of(scalar, bits);
   return std::abs(value) <= largest_constant && 4 * value == std::floor(4 * value);
 }
 
@@ -74,18 +78,45 @@ void for_each_inner_extent(const Module& module, const Visit& visit) {
   }
 }
 
+/// The slots whose being constant would spare the device much. A threshold or a term costs no more as an argument.
+std::vector<bool> gainful_slots(const Module& module, std::span<const std::uint64_t> numbers, bool fast_math) {
+  std::vector<bool> gainful = slots_feeding(module, is_structural);
+  for (const Node& node : module.nodes) {
+    for (std::size_t k = 0; k < node.in.size() && is_float(node.scalar); ++k) {
+      const Node& operand = module[node.in[k]];
+      if (operand.op != Op::argument) continue;
+      int exponent = 0;
+      const double value = value_of(operand.scalar, numbers[operand.number]);
+      const bool is_reciprocal = node.op == Op::divide && (k == 0 ? value == 1 : std::frexp(value, &exponent) == 0.5);
+      if (is_reciprocal || (fast_math && node.op == Op::pow)) gainful[operand.number] = true;
+    }
+  }
+  return gainful;
+}
+
 std::vector<SlotFact> observe_slots(const Module& module, std::span<const std::uint64_t> numbers,
                                     const std::vector<bool>& live, const Interests& interests) {
+  // A simple number that occurs this often comes from a table or an unrolled loop, whose passes may then share work.
+  constexpr int many_uses = 6;
   enum class Hope : std::uint8_t { none, shared, constant };
   std::vector<Hope> hopes(numbers.size());
   const std::vector<bool> opaque =
       interests.fast_math ? std::vector<bool>(numbers.size()) : slots_feeding(module, folds_unfaithfully);
+  const std::vector<bool> gainful = gainful_slots(module, numbers, interests.fast_math);
+  std::map<std::pair<Scalar, std::uint64_t>, int> uses;
+  for (const Node& node : module.nodes) {
+    if (node.op == Op::argument) ++uses[{node.scalar, numbers[node.number]}];
+  }
   for (NodeId id = 1; id < module.size(); ++id) {
     const Node& node = module[id];
     if (node.op != Op::argument || !live[id]) continue;
-    const bool constant = !opaque[node.number] && is_simple(node.scalar, numbers[node.number]) &&
-                          (interests.float_constants || !is_float(node.scalar));
-    hopes[node.number] = constant ? Hope::constant : Hope::shared;
+    const std::uint64_t bits = numbers[node.number];
+    if (!is_simple(node.scalar, bits)) {
+      hopes[node.number] = Hope::shared;
+    } else if (gainful[node.number] || uses[{node.scalar, bits}] >= many_uses) {
+      const bool may_fold = !opaque[node.number] && (interests.float_constants || !is_float(node.scalar));
+      hopes[node.number] = may_fold ? Hope::constant : Hope::shared;
+    }
   }
   for_each_inner_extent(module, [&](std::uint32_t slot) {
     hopes[slot] = numbers[slot] <= largest_constant_extent ? Hope::constant : Hope::shared;
