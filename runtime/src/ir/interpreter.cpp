@@ -129,8 +129,7 @@ void Interpreter::find_address(NodeId id) {
                       : items_from(whole.memory.subspan(start, items.size), index(node.in[1]), items.item->size);
     return;
   }
-  int axis = 0;
-  for (NodeId row = node.in[1]; row != 0; row = module_[row].in[1]) ++axis;
+  const int axis = module_.axis_of(id);
   const std::uint64_t extent = numbers_[module_.arrays[node.number].extent_slot(axis)];
   slot.lanes[0] = slots_[node.in[1]].lanes[0] * extent + static_cast<std::uint64_t>(index(node.in[0]));
   slot.layout = &module_.element_type(node.number);

@@ -141,6 +141,10 @@ struct Module : Tables {
     while (nodes[address].op == Op::subscript) address = nodes[address].in[0];
     return address;
   }
+  /// The axis that a row or an element indexes, before the flatten pass.
+  [[nodiscard]] int axis_of(NodeId address) const {
+    return nodes[address].in[1] != 0 ? 1 + axis_of(nodes[address].in[1]) : 0;
+  }
   /// The value of a node that is a constant integer.
   [[nodiscard]] std::optional<std::int64_t> integer_at(NodeId id) const;
   [[nodiscard]] bool has(Op op) const;

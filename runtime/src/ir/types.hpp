@@ -68,5 +68,10 @@ constexpr std::int64_t integer_value(Scalar scalar, std::uint64_t bits) {
   return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
+/// The value of any number's bits, perhaps rounded.
+inline double real_value(Scalar scalar, std::uint64_t bits) {
+  return visit_scalar(scalar, &bits, [](auto number) { return static_cast<double>(number); });
+}
+
 }  // namespace ir
 }  // namespace gridloom::detail

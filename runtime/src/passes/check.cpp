@@ -16,8 +16,7 @@ Module check(const Module& module, const Context& context) {
       require(node.in[1], zero, to.integer(Scalar::i64, count), false);
     } else if (live[id] && (node.op == Op::row || node.op == Op::element)) {
       const ArrayType& array = module.arrays[node.number];
-      int axis = 0;
-      for (NodeId row = module[id].in[1]; row != 0; row = module[row].in[1]) ++axis;
+      const int axis = module.axis_of(id);
       const NodeId zero = to.integer(Scalar::i64, 0);
       require(node.in[0], zero, to.argument(array.extent_slot(axis)), false);
       if (array.partitioned && axis == 0) {

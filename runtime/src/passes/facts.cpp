@@ -13,13 +13,9 @@ constexpr double largest_constant = 32;
 /// An inner extent up to this is a number of components, and no size.
 constexpr std::uint64_t largest_constant_extent = 8;
 
-double value_of(Scalar scalar, std::uint64_t bits) {
-  return visit_scalar(scalar, &bits, [](auto number) { return static_cast<double>(number); });
-}
-
 /// A small whole number, or a half or a quarter of one.
 bool is_simple(Scalar scalar, std::uint64_t bits) {
-  const double value = value_of(scalar, bits);
+  const double value = real_value(scalar, bits);
   return std::abs(value) <= largest_constant && 4 * value == std::floor(4 * value);
 }
 
@@ -86,7 +82,7 @@ std::vector<bool> gainful_slots(const Module& module, std::span<const std::uint6
       const Node& operand = module[node.in[k]];
       if (operand.op != Op::argument) continue;
       int exponent = 0;
-      const double value = value_of(operand.scalar, numbers[operand.number]);
+      const double value = real_value(operand.scalar, numbers[operand.number]);
       const bool is_reciprocal = node.op == Op::divide && (k == 0 ? value == 1 : std::frexp(value, &exponent) == 0.5);
       if (is_reciprocal || (fast_math && node.op == Op::pow)) gainful[operand.number] = true;
     }

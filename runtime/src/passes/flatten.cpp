@@ -9,8 +9,7 @@ Module flatten(const Module& module, const Context& context) {
   const Claims claims = context.target.contiguous || context.target.huge_arrays ? 0 : claim::in_bounds;
   return rewrite(module, [&](Builder& to, NodeId id, Node node) {
     if (node.op != Op::row && node.op != Op::element) return to.add(node);
-    int axis = 0;
-    for (NodeId row = module[id].in[1]; row != 0; row = module[row].in[1]) ++axis;
+    const int axis = module.axis_of(id);
     NodeId index = to.cast(node.in[0], Scalar::i64);
     if (axis != 0) {
       const NodeId extent = to.argument(module.arrays[node.number].extent_slot(axis));

@@ -91,8 +91,7 @@ NodeId times_one(Builder& to, const Node& node) {
     const Node factor = to[node.in[k]];
     const NodeId other = node.in[1 - k];
     if (factor.op != Op::constant || to[other].lanes != node.lanes) continue;
-    const std::uint64_t bits = factor.bits();
-    const double value = visit_scalar(node.scalar, &bits, [](auto number) { return static_cast<double>(number); });
+    const double value = real_value(node.scalar, factor.bits());
     if (value == 1) return other;
     if (value == -1) return to.apply(Op::negate, other);
   }
