@@ -174,7 +174,7 @@ std::pair<std::uint64_t, std::uint64_t> sweep_seeds() {
 
 TEST_CASE("the passes keep the meaning of random programs") {
   std::array<int, 4> forms{};
-  for (std::uint64_t seed = 0; seed < 12; ++seed) check_on_host(seed, forms);
+  for (std::uint64_t seed = 0; seed < 40; ++seed) check_on_host(seed, forms);
   CHECK(*std::min_element(forms.begin(), forms.end()) > 0);
 }
 
