@@ -3,6 +3,7 @@
 #pragma once
 
 #include <concepts>
+#include <numeric>
 #include <span>
 
 #include "ir/module.hpp"
@@ -44,6 +45,13 @@ class Builder {
 inline Node renamed(Node node, std::span<const NodeId> map) {
   for (NodeId& operand : node.in) operand = map[operand];
   return node;
+}
+
+/// The map that renames nothing.
+inline std::vector<NodeId> identity_map(const Module& module) {
+  std::vector<NodeId> map(module.size());
+  std::iota(map.begin(), map.end(), 0);
+  return map;
 }
 
 /// A module with the same tables and no nodes.

@@ -12,11 +12,10 @@ namespace {
 class Jammer {
  public:
   Jammer(Module& module, Function function, const Jam& jam)
-      : to_(module), jam_(jam), variations_(variations_of(module, function, jam.along, Points::any)) {
-    std::vector<NodeId> same(module.size());
-    for (NodeId id = 0; id < module.size(); ++id) same[id] = id;
-    maps_.assign(to_size(jam.points), same);
-  }
+      : to_(module),
+        jam_(jam),
+        variations_(variations_of(module, function, jam.along, Points::any)),
+        maps_(to_size(jam.points), identity_map(module)) {}
 
   std::vector<Schedule::Alignment> run(Function function) {
     Node head = to_[function.begin];

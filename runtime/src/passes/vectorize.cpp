@@ -2,19 +2,12 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "ir/builder.hpp"
 
 namespace gridloom::detail::ir {
 namespace {
-
-std::vector<NodeId> identity_map(const Module& module) {
-  std::vector<NodeId> map(module.size());
-  std::iota(map.begin(), map.end(), 0);
-  return map;
-}
 
 class Vectorizer {
  public:
