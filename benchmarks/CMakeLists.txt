@@ -2,10 +2,13 @@ find_package(benchmark REQUIRED)
 
 file(GLOB suites CONFIGURE_DEPENDS *_suite.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS *.cl)
-add_executable(gridloom_bench harness.cpp child.cpp data.cpp peers/plain_opencl.cpp ${suites})
+add_executable(gridloom_bench harness.cpp child.cpp data.cpp fields/reference.cpp peers/plain_opencl.cpp ${suites})
 target_include_directories(gridloom_bench PRIVATE .)
 target_link_libraries(gridloom_bench PRIVATE gridloom::gridloom benchmark::benchmark fmt::fmt)
 gridloom_embed_kernels(gridloom_bench FILES ${kernels} NAME bench_kernels)
+# This builds the loops of field_suite.cpp again as plain C++, so the two cannot share a unit.
+set_source_files_properties(fields/reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off
+                            SKIP_UNITY_BUILD_INCLUSION ON)
 
 foreach(name growth start)
   add_executable(gridloom_${name} ${name}.cpp)
@@ -41,10 +44,10 @@ set(GRIDLOOM_BENCH_CPU_FLAGS -march=native CACHE STRING "The processor to build 
 set(cpu_options -O3 ${GRIDLOOM_BENCH_CPU_FLAGS})
 
 find_package(OpenMP QUIET COMPONENTS CXX)
-add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp openmp_programs.cpp
-         LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
+add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp openmp_fields.cpp
+         openmp_programs.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
 set_source_files_properties(peers/openmp.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
-set_source_files_properties(peers/openmp_exact.cpp peers/openmp_programs.cpp
+set_source_files_properties(peers/openmp_exact.cpp peers/openmp_fields.cpp peers/openmp_programs.cpp
                             PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
 
 if(OpenMP_CXX_FOUND)
@@ -95,4 +98,5 @@ if(cuda_found)
   add_cuda_loops(exact -fmad=false)
   add_cuda_loops(default)
   add_cuda_loops(fast --use_fast_math)
+  target_sources(gridloom_cuda_exact_loops PRIVATE peers/cuda_fields.cu)
 endif()

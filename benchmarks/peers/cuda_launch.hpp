@@ -59,10 +59,9 @@ inline std::vector<dim3> cube_blocks() {
   return {dim3(128, 1, 1), dim3(256, 1, 1), dim3(64, 4, 1), dim3(128, 2, 2), dim3(32, 4, 2)};
 }
 
-/// The fastest of `launch(grid, block)` over the blocks, with a thread for each point. It writes `out`, whose samples
-/// are the result.
-template <class T, class Launch>
-Prepared best_block(dim3 points, const std::vector<dim3>& blocks, const Buffer<T>& out, const Launch& launch) {
+/// The fastest of `launch(grid, block)` over the blocks, with a thread for each point. It has no result yet.
+template <class Launch>
+Prepared best_block(dim3 points, const std::vector<dim3>& blocks, const Launch& launch) {
   std::vector<Prepared> variants;
   for (const dim3 block : blocks) {
     const dim3 grid((points.x + block.x - 1) / block.x, (points.y + block.y - 1) / block.y,
@@ -71,12 +70,17 @@ Prepared best_block(dim3 points, const std::vector<dim3>& blocks, const Buffer<T
       launch(grid, block);
       finish();
     };
-    variants.push_back({run,
-                        [out] { return samples_of(out); },
-                        {},
-                        std::to_string(block.x) + " x " + std::to_string(block.y) + " x " + std::to_string(block.z)});
+    variants.push_back(
+        {run, {}, {}, std::to_string(block.x) + " x " + std::to_string(block.y) + " x " + std::to_string(block.z)});
   }
-  Prepared best = fastest(variants, tuning_rounds);
+  return fastest(variants, tuning_rounds);
+}
+
+/// The same for a launch that writes `out`, whose samples are the result.
+template <class T, class Launch>
+Prepared best_block(dim3 points, const std::vector<dim3>& blocks, const Buffer<T>& out, const Launch& launch) {
+  Prepared best = best_block(points, blocks, launch);
+  best.result = [out] { return samples_of(out); };
   out.clear();
   return best;
 }
