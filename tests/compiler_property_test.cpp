@@ -23,7 +23,8 @@ struct Way {
 
 constexpr std::array forced_ways{Way{Traversal::strided, 1},    Way{Traversal::strided, 2},
                                  Way{Traversal::strided, 4},    Way{Traversal::strided, 4, 0, true},
-                                 Way{Traversal::contiguous, 1}, Way{Traversal::contiguous, 8}};
+                                 Way{Traversal::contiguous, 1}, Way{Traversal::contiguous, 8},
+                                 Way{Traversal::contiguous, 16}};
 
 /// Those, and then a wide one without each of the passes.
 std::vector<Way> ways_for(std::uint64_t seed) {
@@ -149,7 +150,7 @@ void check_on_host(std::uint64_t seed, std::array<int, 4>& forms) {
 void check_on_device(std::uint64_t seed, std::size_t way, int draws) {
   Way how = ways_for(seed).at(way);
   // Oclgrind 21.10 negates a vector comparison wrongly: !(v < 3) gives -2 and 1.
-  if (test::simulated() && how.points == ir::max_lanes) how = {Traversal::strided, 4, how.skipped};
+  if (test::simulated() && how.points >= 8) how = {Traversal::strided, 4, how.skipped};
   for (int draw = 0; draw < draws; ++draw) {
     CAPTURE(seed, draw, way);
     const test::RandomProgram program(seed, draw);

@@ -2,6 +2,22 @@
 #include <algorithms/base.cl>
 #include <gridloom/grid.cl>
 
+// Generated code has one operation in each statement, and by default a compiler fuses only within one.
+#if LOOM_FAST_MATH && LOOM_CONTIGUOUS && defined(__clang__)
+#pragma clang fp contract(fast)
+#endif
+
+// The vector of a type that starts at an element. PoCL's vload and vstore move small numbers a few at a time.
+#define LOOM_VECTOR_AT(T, element) ((global loom_unaligned_##T*)&(element))->all
+#define LOOM_UNALIGNED_(T)                 \
+  typedef struct __attribute__((packed)) { \
+    T all;                                 \
+  } loom_unaligned_##T;
+#define LOOM_UNALIGNED_KINDS_(T) \
+  LOOM_UNALIGNED_(T##8) LOOM_UNALIGNED_(T##16) LOOM_UNALIGNED_(u##T##8) LOOM_UNALIGNED_(u##T##16)
+LOOM_UNALIGNED_KINDS_(char)
+LOOM_UNALIGNED_KINDS_(short)
+
 // In checked mode: whether an index is bad. The first one is left in `faults` for the host.
 LOOM_INLINE bool loom_is_fault(long index, long begin, long end, bool of_share, global long* faults) {
   if (index >= begin && index < end) return false;

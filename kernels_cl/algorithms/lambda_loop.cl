@@ -23,6 +23,11 @@ typedef int loom_index;
 #else
 #define LOOM_IN_ROW(index) c, LOOM_PASS(2, loom_at.z), LOOM_PASS(1, loom_at.y), index
 #endif
+#if LOOM_POINTS == 8
+#define LOOM_LANE_NUMBERS (long8)(0, 1, 2, 3, 4, 5, 6, 7)
+#else
+#define LOOM_LANE_NUMBERS (long16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#endif
 #if !LOOM_GUARDED
 #define loom_guard(indices) true
 #endif
@@ -34,6 +39,8 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
 #if LOOM_POINTS == 1
 #if LOOM_ASKS_DRIVER  // PoCL 5 vectorizes no loop unless it is asked.
 #pragma clang loop vectorize(enable)
+#elif LOOM_CURBS_DRIVER
+#pragma clang loop vectorize(disable)
 #endif
     for (long x = loom_at.x; x < loom_at.x_end; ++x) loom_point(LOOM_IN_ROW(LOOM_PASS(0, x)));
 #else
@@ -45,7 +52,7 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
       } else {
 #if LOOM_GATHERS
         // At a row's end its last point is repeated, which is harmless as all lanes load before any stores.
-        loom_gathered(LOOM_IN_ROW(LOOM_PASS(0, min(x + (long8)(0, 1, 2, 3, 4, 5, 6, 7), (long8)(loom_at.x_end - 1)))));
+        loom_gathered(LOOM_IN_ROW(LOOM_PASS(0, min(x + LOOM_LANE_NUMBERS, loom_at.x_end - 1))));
         x += LOOM_POINTS;
 #else
         loom_point(LOOM_IN_ROW(first));
@@ -65,7 +72,7 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
 #define LOOM_STRIDE(d, k, first)                                                                 \
   for (loom_index k = (first) + (loom_index)get_global_id(d); k < (loom_index)c->space.count[d]; \
        k += (loom_index)get_global_size(d))
-#if LOOM_FEW_GROUPS
+#if LOOM_FEW_GROUPS || LOOM_WALKS
 #define LOOM_ALONG(d, k) LOOM_STRIDE(d, k, 0)
 #else
 #define LOOM_ALONG(d, k)                 \

@@ -96,7 +96,9 @@ std::string Emitter::loop_program() const {
   if (schedule_.several != 0)
     text += function(schedule_.several, "loom_points", index_parameters(rank) + (spaced ? ", long apart" : ""));
   if (schedule_.guard != 0) text += function(schedule_.guard, "loom_guard", index_parameters(rank));
-  if (schedule_.gathered != 0) text += function(schedule_.gathered, "loom_gathered", index_parameters(rank, "long8"));
+  if (schedule_.gathered != 0)
+    text +=
+        function(schedule_.gathered, "loom_gathered", index_parameters(rank, formatted("long{}", schedule_.points)));
   const auto define = [&](std::string_view name, auto value) {
     text += formatted("#define LOOM_{} {:d}\n", name, value);
   };
@@ -104,12 +106,14 @@ std::string Emitter::loop_program() const {
   define("POINTS", schedule_.points);
   define("UNIT_STEP", schedule_.unit_step);
   if (conditions_.contiguous) {
-    define("ASKS_DRIVER", schedule_.asks_driver);
+    define("ASKS_DRIVER", schedule_.advice == Schedule::Advice::vectorize);
+    define("CURBS_DRIVER", schedule_.advice == Schedule::Advice::refrain);
     define("GUARDED", schedule_.guard != 0);
     define("GATHERS", schedule_.gathered != 0);
   } else {
     define("SPACED", spaced);
     define("FEW_GROUPS", conditions_.few_groups);
+    define("WALKS", !schedule_.walked.empty());
     define("SMALL_INDICES", schedule_.small_indices);
     text += alignment_test();
   }

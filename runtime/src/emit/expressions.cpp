@@ -24,7 +24,7 @@ std::string selection(const Node& node, std::span<const Named> operands) {
 
 std::string some_lanes(const Node& node, std::string_view vector) {
   const bool is_bool = node.scalar == Scalar::boolean && node.lanes == 1;
-  return formatted("{}.s{}{}", vector, std::string_view("01234567").substr(node.number, node.lanes),
+  return formatted("{}.s{}{}", vector, std::string_view("0123456789abcdef").substr(node.number, node.lanes),
                    is_bool ? " != 0" : "");
 }
 

@@ -121,22 +121,28 @@ class BodyWriter {
     return access.lanes > 1 && module_[access.in[0]].op == Op::element;
   }
 
+  /// The elements that a wide access covers, as one vector. Empty if that takes vload and vstore.
+  [[nodiscard]] std::string as_vector(const Node& access) const {
+    const std::string type = formatted("{}{}", opencl_name(in_memory(access.scalar)), +access.lanes);
+    if (access.detail != 0)
+      return formatted("*(global {}{}*)&{}", access.op == Op::load ? "const " : "", type, place(access));
+    return width_of(access.scalar) < 32 ? formatted("LOOM_VECTOR_AT({}, {})", type, place(access)) : "";
+  }
+
   [[nodiscard]] std::string load(const Node& node) const {
     if (!spans_elements(node)) return place(node);
-    const Scalar stored = in_memory(node.scalar);
-    return converted(node.detail != 0
-                         ? formatted("*(global const {}{}*)&{}", opencl_name(stored), +node.lanes, place(node))
-                         : formatted("vload{}(0, &{})", +node.lanes, place(node)),
-                     node.lanes, stored, node.scalar);
+    const std::string vector = as_vector(node);
+    return converted(!vector.empty() ? vector : formatted("vload{}(0, &{})", +node.lanes, place(node)), node.lanes,
+                     in_memory(node.scalar), node.scalar);
   }
 
   void store(const Node& node) {
     const std::string value = broadcast(named(node.in[1]), node.lanes);
     if (!spans_elements(node)) return line(formatted("{} = {};", place(node), value));
-    const Scalar stored = in_memory(node.scalar);
-    const std::string all = converted(value, node.lanes, node.scalar, stored);
-    line(node.detail != 0 ? formatted("*(global {}{}*)&{} = {};", opencl_name(stored), +node.lanes, place(node), all)
-                          : formatted("vstore{}({}, 0, &{});", +node.lanes, all, place(node)));
+    const std::string all = converted(value, node.lanes, node.scalar, in_memory(node.scalar));
+    const std::string vector = as_vector(node);
+    line(!vector.empty() ? formatted("{} = {};", vector, all)
+                         : formatted("vstore{}({}, 0, &{});", +node.lanes, all, place(node)));
   }
 
   void pack(NodeId id) {
@@ -173,7 +179,11 @@ class BodyWriter {
         define(id,
                formatted("({})({})", type_of_value(module_, node), joined(node.in[0], node.scalar == Scalar::boolean)));
         break;
-      case Op::any_lane: define(id, formatted("as_ulong(convert_char8({})) != 0", first)); break;
+      case Op::any_lane: {
+        const std::string eight = module_[node.in[0]].lanes == 8 ? first : formatted("{0}.lo | {0}.hi", first);
+        define(id, formatted("as_ulong(convert_char8({})) != 0", eight));
+        break;
+      }
       case Op::load: define(id, load(node)); break;
       case Op::element:
         layouts_[id] = &module_.element_type(node.number);

@@ -13,6 +13,9 @@ enum class Purpose : std::uint8_t {
   reduction,  ///< The second: the map.
 };
 
+/// An array of several axes and up to this many elements is addressed with ints. They have room for small offsets.
+inline constexpr std::int64_t most_narrow_elements = INT32_MAX - (1 << 16);
+
 /// What, beside a module and its facts, decides a device's code. Its bytes are part of the key.
 struct Conditions {
   Purpose purpose = Purpose::other;
@@ -20,7 +23,7 @@ struct Conditions {
   bool contiguous = false;   ///< The traversal: a CPU's, as opposed to a GPU's.
   bool checked = false;      ///< Indices are checked, and the first bad one is reported through a last buffer.
   bool overlapping = false;  ///< An array that is written shares bytes with another.
-  bool huge_arrays = false;  ///< One of several axes has too many elements to count in an int.
+  bool huge_arrays = false;  ///< One of several axes has over most_narrow_elements.
   bool fast_math = false;
   bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.
   std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.
@@ -59,8 +62,10 @@ struct Schedule {
   } tile = Tile::row;
   std::int64_t cost = 0;   ///< For a GPU: of one point, as cost_of() gives it,
   std::int64_t bytes = 0;  ///< and what that loads and stores.
-  bool asks_driver =
-      false;  ///< For singles on a CPU: the driver should be able to vectorize the loop, and is asked to.
+  /// For a GPU: the arrays in which an inner loop walks along a stretch that is the point's own.
+  std::vector<std::uint32_t> walked{};
+  /// For singles on a CPU: what the driver is told about vectorizing the loop.
+  enum class Advice : std::uint8_t { none, vectorize, refrain } advice = Advice::none;
 };
 
 struct Lowered {

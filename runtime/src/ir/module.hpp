@@ -18,7 +18,7 @@ namespace gridloom::detail::ir {
 using NodeId = std::uint32_t;
 
 /// The most numbers that a node can hold side by side.
-inline constexpr int max_lanes = 8;
+inline constexpr int max_lanes = 16;
 
 /// What is known of a node's operands beyond their types. A recording has none; see passes/facts.hpp.
 using Claims = std::uint8_t;

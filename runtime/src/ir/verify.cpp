@@ -57,7 +57,7 @@ bool is_typed(const Module& module, const Node& node) {
     case Op::call:
     case Op::print: return is_list(a);
     case Op::lane: return a.scalar == node.scalar && node.number + node.lanes <= a.lanes;
-    case Op::any_lane: return a.scalar == Scalar::boolean && a.lanes == max_lanes && node.lanes == 1;
+    case Op::any_lane: return a.scalar == Scalar::boolean && a.lanes >= 8 && node.lanes == 1;
     case Op::row:
     case Op::element: return is_index(a) && (b.op == Op::row || node.in[1] == 0) && node.number < module.arrays.size();
     case Op::subscript: return is_address(a) && is_index(b);

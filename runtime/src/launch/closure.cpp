@@ -85,7 +85,7 @@ void Closure::find_conditions(const ClosureUse& use) {
     const auto is_same_memory = [&](const Argument& other) { return overlap(array.view, *other.view); };
     if (recording_.writes_to(array.view, number) || std::any_of(use.others.begin(), use.others.end(), is_same_memory))
       conditions_.overlapping = true;
-    if (array.shape.rank() > 1 && array.shape.size() > INT32_MAX) conditions_.huge_arrays = true;
+    if (array.shape.rank() > 1 && array.shape.size() > ir::most_narrow_elements) conditions_.huge_arrays = true;
   }
 }
 

@@ -7,7 +7,17 @@
 namespace gridloom::detail {
 namespace {
 
-LoopPlan plan_lambda_launch(const Closure& closure, const KernelState& kernel, const Space& space) {
+/// How much of a cache a point takes while it walks along its stretches, which are taken to be of equal length.
+std::int64_t cache_footprint(const Recording& recording, const ir::Schedule& schedule, const Space& space) {
+  constexpr std::int64_t line = 128;
+  std::int64_t bytes = 0;
+  for (const std::uint32_t array : schedule.walked)
+    bytes += std::min(recording.arrays[array].view.bytes / space.size(), line);
+  return bytes;
+}
+
+LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, const KernelState& kernel,
+                            const Space& space) {
   if (closure.conditions().contiguous) return plan_launch(kernel, space);
   const ir::Schedule& schedule = closure.schedule();
   constexpr std::int64_t most_light_cost = 200;
@@ -16,6 +26,7 @@ LoopPlan plan_lambda_launch(const Closure& closure, const KernelState& kernel, c
                              .spaced = schedule.form == ir::Schedule::Form::spaced,
                              .forced = closure.conditions().points != 0,
                              .bytes = schedule.bytes,
+                             .cache_footprint = cache_footprint(recording, schedule, space),
                              .is_light = schedule.cost <= most_light_cost,
                              .widest_row = widest_rows.at(static_cast<std::size_t>(schedule.tile))};
   if (closure.conditions().few_groups) return with_points(plan_launch(kernel, space), space, points);
@@ -34,7 +45,7 @@ Event run_loop(Recording& recording, ClosureUse use) {
   const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.loop_program(); }); };
   const auto program = library_program(closure.device(), closure.key(), recipe);
   KernelState& kernel = program->kernel(closure.device(), "loom_lambda");
-  const LoopPlan plan = plan_lambda_launch(closure, kernel, space);
+  const LoopPlan plan = plan_lambda_launch(recording, closure, kernel, space);
   return closure.launch(kernel, plan.grid, plan.space);
 }
 

@@ -30,8 +30,13 @@ Module share(const Module& module, const Context& context);
 Module prune(const Module& module, const Context& context);
 /// Turns a modulo that only wraps an index around its extent into a comparison and a subtraction.
 Module wrap(const Module& module, const Context& context);
+/// Writes out the passes of short innermost loops, so that they share loads and addresses.
+Module unroll(const Module& module, const Context& context);
 /// Chooses the schedule, and adds the functions of several points that it needs.
 Module widen(const Module& module, const Context& context);
+/// Splits a 32-bit address into a part that follows the point and one that the host can work out. Neighbouring
+/// elements then share the first, which saves a GPU instructions and registers.
+Module rebase(const Module& module, const Context& context);
 /// Computes in 32 bits where the claims allow.
 Module narrow(const Module& module, const Context& context);
 /// Multiplies by a reciprocal in place of dividing by a host integer.

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "base/arithmetic.hpp"
 #include "ir/builder.hpp"
 
 namespace gridloom::detail::ir {
@@ -11,8 +12,8 @@ namespace {
 
 class Vectorizer {
  public:
-  Vectorizer(Module& module, const Variations& variations)
-      : to_(module), variations_(variations), first_(identity_map(module)), all_(first_) {}
+  Vectorizer(Module& module, const Variations& variations, int lanes)
+      : to_(module), variations_(variations), lanes_(lanes), first_(identity_map(module)), all_(first_) {}
 
   /// Copies the nodes [first, end). `mask` holds the lanes that reach them, of which there is at least one; 0 is all.
   void block(NodeId first, NodeId end, NodeId mask) {
@@ -45,7 +46,7 @@ class Vectorizer {
   };
 
   NodeId add_wide(Node node) {
-    node.lanes = max_lanes;
+    node.lanes = static_cast<std::uint8_t>(lanes_);
     return to_.add(node);
   }
   NodeId widened(NodeId value) { return add_wide({.op = Op::cast, .scalar = to_[value].scalar, .in = {value}}); }
@@ -140,7 +141,7 @@ class Vectorizer {
 
   NodeId counted_from(NodeId first) {
     const Scalar scalar = to_[first].scalar;
-    std::array<NodeId, max_lanes> offsets{};
+    std::vector<NodeId> offsets(to_size(lanes_));
     for (std::size_t lane = 0; lane < offsets.size(); ++lane)
       offsets[lane] = to_.integer(scalar, static_cast<std::int64_t>(lane));
     // Only a user that has shown all the lanes to fit in an int takes the narrow form.
@@ -182,7 +183,7 @@ class Vectorizer {
   /// Each idle lane gets the largest index of the others, which is safe to load from.
   NodeId with_idle_lanes_redirected(NodeId indices, NodeId mask) {
     NodeId largest = to_.select(mask, indices, to_.integer(Scalar::i64, 0));
-    for (int half = max_lanes / 2; half > 0; half /= 2) {
+    for (int half = lanes_ / 2; half > 0; half /= 2) {
       const auto [low, high] = std::array{to_.lanes(largest, 0, half), to_.lanes(largest, half, half)};
       largest = to_.select(to_.apply(Op::less, low, high), high, low);
     }
@@ -195,8 +196,8 @@ class Vectorizer {
     const bool redirects = mask != 0 && node.op == Op::load && !variations_.is_uniform(index);
     const NodeId indices = redirects ? with_idle_lanes_redirected(all_[index], mask) : all_[index];
     const bool skips = mask != 0 && node.op == Op::store;
-    std::array<NodeId, max_lanes> parts{};
-    for (int lane = 0; lane < max_lanes; ++lane) {
+    std::vector<NodeId> parts(to_size(lanes_));
+    for (int lane = 0; lane < lanes_; ++lane) {
       if (skips) open_branch(to_.lanes(mask, lane));
       element.in[0] = variations_.of[index] == Variation::consecutive && !redirects
                           ? to_.with_constant(Op::add, first_[index], lane)
@@ -211,6 +212,7 @@ class Vectorizer {
 
   Builder to_;
   const Variations& variations_;
+  int lanes_;
   std::vector<NodeId> first_;  ///< For a node that is uniform or consecutive: its value at the first point.
   std::vector<NodeId> all_;    ///< Its value at all points, which for a uniform one has a single lane.
   std::map<NodeId, std::vector<NodeId>> leaves_;
@@ -219,10 +221,10 @@ class Vectorizer {
 };
 
 /// Whether a comparison gives the same with its consecutive operand at each of the points.
-NodeId is_steady(Builder& to, const Node& comparison, std::size_t consecutive) {
+NodeId is_steady(Builder& to, const Node& comparison, std::size_t consecutive, int lanes) {
   const NodeId first = comparison.in[consecutive];
   const NodeId bound = comparison.in[1 - consecutive];
-  const NodeId last = to.with_constant(Op::add, first, max_lanes - 1);
+  const NodeId last = to.with_constant(Op::add, first, lanes - 1);
   if (comparison.op == Op::equal || comparison.op == Op::not_equal) {
     const NodeId below = to.apply(Op::less, bound, first);
     return to.apply(Op::bit_or, below, to.apply(Op::greater, bound, last));
@@ -265,11 +267,11 @@ bool is_gathered(const Module& module, const Node& access, const Variations& var
          (variations.of[access.in[0]] != Variation::consecutive || module.element_type(element.number).count != 0);
 }
 
-void append_vectorized(Module& module, Function function, const Variations& variations) {
-  Vectorizer(module, variations).block(function.begin, function.end + 1, 0);
+void append_vectorized(Module& module, Function function, const Variations& variations, int lanes) {
+  Vectorizer(module, variations, lanes).block(function.begin, function.end + 1, 0);
 }
 
-void append_guard(Module& module, Function function, const Variations& variations) {
+void append_guard(Module& module, Function function, const Variations& variations, int lanes) {
   std::vector<bool> needed(module.size());
   for (const NodeId id : variations.guarded) needed[id] = true;
   for (NodeId id = function.end; id > function.begin; --id) {
@@ -283,7 +285,7 @@ void append_guard(Module& module, Function function, const Variations& variation
   }
   NodeId all = to.integer(Scalar::boolean, 1);
   for (const NodeId id : variations.guarded)
-    all = to.apply(Op::bit_and, all, is_steady(to, to[map[id]], variations.is_uniform(to[id].in[0]) ? 1 : 0));
+    all = to.apply(Op::bit_and, all, is_steady(to, to[map[id]], variations.is_uniform(to[id].in[0]) ? 1 : 0, lanes));
   to.add({.op = Op::result, .in = {all}});
   to.add({.op = Op::end});
 }

@@ -1,5 +1,5 @@
 /// \file
-/// A CPU's wide form: a function of max_lanes points, in OpenCL C's vector types.
+/// A CPU's wide form: a function of 8 or 16 points, in OpenCL C's vector types.
 #pragma once
 
 #include "passes/variation.hpp"
@@ -18,9 +18,9 @@ bool is_gathered(const Module& module, const Node& access, const Variations& var
 
 /// Appends the function for all lanes. It takes the first point's index if the points are consecutive, and otherwise a
 /// vector of indices.
-void append_vectorized(Module& module, Function function, const Variations& variations);
+void append_vectorized(Module& module, Function function, const Variations& variations, int lanes);
 
 /// Appends the guard of Points::guarded, as a function of the first point's indices.
-void append_guard(Module& module, Function function, const Variations& variations);
+void append_guard(Module& module, Function function, const Variations& variations, int lanes);
 
 }  // namespace gridloom::detail::ir

@@ -61,15 +61,12 @@ class Widener {
     const int points = context_.target.points != 0 ? context_.target.points : points_for_gpu(widest, reuses);
     // Along the only loop, adjacent points would leave gaps between the accesses of neighbouring work-items.
     if (points > 1) jam({Input::i, points, widest == 0 && (!reuses || rank == 1), widest != 0});
+    if (points == 1 && rank == 1) schedule_.walked = walked_arrays();
   }
 
   void for_cpu() {
     if (context_.target.points == 1) return;
-    schedule_.asks_driver = !any_node(body_, [&](NodeId id) {
-      const Op op = module_[id].op;
-      return is_loop(op) || operation(op).kind == Kind::library || op == Op::atomic || op == Op::call ||
-             op == Op::print || op == Op::subscript;
-    });
+    schedule_.advice = advice_for_driver();
     const Variations along_row = variations_of(module_, body_, innermost_, Points::guarded);
     if (!suits_vectors(along_row)) return;
     const bool gathers = any_node(body_, [&](NodeId id) {
@@ -78,24 +75,28 @@ class Widener {
     });
     // With fast math a driver may reorder an inner loop, and can vectorize that instead.
     const bool is_dear = context_.target.points != 0 || (has_loop_ && !(context_.target.fast_math && gathers)) ||
-                         any_node(body_, [&](NodeId id) { return is_dear_call(module_[id].op); });
+                         any_node(body_, [&](NodeId id) { return is_dear_call(module_[id].op, gathers); });
     // Otherwise a driver vectorizes the loop itself, unless it is long, or branches, or its points may seem dependent.
     const bool needs_help =
         !along_row.guarded.empty() || may_seem_dependent() || cost_of(module_, body_) > most_cost_for_driver;
     if (!is_dear && (gathers || !needs_help)) return;
 
     schedule_.form = Schedule::Form::vectors;
-    schedule_.points = max_lanes;
+    const bool is_plain = is_dear && !gathers && along_row.guarded.empty();
+    const int lanes = context_.target.points != 0                  ? context_.target.points
+                      : is_plain && fills_sixteen_lanes(along_row) ? 16
+                                                                   : 8;
+    schedule_.points = lanes;
     const Variations anywhere = variations_of(module_, body_, innermost_, Points::any);
     schedule_.several = module_.function_count();
-    append_vectorized(module_, body_, along_row);
+    append_vectorized(module_, body_, along_row, lanes);
     if (!along_row.guarded.empty()) {
       schedule_.guard = module_.function_count();
-      append_guard(module_, body_, along_row);
+      append_guard(module_, body_, along_row, lanes);
     }
     if (is_dear && suits_vectors(anywhere)) {
       schedule_.gathered = module_.function_count();
-      append_vectorized(module_, body_, anywhere);
+      append_vectorized(module_, body_, anywhere, lanes);
     }
   }
 
@@ -115,6 +116,16 @@ class Widener {
     });
     const bool pays = context_.target.points != 0 || (!calls_by_lanes && cost >= least_cost_per_access * accesses);
     return pays && can_vectorize(module_, body_, variations);
+  }
+
+  /// Whether the body is short, and what differs between its points has at most 32 bits and a vector form.
+  [[nodiscard]] bool fills_sixteen_lanes(const Variations& variations) const {
+    return cost_of(module_, body_) <= most_cost_for_driver && !any_node(body_, [&](NodeId id) {
+             const Node& node = module_[id];
+             if (variations.of[id] != Variation::varying) return false;
+             return (node.op != Op::counted_loop && width_of(node.scalar) == 64) ||
+                    trusted_lanes(node, context_.target.math) < 8;
+           });
   }
 
   /// `widest` is as widest_packable() gives it, and `reuses` whether neighbours along the outermost loop share loads.
@@ -206,9 +217,42 @@ class Widener {
     return leaves_gaps ? 0 : widest;
   }
 
-  static bool is_dear_call(Op op) {
+  /// Those that are read at a loop's index plus something, where neighbouring points are not at neighbouring elements.
+  [[nodiscard]] std::vector<std::uint32_t> walked_arrays() const {
+    const Variations variations = variations_of(module_, body_, Input::i, Points::consecutive);
+    std::vector<bool> counts(module_.size());
+    for (NodeId id = body_.begin; id < body_.end; ++id) {
+      const Node& node = module_[id];
+      counts[id] = node.op == Op::counted_loop ||
+                   ((node.op == Op::add || node.op == Op::cast) && counts[node.in[0]] != counts[node.in[1]]);
+    }
+    std::set<std::uint32_t> walked;
+    for_each_access(module_, body_, [&](const ArrayAccess& access) {
+      if (counts[module_[access.element].in[0]] && variations.of[access.element] == Variation::varying)
+        walked.insert(access.array);
+    });
+    return {walked.begin(), walked.end()};
+  }
+
+  [[nodiscard]] Schedule::Advice advice_for_driver() const {
+    // A driver would gather and scatter each member of these, which is slower than single points are.
+    const bool has_wide_structs = any_node(body_, [&](NodeId id) {
+      return module_[id].op == Op::element && module_.element_type(module_[id].number).leaves > 4;
+    });
+    if (has_wide_structs) return Schedule::Advice::refrain;
+    const bool is_beyond_driver = any_node(body_, [&](NodeId id) {
+      const Op op = module_[id].op;
+      return is_loop(op) || operation(op).kind == Kind::library || op == Op::atomic || op == Op::call ||
+             op == Op::print || op == Op::subscript;
+    });
+    return is_beyond_driver ? Schedule::Advice::none : Schedule::Advice::vectorize;
+  }
+
+  /// The quick ones only stop a driver from vectorizing, and gain less than gathering their operands costs.
+  static bool is_dear_call(Op op, bool gathers) {
     const Kind kind = operation(op).kind;
-    return kind == Kind::library || kind == Kind::predicate || op == Op::sqrt || op == Op::popcount || op == Op::clz;
+    const bool is_quick = kind == Kind::predicate || op == Op::popcount || op == Op::clz;
+    return kind == Kind::library || op == Op::sqrt || (is_quick && !gathers);
   }
 
   /// Whether an array that is written is touched at several places.

@@ -168,6 +168,7 @@ LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, con
   // A device needs this many work-items to hide its latencies, and starts groups fast enough if each work-item moves
   // this many bytes.
   constexpr std::int64_t least_items_per_unit = 1024;
+  constexpr std::int64_t most_items_per_unit = 1536;
   constexpr std::int64_t least_bytes_per_item = 32;
   LoopPlan plan{.grid = {}, .space = to_device_space(space)};
   const int rank = space.rank();
@@ -184,6 +185,12 @@ LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, con
   if (points.count > 1) {
     const std::int64_t turns = ceil_div(least_bytes_per_item, at_once * std::max<std::int64_t>(1, points.bytes));
     groups[outer] = ceil_div(groups[outer], turns_per_item(groups, group, device, std::min(turns, most / at_once)));
+  }
+  // Work-items that each walk along their own cache lines evict each other's, unless few enough run at once.
+  constexpr std::int64_t cache_bytes = 168 << 10;
+  if (points.cache_footprint > cache_bytes / most_items_per_unit) {
+    const std::int64_t per_unit = std::max(cache_bytes / points.cache_footprint, least_items_per_unit / 2);
+    groups[0] = std::min(groups[0], device.compute_units * std::max<std::int64_t>(1, per_unit / group[0]));
   }
   // Spare work-items let lambda_loop.cl start each warp of a long row at a multiple of 32, where its accesses are
   // aligned.

@@ -44,12 +44,13 @@ LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& 
 
 /// How the strided kernel of a lambda can take its points.
 struct PointsPerItem {
-  std::int64_t count;       ///< At once, along the outermost loop.
-  bool spaced;              ///< They lie a work-group's extent apart, and not side by side.
-  bool forced;              ///< For tests: even where that leaves the device idle.
-  std::int64_t bytes;       ///< That a point loads and stores.
-  bool is_light;            ///< A point takes few instructions.
-  std::int64_t widest_row;  ///< Of a work-group.
+  std::int64_t count;            ///< At once, along the outermost loop.
+  bool spaced;                   ///< They lie a work-group's extent apart, and not side by side.
+  bool forced;                   ///< For tests: even where that leaves the device idle.
+  std::int64_t bytes;            ///< That a point loads and stores.
+  std::int64_t cache_footprint;  ///< In bytes, if a point of the only loop walks along memory of its own; else 0.
+  bool is_light;                 ///< A point takes few instructions.
+  std::int64_t widest_row;       ///< Of a work-group.
 };
 
 /// Whether every device can give each point of the space a work-item, in groups of the runtime's choice.
