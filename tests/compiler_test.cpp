@@ -16,8 +16,7 @@ std::int64_t kernels_built() { return build_counts().compiled + build_counts().f
 template <class Body>
 detail::ir::Lowered lowered(Traversal traversal, const Space& space, const Body& body) {
   detail::Recorder recorder("parallel_for", {});
-  detail::call_with_indices(recorder, space, body);
-  recorder.end_function();
+  detail::record_over<void>(recorder, space, body);
   return detail::Closure(recorder.recording(), {space, {.traversal = traversal}, {detail::ir::Purpose::loop}, {}, true})
       .lowered();
 }

@@ -24,8 +24,7 @@ inline const char* name_of(Form form) {
 template <class Body>
 detail::ir::Schedule run_with_points(int points, const Space& space, const Body& body, const LambdaOptions& options) {
   detail::Recorder recorder("parallel_for", {});
-  detail::call_with_indices(recorder, space, body);
-  recorder.end_function();
+  detail::record_over<void>(recorder, space, body);
   const detail::ClosureUse use{
       space, options, {.purpose = detail::ir::Purpose::loop, .points = static_cast<std::uint8_t>(points)}};
   detail::run_loop(recorder.recording(), use);

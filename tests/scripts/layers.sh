@@ -14,7 +14,8 @@ base:
 ir: base
 passes: ir
 emit: ir
-record: ir
+paths: ir
+record: paths
 plan: base
 driver: base
 queue: driver

@@ -38,11 +38,11 @@ class RandomProgram::Writer {
       outputs_.push_back(
           {outputs_[0].view, shape_.rank() == 1 ? Shape{1, shape_[0]} : Shape{shape_.size()}, outputs_[0].layout});
     counters_ = make_array(layout_of<std::uint32_t>);
-    program_.recorder_.begin_function();
-    make_point();
-    for (int k = 0; k < 6; ++k) statement(depth_, false);
-    for (const Place& variable : std::vector(variables_)) store(own_element(outputs_[below(3)]), load(variable));
-    program_.recorder_.end_function();
+    program_.recorder_.function<void>([&] {
+      make_point();
+      for (int k = 0; k < 6; ++k) statement(depth_, false);
+      for (const Place& variable : std::vector(variables_)) store(own_element(outputs_[below(3)]), load(variable));
+    });
   }
 
  private:

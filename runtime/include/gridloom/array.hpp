@@ -134,8 +134,8 @@ requires(Rank >= 1 && Rank <= 3) class Array {
 
   /// What indexing gives: an Element for host indices, and a Value otherwise.
   template <class... I>
-  using At = std::conditional_t<std::is_const_v<T>, const Result<value_type, Element<int>, I...>,
-                                Result<value_type, Element<int>, I...>>;
+  using At = std::conditional_t<std::is_const_v<T>, const detail::Indexing<value_type, I...>,
+                                detail::Indexing<value_type, I...>>;
 
   /// One element's value at this moment. Assigning to the result, as in `a[i] = v`, stores.
   /// On the host it waits for whatever writes the array, and throws ArgumentError outside it. In a lambda it is
@@ -147,7 +147,7 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   template <IntegerOperand... I>
   requires(sizeof...(I) == Rank) At<I...>
   operator()(const I&... indices) const {
-    if constexpr (Recordable<T> || std::same_as<Result<int, I...>, Value<int>>) {
+    if constexpr (Recordable<T> || std::same_as<detail::Indexing<int, I...>, Value<int>>) {
       return open<std::remove_const_t<At<I...>>>(false, indices...);
     } else {
       std::int64_t flat = 0;

@@ -1,6 +1,6 @@
 /// \file
-/// Branches and loops that a device decides. A body is recorded once, however often it runs. Outside a lambda they run
-/// as C++'s own would.
+/// Branches and loops as functions. A lambda that has no others runs only once on the host for each launch. Outside a
+/// lambda, and in one that also has C++'s own branches on a device's values, they behave as C++'s own do.
 #pragma once
 
 #include <concepts>
@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <gridloom/operators.hpp>
+#include <gridloom/detail/loop.hpp>
 
 namespace gridloom {
 
@@ -23,27 +23,46 @@ class RecordedScope {
   RecordedScope& operator=(const RecordedScope&) = delete;
 };
 
-void open_if(const Cell& condition, bool wanted);
+void open_if(Cell condition, bool wanted);
 /// For a body that captures nothing: throws ArgumentError if it has recorded nothing either, as a bare `return` does.
 void refuse_idle_branch();
-/// Leaves room after a branch for open_else(), which takes in all that has been recorded since. That gives a flag, set
-/// so far where `taken` is.
-Cell reserve_else(const Cell& taken);
-Cell open_else(const Cell& reserved);
-void set_flag(const Cell& flag);
-Cell read_flag(const Cell& flag);
+/// Notes where a branch has ended. An else may still follow, and will take in all that has been recorded since.
+Cell reserve_else(Cell taken);
+/// Opens that else, and gives a flag for whether any branch has been taken.
+Cell open_else(Cell reserved);
+/// Along a path that took the branch: drops the side effects of what has been recorded since.
+void skip_else(Cell reserved);
+void set_flag(Cell flag);
+Cell read_flag(Cell flag);
 void open_loop();
-/// Gives the index, of the type `index`. A `step` of no type stands for 1.
-Cell open_for(Scalar index, const Cell& begin, const Cell& end, const Cell& step);
-/// How many passes a host loop makes.
-std::uint64_t count_passes(const Cell& begin, const Cell& end, const Cell& step);
+/// Gives the index, of the type `index`.
+Cell open_for(Scalar index, const LoopBounds& bounds);
 
-/// Runs one pass of a host loop. False after break_().
-bool run_pass(void (*pass)(void*), void* body);
+/// How break_() and continue_() reach a loop that is running on the host.
+struct Jump {
+  bool leaves;
+};
 
-template <class Body>
-bool run_pass(Body body) {
-  return run_pass([](void* self) { (*static_cast<Body*>(self))(); }, &body);
+/// Counts the for_ and while_ loops that are running on this thread.
+class RunningLoop {
+ public:
+  RunningLoop();
+  ~RunningLoop();
+  RunningLoop(const RunningLoop&) = delete;
+  RunningLoop& operator=(const RunningLoop&) = delete;
+};
+
+/// Calls `pass(index)` for each pass, until it gives false or calls break_().
+template <class T, class Pass>
+void run_passes(const LoopBounds& bounds, const Pass& pass) {
+  const RunningLoop running;
+  for (auto&& index : Loop<Value<T>>{bounds, {nullptr, 0}}) {
+    try {
+      if (!pass(std::move(index))) break;
+    } catch (const Jump& jump) {
+      if (jump.leaves) break;
+    }
+  }
 }
 
 template <class Body, class... Index>
@@ -55,33 +74,24 @@ void run_body(Body& body, Index&&... index) {
 }
 
 template <class Body>
-void branch(const Value<bool>& condition, bool wanted, Body& body) {
-  if (is_recording()) {
-    open_if(cell_of(condition), wanted);
-    const RecordedScope scope;
-    run_body(body);
-    if constexpr (std::is_empty_v<Body>) refuse_idle_branch();
-  } else if (host_value(condition) == wanted) {
-    run_body(body);
-  }
+void record_branch(Cell condition, bool wanted, Body& body) {
+  open_if(condition, wanted);
+  const RecordedScope scope;
+  run_body(body);
+  if constexpr (std::is_empty_v<Body>) refuse_idle_branch();
 }
 
-template <class... Bounds>
-using LoopIndex = std::conditional_t<std::same_as<Promoted<Bounds...>, int>, int, std::int64_t>;
-
 template <class T, class Body>
-void count(const Cell& begin, const Cell& end, const Cell& step, Body& body) {
-  if (is_recording()) {
-    const Cell index = open_for(scalar_of<T>(), begin, end, step);
+void count(const LoopBounds& bounds, Body& body) {
+  if (records_scopes()) {
+    const Cell index = open_for(scalar_of<T>(), LoopBounds(bounds));
     const RecordedScope scope;
-    run_body(body, Value<T>(FromCells{&index}));
-    return;
-  }
-  const std::uint64_t passes = count_passes(begin, end, step);
-  const auto first = host_number<std::uint64_t>(convert(begin, Scalar::u64));
-  const auto by = step.scalar == Scalar::none ? 1 : host_number<std::uint64_t>(convert(step, Scalar::u64));
-  for (std::uint64_t pass = 0; pass < passes; ++pass) {
-    if (!run_pass([&] { run_body(body, Value<T>(static_cast<T>(first + pass * by))); })) break;
+    run_body(body, Value<T>(FromCell{index}));
+  } else {
+    run_passes<T>(bounds, [&](Value<T>&& index) {
+      run_body(body, std::move(index));
+      return true;
+    });
   }
 }
 
@@ -92,16 +102,19 @@ void count(const Cell& begin, const Cell& end, const Cell& step, Body& body) {
 /// What may follow an if_.
 class Branches {
  public:
-  explicit Branches(const Value<bool>& taken)
-      : taken_(taken), reserved_(detail::reserve_else(detail::cell_of(taken))) {}
+  explicit Branches(const Value<bool>& taken) : Branches(detail::cell_of(taken)) {}
+  explicit Branches(detail::Cell taken)
+      : taken_(taken), reserved_(detail::is_recording() ? detail::reserve_else(taken) : detail::Cell{}) {}
 
   /// A device evaluates the condition only if no earlier branch was taken.
   template <Operand C, std::invocable Body>
   Branches else_if_(const C& condition, Body&& body) && {
-    if (!detail::is_recording()) {
-      const Value<bool> holds = !taken_ && cast<bool>(condition);
-      detail::branch(holds, true, body);
-      return Branches(taken_ || holds);
+    if (!detail::records_scopes()) {
+      const bool earlier = detail::host_number<bool>(taken_);
+      if (earlier && detail::is_recording()) detail::skip_else(reserved_);
+      const bool now = !earlier && detail::decide(condition);
+      if (now) detail::run_body(body);
+      return Branches(detail::host_cell(earlier || now));
     }
     const detail::Cell flag = detail::open_else(reserved_);
     {
@@ -110,19 +123,22 @@ class Branches {
         detail::set_flag(flag);
         detail::run_body(body);
       };
-      detail::branch(cast<bool>(condition), true, taken);
+      detail::record_branch(detail::cell_as<bool>(condition), true, taken);
     }
-    const detail::Cell any = detail::read_flag(flag);
-    return Branches(detail::FromCells{&any});
+    return Branches(detail::read_flag(flag));
   }
 
   template <std::invocable Body>
   void else_(Body&& body) && {
-    detail::branch(taken_, false, body);
+    if (detail::records_scopes()) {
+      detail::record_branch(taken_, false, body);
+    } else if (!detail::host_number<bool>(taken_)) {
+      detail::run_body(body);
+    }
   }
 
  private:
-  Value<bool> taken_;
+  detail::Cell taken_;
   detail::Cell reserved_;
 };
 
@@ -130,9 +146,14 @@ class Branches {
 /// and a body that holds nothing else throws ArgumentError.
 template <Operand C, std::invocable Body>
 Branches if_(const C& condition, Body&& body) {
-  const Value<bool> holds = cast<bool>(condition);
-  detail::branch(holds, true, body);
-  return Branches(holds);
+  if (detail::records_scopes()) {
+    const detail::Cell holds = detail::cell_as<bool>(condition);
+    detail::record_branch(holds, true, body);
+    return Branches(holds);
+  }
+  const bool taken = detail::decide(condition);
+  if (taken) detail::run_body(body);
+  return Branches(detail::host_cell(taken));
 }
 
 /// `for (k = begin; k < end; ++k) body(k)`, with the bounds evaluated once. The index is a Value of int where every
@@ -140,19 +161,20 @@ Branches if_(const C& condition, Body&& body) {
 /// a uint64_t counts as an int64_t.
 template <IntegerOperand B, IntegerOperand E, class Body>
 void for_(const B& begin, const E& end, Body&& body) {
-  detail::count<detail::LoopIndex<B, E>>(detail::cell_of(begin), detail::cell_of(end), {}, body);
+  detail::count<detail::LoopIndex<B, E>>({detail::bound_of(begin), detail::bound_of(end)}, body);
 }
 
 template <IntegerOperand E, class Body>
 void for_(const E& end, Body&& body) {
-  for_(constant(0), end, body);
+  detail::count<detail::LoopIndex<E>>({detail::constant_cell(0), detail::bound_of(end)}, body);
 }
 
 /// A negative step counts down while `k > end`. The last step may lead beyond the type's range. A step of 0 throws
 /// ArgumentError, or on a device runs no pass.
 template <IntegerOperand B, IntegerOperand E, IntegerOperand S, class Body>
 void for_(const B& begin, const E& end, const S& step, Body&& body) {
-  detail::count<detail::LoopIndex<B, E, S>>(detail::cell_of(begin), detail::cell_of(end), detail::cell_of(step), body);
+  detail::count<detail::LoopIndex<B, E, S>>({detail::bound_of(begin), detail::bound_of(end), detail::bound_of(step)},
+                                            body);
 }
 
 /// Leaves the innermost for_ or while_. Throws ArgumentError outside one.
@@ -165,18 +187,18 @@ template <class Condition, std::invocable Body>
 void while_(Condition&& condition, Body&& body) {
   static_assert(std::invocable<Condition>,
                 "while_ tests its condition on every pass, so give it as a lambda: [&] { return k < n; }");
-  const auto pass = [&] {
-    if_(!cast<bool>(condition()), break_);
-    detail::run_body(body);
-  };
-  if (detail::is_recording()) {
+  if (detail::records_scopes()) {
     detail::open_loop();
     const detail::RecordedScope scope;
-    pass();
-  } else {
-    while (host_value(cast<bool>(condition())) && detail::run_pass([&] { body(); })) {
-    }
+    if_(!cast<bool>(condition()), break_);
+    detail::run_body(body);
+    return;
   }
+  detail::run_passes<std::int64_t>({detail::constant_cell(0)}, [&](const Value<std::int64_t>& /*pass*/) {
+    const bool goes_on = detail::decide(condition());
+    if (goes_on) detail::run_body(body);
+    return goes_on;
+  });
 }
 
 // NOLINTEND(readability-identifier-naming)

@@ -26,6 +26,7 @@
 #include <gridloom/print.hpp>
 #include <gridloom/program.hpp>
 #include <gridloom/random.hpp>
+#include <gridloom/range.hpp>
 #include <gridloom/reduce.hpp>
 #include <gridloom/reusable_event.hpp>
 #include <gridloom/running_reduction.hpp>

@@ -15,16 +15,21 @@ namespace detail {
 /// Converts the operands to In. Then `host` computes the result if the host knows them all, else `op` is recorded.
 template <class Out, class In, class Host, Operand... Operands>
 Result<Out, Operands...> compute(Op op, const Host& host, const Operands&... operands) {
-  const auto on_cells = [&](const auto&... cells) {
+  const auto on_cells = [&](auto... cells) {
     // An integer division may trap, and may stand in a branch that the device will not take.
     const bool risky = std::integral<In> && (op == Op::divide || op == Op::modulo) && is_recording();
-    if (risky || !(cells.on_host() && ...)) return record_operation(op, scalar_of<Out>(), cells...);
+    if (risky || !(cells.on_host() && ...) || !host_computes<Operands...>())
+      return record_operation(op, scalar_of<Out>(), cells...);
     Cell result = host_cell(static_cast<Out>(host(host_number<In>(cells)...)));
     result.constant = (cells.constant && ...);
     return result;
   };
-  const Cell cell = on_cells(convert(cell_of(operands), scalar_of<In>())...);
-  return from_cells<Result<Out, Operands...>>(&cell);
+  const Cell cell = on_cells(cell_as<In>(operands)...);
+  if constexpr ((Wrapped<Operands> || ...)) {
+    return FromCell{cell};
+  } else {
+    return host_number<Out>(cell);
+  }
 }
 
 /// The type in which a value takes part in arithmetic. A scoped enum's serves only for comparing.
@@ -101,7 +106,7 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
 namespace detail {
 template <class A>
 Result<int, A> one() {
-  return Result<int, A>(constant(1));
+  return FromCell{constant_cell(1)};
 }
 }  // namespace detail
 
@@ -142,7 +147,7 @@ GRIDLOOM_LOGICAL_(||, bit_or)
 template <detail::ScalarType T, Operand A>
 [[nodiscard]] Result<T, A> cast(const A& a) {
   if constexpr (Wrapped<A>) {
-    return detail::FromCells{detail::cells_of(a).data()};
+    return detail::FromCell{detail::cell_as<T>(a)};
   } else {
     return static_cast<T>(a);
   }
@@ -154,9 +159,9 @@ requires Recordable<std::common_type_t<Plain<A>, Plain<B>>>
 [[nodiscard]] auto select(const C& condition, const A& a, const B& b) {
   using T = std::common_type_t<Plain<A>, Plain<B>>;
   if constexpr (Wrapped<C> || Wrapped<A> || Wrapped<B>) {
-    const detail::Cell chooser = detail::cell_of(cast<bool>(condition));
-    auto cells = detail::cells_of(Value<T>(a));
-    const auto others = detail::cells_of(Value<T>(b));
+    const detail::Cell chooser = detail::cell_as<bool>(condition);
+    auto cells = detail::cells_as<T>(a);
+    const auto others = detail::cells_as<T>(b);
     for (std::size_t k = 0; k < cells.size(); ++k) cells[k] = detail::choose(chooser, cells[k], others[k]);
     return detail::from_cells<Result<T, C, A, B>>(cells.data());
   } else {

@@ -10,6 +10,7 @@
 #include <gridloom/control.hpp>
 #include <gridloom/detail/recorder.hpp>
 #include <gridloom/math.hpp>
+#include <gridloom/range.hpp>
 #include <gridloom/struct.hpp>
 
 namespace gridloom {
@@ -22,15 +23,15 @@ std::string loop_source(Recording& recording, const Space& space);
 
 /// Runs `body` for every point of the space, in no set order, and returns without waiting.
 ///
-/// The body is called once, here, to record what it does. The kernel runs on the device of the arrays that it indexes,
-/// after all work that conflicts with it. The same body compiles at most three times, however its host numbers change.
+/// The body is called here, once or a few times, to record what it does. The kernel runs on the device of the arrays
+/// that it indexes, after all work that conflicts with it. The same body compiles at most three times, however its host
+/// numbers change.
 template <LoopBody Body>
 Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options = {}, detail::CallSite site = {}) {
   detail::Recorder recorder("parallel_for", site);
-  static_assert(std::is_void_v<decltype(detail::call_with_indices(recorder, space, body))>,
+  static_assert(std::is_void_v<detail::ResultOfBody<Body>>,
                 "parallel_for would drop what its body returns; store that in an array, or use reduce");
-  detail::call_with_indices(recorder, space, body);
-  recorder.end_function();
+  detail::record_over<void>(recorder, space, body);
   detail::check_known_indices(recorder, space);
   const auto launch = recorder.uses_partitioned_arrays() ? detail::launch_partitioned_loop : detail::launch_loop;
   return launch(recorder.recording(), space, options);
@@ -40,8 +41,7 @@ Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options
 template <LoopBody Body>
 [[nodiscard]] std::string generated_source(const Space& space, Body&& body, detail::CallSite site = {}) {
   detail::Recorder recorder("generated_source", site);
-  detail::call_with_indices(recorder, space, body);
-  recorder.end_function();
+  detail::record_over<void>(recorder, space, body);
   return detail::loop_source(recorder.recording(), space);
 }
 

@@ -88,7 +88,7 @@ requires(Rank >= 1 && Rank <= 3 && Storable<T> && !std::is_const_v<T>) class Par
 
   /// What indexing gives: a read-only Element for host indices, and a Value otherwise.
   template <class... I>
-  using At = std::conditional_t<std::same_as<Result<int, I...>, Value<int>>, Value<T>, const Element<T>>;
+  using At = std::conditional_t<std::same_as<detail::Indexing<int, I...>, Value<int>>, Value<T>, const Element<T>>;
 
   /// One element, as for an Array. A lambda may store only to the row of its first index, and read that row and those
   /// within the halo of it. The host can only read, and gets the value on every rank.

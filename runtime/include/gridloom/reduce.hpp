@@ -86,13 +86,13 @@ concept Accumulates = std::same_as<T, Mapped> ||
 
 template <class T, class Join>
 void record_join(Recorder& recorder, Join& join) {
-  recorder.begin_function();
-  auto a = recorder.input<T>(Input::a);
-  auto b = recorder.input<T>(Input::b);
-  const auto joined = join(a, b);
-  static_assert(!std::integral<T> || !std::floating_point<Plain<decltype(joined)>>,
-                "the identity is an integer, or a scan's output is, and would narrow what the join gives");
-  recorder.end_function<T>(joined);
+  recorder.function<T>([&] {
+    auto a = recorder.input<T>(Input::a);
+    auto b = recorder.input<T>(Input::b);
+    static_assert(!std::integral<T> || !std::floating_point<Plain<decltype(join(a, b))>>,
+                  "the identity is an integer, or a scan's output is, and would narrow what the join gives");
+    return join(a, b);
+  });
 }
 
 /// `shape` is what the form's axes refer to.
@@ -100,14 +100,12 @@ template <int Rank, class Identity, class Map, class Join, class Form>
 auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape, bool in_order,
                     const Identity& identity, Map& map, Join& join, const Form& form, const LambdaOptions& options) {
   using T = Plain<Identity>;
-  const Value<T> neutral = host_value(identity);
-  recorder.begin_function();
-  recorder.end_function<T>(neutral);
-  const auto mapped = call_with_indices(recorder, space, map);
-  static_assert(Accumulates<T, Plain<decltype(mapped)>>,
+  const T neutral = host_value(identity);
+  recorder.function<T>([&] { return neutral; });
+  static_assert(Accumulates<T, Plain<ResultOfBody<Map>>>,
                 "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or "
                 "std::int64_t{0} for 0");
-  recorder.end_function<T>(mapped);
+  record_over<T>(recorder, space, map);
   record_join<T>(recorder, join);
   check_known_indices(recorder, space);
   const auto run = recorder.uses_partitioned_arrays() ? reduce_partitioned : reduce_recorded;

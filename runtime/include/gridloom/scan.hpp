@@ -44,15 +44,13 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive);
 
 template <class T, class Read, class Join, class Write>
 Event scan_lambdas(Recorder& recorder, std::int64_t count, const T* initial, Read read, Join& join, Write write) {
-  recorder.begin_function();
-  recorder.end_function<T>(initial != nullptr ? *initial : T{});
-  recorder.begin_function();
-  recorder.end_function<T>(read(recorder.input<std::int64_t>(Input::i)));
+  recorder.function<T>([&] { return initial != nullptr ? *initial : T{}; });
+  recorder.function<T>([&] { return read(recorder.input<std::int64_t>(Input::i)); });
   record_join<T>(recorder, join);
-  recorder.begin_function();
-  const auto index = recorder.input<std::int64_t>(Input::i);
-  write(index, recorder.input<T>(Input::value));
-  recorder.end_function();
+  recorder.function<void>([&] {
+    const auto index = recorder.input<std::int64_t>(Input::i);
+    write(index, recorder.input<T>(Input::value));
+  });
   return scan_recorded(recorder.recording(), count, initial != nullptr);
 }
 

@@ -42,12 +42,12 @@ void select_recorded(Recording& recording, Selection& selection);
 template <class T, int Rank, class Keeps>
 Selection select_lambda(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps, Selection selection = {}) {
   const Array<T> flat = x.flatten();
-  recorder.begin_function();
-  recorder.end_function<std::remove_const_t<T>>(flat[recorder.input<std::int64_t>(Input::i)]);
-  recorder.begin_function();
-  const auto index = recorder.input<std::int64_t>(Input::i);
-  auto value = recorder.input<std::remove_const_t<T>>(Input::value);
-  recorder.end_function<bool>(cast<bool>(keeps(flat, index, value)));
+  recorder.function<std::remove_const_t<T>>([&] { return flat[recorder.input<std::int64_t>(Input::i)]; });
+  recorder.function<bool>([&] {
+    const auto index = recorder.input<std::int64_t>(Input::i);
+    auto value = recorder.input<std::remove_const_t<T>>(Input::value);
+    return cast<bool>(keeps(flat, index, value));
+  });
   selection.in = x.view();
   select_recorded(recorder.recording(), selection);
   return selection;

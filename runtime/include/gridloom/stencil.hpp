@@ -103,26 +103,26 @@ Event run_stencil(const Indexed& in, const Indexed& out, std::int64_t radius, co
   }
   Recorder recorder("stencil", site);
   check_stencil(recorder.recording(), call);
-  recorder.begin_function();
-  recorder.end_function<In>(outside);
-  recorder.begin_function();
+  recorder.function<In>([&] { return outside; });
   const Window<In, Rank> window(radius);
-  const auto end_with = [&](auto&... inputs) {
+  const auto call_body = [&](auto&... inputs) {
     static_assert(!std::is_void_v<decltype(body(inputs...))>, "a stencil's body must return the output's element");
-    recorder.end_function<U>(body(inputs...));
+    return Value<U>(body(inputs...));
   };
-  if constexpr (requires { body(window); }) {
-    end_with(window);
-  } else if constexpr (Rank == 2) {
-    auto row = recorder.input<std::int64_t>(Input::i);
-    auto column = recorder.input<std::int64_t>(Input::k);
-    end_with(window, row, column);
-  } else {
-    auto plane = recorder.input<std::int64_t>(Input::i);
-    auto row = recorder.input<std::int64_t>(Input::j);
-    auto column = recorder.input<std::int64_t>(Input::k);
-    end_with(window, plane, row, column);
-  }
+  recorder.function<U>([&] {
+    if constexpr (requires { body(window); }) {
+      return call_body(window);
+    } else if constexpr (Rank == 2) {
+      auto row = recorder.input<std::int64_t>(Input::i);
+      auto column = recorder.input<std::int64_t>(Input::k);
+      return call_body(window, row, column);
+    } else {
+      auto plane = recorder.input<std::int64_t>(Input::i);
+      auto row = recorder.input<std::int64_t>(Input::j);
+      auto column = recorder.input<std::int64_t>(Input::k);
+      return call_body(window, plane, row, column);
+    }
+  });
   return launch(recorder.recording(), call, options);
 }
 

@@ -34,23 +34,34 @@ concept Streamable = requires(Stream& stream, const T& value) {
   stream << value;
 };
 
+/// A number that holds what a T does not. `condition ? value : number` would make a Value<T> of it, and lose that, so a
+/// Value has a conversion to such a type: it makes that ambiguous, and it does not compile.
+template <class U, class T>
+concept Wider = std::is_arithmetic_v<U> && std::is_arithmetic_v<T> && !std::same_as<T, bool> &&
+                !std::same_as<std::common_type_t<T, U>, T> &&
+                !(std::floating_point<T> && sizeof(U) > sizeof(double) && sizeof(T) < sizeof(double));
+
 /// Instantiating this is a compile error, whose message says what to write instead.
 template <class T>
 T no_host_value() {
-  if constexpr (std::same_as<T, bool>) {
-    static_assert(!Recordable<T>, "a device value cannot steer C++'s own if, while or ?: -- use if_, while_ or select");
-  } else if constexpr (std::integral<T>) {
-    static_assert(!Recordable<T>,
-                  "a device value is not a host integer -- declare indices and locals as auto or Var<T>, and convert "
-                  "with cast<T>; to index a "
-                  "std::vector or a pointer, borrow() it as an Array; outside a lambda, use host_value()");
+  if constexpr (std::integral<T>) {
+    static_assert(!std::integral<T>,
+                  "a device value is not a host integer -- declare indices, locals and parameters as auto, and convert "
+                  "with cast<T>; to index a std::vector or a pointer, borrow() it as an Array; outside a lambda, use "
+                  "host_value()");
   } else {
-    static_assert(!Recordable<T>,
-                  "a device value is not a host value -- use auto, Var<T>, cast<T>, make<T> or if_, and call "
-                  "gridloom's math functions "
-                  "without std::; outside a lambda, use host_value()");
+    static_assert(std::integral<T>,
+                  "a device value is not a host value -- declare locals and parameters as auto, and call gridloom's "
+                  "math functions without std::; outside a lambda, use host_value()");
   }
   return {};
+}
+
+/// What C++'s own if, while and ?: ask of a number.
+template <Operand S>
+bool decide(const S& condition) {
+  const Cell cell = cell_as<bool>(condition);
+  return cell.on_host() && host_computes<S>() ? host_number<bool>(cell) : record_decision(cell);
 }
 
 }  // namespace detail
@@ -66,19 +77,28 @@ T no_host_value() {
   Name& operator=(const Name& other)& { return detail::Proxy<Name, T>::template operator=<Name>(other); } \
   const Name& operator=(const Name& other)&& {                                                            \
     return static_cast<detail::Proxy<Name, T>&&>(*this).template operator=<Name>(other);                  \
+  }                                                                                                       \
+  explicit(!std::same_as<T, bool>) operator bool() const requires detail::ScalarType<T> {                 \
+    return detail::decide(*this);                                                                         \
   }
+
+inline namespace take_as_auto {
 
 /// A T that the device computes: a loop's index, an element at a device index, or an expression of those.
 ///
 /// It holds the value of the moment at which it was made. Assigning to the temporary `a[i]` stores; assigning to a
 /// named copy, `auto t = a[i]; t = 0`, changes `t` alone. A struct's members and a fixed array's items are Values too.
+/// A number steers C++'s own `if` and `?:`, and the device then takes the branch.
 template <class T>
 class Value : public detail::Proxy<Value, T> {
  public:
   GRIDLOOM_PROXY_(Value)
 
   /// Does not compile, and says what to write instead.
-  operator detail::Normal<T>() const { return detail::no_host_value<detail::Normal<T>>(); }
+  template <detail::Wider<T> U>
+  operator U() const {
+    return detail::no_host_value<U>();
+  }
 };
 
 /// A local variable that if_, for_ and while_ may change. It starts at zero, and a copy is a new variable.
@@ -88,8 +108,13 @@ class Var : public detail::Proxy<Var, T> {
   GRIDLOOM_PROXY_(Var)
 
   /// Does not compile, and says what to write instead.
-  operator detail::Normal<T>() const { return detail::no_host_value<detail::Normal<T>>(); }
+  template <detail::Wider<T> U>
+  operator U() const {
+    return detail::no_host_value<U>();
+  }
 };
+
+}  // namespace take_as_auto
 
 /// An array's element at a host index, or an expression of those. It is a Value that also converts to T, which inside
 /// a lambda throws ArgumentError.
@@ -99,7 +124,18 @@ class Element : public detail::Proxy<Element, T> {
   GRIDLOOM_PROXY_(Element)
 
   using HostType = detail::Normal<T>;
-  operator HostType() const { return host_value(*this); }
+  operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
+};
+
+/// The index of a range() with host bounds, or an expression of it. Inside a lambda it is a device's value. On the host
+/// it converts to T, so that a generic function can use it there as a plain number.
+template <class T>
+class Counter : public detail::Proxy<Counter, T> {
+ public:
+  GRIDLOOM_PROXY_(Counter)
+
+  using HostType = detail::Normal<T>;
+  operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
 };
 
 #undef GRIDLOOM_PROXY_
@@ -143,10 +179,12 @@ template <Number T>
   return std::to_string(host_value(element));
 }
 
+inline namespace take_as_auto {
 template <class S>
 Value(const S&) -> Value<Plain<S>>;
 template <class S>
 Var(const S&) -> Var<Plain<S>>;
+}  // namespace take_as_auto
 
 namespace detail {
 

@@ -43,8 +43,7 @@ void fill_with_indices(const Array<std::int64_t>& indices) {
   const Space space(indices.size());
   auto body = [&](const IndexValue& i) { indices[i] = i; };
   Recorder recorder("parallel_for", {"argsort", 0});
-  call_with_indices(recorder, space, body);
-  recorder.end_function();
+  record_over<void>(recorder, space, body);
   launch_loop(recorder.recording(), space, {});
 }
 

@@ -59,6 +59,11 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+bool is_set(const char* name) {
+  const std::string value = environment(name);
+  return !value.empty() && value != "0";
+}
+
 std::string byte_count(std::int64_t bytes) {
   if (bytes < 1024) return formatted("{} bytes", bytes);
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -31,6 +31,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// Empty when the variable is not set.
 std::string environment(const char* name);
+/// Whether the variable holds anything but "0".
+bool is_set(const char* name);
 
 /// For example "1.5 GiB".
 std::string byte_count(std::int64_t bytes);

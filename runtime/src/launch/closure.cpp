@@ -74,10 +74,9 @@ Closure::Closure(Recording& recording, const ClosureUse& use)
 }
 
 void Closure::find_conditions(const ClosureUse& use) {
-  const std::string check = environment("GRIDLOOM_CHECK");
   conditions_.rank = static_cast<std::uint8_t>(use.space.rank());
   conditions_.contiguous = resolve(traversal_, device_->capabilities) == Traversal::contiguous;
-  conditions_.checked = recording_.checked || (!check.empty() && check != "0");
+  conditions_.checked = recording_.checked || is_set("GRIDLOOM_CHECK");
   conditions_.fast_math = use.options.fast_math;
   conditions_.few_groups = conditions_.purpose == ir::Purpose::loop && !conditions_.contiguous && !can_cover(use.space);
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {

@@ -55,11 +55,11 @@ constexpr auto pipeline = std::to_array<Pass>({
 }  // namespace
 
 Lowered lower(const Module& recorded, const Facts& facts, const Target& target, std::string_view title) {
-  const std::string setting = environment("GRIDLOOM_IR");
+  const bool prints = is_set("GRIDLOOM_IR");
   const std::string_view skipped = target.skipped != 0 ? optional_passes().at(target.skipped - 1U) : "";
   Lowered lowered{recorded, {.unit_step = facts.unit_step, .small_indices = facts.small_indices}};
   const auto inspect = [&](std::string_view stage) {
-    if (!setting.empty() && setting != "0")
+    if (prints)
       static_cast<void>(
           std::fputs(formatted("== {}, after {}\n{}\n", title, stage, to_text(lowered.module)).c_str(), stderr));
     if (const std::string violation = first_violation(lowered.module); !violation.empty()) {

@@ -11,13 +11,7 @@
 namespace gridloom::detail {
 namespace {
 
-constexpr NodeId max_nodes = 1 << 20;
 constexpr std::size_t max_depth = 250;  // Compilers stop at 256 brackets.
-
-thread_local Recording* active_recording = nullptr;
-
-/// Allocating a recording's lists would cost a small launch more than filling them does.
-std::atomic<Recording*> spare_recording;
 
 std::uint32_t next_serial() {
   static std::atomic<std::uint32_t> count;
@@ -27,59 +21,92 @@ std::uint32_t next_serial() {
 
 }  // namespace
 
-bool is_recording() { return active_recording != nullptr; }
-Recording* Recording::active() { return active_recording; }
-void Recording::activate(Recording* recording) { active_recording = recording; }
+thread_local constinit RecordingState* active_recording = nullptr;
 
 void Recording::start(const char* what, CallSite site) {
   what_ = what;
   site_ = site;
   serial_ = next_serial();
+  static_cast<RecordingState&>(*this) = {};
   module.clear();
   numbers.clear();
   checked = false;
   open_.clear();
-  scope_of_.assign(1, 0);
+  closed_.clear();
+  last_end_ = 0;
+  tables_.clear();
 }
 
-Recording& Recording::of(const Cell& cell) {
-  if (active_recording == nullptr || active_recording->serial_ != cell.recording) {
-    throw ArgumentError(
-        "A device value escaped the lambda that made it, and has no meaning outside. To bring a result out, store it "
-        "in an Array");
-  }
-  return *active_recording;
+void Recording::refuse_escaped_value() {
+  throw ArgumentError(
+      "A device value escaped the lambda that made it, and has no meaning outside. To bring a result out, store it in "
+      "an Array");
 }
 
-Cell Recording::add(const ir::Node& node) {
-  const NodeId id = module.size();
-  if (id >= max_nodes)
-    fail(formatted("it has over {} operations. A C++ loop is recorded once for each pass; use for_", max_nodes));
-  if (ir::opens_scope(node.op) && open_.size() >= max_depth)
-    fail(formatted("its branches and loops nest over {} deep", max_depth));
-  if (ir::opens_scope(node.op)) open_.push_back(id);
-  module.nodes.push_back(node);
-  scope_of_.push_back(open_.empty() ? 0 : open_.back());
-  return {.bits = id, .recording = serial_, .scalar = node.scalar};
+void Recording::open_or_refuse(const ir::Node& node) {
+  if (module.size() >= max_nodes)
+    fail(formatted("it has over {} operations. A C++ loop is recorded once for each pass; use range()", max_nodes));
+  if (follows_path && node.op != Op::function) return;
+  if (open_.size() >= max_depth) fail(formatted("its branches and loops nest over {} deep", max_depth));
+  open_.push_back(module.size());
+  ++depth;
 }
 
 void Recording::close_scope() {
-  module.nodes.push_back({.op = Op::end});
-  scope_of_.push_back(open_.back());
+  last_end_ = add_without_limit({.op = Op::end});
+  while (!closed_.empty() && closed_.back().first > open_.back()) closed_.pop_back();
+  closed_.push_back({open_.back(), last_end_});
   open_.pop_back();
+  --depth;
 }
 
 void Recording::open_since(NodeId opener) {
-  std::replace(scope_of_.begin() + opener, scope_of_.end(), open_.back(), opener);
   open_.push_back(opener);
+  ++depth;
 }
 
-void Recording::end_function(const Layout* result, const Cell* cells) {
-  if (result != nullptr) {
-    add({.op = Op::result, .in = {pack(*result, cells)}});
-    module.nodes[open_.back()].detail = module.intern(result);
+void Recording::give_result(const Layout& result, const Cell* cells) {
+  add({.op = Op::result, .in = {pack(result, cells)}});
+  module.nodes[open_.front()].detail = module.intern(&result);
+}
+
+Recording::Checkpoint Recording::checkpoint() const {
+  return {module.size(),          module.types.size(), arrays.size(), numbers.size(),
+          module.patterns.size(), functions.size(),    tables_.size()};
+}
+
+void Recording::roll_back(const Checkpoint& to) {
+  restart_function(to.nodes, false, false);
+  module.types.resize(to.types);
+  module.arrays.resize(to.arrays);
+  arrays.resize(to.arrays);
+  module.slots.resize(to.numbers);
+  numbers.resize(to.numbers);
+  module.patterns.resize(to.patterns);
+  functions.resize(to.functions);
+  tables_.resize(to.tables);
+}
+
+void Recording::restart_function(NodeId first, bool along_path, bool tracking) {
+  static_cast<RecordingState&>(*this) = {1, along_path, tracking};
+  serial_ = next_serial();
+  module.nodes.resize(first);
+  open_.resize(1);
+  closed_.clear();
+  last_end_ = 0;
+}
+
+void Recording::append_code(std::span<const ir::Node> code, std::span<const Scalar> slots,
+                            std::span<const std::uint64_t> values) {
+  const NodeId shift = module.size() - 1;
+  const auto first_slot = static_cast<std::uint32_t>(numbers.size());
+  module.slots.insert(module.slots.end(), slots.begin(), slots.end());
+  numbers.insert(numbers.end(), values.begin(), values.end());
+  module.nodes.insert(module.nodes.end(), code.begin() + 1, code.end());
+  for (ir::Node& node : std::span(module.nodes).subspan(shift + 1)) {
+    for (NodeId& operand : node.in) operand += operand != 0 ? shift : 0;
+    if (node.op == Op::argument) node.number += first_slot;
   }
-  close_scope();
 }
 
 std::uint32_t Recording::add_number(Scalar scalar, std::uint64_t bits) {
@@ -90,19 +117,48 @@ std::uint32_t Recording::add_number(Scalar scalar, std::uint64_t bits) {
   return static_cast<std::uint32_t>(numbers.size() - 1);
 }
 
-NodeId Recording::outer_node_of(const Cell& cell) {
-  if (cell.on_host()) {
-    const ir::Node node =
-        cell.constant
-            ? ir::constant_node(cell.scalar, cell.bits)
-            : ir::Node{.op = Op::argument, .scalar = cell.scalar, .number = add_number(cell.scalar, cell.bits)};
-    return static_cast<NodeId>(add(node).bits);
+std::uint32_t Recording::add_table(Scalar scalar, std::span<const std::uint64_t> values) {
+  // Every run along a path must find the same slots.
+  for (const auto& [first, size] : std::span(tables_).first(follows_path ? tables_.size() : 0)) {
+    if (size == values.size() && module.slots[first] == scalar &&
+        std::equal(values.begin(), values.end(), &numbers[first]))
+      return first;
   }
+  tables_.emplace_back(static_cast<std::uint32_t>(numbers.size()), values.size());
+  for (const std::uint64_t value : values) add_number(scalar, value);
+  return tables_.back().first;
+}
+
+NodeId Recording::node_of_number(Cell cell) {
+  if (cell.scalar == Scalar::none) return 0;
+  ir::Node node = ir::constant_node(cell.scalar, cell.bits);
+  if (!cell.constant) node.op = Op::argument;
+  if (!cell.constant && !follows_path) {
+    node.number = add_number(cell.scalar, cell.bits);
+    node.detail = 0;
+  }
+  return add_without_limit(node);
+}
+
+NodeId Recording::older_node_of(Cell cell) {
   const auto id = static_cast<NodeId>(cell.bits);
-  if (std::find(open_.rbegin(), open_.rend(), of(cell).scope_of_[id]) == open_.rend()) {
+  const std::vector<Closed>& closed = of(cell).closed_;
+  const auto scope =
+      std::partition_point(closed.begin(), closed.end(), [&](const Closed& each) { return each.last < id; });
+  if (scope != closed.end() && scope->first <= id)
     fail("a value escaped the branch, loop or lambda that made it. Declare a Var<T> outside, and assign to that");
-  }
   return id;
+}
+
+NodeId Recording::fresh_address(NodeId id) {
+  ir::Node node = module[id];
+  const bool is_computed = node.op == Op::row || node.op == Op::element || node.op == Op::subscript;
+  if (!is_computed || !path.is_before_last_stop(id)) return id;
+  for (NodeId& operand : node.in) {
+    const ir::Node each = module[operand];
+    operand = ir::is_global(each.op) ? add_without_limit(each) : fresh_address(operand);
+  }
+  return static_cast<NodeId>(add(node).bits);
 }
 
 NodeId Recording::append(NodeId list, NodeId value) {
@@ -186,52 +242,7 @@ std::string Recording::where() const { return formatted("{} at {}:{}", what_, si
 void Recording::fail(std::string_view problem) const { throw ArgumentError(formatted("{}: {}", where(), problem)); }
 
 void refuse_inside_lambda(std::string_view action) {
-  if (active_recording != nullptr) active_recording->fail(formatted("a lambda cannot {}", action));
-}
-
-Recorder::Recorder(const char* what, CallSite site) {
-  refuse_inside_lambda("start another; use for_, or a Space of more dimensions");
-  recording_.reset(spare_recording.exchange(nullptr));
-  if (!recording_) recording_ = std::make_unique<Recording>();
-  recording_->start(what, site);
-}
-
-Recorder::~Recorder() {
-  Recording::activate(nullptr);
-  recording_->arrays.clear();
-  recording_->functions.clear();
-  recording_.reset(spare_recording.exchange(recording_.release()));
-}
-
-bool Recorder::uses_partitioned_arrays() const {
-  return std::any_of(recording_->arrays.begin(), recording_->arrays.end(),
-                     [](const BoundArray& array) { return array.partitioned != nullptr; });
-}
-
-void Recorder::begin_function() {
-  Recording::activate(recording_.get());
-  recording_->add({.op = Op::function});
-}
-
-// NOLINTBEGIN(readability-make-member-function-const)
-void Recorder::input(Input which, const Layout& layout, Cell* cells) {
-  const std::uint32_t type = layout.count != 0 ? recording_->module.intern(&layout) : 0;
-  const Cell whole = recording_->add(
-      {.op = Op::input, .scalar = layout.scalar, .number = static_cast<std::uint32_t>(which), .detail = type});
-  recording_->unpack(layout, whole, cells);
-}
-
-void Recorder::end_function(const Layout* result, const Cell* cells) {
-  recording_->end_function(result, cells);
-  Recording::activate(nullptr);
-}
-// NOLINTEND(readability-make-member-function-const)
-
-void check_rank(const Recorder& recorder, const Space& space, int rank) {
-  if (space.rank() != rank) {
-    recorder.recording().fail(formatted("the space has rank {}, but the lambda takes {} {}", space.rank(), rank,
-                                        rank == 1 ? "index" : "indices"));
-  }
+  if (is_recording()) Recording::active()->fail(formatted("a lambda cannot {}", action));
 }
 
 }  // namespace gridloom::detail

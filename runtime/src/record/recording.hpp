@@ -12,6 +12,7 @@
 #include <gridloom/detail/recorder.hpp>
 
 #include "ir/module.hpp"
+#include "record/path_run.hpp"
 
 namespace gridloom::detail {
 
@@ -33,7 +34,7 @@ struct ExternalFunction {
   std::string digest;  ///< The same only for programs that mean the same.
 };
 
-class Recording {
+class Recording : public RecordingState {
  public:
   /// OpenCL promises room for 128 pointers among a kernel's parameters.
   static constexpr std::size_t max_arrays = 96;
@@ -42,29 +43,59 @@ class Recording {
   void start(const char* what, CallSite site);
 
   /// The one that this thread is in the middle of, or null.
-  static Recording* active();
+  static Recording* active() { return static_cast<Recording*>(active_recording); }
   /// The one that a device's cell belongs to. Throws ArgumentError if that has ended.
-  static Recording& of(const Cell& cell);
-  static void activate(Recording* recording);
+  static Recording& of(Cell cell) {
+    if (active() == nullptr || active()->serial_ != cell.recording) refuse_escaped_value();
+    return *active();
+  }
+  /// It differs for each run of a lambda.
+  [[nodiscard]] std::uint32_t serial() const { return serial_; }
 
-  Cell add(const ir::Node& node);
-  /// No limit applies to this, since destructors call it.
+  Cell add(const ir::Node& node) {
+    if (module.size() >= max_nodes || ir::opens_scope(node.op)) open_or_refuse(node);
+    return {.bits = add_without_limit(node), .recording = serial_, .scalar = node.scalar};
+  }
+  /// For destructors, which must not throw.
+  NodeId add_without_limit(const ir::Node& node) {
+    module.nodes.push_back(node);
+    return module.size() - 1;
+  }
+  [[nodiscard]] Cell cell_of(NodeId id) const {
+    return {.bits = id, .recording = serial_, .scalar = module[id].scalar};
+  }
   void close_scope();
   /// Makes an earlier node open a scope, which holds all after it.
   void open_since(NodeId opener);
-  /// Gives the function its result, if it has one, and closes it.
-  void end_function(const Layout* result, const Cell* cells);
+  void give_result(const Layout& result, const Cell* cells);
+
+  /// The sizes of the module and its tables.
+  struct Checkpoint {
+    NodeId nodes;
+    std::size_t types, arrays, numbers, patterns, functions, tables;
+  };
+  [[nodiscard]] Checkpoint checkpoint() const;
+  /// Goes back to one that was taken at the start of the open function.
+  void roll_back(const Checkpoint& to);
+  /// Empties the open function, whose body starts at `first`, for another run. The tables stay.
+  void restart_function(NodeId first, bool along_path, bool tracking);
+  /// Adds code that is numbered from 1, with host numbers of its own.
+  void append_code(std::span<const ir::Node> code, std::span<const Scalar> slots,
+                   std::span<const std::uint64_t> values);
 
   /// The node for a cell; a host number becomes an argument. Throws ArgumentError if the cell is out of its scope.
-  NodeId node_of(const Cell& cell) {
-    // Every launch comes here for every operand, and most are absent or from the innermost scope.
-    if (cell.on_host() && cell.scalar == Scalar::none) return 0;
-    if (cell.recording == serial_ && !open_.empty() && scope_of_[static_cast<NodeId>(cell.bits)] == open_.back())
-      return static_cast<NodeId>(cell.bits);
-    return outer_node_of(cell);
+  NodeId node_of(Cell cell) {
+    // Every launch comes here for every operand, and most were made since the last scope closed.
+    if (cell.recording == serial_ && cell.bits > last_end_) return static_cast<NodeId>(cell.bits);
+    return cell.on_host() ? node_of_number(cell) : older_node_of(cell);
   }
+  /// The same for an address. Along a path, it is worked out again if a stop lies in between, so that only numbers pass
+  /// from one edge to the next.
+  NodeId address_of(Cell cell) { return follows_path ? fresh_address(node_of(cell)) : node_of(cell); }
   /// Gives a host number the next slot.
   std::uint32_t add_number(Scalar scalar, std::uint64_t bits);
+  /// Gives the first of the slots that hold these.
+  std::uint32_t add_table(Scalar scalar, std::span<const std::uint64_t> values);
   /// A list of nodes, with one more.
   NodeId append(NodeId list, NodeId value);
   /// A whole value from its leaves, and the reverse.
@@ -82,7 +113,6 @@ class Recording {
   /// The type of what one of the recorded functions gives.
   [[nodiscard]] const Layout& result_of(std::size_t function) const;
 
-  [[nodiscard]] int depth() const { return static_cast<int>(open_.size()); }
   /// The depth inside the innermost loop, or 0.
   [[nodiscard]] int loop_depth() const;
 
@@ -97,15 +127,30 @@ class Recording {
   std::vector<BoundArray> arrays;      ///< For each of its arrays.
   std::vector<std::shared_ptr<const ExternalFunction>> functions;
   bool checked = false;  ///< Its indices must be checked, whatever GRIDLOOM_CHECK says.
+  PathRun path{*this};
 
  private:
-  NodeId outer_node_of(const Cell& cell);
+  static constexpr NodeId max_nodes = 1 << 20;
+
+  /// The nodes of a scope that has closed.
+  struct Closed {
+    NodeId first;
+    NodeId last;
+  };
+
+  [[noreturn]] static void refuse_escaped_value();
+  void open_or_refuse(const ir::Node& node);
+  NodeId node_of_number(Cell cell);
+  NodeId older_node_of(Cell cell);
+  NodeId fresh_address(NodeId id);
 
   const char* what_ = nullptr;
   CallSite site_;
   std::uint32_t serial_ = 0;
-  std::vector<NodeId> open_;      ///< The nodes that opened the current scopes.
-  std::vector<NodeId> scope_of_;  ///< For each node, the one that opened its scope.
+  std::vector<NodeId> open_;    ///< The nodes that opened the current scopes.
+  std::vector<Closed> closed_;  ///< The outermost ones, in order.
+  NodeId last_end_ = 0;
+  std::vector<std::pair<std::uint32_t, std::size_t>> tables_;  ///< The first slot and the size of each.
 };
 
 /// Throws an ArgumentError, which says that `action` cannot be done there, inside a lambda.

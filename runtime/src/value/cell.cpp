@@ -15,19 +15,16 @@
 
 namespace gridloom::detail {
 
-void throw_not_on_host(const Cell& cell) {
+void throw_not_on_host(Cell cell) {
   Recording::of(cell).fail(
-      "the host asked for a value that only the device will know, as C++'s own if, &&, || and conversions do. Use if_, "
-      "select, & and |, auto or Var<T>; or read the element before the lambda");
+      "the host asked for a value that only the device will know, as a conversion to a plain number does. Declare the "
+      "variable as auto or Value<T>, and write Value(k) beside a plain number in ?:; or read the element before the "
+      "lambda");
 }
 
-Cell convert(const Cell& cell, Scalar to) {
-  if (cell.scalar == to) return cell;
+Cell convert_to_other(Cell cell, Scalar to) {
   if (cell.scalar == Scalar::none) return {.scalar = to, .constant = true};
-  if (!cell.on_host()) {
-    Recording& recording = Recording::of(cell);
-    return recording.add({.op = Op::cast, .scalar = to, .in = {recording.node_of(cell)}});
-  }
+  if (!cell.on_host()) return record_operation(Op::cast, to, cell);
   const std::uint64_t zero = 0;
   Cell result = visit_scalar(cell.scalar, &cell.bits, [&](auto number) {
     return visit_scalar(to, &zero, [&]<class To>(To) { return host_cell(static_cast<To>(+number)); });
@@ -36,19 +33,25 @@ Cell convert(const Cell& cell, Scalar to) {
   return result;
 }
 
-Cell record_operation(Op op, Scalar result, const Cell& a, const Cell& b, const Cell& c) {
-  Recording& recording = is_recording() ? *Recording::active() : Recording::of(!a.on_host() ? a : !b.on_host() ? b : c);
+// Outside a lambda, one of the operands has escaped from one.
+Cell record_operation(Op op, Scalar result, Cell a) {
+  Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
+  return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a)}});
+}
+
+Cell record_operation(Op op, Scalar result, Cell a, Cell b) {
+  Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
+  return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a), recording.node_of(b)}});
+}
+
+Cell record_operation(Op op, Scalar result, Cell a, Cell b, Cell c) {
+  Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
   return recording.add(
       {.op = op, .scalar = result, .in = {recording.node_of(a), recording.node_of(b), recording.node_of(c)}});
 }
 
-Cell choose(const Cell& condition, const Cell& if_true, const Cell& if_false) {
-  if (condition.on_host() && if_true.on_host() && if_false.on_host()) {
-    Cell chosen = host_number<bool>(condition) ? if_true : if_false;
-    chosen.constant = condition.constant && chosen.constant;
-    return chosen;
-  }
-  return record_operation(Op::select, if_true.scalar, condition, if_true, if_false);
+bool record_decision(Cell condition) {
+  return (condition.on_host() ? *Recording::active() : Recording::of(condition)).path.decide(condition);
 }
 
 void split(const Layout& layout, const void* object, Cell* cells) {
@@ -94,8 +97,10 @@ void print_cells(std::string_view pattern, std::initializer_list<Cell> cells) {
     return;
   }
   std::vector<std::string>& patterns = recording->module.patterns;
-  recording->add({.op = Op::print, .in = {list}, .detail = static_cast<std::uint32_t>(patterns.size())});
-  patterns.emplace_back(pattern);
+  const auto number =
+      static_cast<std::uint32_t>(std::find(patterns.begin(), patterns.end(), pattern) - patterns.begin());
+  if (number == patterns.size()) patterns.emplace_back(pattern);
+  recording->add({.op = Op::print, .in = {list}, .detail = number});
 }
 
 void record_call(const std::shared_ptr<const ExternalFunction>& function, std::initializer_list<CallArgument> arguments,
@@ -116,8 +121,11 @@ void record_call(const std::shared_ptr<const ExternalFunction>& function, std::i
     }
   }
   auto& functions = recording->functions;
+  const auto is_same = [&](const std::shared_ptr<const ExternalFunction>& known) {
+    return known == function || (known->program == function->program && known->name == function->name);
+  };
   const auto number =
-      static_cast<std::uint32_t>(std::find(functions.begin(), functions.end(), function) - functions.begin());
+      static_cast<std::uint32_t>(std::find_if(functions.begin(), functions.end(), is_same) - functions.begin());
   if (number == functions.size()) functions.push_back(function);
   const Cell whole = recording->add({.op = Op::call,
                                      .scalar = result != nullptr ? result->scalar : Scalar::none,

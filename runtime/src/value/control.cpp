@@ -8,21 +8,21 @@ namespace gridloom {
 namespace detail {
 namespace {
 
-thread_local int host_loops = 0;
-
-/// How break_() and continue_() reach a host loop.
-struct Jump {
-  Op op;
-};
+thread_local int running_loops = 0;
 
 void jump(Op op, std::string_view name) {
   Recording* recording = Recording::active();
-  if (recording != nullptr ? recording->loop_depth() == 0 : host_loops == 0) {
+  if (follows_path() && recording->path.is_in_range_for())
+    recording->fail(formatted("{} cannot leave a range-for; write C++'s own if, with break or continue", name));
+  const bool has_loop = records_scopes() ? recording->loop_depth() != 0
+                        : follows_path() ? recording->path.is_in_loop()
+                                         : running_loops != 0;
+  if (!has_loop) {
     const std::string problem = formatted("{} is not inside a for_ or a while_", name);
     if (recording != nullptr) recording->fail(problem);
     throw ArgumentError(problem);
   }
-  if (recording == nullptr) throw Jump{op};
+  if (!records_scopes()) throw Jump{op == Op::break_loop};
   recording->add({.op = op});
 }
 
@@ -38,7 +38,7 @@ Value<bool> is_negative(const Cell& cell) {
 
 Cell step_or_one(const Cell& step) {
   if (step.scalar == Scalar::none) return cell_of(constant(1));
-  if (step.on_host() && step.bits == 0) throw ArgumentError("for_ has a step of 0");
+  if (step.on_host() && step.bits == 0) throw ArgumentError("A loop has a step of 0");
   return step;
 }
 
@@ -59,26 +59,37 @@ Value<U> passes_of(const Cell& begin, const Cell& end, const Cell& step) {
   return select((low ^ flip) < (high ^ flip) && by != zero, (high - low - one) / stride + one, zero);
 }
 
-Cell open_counted(const Cell& begin, const Cell& end) {
+Cell open_counted(Cell begin, Cell end) {
   Recording& recording = *Recording::active();
   return recording.add(
       {.op = Op::counted_loop, .scalar = begin.scalar, .in = {recording.node_of(begin), recording.node_of(end)}});
 }
 
-/// Counts the passes, since an index that is stepped could overflow.
-template <class U>
-Cell open_stepped(const Cell& begin, const Cell& end, const Cell& step) {
-  const auto first = as_value<U>(begin);
-  const auto by = as_value<U>(step);
-  const Cell pass = open_counted(cell_of(constant(U{0})), cell_of(passes_of<U>(begin, end, step)));
-  return cell_of(first + as_value<U>(pass) * by);
+/// Calls `open(begin, end)` for a loop that counts by one, and gives the index that follows from its counter.
+template <std::invocable<Cell, Cell> Open>
+Cell open_with(Scalar index, const LoopBounds& bounds, const Open& open) {
+  const auto fits = [](const Cell& bound) {
+    return bound.scalar != Scalar::u64 || (bound.on_host() && bound.bits <= INT64_MAX);
+  };
+  if (bounds.step.scalar == Scalar::none && fits(bounds.begin) && fits(bounds.end)) {
+    const Cell begin = convert(bounds.begin, index);
+    return open(begin, convert(bounds.end, index));
+  }
+  // This counts the passes, since an index that is stepped could overflow.
+  const Cell step = step_or_one(bounds.step);
+  const auto stepped = [&]<class U>(U zero) {
+    const Cell pass = open(constant_cell(zero), cell_of(passes_of<U>(bounds.begin, bounds.end, step)));
+    const Cell offset = record_operation(Op::multiply, pass.scalar, pass, convert(step, pass.scalar));
+    return convert(record_operation(Op::add, pass.scalar, convert(bounds.begin, pass.scalar), offset), index);
+  };
+  return index == Scalar::i32 ? stepped(std::uint32_t{0}) : stepped(std::uint64_t{0});
 }
 
 }  // namespace
 
 RecordedScope::~RecordedScope() { Recording::active()->close_scope(); }
 
-void open_if(const Cell& condition, bool wanted) {
+void open_if(Cell condition, bool wanted) {
   Recording& recording = *Recording::active();
   recording.add({.op = Op::branch, .in = {recording.node_of(condition)}, .number = wanted ? 1U : 0U});
 }
@@ -91,16 +102,24 @@ void refuse_idle_branch() {
       "...)");
 }
 
-Cell reserve_else(const Cell& taken) {
+Cell reserve_else(Cell taken) {
   Recording* recording = Recording::active();
-  if (recording == nullptr) return {};
+  if (recording->follows_path) return host_cell(recording->module.size());
   const NodeId condition = recording->node_of(taken);
   const Cell flag = recording->add({.scalar = Scalar::boolean, .in = {condition}});
   recording->add({.in = {condition}});
   return flag;
 }
 
-Cell open_else(const Cell& reserved) {
+void skip_else(Cell reserved) {
+  for (ir::Node& node : std::span(Recording::active()->module.nodes).subspan(host_number<NodeId>(reserved))) {
+    const bool has_effect =
+        node.op == Op::store || node.op == Op::atomic || node.op == Op::call || node.op == Op::print;
+    if (has_effect) node = ir::constant_node(node.scalar, 0);
+  }
+}
+
+Cell open_else(Cell reserved) {
   Recording& recording = Recording::of(reserved);
   const NodeId flag = recording.node_of(reserved);
   recording.module.nodes[flag].op = Op::variable;
@@ -109,47 +128,43 @@ Cell open_else(const Cell& reserved) {
   return reserved;
 }
 
-void set_flag(const Cell& flag) {
+void set_flag(Cell flag) {
   Recording& recording = Recording::of(flag);
   recording.add({.op = Op::store,
                  .scalar = Scalar::boolean,
                  .in = {recording.node_of(flag), recording.node_of(cell_of(constant(true)))}});
 }
 
-Cell read_flag(const Cell& flag) {
+Cell read_flag(Cell flag) {
   Recording& recording = Recording::of(flag);
   return recording.add({.op = Op::load, .scalar = Scalar::boolean, .in = {recording.node_of(flag)}});
 }
 
 void open_loop() { Recording::active()->add({.op = Op::loop}); }
 
-Cell open_for(Scalar index, const Cell& begin, const Cell& end, const Cell& step) {
-  const auto fits = [](const Cell& bound) {
-    return bound.scalar != Scalar::u64 || (bound.on_host() && bound.bits <= INT64_MAX);
-  };
-  if (step.scalar == Scalar::none && fits(begin) && fits(end))
-    return open_counted(convert(begin, index), convert(end, index));
-  const auto open = index == Scalar::i32 ? open_stepped<std::uint32_t> : open_stepped<std::uint64_t>;
-  const Cell at = open(begin, end, step_or_one(step));
-  return convert(at, index);
+Cell open_for(Scalar index, const LoopBounds& bounds) { return open_with(index, bounds, open_counted); }
+
+Cell begin_path_loop(Scalar index, const LoopBounds& bounds, CallSite site) {
+  Recording& recording = *Recording::active();
+  const bool has_bounds = bounds.end.scalar != Scalar::none;
+  return open_with(
+      index, has_bounds ? bounds : LoopBounds{bounds.begin, constant_cell(INT64_MAX)}, [&](Cell begin, Cell end) {
+        recording.path.begin_loop(site, has_bounds);
+        // A run without a script ends here, and its index only has to be some device's value.
+        return recording.follows_path ? open_counted(begin, end) : record_operation(Op::cast, begin.scalar, begin);
+      });
 }
 
-std::uint64_t count_passes(const Cell& begin, const Cell& end, const Cell& step) {
-  return host_value(passes_of<std::uint64_t>(begin, end, step_or_one(step)));
+bool path_takes_pass() { return Recording::active()->path.takes_pass(); }
+void end_path_loop() noexcept { Recording::active()->path.end_loop(); }
+
+std::uint64_t count_passes(const LoopBounds& bounds) {
+  if (bounds.end.scalar == Scalar::none) return UINT64_MAX;
+  return host_value(passes_of<std::uint64_t>(bounds.begin, bounds.end, step_or_one(bounds.step)));
 }
 
-bool run_pass(void (*pass)(void*), void* body) {
-  struct Nesting {
-    Nesting() { ++host_loops; }
-    ~Nesting() { --host_loops; }
-  } const nesting;
-  try {
-    pass(body);
-  } catch (const Jump& jumped) {
-    return jumped.op == Op::continue_loop;
-  }
-  return true;
-}
+RunningLoop::RunningLoop() { ++running_loops; }
+RunningLoop::~RunningLoop() { --running_loops; }
 
 }  // namespace detail
 

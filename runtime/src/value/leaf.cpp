@@ -15,54 +15,20 @@ namespace {
 
 std::uint32_t leaf_number(const Place& place) { return static_cast<std::uint32_t>(place.at); }
 
-Cell load(const Place& place, Scalar scalar) {
-  if (!place.address.on_host()) {
-    Recording& recording = Recording::of(place.address);
-    return recording.add(
-        {.op = Op::load, .scalar = scalar, .in = {recording.node_of(place.address)}, .number = leaf_number(place)});
-  }
-  if (place.variable != nullptr) return place.variable->cell;
-  Cell cell{.scalar = scalar};
-  read_element(*place.view, place.at, &cell.bits, to_size(size_of(scalar)));
-  return cell;
-}
-
 /// The address of a device's place that is about to be written.
 NodeId written_address(Recording& recording, const Place& place) {
   if (place.read_only) recording.fail("this element is of an Array<const T>, and cannot be written");
-  const NodeId address = recording.node_of(place.address);
+  const NodeId address = recording.address_of(place.address);
   if (ir::ArrayType* array = recording.array_at(address)) array->written = true;
   return address;
 }
 
-void put(const Place& place, const Cell& cell) {
-  if (!place.address.on_host()) {
-    Recording& recording = Recording::of(place.address);
-    recording.add({.op = Op::store,
-                   .scalar = cell.scalar,
-                   .in = {written_address(recording, place), recording.node_of(cell)},
-                   .number = leaf_number(place)});
-    return;
-  }
-  if (place.read_only || (place.view == nullptr && place.variable == nullptr)) {
-    throw ArgumentError("This temporary is not an element that may be written, so assigning to it would do nothing");
-  }
-  refuse_inside_lambda("assign to a Var or reference made outside it; use an Array, or reduce()");
-  if (!cell.on_host()) throw_not_on_host(cell);
-  if (place.variable != nullptr) {
-    place.variable->cell = cell;
-  } else {
-    write_element(*place.view, place.at, &cell.bits, to_size(size_of(cell.scalar)));
-  }
-}
-
-int current_depth() { return is_recording() ? Recording::active()->depth() : 0; }
+Cell read(const Leaf& leaf) { return leaf.live ? read_variable(leaf) : read_value(leaf); }
 
 void start_at(Leaf& leaf, const Place& place, bool live) {
   leaf.place = place;
   leaf.live = live;
-  leaf.depth = current_depth();
-  if (!live) leaf.cell = load(place, leaf.cell.scalar);
+  if (!live) start_value(leaf, load(place, leaf.cell.scalar));
 }
 
 void start_at_address(const Layout& layout, Leaf* const* leaves, const Cell& address, bool read_only, bool live) {
@@ -81,19 +47,14 @@ std::int64_t host_index(const Cell& index, std::int64_t extent) {
                        extent);
 }
 
-void rebind(Leaf& leaf, const Cell& cell) {
+/// The active recording, if it is the one that tracks the value.
+Recording* tracker_of(Tracking tracking) {
   Recording* recording = Recording::active();
-  if (recording == nullptr || leaf.depth >= recording->depth()) {
-    leaf.cell = cell;
-    return;
-  }
-  if (leaf.depth < recording->loop_depth()) {
-    recording->fail(
-        "a value made outside a for_ or while_ is assigned inside it, and would not carry over to the next pass. "
-        "Declare it as Var<T>");
-  }
-  // The copy belongs to the current branch, so a use beyond it is caught.
-  leaf.cell = recording->add({.op = Op::cast, .scalar = cell.scalar, .in = {recording->node_of(cell)}});
+  return recording != nullptr && recording->serial() == tracking.recording ? recording : nullptr;
+}
+
+Cell copy_of(Recording& recording, Cell cell) {
+  return recording.add({.op = Op::cast, .scalar = cell.scalar, .in = {recording.node_of(cell)}});
 }
 
 /// An item of a fixed array of host numbers, from a table for each of its leaves.
@@ -102,42 +63,93 @@ void look_up(const Layout& array, Leaf* const* all, const Cell& index, Leaf* con
   const std::size_t stride = array.item->leaves;
   for (std::size_t k = 0; k < stride; ++k) {
     const Scalar scalar = all[k]->cell.scalar;
-    const auto first = static_cast<std::uint32_t>(recording.numbers.size());
-    for (std::size_t item = 0; item < array.count; ++item)
-      recording.add_number(scalar, all[item * stride + k]->cell.bits);
-    leaves[k]->cell = recording.add({.op = Op::table,
-                                     .scalar = scalar,
-                                     .in = {recording.node_of(index)},
-                                     .number = first,
-                                     .detail = static_cast<std::uint32_t>(array.count)});
+    std::vector<std::uint64_t> values(array.count);
+    for (std::size_t item = 0; item < array.count; ++item) values[item] = read(*all[item * stride + k]).bits;
+    const std::uint32_t first = recording.add_table(scalar, values);
+    start_value(*leaves[k], recording.add({.op = Op::table,
+                                           .scalar = scalar,
+                                           .in = {recording.node_of(index)},
+                                           .number = first,
+                                           .detail = static_cast<std::uint32_t>(array.count)}));
   }
 }
 
 }  // namespace
 
-Cell read(const Leaf& leaf) { return leaf.live ? load(leaf.place, leaf.cell.scalar) : leaf.cell; }
+Tracking track(Cell cell) { return {Recording::active()->serial(), Recording::active()->path.track(cell)}; }
 
-void start_value(const Layout& layout, Leaf* const* leaves, const Cell* cells) {
-  const int depth = current_depth();
-  for (Leaf* leaf : std::span(leaves, layout.leaves)) {
-    leaf->cell = convert(*cells++, leaf->cell.scalar);
-    leaf->depth = depth;
+void untrack(Tracking tracking) noexcept {
+  if (Recording* recording = tracker_of(tracking)) recording->path.untrack(tracking.slot);
+}
+
+Cell read_tracked(Tracking tracking, Cell last) {
+  Recording* recording = tracker_of(tracking);
+  return recording != nullptr ? recording->path.read(tracking.slot) : last;
+}
+
+Cell load(Place place, Scalar scalar) {
+  if (!place.address.on_host()) {
+    Recording& recording = Recording::of(place.address);
+    return recording.add(
+        {.op = Op::load, .scalar = scalar, .in = {recording.address_of(place.address)}, .number = leaf_number(place)});
+  }
+  if (place.variable != nullptr) return place.variable->cell;
+  Cell cell{.scalar = scalar};
+  read_element(*place.view, place.at, &cell.bits, to_size(size_of(scalar)));
+  return cell;
+}
+
+void put(Place place, Cell cell) {
+  if (!place.address.on_host()) {
+    Recording& recording = Recording::of(place.address);
+    recording.add({.op = Op::store,
+                   .scalar = cell.scalar,
+                   .in = {written_address(recording, place), recording.node_of(cell)},
+                   .number = leaf_number(place)});
+    return;
+  }
+  if (place.read_only || place.is_nowhere())
+    throw ArgumentError("This temporary is not an element that may be written, so assigning to it would do nothing");
+  if (is_recording()) refuse_outer_variable();
+  if (!cell.on_host()) throw_not_on_host(cell);
+  if (place.variable != nullptr) {
+    place.variable->cell = cell;
+  } else {
+    write_element(*place.view, place.at, &cell.bits, to_size(size_of(cell.scalar)));
   }
 }
 
-void start_variable(const Layout& layout, Leaf* const* leaves, const Cell* cells) {
-  Recording* recording = Recording::active();
-  if (recording == nullptr) {
-    for (Leaf* leaf : std::span(leaves, layout.leaves)) start_at(*leaf, {.variable = leaf}, true);
-    return store(layout, leaves, cells);
+void refuse_outer_variable() {
+  Recording::active()->fail("a lambda cannot assign to a Var or reference made outside it; use an Array, or reduce()");
+}
+
+Cell record_assignment(Tracking tracking, int depth, Cell cell) {
+  Recording& recording = *Recording::active();
+  if (recording.follows_path) {
+    // A host number that has a node of its own cannot be mistaken for an equal one on another path.
+    if (cell.on_host()) cell = copy_of(recording, cell);
+    if (tracker_of(tracking) != nullptr) {
+      recording.path.assign(tracking.slot, cell);
+    } else if (recording.tracks_values && recording.path.is_in_loop()) {
+      recording.fail("a loop assigns to a value that was made outside the lambda; declare it inside");
+    }
+    return cell;
   }
-  const bool number = layout.scalar != Scalar::none;
-  const NodeId first = number ? recording->node_of(convert(*cells, layout.scalar)) : 0;
-  const std::uint32_t type = number ? 0 : recording->module.intern(&layout);
-  start_at_address(layout, leaves,
-                   recording->add({.op = Op::variable, .scalar = layout.scalar, .in = {first}, .detail = type}), false,
-                   true);
-  if (!number) store(layout, leaves, cells);
+  if (depth >= recording.depth) return cell;
+  if (depth < recording.loop_depth()) {
+    recording.fail(
+        "a value made outside a for_ or while_ is assigned inside it, and would not carry over to the next pass. "
+        "Declare it as Var<T>, or write the loop with range()");
+  }
+  // The copy belongs to the current branch, so a use beyond it is caught.
+  return copy_of(recording, cell);
+}
+
+Cell record_variable(const Layout& layout, Cell first) {
+  Recording& recording = *Recording::active();
+  if (layout.scalar == Scalar::none)
+    return recording.add({.op = Op::variable, .detail = recording.module.intern(&layout)});
+  return recording.add({.op = Op::variable, .scalar = layout.scalar, .in = {recording.node_of(first)}});
 }
 
 void start_element(const Indexed& array, const Cell* indices, Leaf* const* leaves, bool live) {
@@ -164,52 +176,38 @@ void start_element(const Indexed& array, const Cell* indices, Leaf* const* leave
       to_size(flat) * array.layout.size);
 }
 
-void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool in_place, Leaf* const* leaves) {
+void start_item(const Layout& array, Leaf* const* all, Cell index, bool in_place, Leaf* const* leaves) {
   const std::size_t stride = array.item->leaves;
   const Place& place = all[0]->place;
   if (in_place && !place.address.on_host()) {
     Recording& recording = Recording::of(place.address);
     const Cell address = recording.add({.op = Op::subscript,
-                                        .in = {recording.node_of(place.address), recording.node_of(index)},
+                                        .in = {recording.address_of(place.address), recording.node_of(index)},
                                         .number = leaf_number(place),
                                         .detail = recording.module.intern(&array)});
     return start_at_address(*array.item, leaves, address, place.read_only, false);
   }
   const std::size_t first = index.on_host() ? to_size(host_index(index, static_cast<std::int64_t>(array.count))) : 0;
-  for (std::size_t k = 0; k < stride; ++k) {
-    const Leaf& from = *all[first * stride + k];
-    *leaves[k] = {read(from), in_place && index.on_host() ? from.place : Place{}, current_depth()};
-  }
-  // The items are separate values, with no memory to index.
-  if (index.on_host()) return;
   // A long chain of selects would be slow to compile and to run.
   constexpr std::size_t most_selects = 32;
-  const auto is_known = [](const Leaf* leaf) { return !leaf->live && leaf->cell.on_host(); };
-  if (array.count > most_selects && std::all_of(all, all + array.leaves, is_known))
+  const auto is_known = [](const Leaf* leaf) { return !leaf->live && read_value(*leaf).on_host(); };
+  if (!index.on_host() && array.count > most_selects && std::all_of(all, all + array.leaves, is_known))
     return look_up(array, all, index, leaves);
+  std::vector<Cell> cells(stride);
+  for (std::size_t k = 0; k < stride; ++k) {
+    Leaf& from = *all[first * stride + k];
+    cells[k] = read(from);
+    if (in_place && index.on_host())
+      leaves[k]->place = from.live && from.place.is_nowhere() ? Place{.variable = &from} : from.place;
+  }
+  // The items are separate values, with no memory to index.
   const Cell wanted = size_of(index.scalar) < 4 ? convert(index, Scalar::i32) : index;
-  for (std::size_t item = 1; item < array.count; ++item) {
+  for (std::size_t item = 1; item < array.count && !index.on_host(); ++item) {
     const Cell chosen =
-        record_operation(Op::equal, Scalar::boolean, wanted, convert(cell_of(constant(item)), wanted.scalar));
-    for (std::size_t k = 0; k < stride; ++k)
-      leaves[k]->cell = choose(chosen, read(*all[item * stride + k]), leaves[k]->cell);
+        record_operation(Op::equal, Scalar::boolean, wanted, convert(constant_cell(item), wanted.scalar));
+    for (std::size_t k = 0; k < stride; ++k) cells[k] = choose(chosen, read(*all[item * stride + k]), cells[k]);
   }
-}
-
-void assign(const Layout& layout, Leaf* const* leaves, const Cell* cells) {
-  if (leaves[0]->live) return store(layout, leaves, cells);
-  for (Leaf* leaf : std::span(leaves, layout.leaves)) {
-    rebind(*leaf, convert(*cells++, leaf->cell.scalar));
-    leaf->place = {};
-  }
-}
-
-void store(const Layout& layout, Leaf* const* leaves, const Cell* cells) {
-  for (Leaf* leaf : std::span(leaves, layout.leaves)) {
-    const Cell cell = convert(*cells++, leaf->cell.scalar);
-    put(leaf->place, cell);
-    leaf->cell = cell;
-  }
+  for (std::size_t k = 0; k < stride; ++k) start_value(*leaves[k], cells[k]);
 }
 
 bool is_shared(const Leaf& leaf) {

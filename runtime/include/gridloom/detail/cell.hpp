@@ -8,7 +8,6 @@
 
 #include <gridloom/detail/layout.hpp>
 #include <gridloom/detail/operation.hpp>
-#include <gridloom/detail/view.hpp>
 
 namespace gridloom::detail {
 
@@ -22,6 +21,29 @@ struct Cell {
   [[nodiscard]] bool on_host() const { return recording == 0; }
 };
 
+/// The line of the call that leaves this as a default argument.
+struct CallSite {
+  CallSite(const char* in = __builtin_FILE(), int at = __builtin_LINE()) : file(in), line(at) {}
+
+  const char* file;
+  int line;
+};
+
+/// The part of a recording that every operation consults.
+struct RecordingState {
+  int depth = 0;  ///< How many scopes are open.
+  /// The lambda has C++'s own control flow, so it runs once for each of several paths, and a run opens no scopes.
+  bool follows_path = false;
+  bool tracks_values = false;  ///< It may have a loop, which has to find the values that it carries.
+};
+
+/// Null unless this thread is recording a lambda.
+extern thread_local constinit RecordingState* active_recording;
+
+[[nodiscard]] inline bool is_recording() { return active_recording != nullptr; }
+[[nodiscard]] inline bool follows_path() { return is_recording() && active_recording->follows_path; }
+[[nodiscard]] inline bool records_scopes() { return is_recording() && !active_recording->follows_path; }
+
 template <ScalarType T>
 Cell host_cell(T value) {
   Cell cell{.scalar = scalar_of<T>()};
@@ -29,70 +51,39 @@ Cell host_cell(T value) {
   return cell;
 }
 
-[[noreturn]] void throw_not_on_host(const Cell& cell);
+[[noreturn]] void throw_not_on_host(Cell cell);
 
 template <ScalarType T>
-T host_number(const Cell& cell) {
+T host_number(Cell cell) {
   if (!cell.on_host()) throw_not_on_host(cell);
   T value{};
   std::memcpy(&value, &cell.bits, sizeof(T));
   return value;
 }
 
-/// Whether this thread is recording a lambda.
-[[nodiscard]] bool is_recording();
+Cell convert_to_other(Cell cell, Scalar to);
 
-/// As static_cast does.
-Cell convert(const Cell& cell, Scalar to);
+/// As static_cast does. A cell of no type gives zero.
+inline Cell convert(Cell cell, Scalar to) { return cell.scalar == to ? cell : convert_to_other(cell, to); }
 
 /// Records an operation with no side effect.
-Cell record_operation(Op op, Scalar result, const Cell& a, const Cell& b = {}, const Cell& c = {});
+Cell record_operation(Op op, Scalar result, Cell a);
+Cell record_operation(Op op, Scalar result, Cell a, Cell b);
+Cell record_operation(Op op, Scalar result, Cell a, Cell b, Cell c);
 
-Cell choose(const Cell& condition, const Cell& if_true, const Cell& if_false);
+/// Which way this run of the lambda takes at a condition that the device will decide.
+bool record_decision(Cell condition);
+
+inline Cell choose(Cell condition, Cell if_true, Cell if_false) {
+  if (!condition.on_host() || !if_true.on_host() || !if_false.on_host() || follows_path())
+    return record_operation(Op::select, if_true.scalar, condition, if_true, if_false);
+  Cell chosen = host_number<bool>(condition) ? if_true : if_false;
+  chosen.constant = condition.constant && chosen.constant;
+  return chosen;
+}
 
 /// Between an object's bytes and one cell for each of its leaves.
 void split(const Layout& layout, const void* object, Cell* cells);
 void assemble(const Layout& layout, const Cell* cells, void* object);
-
-struct Leaf;
-
-/// Where a leaf can be stored.
-struct Place {
-  Cell address{};              ///< On a device: the node for the whole element or variable.
-  const View* view = nullptr;  ///< On the host: an array,
-  Leaf* variable = nullptr;    ///< or a Var.
-  std::int64_t at = 0;         ///< Which leaf of the address, or which byte of the view.
-  bool read_only = false;
-};
-
-/// One number of a Value, Var or Element.
-struct Leaf {
-  Cell cell{};
-  Place place{};
-  int depth = 0;      ///< How many of a recording's scopes were open when it was made.
-  bool live = false;  ///< Reads and assignments go to the place, as for a Var.
-};
-
-/// An array, as a lambda or the host indexes it.
-struct Indexed {
-  const View& view;
-  const Shape& shape;
-  const Layout& layout;
-  bool read_only;
-  const std::shared_ptr<Partitioned>* partitioned = nullptr;  ///< If set, the view is empty.
-};
-
-Cell read(const Leaf& leaf);
-
-// Each of these takes one leaf, and one cell, for each leaf of the layout.
-
-void start_value(const Layout& layout, Leaf* const* leaves, const Cell* cells);
-void start_variable(const Layout& layout, Leaf* const* leaves, const Cell* cells);
-void start_element(const Indexed& array, const Cell* indices, Leaf* const* leaves, bool live);
-/// An item of a fixed array. With `in_place` it is read from, and can be stored to, the array's place if it has one.
-void start_item(const Layout& array, Leaf* const* all, const Cell& index, bool in_place, Leaf* const* leaves);
-/// Assignment to something that has a name, and to a temporary.
-void assign(const Layout& layout, Leaf* const* leaves, const Cell* cells);
-void store(const Layout& layout, Leaf* const* leaves, const Cell* cells);
 
 }  // namespace gridloom::detail

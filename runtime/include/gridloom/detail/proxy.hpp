@@ -8,20 +8,25 @@
 #include <type_traits>
 #include <utility>
 
-#include <gridloom/detail/cell.hpp>
+#include <gridloom/detail/leaf.hpp>
 
 namespace gridloom {
 
+// A compiler that cannot convert one of these to a plain number prints this name, which is the remedy.
+inline namespace take_as_auto {
 template <class T>
 class Value;
 template <class T>
 class Var;
+}  // namespace take_as_auto
 template <class T>
 class Element;
+template <class T>
+class Counter;
 
 namespace detail {
 
-enum class Role { plain, element, value, variable };
+enum class Role { plain, element, counter, value, variable };
 
 template <class T>
 struct Unwrap {
@@ -36,6 +41,8 @@ struct Unwrapped {
 template <class T>
 struct Unwrap<Element<T>> : Unwrapped<T, Role::element> {};
 template <class T>
+struct Unwrap<Counter<T>> : Unwrapped<T, Role::counter> {};
+template <class T>
 struct Unwrap<Value<T>> : Unwrapped<T, Role::value> {};
 template <class T>
 struct Unwrap<Var<T>> : Unwrapped<T, Role::variable> {};
@@ -43,11 +50,20 @@ struct Unwrap<Var<T>> : Unwrapped<T, Role::variable> {};
 template <class T>
 inline constexpr Role role_of = Unwrap<std::remove_cvref_t<T>>::role;
 
+template <Role Least, class... Operands>
+inline constexpr bool any_is = ((role_of<Operands> >= Least) || ...);
+
 template <class T, class... Operands>
 struct ResultOf {
-  using Type = std::conditional_t<((role_of<Operands> >= Role::value) || ...), Value<T>,
-                                  std::conditional_t<((role_of<Operands> == Role::element) || ...), Element<T>, T>>;
+  using Type =
+      std::conditional_t<any_is<Role::value, Operands...>, Value<T>,
+                         std::conditional_t<any_is<Role::counter, Operands...>, Counter<T>,
+                                            std::conditional_t<any_is<Role::element, Operands...>, Element<T>, T>>>;
 };
+
+/// What indexing an array gives.
+template <class T, class... Indices>
+using Indexing = std::conditional_t<any_is<Role::counter, Indices...>, Value<T>, Element<T>>;
 
 }  // namespace detail
 
@@ -55,7 +71,7 @@ struct ResultOf {
 template <class T>
 using Plain = typename detail::Unwrap<std::remove_cvref_t<T>>::Plain;
 
-/// A Value, Var or Element.
+/// A Value, Var, Element or Counter.
 template <class T>
 concept Wrapped = detail::role_of<T>
 != detail::Role::plain&& Recordable<Plain<T>>;
@@ -72,8 +88,8 @@ template <class S, class T>
 concept ConvertsTo = Recordable<Plain<S>> &&(std::same_as<Plain<S>, detail::Normal<T>> ||
                                              (Operand<S> && detail::ScalarType<T> && std::convertible_to<Plain<S>, T>));
 
-/// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else Element<T> if
-/// any is an Element, else T.
+/// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else Counter<T> if
+/// any is a Counter, else Element<T> if any is an Element, else T.
 template <class T, class... Operands>
 using Result = typename detail::ResultOf<T, Operands...>::Type;
 
@@ -93,6 +109,11 @@ StartedBy(F) -> StartedBy<F>;
 /// Constructs a proxy from one cell for each leaf.
 struct FromCells {
   const Cell* cells;
+};
+
+/// Constructs a number's proxy from a cell of its type.
+struct FromCell {
+  Cell cell;
 };
 
 template <class T>
@@ -149,7 +170,8 @@ Cells<Plain<S>> cells_of(const S& source) {
   Cells<Plain<S>> cells;
   if constexpr (Wrapped<S>) {
     std::size_t k = 0;
-    for (const Leaf* leaf : leaves_of<Plain<S>>(source)) cells[k++] = read(*leaf);
+    for (const Leaf* leaf : leaves_of<Plain<S>>(source))
+      cells[k++] = role_of<S> == Role::variable ? read_variable(*leaf) : read_value(*leaf);
   } else if constexpr (ScalarType<S>) {
     cells[0] = host_cell(source);
   } else {
@@ -161,6 +183,45 @@ Cells<Plain<S>> cells_of(const S& source) {
 template <Operand S>
 Cell cell_of(const S& source) {
   return cells_of(source)[0];
+}
+
+/// Whether the host works out an operation on these, if it knows their values. Along a path it does not for a Value,
+/// which another path may reach as a device's: the two would then record different operations, and could not merge.
+template <class... Operands>
+bool host_computes() {
+  return !any_is<Role::value, Operands...> || !follows_path();
+}
+
+/// As static_cast does.
+template <ScalarType T, Operand S>
+Cell cell_as(const S& source) {
+  if constexpr (!Wrapped<S>) {
+    return host_cell(static_cast<T>(source));
+  } else if constexpr (scalar_of<T>() == scalar_of<Plain<S>>()) {
+    return cell_of(source);
+  } else {
+    const Cell cell = cell_of(source);
+    if (!cell.on_host() || !host_computes<S>()) return record_operation(Op::cast, scalar_of<T>(), cell);
+    Cell result = host_cell(static_cast<T>(host_number<Plain<S>>(cell)));
+    result.constant = cell.constant;
+    return result;
+  }
+}
+
+template <class T, ConvertsTo<T> S>
+Cells<T> cells_as(const S& source) {
+  if constexpr (ScalarType<T>) {
+    return {cell_as<T>(source)};
+  } else {
+    return cells_of(source);
+  }
+}
+
+template <ScalarType T>
+Cell constant_cell(T value) {
+  Cell cell = host_cell(value);
+  cell.constant = true;
+  return cell;
 }
 
 template <template <class> class W, FixedArray T>
@@ -242,32 +303,79 @@ class Proxy : public Parts<W, Normal<T>> {
     by.start(leaves_of<T>(*this).data());
   }
   Proxy(FromCells from) : Proxy(Blank{}) {
-    (role_of<W<T>> == Role::variable ? start_variable : start_value)(layout_of<T>, leaves_of<T>(*this).data(),
-                                                                     from.cells);
+    Cells<T> cells;
+    std::size_t k = 0;
+    for (const Leaf* leaf : leaves_of<T>(*this)) {
+      cells[k] = convert(from.cells[k], leaf->cell.scalar);
+      ++k;
+    }
+    gridloom_start(cells);
   }
+  Proxy(FromCell from) : Proxy(Blank{}) { gridloom_start({from.cell}); }
 
   /// Zero.
-  Proxy() : Proxy(FromCells{Cells<T>{}.data()}) {}
-  Proxy(const Proxy& other) : Proxy(FromCells{cells_of(static_cast<const W<T>&>(other)).data()}) {}
-  // An Element converts to T. The reverse would make `flag ? x[0] : 1.0f` ambiguous.
+  Proxy() : Proxy(Blank{}) {
+    Cells<T> zeros;
+    std::size_t k = 0;
+    for (const Leaf* leaf : leaves_of<T>(*this)) zeros[k++] = {.scalar = leaf->cell.scalar, .constant = true};
+    gridloom_start(zeros);
+  }
+  Proxy(const Proxy& other) : Proxy(Blank{}) { gridloom_start(cells_of(static_cast<const W<T>&>(other))); }
+  // An Element or a Counter converts to T. The reverse would make `flag ? x[0] : 1.0f` ambiguous.
   template <ConvertsTo<T> S>
-  explicit(role_of<W<T>> == Role::element) Proxy(const S& source) : Proxy(FromCells{cells_of(source).data()}) {}
+  explicit(role_of<W<T>> < Role::value) Proxy(const S& source) : Proxy(Blank{}) {
+    gridloom_start(cells_as<T>(source));
+  }
   ~Proxy() = default;
 
   Proxy& operator=(const Proxy&) & = delete;
   template <ConvertsTo<T> S>
   W<T>& operator=(const S& source) & {
-    assign(layout_of<T>, leaves_of<T>(*this).data(), cells_of(source).data());
+    gridloom_assign<false>(cells_as<T>(source));
     return static_cast<W<T>&>(*this);
   }
   template <ConvertsTo<T> S>
   const W<T>& operator=(const S& source) && {
-    store(layout_of<T>, leaves_of<T>(*this).data(), cells_of(source).data());
+    gridloom_assign<true>(cells_as<T>(source));
     return static_cast<W<T>&>(*this);
   }
   // For a braced list.
   W<T>& operator=(const Normal<T>& source) & { return this->template operator=<Normal<T>>(source); }
   const W<T>& operator=(const Normal<T>& source) && { return std::move(*this).template operator=<Normal<T>>(source); }
+
+ private:
+  // These have names that no member of a user's struct will have.
+  void gridloom_start(const Cells<T>& cells) {
+    const auto leaves = leaves_of<T>(*this);
+    if constexpr (role_of<W<T>> != Role::variable) {
+      for (std::size_t k = 0; k < cells.size(); ++k) start_value(*leaves[k], cells[k]);
+    } else {
+      for (Leaf* leaf : leaves) leaf->live = true;
+      if (is_recording()) {
+        const Cell address = record_variable(layout_of<T>, cells[0]);
+        for (std::size_t k = 0; k < cells.size(); ++k)
+          leaves[k]->place = {.address = address, .at = static_cast<std::int64_t>(k)};
+        if (ScalarType<T>) return;
+      }
+      gridloom_assign<false>(cells);
+    }
+  }
+
+  template <bool IsTemporary>
+  void gridloom_assign(const Cells<T>& cells) {
+    std::size_t k = 0;
+    for (Leaf* leaf : leaves_of<T>(*this)) {
+      const Cell cell = cells[k++];
+      if constexpr (role_of<W<T>> == Role::variable) {
+        assign_variable(*leaf, cell);
+      } else if constexpr (IsTemporary) {
+        put(leaf->place, cell);
+        leaf->cell = follows_path() ? record_assignment(leaf->tracking, leaf->depth, cell) : cell;
+      } else {
+        assign_value(*leaf, cell);
+      }
+    }
+  }
 };
 // NOLINTEND(misc-unconventional-assign-operator)
 

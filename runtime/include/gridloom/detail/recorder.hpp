@@ -2,6 +2,7 @@
 /// Running a user's lambda with symbolic arguments.
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <cstdint>
 #include <memory>
@@ -22,12 +23,11 @@ namespace detail {
 
 class Recording;
 
-/// The line of the call that leaves this as a default argument.
-struct CallSite {
-  CallSite(const char* in = __builtin_FILE(), int at = __builtin_LINE()) : file(in), line(at) {}
+class LearnedPaths;
 
-  const char* file;
-  int line;
+/// What is remembered of a lambda from launch to launch.
+struct LambdaMemo {
+  std::atomic<LearnedPaths*> paths = nullptr;
 };
 
 /// Records one or more functions that share their arrays and arguments.
@@ -39,11 +39,25 @@ class Recorder {
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
-  /// This thread records from here until end_function().
-  void begin_function();
-  void input(Input which, const Layout& layout, Cell* cells);
-  void end_function(const Layout* result = nullptr, const Cell* cells = nullptr);
+  /// Records a function that gives what `body()` returns, as a T. That is called once, or once for each of several
+  /// paths if it has C++'s own control flow.
+  template <class T, std::invocable Body>
+  void function(const Body& body) {
+    static constinit LambdaMemo memo;
+    record(memo, &body, [](Recorder& recorder, const void* erased) {
+      const Body& run = *static_cast<const Body*>(erased);
+      if constexpr (std::is_void_v<T>) {
+        run();
+        recorder.finish(nullptr, nullptr);
+      } else {
+        const Cells<T> cells = cells_as<T>(run());
+        recorder.finish(&layout_of<T>, cells.data());
+      }
+    });
+  }
 
+  /// A parameter of the function that is being recorded.
+  void input(Input which, const Layout& layout, Cell* cells);
   template <class T>
   Value<T> input(Input which) {
     Cells<T> cells;
@@ -51,15 +65,13 @@ class Recorder {
     return FromCells{cells.data()};
   }
 
-  template <class T, class S>
-  void end_function(const S& result) {
-    end_function(&layout_of<T>, cells_of(Value<T>(result)).data());
-  }
-
   [[nodiscard]] Recording& recording() const { return *recording_; }
   [[nodiscard]] bool uses_partitioned_arrays() const;
 
  private:
+  void record(LambdaMemo& memo, const void* body, void (*run)(Recorder&, const void*));
+  void finish(const Layout* result, const Cell* cells);
+
   std::unique_ptr<Recording> recording_;
 };
 
@@ -84,12 +96,10 @@ void check_rank(const Recorder& recorder, const Space& space, int rank);
 /// Throws ArgumentError if the host can tell that some point of the space indexes beyond an array.
 void check_known_indices(const Recorder& recorder, const Space& space);
 
-/// Begins a function of the space's indices, and gives what the body returns.
+/// Calls the body with a function's indices.
 template <class Body>
-auto call_with_indices(Recorder& recorder, const Space& space, Body& body) {
+auto call_with_indices(Recorder& recorder, Body& body) {
   constexpr int rank = rank_of_body<Body>();
-  check_rank(recorder, space, rank);
-  recorder.begin_function();
   auto first = recorder.input<std::int64_t>(Input::i);
   if constexpr (rank == 1) {
     return body(first);
@@ -101,6 +111,16 @@ auto call_with_indices(Recorder& recorder, const Space& space, Body& body) {
     auto third = recorder.input<std::int64_t>(Input::k);
     return body(first, second, third);
   }
+}
+
+template <class Body>
+using ResultOfBody = decltype(call_with_indices(std::declval<Recorder&>(), std::declval<Body&>()));
+
+/// Records a function of the space's indices.
+template <class T, class Body>
+void record_over(Recorder& recorder, const Space& space, Body& body) {
+  check_rank(recorder, space, rank_of_body<Body>());
+  recorder.function<T>([&] { return call_with_indices(recorder, body); });
 }
 
 }  // namespace detail
