@@ -13,6 +13,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # These misread std::string's own code (GCC bug 105329).
   target_compile_options(gridloom PRIVATE -Wno-stringop-overflow -Wno-restrict -Wno-array-bounds)
 endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  # What the host works out for a lambda must round as it would on a device.
+  target_compile_options(gridloom PRIVATE -ffp-contract=off)
+endif()
 target_compile_features(gridloom PUBLIC cxx_std_20)
 target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -22,8 +22,8 @@ class Matrix {
 
   /// In a lambda: row i times the vector whose elements `element(column)` gives.
   auto row_times(const auto& i, const auto& element) const {
-    Var<double> total;
-    for_(starts_[i], starts_[i + 1], [&](auto k) { total += values_[k] * element(columns_[k]); });
+    Value<double> total = 0;
+    for (auto k : range(starts_[i], starts_[i + 1])) total += values_[k] * element(columns_[k]);
     return total;
   }
 
@@ -60,7 +60,7 @@ std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array
   for (std::int64_t step = 0; step < limit && (step % between_checks != 0 || unfinished(now)); ++step) {
     parallel_for(n, [&](auto i) {
       p[i] = r[i] / diagonal[i] + select(before[0].rz != 0, now[0].rz / before[0].rz, 0) * p[i];
-      if_(i == 0 && unfinished(now), [&] { ++iterations[0]; });
+      if (i == 0 && unfinished(now)) ++iterations[0];
     });
     reduce(
         n, 0.0,

@@ -35,7 +35,7 @@ auto advanced(const auto& particle, float dt) {
   const auto midway = add_scaled(particle.position, dt / 2, particle.velocity);
   const auto distance = length(midway);
   const auto velocity = add_scaled(particle.velocity, -dt / (distance * distance * distance), midway);
-  return select(particle.fixed, particle, make<Particle>(add_scaled(midway, dt / 2, velocity), velocity, false));
+  return particle.fixed ? particle : make<Particle>(add_scaled(midway, dt / 2, velocity), velocity, false);
 }
 
 double energy(const std::vector<Particle>& particles) {

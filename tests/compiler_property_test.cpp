@@ -1,7 +1,5 @@
 /// \file
 /// Random programs must leave the interpreter's bytes: after the passes, in each form, and with each pass left out.
-#include <cstdlib>
-
 #include "base/arithmetic.hpp"
 #include "ir/interpreter.hpp"
 #include "launch/closure.hpp"
@@ -164,13 +162,6 @@ bool keeps_signed_zeros() {
   return test::needs(default_device().known_defects().find("-0") == std::string::npos, "signed zeros");
 }
 
-/// From GRIDLOOM_TEST_SEEDS, such as "1000-2000".
-std::pair<std::uint64_t, std::uint64_t> sweep_seeds() {
-  const char* given = std::getenv("GRIDLOOM_TEST_SEEDS");
-  const std::string range = given != nullptr ? given : "100-300";
-  return {std::stoull(range), std::stoull(range.substr(range.find('-') + 1))};
-}
-
 }  // namespace
 
 TEST_CASE("the passes keep the meaning of random programs") {
@@ -187,12 +178,12 @@ TEST_CASE("random programs give the interpreter's bits in each form, and without
 
 TEST_CASE("the passes keep the meaning of many more", "[.][sweep][passes]") {
   std::array<int, 4> forms{};
-  for (auto [seed, end] = sweep_seeds(); seed < end; ++seed) check_on_host(seed, forms);
+  for (const std::uint64_t seed : test::seeds("100-300")) check_on_host(seed, forms);
 }
 
 TEST_CASE("many more give the interpreter's bits", "[.][sweep][forms]") {
   if (!keeps_signed_zeros()) return;
   const test::Tuned tuned([](Tuning& tuning) { tuning.loop.group_size = 8; });
-  for (auto [seed, end] = sweep_seeds(); seed < end; ++seed)
+  for (const std::uint64_t seed : test::seeds("100-300"))
     check_on_device(seed, seed % ways_for(seed).size(), seed % 5 == 0 ? 2 : 1);
 }

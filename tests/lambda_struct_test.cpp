@@ -142,3 +142,61 @@ TEST_CASE("an element of an undeclared struct is for the host alone") {
   CHECK(static_cast<Opaque>(x[1]).b == 2);
   CHECK_REFUSED(parallel_for(1, [&](auto) { x[0] = x[1]; }), ArgumentError, "GRIDLOOM_STRUCT");
 }
+
+namespace compound {
+
+struct Bare {
+  float x;
+  std::array<std::int16_t, 2> y;
+};
+GRIDLOOM_STRUCT(Bare, x, y);
+
+struct Summed {
+  int x, y;
+  Summed& operator+=(const Summed& other) { return *this = {x + other.x, y + other.y}; }
+};
+GRIDLOOM_STRUCT(Summed, x, y);
+
+struct Fraction {
+  int above, below;
+  Fraction operator+(const Fraction& other) const {
+    return {above * other.below + other.above * below, below * other.below};
+  }
+};
+GRIDLOOM_STRUCT(Fraction, above, below);
+
+struct Gaussian {
+  int re, im;
+};
+GRIDLOOM_STRUCT(Gaussian, re, im);
+
+template <ConvertsTo<Gaussian> A, ConvertsTo<Gaussian> B>
+auto operator*(const A& a, const B& b) {
+  return make<Gaussian>(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+}
+
+}  // namespace compound
+
+TEST_CASE("compound assignment to a struct uses its generic operator, or goes member by member") {
+  using namespace compound;
+  const Array<Bare> bare(std::vector{Bare{1.5f, {2, 3}}});
+  const Array<Summed> summed(std::vector{Summed{1, 2}});
+  const Array<Gaussian> gaussian(std::vector{Gaussian{1, 1}});
+  parallel_for(1, [&](auto i) {
+    Var<Bare> total;
+    for_(3, [&](auto) { total += bare[i]; });
+    bare[i] -= total;
+    auto twice = summed[i];
+    for ([[maybe_unused]] auto pass : range(2)) twice += twice;
+    summed[i] = twice;
+    gaussian[i] *= Gaussian{2, 3};
+  });
+  summed[0] += Summed{10, 20};
+  CHECK((bare[0].x == -3 && bare[0].y[0] == -4 && bare[0].y[1] == -6));
+  CHECK((summed[0].x == 14 && summed[0].y == 28));
+  CHECK((gaussian[0].re == -1 && gaussian[0].im == 5));
+
+  const Array<Fraction> fractions(1);
+  CHECK_REFUSED(parallel_for(1, [&](auto i) { fractions[i] += fractions[i]; }), ArgumentError, "Fraction",
+                "Make it generic");
+}

@@ -190,7 +190,7 @@ TEST_CASE("mistakes that the compiler cannot see throw") {
   Value<int> kept;
   Var<int> outside;
   const auto run = [](const auto& body) { parallel_for(4, body); };
-  CHECK_REFUSED(run([&](auto i) { x[i] = x[0] > 0 ? 1 : 2; }), ArgumentError, "lambda_test.cpp:", "if_");
+  CHECK_REFUSED(run([&](auto i) { x[i] = int{x[0]}; }), ArgumentError, "lambda_test.cpp:", "auto");
   CHECK_REFUSED(run([&](auto i) {
                   auto t = x[i];
                   if_(t > 0, [&] { t = 0; });
@@ -233,7 +233,7 @@ TEST_CASE("an index that the host can see is out of range is refused before the 
   CHECK_REFUSED(shifted(16, 0), ArgumentError, "lambda_test.cpp:", "index 15", "extent of 8");
   CHECK_REFUSED(shifted({7, -1, -1}, -1), ArgumentError, "index -1");
   CHECK_REFUSED(parallel_for(image.shape(), [&](auto r, auto c) { image(c, r) = 1; }), ArgumentError, "index 4");
-  CHECK_REFUSED(parallel_for(8, [&](auto i) { x[i] = select(i > 0, x[i - 1], 0); }), ArgumentError, "index -1");
+  CHECK_REFUSED(parallel_for(8, [&](auto i) { x[i] = select(x[i - 1] > 0, 1, 0); }), ArgumentError, "index -1");
   shifted(0, 9);
   shifted({0, 9, 3}, 1);
   parallel_for(9, [&](auto i) {

@@ -3,13 +3,17 @@
 source "$(dirname "$0")/common.sh"
 export GRIDLOOM_CACHE_MB=0
 
-for sample in assembly_line cg closure_reduce dot frames heat nested_loops particles staging stats; do
+for sample in assembly_line cg closure_reduce dot frames heat nested_loops particles staging stats transport; do
   expect 0 'Usage' $sample --help
 done
 expect 0 'count_in_ball.*ok' nested_loops
 expect 0 '^kernels: 3$' closure_reduce
 expect 0 '^host_difference: 0$' particles --count 300 --steps 200
 expect 0 '^dot: 2097152$' dot
+expect 0 '^host_differences: 0$' transport --count 200000
+# Van de Hulst's tables give 0.3616 for this slab.
+grep -qE '^reflected: 0\.3(59|6[0-4])' output || fail 'transport reflects too much or too little' "$(cat output)"
+expect 1 'absorption must be from 0 to 1' transport --absorption 2
 
 expect 0 '^cooperative: .* ms' staging --count 100003
 expect 0 '^error: [0-9.]+e-0[4-9]$' heat

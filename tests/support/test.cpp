@@ -58,6 +58,14 @@ Tuned::Tuned(const std::function<void(Tuning&)>& edit) : before_(tuning()) {
 
 Tuned::~Tuned() { set_tuning(before_); }
 
+std::vector<std::uint64_t> seeds(const std::string& usual) {
+  const char* given = std::getenv("GRIDLOOM_TEST_SEEDS");
+  const std::string range = given != nullptr ? given : usual;
+  std::vector<std::uint64_t> all(std::stoull(range.substr(range.find('-') + 1)) - std::stoull(range));
+  std::iota(all.begin(), all.end(), std::stoull(range));
+  return all;
+}
+
 std::vector<std::int64_t> sizes(const std::vector<std::int64_t>& edges) {
   std::vector<std::int64_t> all{0, 1, 4099, (1 << 24) + 1};
   for (const std::int64_t edge : edges) all.insert(all.end(), {edge - 1, edge, edge + 1});

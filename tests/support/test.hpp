@@ -65,6 +65,9 @@ class Tuned {
 /// 0, 1, a prime, either side of each of `edges`, and 2^24 + 1, but none that a simulator would take long over.
 std::vector<std::int64_t> sizes(const std::vector<std::int64_t>& edges);
 
+/// Those that GRIDLOOM_TEST_SEEDS names, such as "1000-2000", or else the `usual` ones.
+std::vector<std::uint64_t> seeds(const std::string& usual);
+
 /// The same for the same seed: integers over their whole range, floats of both signs and many magnitudes.
 template <Number T>
 std::vector<T> random_values(std::int64_t count, std::uint64_t seed = 1) {

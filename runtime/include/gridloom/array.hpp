@@ -36,6 +36,17 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   Array(const Device& device, const Shape& shape)
       : Array(detail::allocate(device, bytes_of(shape), detail::Contents::zeroed), shape) {}
 
+  /// For `Array<float, 2> a({rows, cols})`, which the next constructor would make ambiguous.
+  explicit Array(std::initializer_list<detail::Extent> extents) requires(Rank > 1)
+      : Array(detail::shape_from(extents)) {}
+  /// Does not compile, and says what to write instead.
+  template <HostInteger... I>
+  requires(sizeof...(I) > 1) explicit Array(I... /*extents*/) {
+    static_assert(detail::never<I...>,
+                  "an Array takes its extents as one Shape, as in Array<double, 3>(Shape{8, 8, 8}); to set its "
+                  "elements, call fill()");
+  }
+
   /// A copy of host values.
   template <HostRangeOf<value_type> R>
   requires(Rank == 1) explicit Array(const R& values) : Array(current_device(), values) {}
@@ -147,8 +158,10 @@ requires(Rank >= 1 && Rank <= 3) class Array {
   template <IntegerOperand... I>
   requires(sizeof...(I) == Rank) At<I...>
   operator()(const I&... indices) const {
-    if constexpr (Recordable<T> || std::same_as<detail::Indexing<int, I...>, Value<int>>) {
+    if constexpr (Recordable<T>) {
       return open<std::remove_const_t<At<I...>>>(false, indices...);
+    } else if constexpr (std::same_as<detail::Indexing<int, I...>, Value<int>>) {
+      return {};  // That Value does not compile.
     } else {
       std::int64_t flat = 0;
       int axis = 0;

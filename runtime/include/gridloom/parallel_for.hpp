@@ -32,9 +32,16 @@ Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options
   static_assert(std::is_void_v<detail::ResultOfBody<Body>>,
                 "parallel_for would drop what its body returns; store that in an array, or use reduce");
   detail::record_over<void>(recorder, space, body);
-  detail::check_known_indices(recorder, space);
   const auto launch = recorder.uses_partitioned_arrays() ? detail::launch_partitioned_loop : detail::launch_loop;
   return launch(recorder.recording(), space, options);
+}
+
+/// Does not compile, and says what to write instead.
+template <detail::NotGeneric Body>
+requires(!LoopBody<Body>) Event
+    parallel_for(const Space& /*space*/, Body&& /*body*/, const LambdaOptions& /*options*/ = {}) {
+  static_assert(LoopBody<Body>, "a loop's lambda takes one to three indices, each declared auto: [&](auto i) { ... }");
+  return {};
 }
 
 /// The OpenCL C that parallel_for() would run. Nothing is compiled or launched.

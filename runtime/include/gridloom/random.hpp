@@ -1,6 +1,7 @@
 /// \file
-/// Random numbers with no state: each is a function of a seed, a counter such as the loop's index, and a draw that
-/// tells apart several numbers for one counter. The host computes the same ones from plain arguments.
+/// Random numbers. Each is a function of a seed, a counter such as the loop's index, and a draw that tells apart
+/// several numbers for one counter. The host computes the same ones from plain arguments. RandomStream counts the
+/// draws.
 #pragma once
 
 #include <concepts>
@@ -13,6 +14,16 @@ namespace gridloom {
 
 namespace detail {
 std::uint64_t philox(std::uint64_t seed, std::uint64_t counter, std::uint64_t draw);
+std::uint64_t high_product(std::uint64_t a, std::uint64_t b);
+
+/// From uniform numbers in [0, 1). `Real` is float or double, or a Value of one.
+template <class Real>
+struct Distributions {
+  static Real exponential(const Real& uniform);
+  static Real normal(const Real& first, const Real& second);
+};
+template <class T, class Word>
+using DistributionsFor = Distributions<std::conditional_t<Wrapped<Word>, Value<T>, T>>;
 
 /// A constant that leaves the kind of a Result to the other operands.
 template <class... Operands, class T>
@@ -46,6 +57,66 @@ template <std::floating_point T = float, IntegerOperand S, IntegerOperand C, Int
 [[nodiscard]] Result<T, S, C, D> random_normal(const S& seed, const C& counter, const D& draw = 0) {
   const auto radius = sqrt(T{-2} * log(T{1} - random_uniform<T>(seed, counter, draw)));
   return radius * cos(static_cast<T>(6.283185307179586) * random_uniform<T>(seed, counter, ~cast<std::uint64_t>(draw)));
+}
+
+/// Counts the draws of code that takes as many as it turns out to need: `RandomStream random(seed, i)`, and then
+/// `random_uniform(random)` and its like. Pass it to helpers as `auto&`; a copy repeats the same numbers.
+///
+/// Every draw has the same bits on the host and on a device with `exact_division`, unless fast_math is on. With plain
+/// arguments it gives plain numbers.
+template <IntegerOperand Word = std::uint64_t>
+struct RandomStream {
+  template <IntegerOperand S, IntegerOperand C>
+  RandomStream(const S& its_seed, const C& its_counter)
+      : seed(cast<std::uint64_t>(its_seed)), counter(cast<std::uint64_t>(its_counter)) {}
+
+  Word seed;
+  Word counter;
+  std::conditional_t<Wrapped<Word>, Var<std::uint64_t>, std::uint64_t> draw{};  ///< The next one.
+};
+
+template <IntegerOperand S, IntegerOperand C>
+RandomStream(const S&, const C&) -> RandomStream<Result<std::uint64_t, S, C>>;
+
+template <IntegerOperand Word>
+Word random_bits(RandomStream<Word>& stream) {
+  return Word(random_bits(stream.seed, stream.counter, stream.draw++));
+}
+
+/// In [0, 1).
+template <std::floating_point T = float, IntegerOperand Word>
+Result<T, Word> random_uniform(RandomStream<Word>& stream) {
+  return Result<T, Word>(random_uniform<T>(stream.seed, stream.counter, stream.draw++));
+}
+
+/// With mean 1.
+template <std::floating_point T = float, IntegerOperand Word>
+Result<T, Word> random_exponential(RandomStream<Word>& stream) {
+  return Result<T, Word>(detail::DistributionsFor<T, Word>::exponential(random_uniform<T>(stream)));
+}
+
+/// With mean 0 and variance 1. It takes two draws.
+template <std::floating_point T = float, IntegerOperand Word>
+Result<T, Word> random_normal(RandomStream<Word>& stream) {
+  const auto first = random_uniform<T>(stream);
+  return Result<T, Word>(detail::DistributionsFor<T, Word>::normal(first, random_uniform<T>(stream)));
+}
+
+/// In [begin, end), or `begin` if that is empty. The values' probabilities differ by at most 2^-64.
+template <IntegerOperand Word, IntegerOperand B, IntegerOperand E>
+Result<detail::Promoted<B, E>, Word, B, E> random_integer(RandomStream<Word>& stream, const B& begin, const E& end) {
+  using T = detail::Promoted<B, E>;
+  using Bits = std::uint64_t;
+  const auto first = cast<Bits>(cast<T>(begin));
+  const auto count = select(cast<T>(begin) < cast<T>(end), cast<Bits>(cast<T>(end)) - first, Bits{0});
+  return cast<T>(first +
+                 detail::compute<Bits, Bits>(detail::Op::mul_hi, detail::high_product, random_bits(stream), count));
+}
+
+/// In [0, end).
+template <IntegerOperand Word, IntegerOperand E>
+Result<detail::Promoted<E>, Word, E> random_integer(RandomStream<Word>& stream, const E& end) {
+  return random_integer(stream, detail::constant_among<Word, E>(detail::Promoted<E>{0}), end);
 }
 
 }  // namespace gridloom

@@ -12,11 +12,11 @@ namespace gridloom {
 
 namespace detail {
 template <class... Bounds>
-using LoopOver = Loop<Result<LoopIndex<Bounds...>, Counter<int>, Bounds...>>;
+using LoopOver = Loop<Result<LoopIndex<Bounds...>, LoopCounter<int>, Bounds...>>;
 }
 
 /// `for (k = begin; k < end; ++k)`, with the bounds evaluated once. The index is an int where every bound promotes to
-/// int, else an int64_t. It is a Value if any bound is one, else a Counter.
+/// int, else an int64_t. It is a Value if any bound is one, else a LoopCounter.
 template <IntegerOperand B, IntegerOperand E>
 [[nodiscard]] detail::LoopOver<B, E> range(const B& begin, const E& end, detail::CallSite site = {}) {
   return {{detail::bound_of(begin), detail::bound_of(end)}, site};
@@ -35,7 +35,7 @@ template <IntegerOperand B, IntegerOperand E, IntegerOperand S>
 }
 
 /// Counts from 0 until a `break` or a `return`. It takes the place of a `while` on a device's value.
-[[nodiscard]] inline detail::Loop<Counter<std::int64_t>> forever(detail::CallSite site = {}) {
+[[nodiscard]] inline detail::Loop<LoopCounter<std::int64_t>> forever(detail::CallSite site = {}) {
   return {{detail::constant_cell(0)}, site};
 }
 

@@ -84,6 +84,13 @@ concept Accumulates = std::same_as<T, Mapped> ||
              (sizeof(T) == sizeof(Mapped) && (std::is_signed_v<Mapped> || std::is_unsigned_v<T>)))
           : std::floating_point<T>));
 
+template <class Map>
+concept GivesTerms = LoopBody<Map> && !std::is_void_v<ResultOfBody<Map>>;
+
+template <class Map, class T>
+concept TakesAccumulator =
+    !GivesTerms<Map> && (LoopBody<Map> || NotGeneric<Map> || std::invocable<Map&, IndexValue&, T&>);
+
 template <class T, class Join>
 void record_join(Recorder& recorder, Join& join) {
   recorder.function<T>([&] {
@@ -107,7 +114,7 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
                 "std::int64_t{0} for 0");
   record_over<T>(recorder, space, map);
   record_join<T>(recorder, join);
-  check_known_indices(recorder, space);
+  check_known_indices(recorder.recording(), space);
   const auto run = recorder.uses_partitioned_arrays() ? reduce_partitioned : reduce_recorded;
   return deliver<T, Rank>(form,
                           [&](Target& target) { run(recorder.recording(), space, shape, in_order, options, target); });
@@ -183,7 +190,7 @@ auto statistics(const Array<T, Rank>& x, const Form& form = {}) {
 /// `join` must be associative and commutative, and joining with `identity` must change nothing. The result has the
 /// identity's type, which may be a struct of up to 256 bytes.
 template <class Identity, LoopBody Map, class Join, ReductionForm Form = ToHostForm>
-requires Recordable<Plain<Identity>>
+requires Recordable<Plain<Identity>> && detail::GivesTerms<Map>
 auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join, const Form& form = {},
             const LambdaOptions& options = {}, detail::CallSite site = {}) {
   return detail::reduce_lambdas<detail::rank_of_body<Map>()>({"reduce", site}, space, space.shape(), false, identity,
@@ -194,6 +201,20 @@ auto reduce(const Space& space, const Identity& identity, Map&& map, Join&& join
 template <class Count, class Map, class Join>
 requires std::integral<Count> && LoopBody<Map> Count reduce(Count count, Count identity, Map map, Join join) {
   return gridloom::reduce(Space(count), identity, map, join);
+}
+
+/// These two do not compile, and say what to write instead.
+template <class Identity, class Map, class Join, class... More>
+requires Recordable<Plain<Identity>> && detail::TakesAccumulator<Map, Identity> detail::Refused reduce(
+    const Space& /*space*/, const Identity& /*identity*/, Map&& /*map*/, Join&& /*join*/, const More&... /*more*/) {
+  detail::refuse_accumulator<Map>();
+  return {};
+}
+template <class Map, class... More>
+requires std::is_class_v<Map> &&(!Recordable<Plain<Map>>)detail::Refused
+    reduce(const Space& /*space*/, const Map& /*map*/, const More&... /*more*/) {
+  detail::refuse_accumulator<Map>();
+  return {};
 }
 
 /// As reduce(), but operands keep their row-major order, so that `join` need not commute.

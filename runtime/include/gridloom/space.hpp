@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <iosfwd>
 #include <string>
 
@@ -57,6 +58,20 @@ class Shape {
   std::array<std::int64_t, 3> extents_{};
   int rank_ = 0;
 };
+
+namespace detail {
+
+struct Extent {
+  template <HostInteger I>
+  Extent(I extent) : value(to_index(extent)) {}
+
+  std::int64_t value;
+};
+
+/// Throws ArgumentError if there are too many.
+Shape shape_from(std::initializer_list<Extent> extents);
+
+}  // namespace detail
 
 /// For example "3 x 4".
 [[nodiscard]] std::string to_string(const Shape& shape);

@@ -101,6 +101,17 @@ class Value : public detail::Proxy<Value, T> {
   }
 };
 
+/// Does not compile. It has T's members, so that no other error follows.
+template <class T>
+requires(!Recordable<T> && std::is_class_v<T> && !std::is_final_v<T>) class Value<T> : public T {
+ public:
+  Value() {
+    static_assert(Recordable<T>,
+                  "a lambda cannot use this type; declare a struct with GRIDLOOM_STRUCT(Type, members...)");
+  }
+  using T::operator=;
+};
+
 /// A local variable that if_, for_ and while_ may change. It starts at zero, and a copy is a new variable.
 template <class T>
 class Var : public detail::Proxy<Var, T> {
@@ -130,9 +141,9 @@ class Element : public detail::Proxy<Element, T> {
 /// The index of a range() with host bounds, or an expression of it. Inside a lambda it is a device's value. On the host
 /// it converts to T, so that a generic function can use it there as a plain number.
 template <class T>
-class Counter : public detail::Proxy<Counter, T> {
+class LoopCounter : public detail::Proxy<LoopCounter, T> {
  public:
-  GRIDLOOM_PROXY_(Counter)
+  GRIDLOOM_PROXY_(LoopCounter)
 
   using HostType = detail::Normal<T>;
   operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }

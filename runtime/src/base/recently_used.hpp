@@ -27,6 +27,8 @@ class RecentlyUsed {
   std::shared_ptr<T> find_or_add(std::string_view key) {
     std::shared_ptr<T> dropped;  // Declared before the lock, so that it is destroyed after unlocking.
     const std::scoped_lock lock(mutex_);
+    // A long key is compared sooner than it is hashed.
+    if (!recent_.empty() && recent_.front().key == key) return recent_.front().value;
     if (const auto found = places_.find(key); found != places_.end()) {
       recent_.splice(recent_.begin(), recent_, found->second);
       return recent_.front().value;

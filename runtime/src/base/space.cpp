@@ -38,6 +38,19 @@ std::int64_t Shape::size() const {
   return product;
 }
 
+Shape detail::shape_from(std::initializer_list<Extent> extents) {
+  const Extent* given = extents.begin();
+  switch (extents.size()) {
+    case 0: return {};
+    case 1: return {given[0].value};
+    case 2: return {given[0].value, given[1].value};
+    case 3: return {given[0].value, given[1].value, given[2].value};
+    default:
+      throw ArgumentError(
+          formatted("A shape cannot have {} extents. An Array's elements go after its Shape", extents.size()));
+  }
+}
+
 std::ostream& operator<<(std::ostream& stream, const Shape& shape) { return stream << to_string(shape); }
 
 std::string to_string(const Shape& shape) {

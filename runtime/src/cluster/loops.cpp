@@ -7,16 +7,18 @@
 #include "algorithm/stencil.hpp"
 #include "base/format.hpp"
 #include "cluster/spread_lambda.hpp"
+#include "launch/closure.hpp"
 #include "program/program_state.hpp"
 
 namespace gridloom {
 namespace detail {
 
 Event launch_partitioned_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
+  check_known_indices(recording, space);
   SpreadLambda spread(recording);
   return spread.run(space[0], [&](int member, const Range& part, bool with_halos) {
     spread.bind(member, with_halos);
-    return launch_loop(recording, with_outer(space, part), options);
+    return run_loop(recording, {with_outer(space, part), options});
   });
 }
 

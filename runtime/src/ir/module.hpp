@@ -27,7 +27,7 @@ namespace claim {
 inline constexpr Claims narrow = 1;
 /// The same, but only wherever the access whose address it works out takes place.
 inline constexpr Claims in_bounds = 2;
-/// A division of a number in [0, 2^31) by one in [1, 2^31).
+/// A division of a number in [0, 2^31) by one in [1, 2^31), or an address whose own index is in range.
 inline constexpr Claims natural = 4;
 /// A modulo by a positive number, whose quotient is least_quotient() or one more.
 inline constexpr Claims two_quotients = 8;
@@ -79,6 +79,8 @@ struct Node {
 
   [[nodiscard]] std::uint64_t bits() const { return number | std::uint64_t{detail} << 32; }
   [[nodiscard]] bool has(Claims claim) const { return (claims & claim) != 0; }
+  /// Of a row, an element or a subscript: the address that it lies in, if any.
+  [[nodiscard]] NodeId outer_address() const { return in[op == Op::subscript ? 0 : 1]; }
 };
 
 constexpr Node constant_node(Scalar scalar, std::uint64_t bits) {

@@ -42,6 +42,7 @@ constexpr bool is_division(Op op) { return op == Op::divide || op == Op::modulo;
 /// These belong to no scope: any later node may use them.
 constexpr bool is_global(Op op) { return op == Op::argument || op == Op::constant; }
 constexpr bool is_memory_access(Op op) { return op == Op::load || op == Op::store || op == Op::atomic; }
+constexpr bool is_computed_address(Op op) { return op >= Op::row && op <= Op::subscript; }
 constexpr bool is_statement(Op op) { return op >= Op::variable; }
 constexpr bool opens_scope(Op op) { return op >= Op::function && op < Op::end; }
 constexpr bool is_loop(Op op) { return op == Op::loop || op == Op::counted_loop; }

@@ -10,6 +10,7 @@
 #include "base/recently_used.hpp"
 #include "base/text.hpp"
 #include "memory/storage.hpp"
+#include "record/races.hpp"
 #include "record/rules.hpp"
 
 namespace gridloom::detail {
@@ -132,9 +133,16 @@ void Closure::choose_variant(const ClosureUse& use) {
   const bool folds_faithfully =
       device_->capabilities.denormals && device_->capabilities.exact_division && !device_->quirks.mesa_compiler;
   const ir::Interests interests{addressing, folds_faithfully || conditions_.fast_math, conditions_.fast_math};
-  variant_ = use.is_preview ? std::make_shared<Variant>(make(ir::observe(module, launch, interests)))
-                            : device_->part<KnownLambdas>().variants.find_or_add(key)->choose(
-                                  module, launch, space.size(), interests, make);
+  if (use.is_preview) {
+    variant_ = std::make_shared<Variant>(make(ir::observe(module, launch, interests)));
+    return;
+  }
+  const std::shared_ptr<Variants> variants = device_->part<KnownLambdas>().variants.find_or_add(key);
+  if (!variants->repeats(module, launch)) {
+    if (use.checks_known_indices) check_known_indices(recording_, space);
+    if (conditions_.purpose != ir::Purpose::other && variants->is_early()) warn_of_races(recording_, space);
+  }
+  variant_ = variants->choose(module, launch, space.size(), interests, make);
 }
 
 ir::Lowered Closure::lower(const ir::Facts& facts) const {

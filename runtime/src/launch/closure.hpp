@@ -25,6 +25,8 @@ struct ClosureUse {
   std::span<const Argument> others{};
   /// The code is only to be shown, so the lambda's variants stay as they are.
   bool is_preview = false;
+  /// Calls check_known_indices(), unless the lambda's last launch had the same integers.
+  bool checks_known_indices = false;
 };
 
 /// The device of a recording's arrays and of `others`, else the current one. Throws ArgumentError if there are two.

@@ -50,7 +50,7 @@ Event run_loop(Recording& recording, ClosureUse use) {
 }
 
 Event launch_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
-  return run_loop(recording, {space, options});
+  return run_loop(recording, {.space = space, .options = options, .checks_known_indices = true});
 }
 
 std::string loop_source(Recording& recording, const Space& space) {

@@ -1,5 +1,7 @@
 #include "launch/variants.hpp"
 
+#include <algorithm>
+
 namespace gridloom::detail {
 namespace {
 
@@ -11,20 +13,26 @@ constexpr double long_run = 0x1p33;
 
 bool Variants::repeats_integers(const ir::Module& module, const ir::Launch& launch) const {
   if (!last_ || launch.indices != last_indices_ || launch.unit_step != last_unit_step_) return false;
+  if (std::equal(last_numbers_.begin(), last_numbers_.end(), launch.numbers.begin())) return true;
   for (std::size_t slot = 0; slot < last_numbers_.size(); ++slot) {
     if (launch.numbers[slot] != last_numbers_[slot] && !is_float(module.slots[slot])) return false;
   }
   return true;
 }
 
+bool Variants::repeats(const ir::Module& module, const ir::Launch& launch) {
+  const std::scoped_lock lock(mutex_);
+  return repeats_integers(module, launch);
+}
+
 std::shared_ptr<const Variant> Variants::choose(const ir::Module& module, const ir::Launch& launch, std::int64_t points,
                                                 const ir::Interests& interests, Make make) {
   const std::scoped_lock lock(mutex_);
   // A claim depends on integers alone, so most launches need no analysis.
-  const bool repeats = repeats_integers(module, launch);
+  const bool is_repeat = repeats_integers(module, launch);
   const auto suits = [&](const std::shared_ptr<const Variant>& variant) {
     return variant && ir::slots_hold(variant->facts, launch.numbers) &&
-           ((repeats && variant == last_) || ir::claims_hold(variant->facts, module, launch));
+           ((is_repeat && variant == last_) || ir::claims_hold(variant->facts, module, launch));
   };
   const auto use = [&](const std::shared_ptr<const Variant>& variant) {
     last_numbers_.assign(launch.numbers.begin(), launch.numbers.end());
@@ -40,7 +48,7 @@ std::shared_ptr<const Variant> Variants::choose(const ir::Module& module, const 
   if (suits(guess_)) return use(guess_);
   if (suits(refined_)) return use(refined_);
   if (!refined_) {
-    if (!repeats || !ir::slots_hold(unbroken_, launch.numbers))
+    if (!is_repeat || !ir::slots_hold(unbroken_, launch.numbers))
       unbroken_ = ir::surviving(std::move(unbroken_), module, launch);
     const double work = static_cast<double>(points) * module.size();
     general_work_ += work;

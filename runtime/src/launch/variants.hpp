@@ -7,6 +7,7 @@
 ///   a few small launches with odd numbers cannot leave a large one without a good kernel.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -33,10 +34,15 @@ class Variants {
   /// One whose facts hold for the launch, which covers `points` points.
   std::shared_ptr<const Variant> choose(const ir::Module& module, const ir::Launch& launch, std::int64_t points,
                                         const ir::Interests& interests, Make make);
+  /// Whether the last launch had the same integers and indices.
+  [[nodiscard]] bool repeats(const ir::Module& module, const ir::Launch& launch);
+  /// True at the first few calls, for checks that would cost too much at every launch.
+  [[nodiscard]] bool is_early() { return early_calls_ < 4 && ++early_calls_ != 0; }
 
  private:
   [[nodiscard]] bool repeats_integers(const ir::Module& module, const ir::Launch& launch) const;
 
+  std::atomic<int> early_calls_ = 0;
   std::mutex mutex_;
   std::shared_ptr<const Variant> guess_;
   std::shared_ptr<const Variant> general_;

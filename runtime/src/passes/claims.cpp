@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/demand.hpp"
+
 namespace gridloom::detail::ir {
 namespace {
 
@@ -52,10 +54,37 @@ Claims division_claims(const Node& node, const Interval& a, const Interval& divi
   return natural | (least >= 0 && least <= 3 ? true_of_quotient(a, divisor, static_cast<int>(least)) : Claims{0});
 }
 
+bool indexes_in_range(const Module& module, std::span<const std::uint64_t> numbers, std::span<const Interval> ranges,
+                      NodeId address) {
+  const Node& node = module[address];
+  if (node.op == Op::subscript)
+    return ranges[node.in[1]].within(0, static_cast<std::int64_t>(module.types[node.detail]->count) - 1);
+  const ArrayType& array = module.arrays[node.number];
+  const auto size = [&](int axis) { return static_cast<std::int64_t>(numbers[array.extent_slot(axis)]); };
+  const int axis = module.axis_of(address);
+  const Interval& index = ranges[node.in[0]];
+  return index.within(0, size(axis) - 1) &&
+         (!array.partitioned || axis != 0 || index.within(size(array.rank), size(array.rank + 1) - 1));
+}
+
+/// A load that is in range anyway is quicker without the branch that the defer pass would give it.
+void claim_needless_guards(std::vector<Claims>& claims, const Module& module, std::span<const std::uint64_t> numbers,
+                           std::span<const Interval> ranges) {
+  const Demand demand(module);
+  for (NodeId id = 1; id < module.size(); ++id) {
+    if (module[id].op != Op::load || demand.premises_of(id).empty()) continue;
+    for (NodeId address = module[id].in[0]; is_computed_address(module[address].op);
+         address = module[address].outer_address()) {
+      if (indexes_in_range(module, numbers, ranges, address)) claims[address] |= claim::natural;
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<Claims> useful_claims(const Module& module, std::span<const Interval> ranges, const std::vector<bool>& live,
-                                  Addressing addressing) {
+std::vector<Claims> useful_claims(const Module& module, std::span<const std::uint64_t> numbers,
+                                  const IndexRanges& indices, const std::vector<bool>& live, Addressing addressing) {
+  const std::vector<Interval> ranges = ranges_of(module, numbers, indices);
   std::vector<Claims> claims(module.size());
   std::vector<bool> wanted(module.size());  // Some user takes its low 32 bits.
   for (NodeId id = module.size() - 1; id > 0; --id) {
@@ -78,16 +107,20 @@ std::vector<Claims> useful_claims(const Module& module, std::span<const Interval
     claims[id] |= claim::narrow;
     wanted[a] = wanted[b] = wanted[c] = true;
   }
+  claim_needless_guards(claims, module, numbers, ranges);
   return claims;
 }
 
-void weaken_claims(std::vector<Claims>& claims, const Module& module, std::span<const Interval> ranges) {
+void weaken_claims(std::vector<Claims>& claims, const Module& module, std::span<const std::uint64_t> numbers,
+                   const IndexRanges& indices) {
+  const std::vector<Interval> ranges = ranges_of(module, numbers, indices);
   for (NodeId id = 1; id < claims.size(); ++id) {
     if (claims[id] == 0) continue;
     const Interval& a = ranges[module[id].in[0]];
     const Interval& b = ranges[module[id].in[1]];
     Claims holding = is_narrow(module, ranges, id) ? claim::narrow : 0;
-    if (is_natural(a, b)) holding |= claim::natural;
+    if (is_computed_address(module[id].op) ? indexes_in_range(module, numbers, ranges, id) : is_natural(a, b))
+      holding |= claim::natural;
     if ((claims[id] & quotient_claims) != 0) holding |= true_of_quotient(a, b, claim::least_quotient(claims[id]));
     claims[id] &= holding;
   }

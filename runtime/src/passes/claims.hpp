@@ -14,10 +14,11 @@ enum class Addressing : std::uint8_t {
 };
 
 /// For each node, the claims that are true and that some pass can use. A claim that nothing uses could only fail.
-std::vector<Claims> useful_claims(const Module& module, std::span<const Interval> ranges, const std::vector<bool>& live,
-                                  Addressing addressing);
+std::vector<Claims> useful_claims(const Module& module, std::span<const std::uint64_t> numbers,
+                                  const IndexRanges& indices, const std::vector<bool>& live, Addressing addressing);
 
-/// Drops the claims that these intervals do not bear out.
-void weaken_claims(std::vector<Claims>& claims, const Module& module, std::span<const Interval> ranges);
+/// Drops the claims that this launch does not bear out.
+void weaken_claims(std::vector<Claims>& claims, const Module& module, std::span<const std::uint64_t> numbers,
+                   const IndexRanges& indices);
 
 }  // namespace gridloom::detail::ir

@@ -131,7 +131,7 @@ std::vector<SlotFact> observe_slots(const Module& module, std::span<const std::u
 
 std::vector<Claims> surviving_claims(std::vector<Claims> claims, const Module& module, const Launch& launch) {
   if (std::any_of(claims.begin(), claims.end(), [](Claims each) { return each != 0; }))
-    weaken_claims(claims, module, ranges_of(module, launch.numbers, launch.indices));
+    weaken_claims(claims, module, launch.numbers, launch.indices);
   return claims;
 }
 
@@ -145,8 +145,8 @@ bool holds(const SlotFact& fact, std::span<const std::uint64_t> numbers, std::si
 Facts observe(const Module& module, const Launch& launch, const Interests& interests) {
   const std::vector<bool> live = live_nodes(module);
   return {observe_slots(module, launch.numbers, live, interests),
-          useful_claims(module, ranges_of(module, launch.numbers, launch.indices), live, interests.addressing),
-          launch.unit_step, are_small(launch.indices)};
+          useful_claims(module, launch.numbers, launch.indices, live, interests.addressing), launch.unit_step,
+          are_small(launch.indices)};
 }
 
 bool slots_hold(const Facts& facts, std::span<const std::uint64_t> numbers) {

@@ -23,6 +23,7 @@ struct Pass {
 constexpr auto pipeline = std::to_array<Pass>({
     // This comes first, while the nodes still have the numbers that the facts know them by.
     {"assume", assume},
+    {"defer", defer, true},
     {"check", check, true},
     {"flatten", flatten, true},
     {"specialize", specialize},

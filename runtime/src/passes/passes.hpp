@@ -15,6 +15,8 @@ struct Context {
 
 /// Writes the facts' claims into the nodes of a recorded module.
 Module assume(const Module& module, const Context& context);
+/// Keeps the side of `&&`, `||` or a select that C++ would skip from loading out of range or dividing by zero.
+Module defer(const Module& module, const Context& context);
 /// In checked mode, compares each index with its extent.
 Module check(const Module& module, const Context& context);
 /// Gives each element one index, which counts through all its axes.

@@ -63,8 +63,8 @@ class Writer {
     nodes_.push_back(node);
     return static_cast<NodeId>(nodes_.size() - 1);
   }
-  NodeId variable(Scalar scalar) {
-    return add({.op = Op::variable, .scalar = scalar, .in = {add(ir::constant_node(scalar, 0))}});
+  NodeId variable(Scalar scalar, NodeId first = 0) {
+    return add({.op = Op::variable, .scalar = scalar, .in = {first != 0 ? first : add(ir::constant_node(scalar, 0))}});
   }
   NodeId load(NodeId variable) { return add({.op = Op::load, .scalar = nodes_[variable].scalar, .in = {variable}}); }
   void store(NodeId variable, NodeId value) {
@@ -136,9 +136,19 @@ class Writer {
     return node_of(source);
   }
 
+  /// Whether it is the first edge to go straight from a branch to one of its followers. The phis start with its values,
+  /// so an if with no else gets none.
+  [[nodiscard]] bool is_direct(const Edge& edge) const {
+    const State& from = graph_.states[edge.from];
+    if (from.stop != Stop::branch || places_[edge.to].parent != edge.from || !edge.steps.empty()) return false;
+    const Edge& first = graph_.edges[from.out[0]];
+    return edge.answer || first.to != edge.to || !first.steps.empty();
+  }
+
   void head_for_follower(const Edge& edge) {
     const std::vector<StepId>& phis = graph_.states[edge.to].phis;
-    for (std::size_t k = 0; k < phis.size(); ++k) store(variables_[phis[k]], argument_for(phis[k], edge.arguments[k]));
+    for (std::size_t k = 0; k < phis.size() && !is_direct(edge); ++k)
+      store(variables_[phis[k]], argument_for(phis[k], edge.arguments[k]));
     set_flag(edge.to, true);
   }
 
@@ -187,9 +197,16 @@ class Writer {
   }
 
   void declare(StateId follower) {
+    const State& state = graph_.states[follower];
+    const auto direct =
+        std::find_if(state.in.begin(), state.in.end(), [&](EdgeId in) { return is_direct(graph_.edges[in]); });
     places_[follower].flag = variable(Scalar::boolean);
-    for (const StepId phi : graph_.states[follower].phis)
-      variables_[phi] = variable(graph_.is_number(graph_.value_of(phi)) ? graph_.steps[phi].form.scalar : Scalar::u32);
+    for (std::size_t k = 0; k < state.phis.size(); ++k) {
+      const StepId phi = state.phis[k];
+      const Scalar scalar = graph_.is_number(graph_.value_of(phi)) ? graph_.steps[phi].form.scalar : Scalar::u32;
+      variables_[phi] =
+          variable(scalar, direct != state.in.end() ? argument_for(phi, graph_.edges[*direct].arguments[k]) : 0);
+    }
   }
 
   Bound write_state(StateId id) {

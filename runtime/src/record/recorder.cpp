@@ -214,7 +214,13 @@ void Recorder::record(LambdaMemo& memo, const void* body, void (*run)(Recorder&,
     }
     return false;
   };
-  if (!record_as_before() && !function.record_in_one_run()) LearnedPaths::of(memo).put_first(function.learn());
+  if (!record_as_before()) {
+    if (!function.record_in_one_run()) LearnedPaths::of(memo).put_first(function.learn());
+    const auto is_unread = [](const auto& copy) { return !copy.second; };
+    if (std::any_of(recording_->changed_copies.begin(), recording_->changed_copies.end(), is_unread))
+      recording_->warn_once("copy", unread_copy);
+  }
+  recording_->changed_copies.clear();
   recording_->close_scope();
   active_recording = nullptr;
 }

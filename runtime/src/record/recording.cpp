@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "base/warning.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -31,6 +32,7 @@ void Recording::start(const char* what, CallSite site) {
   module.clear();
   numbers.clear();
   checked = false;
+  changed_copies.clear();
   open_.clear();
   closed_.clear();
   last_end_ = 0;
@@ -43,10 +45,10 @@ void Recording::refuse_escaped_value() {
       "an Array");
 }
 
-void Recording::open_or_refuse(const ir::Node& node) {
+void Recording::open_or_refuse(Op op) {
   if (module.size() >= max_nodes)
     fail(formatted("it has over {} operations. A C++ loop is recorded once for each pass; use range()", max_nodes));
-  if (follows_path && node.op != Op::function) return;
+  if (follows_path && op != Op::function) return;
   if (open_.size() >= max_depth) fail(formatted("its branches and loops nest over {} deep", max_depth));
   open_.push_back(module.size());
   ++depth;
@@ -129,7 +131,7 @@ std::uint32_t Recording::add_table(Scalar scalar, std::span<const std::uint64_t>
   return tables_.back().first;
 }
 
-NodeId Recording::node_of_number(Cell cell) {
+[[gnu::flatten]] NodeId Recording::node_of_number(Cell cell) {
   if (cell.scalar == Scalar::none) return 0;
   ir::Node node = ir::constant_node(cell.scalar, cell.bits);
   if (!cell.constant) node.op = Op::argument;
@@ -152,8 +154,7 @@ NodeId Recording::older_node_of(Cell cell) {
 
 NodeId Recording::fresh_address(NodeId id) {
   ir::Node node = module[id];
-  const bool is_computed = node.op == Op::row || node.op == Op::element || node.op == Op::subscript;
-  if (!is_computed || !path.is_before_last_stop(id)) return id;
+  if (!ir::is_computed_address(node.op) || !path.is_before_last_stop(id)) return id;
   for (NodeId& operand : node.in) {
     const ir::Node each = module[operand];
     operand = ir::is_global(each.op) ? add_without_limit(each) : fresh_address(operand);
@@ -240,6 +241,10 @@ int Recording::loop_depth() const {
 std::string Recording::where() const { return formatted("{} at {}:{}", what_, site_.file, site_.line); }
 
 void Recording::fail(std::string_view problem) const { throw ArgumentError(formatted("{}: {}", where(), problem)); }
+
+void Recording::warn_once(std::string_view kind, const std::string& problem) const {
+  if (is_first_warning(where().append(kind))) warn(where().c_str(), problem.c_str());
+}
 
 void refuse_inside_lambda(std::string_view action) {
   if (is_recording()) Recording::active()->fail(formatted("a lambda cannot {}", action));

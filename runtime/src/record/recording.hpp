@@ -52,14 +52,23 @@ class Recording : public RecordingState {
   /// It differs for each run of a lambda.
   [[nodiscard]] std::uint32_t serial() const { return serial_; }
 
-  Cell add(const ir::Node& node) {
-    if (module.size() >= max_nodes || ir::opens_scope(node.op)) open_or_refuse(node);
+  // A node that is built in memory and then copied whole stalls a processor, and would double a launch's recording.
+  [[gnu::always_inline]] Cell add(const ir::Node& node) {
+    if (module.nodes.size() >= max_nodes || ir::opens_scope(node.op)) open_or_refuse(node.op);
     return {.bits = add_without_limit(node), .recording = serial_, .scalar = node.scalar};
   }
   /// For destructors, which must not throw.
-  NodeId add_without_limit(const ir::Node& node) {
-    module.nodes.push_back(node);
-    return module.size() - 1;
+  [[gnu::always_inline]] NodeId add_without_limit(const ir::Node& node) {
+    const NodeId id = module.size();
+    ir::Node& added = module.nodes.emplace_back();
+    added.op = node.op;
+    added.scalar = node.scalar;
+    added.in[0] = node.in[0];
+    added.in[1] = node.in[1];
+    added.in[2] = node.in[2];
+    added.number = node.number;
+    added.detail = node.detail;
+    return id;
   }
   [[nodiscard]] Cell cell_of(NodeId id) const {
     return {.bits = id, .recording = serial_, .scalar = module[id].scalar};
@@ -118,6 +127,8 @@ class Recording : public RecordingState {
 
   /// Throws an ArgumentError that names the call.
   [[noreturn]] void fail(std::string_view problem) const;
+  /// Prints a warning that names the call, unless that has had one of this kind.
+  void warn_once(std::string_view kind, const std::string& problem) const;
   /// For example "parallel_for at heat.cpp:12".
   [[nodiscard]] std::string where() const;
   [[nodiscard]] const char* what() const { return what_; }
@@ -128,6 +139,8 @@ class Recording : public RecordingState {
   std::vector<std::shared_ptr<const ExternalFunction>> functions;
   bool checked = false;  ///< Its indices must be checked, whatever GRIDLOOM_CHECK says.
   PathRun path{*this};
+  /// For each array of which a named copy of an element was assigned to: whether any such copy was read afterwards.
+  std::vector<std::pair<const void*, bool>> changed_copies;
 
  private:
   static constexpr NodeId max_nodes = 1 << 20;
@@ -139,7 +152,7 @@ class Recording : public RecordingState {
   };
 
   [[noreturn]] static void refuse_escaped_value();
-  void open_or_refuse(const ir::Node& node);
+  void open_or_refuse(Op op);
   NodeId node_of_number(Cell cell);
   NodeId older_node_of(Cell cell);
   NodeId fresh_address(NodeId id);
@@ -152,6 +165,10 @@ class Recording : public RecordingState {
   NodeId last_end_ = 0;
   std::vector<std::pair<std::uint32_t, std::size_t>> tables_;  ///< The first slot and the size of each.
 };
+
+inline constexpr const char* unread_copy =
+    "a copy of an element is assigned to and never read. auto e = a[i] and auto&& e = a[i] both make a copy; to store, "
+    "write a[i] = ... or auto e = a.ref(i)";
 
 /// Throws an ArgumentError, which says that `action` cannot be done there, inside a lambda.
 void refuse_inside_lambda(std::string_view action);

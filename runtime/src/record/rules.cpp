@@ -6,6 +6,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "ir/accesses.hpp"
+#include "ir/demand.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -43,12 +44,13 @@ void refuse_index(const Recording& recording, std::int64_t index, std::int64_t e
   recording.fail(formatted("the index {} is out of range for an extent of {}", index, extent));
 }
 
-void check_known_indices(const Recorder& recorder, const Space& space) {
+void check_known_indices(const Recording& recording, const Space& space) {
   if (space.size() == 0) return;
-  const Recording& recording = recorder.recording();
   const ir::Module& module = recording.module;
   const ir::IndexRanges indices = index_ranges(space);
-  std::vector<bool> live;  // Most launches never need it.
+  // Most launches need neither.
+  std::vector<bool> live;
+  std::optional<ir::Demand> demand;
   ir::for_each_access(module, [&](const ir::ArrayAccess& access) {
     if (!access.always || access.element == 0) return;
     const Shape& shape = recording.arrays[access.array].shape;
@@ -56,7 +58,9 @@ void check_known_indices(const Recorder& recorder, const Space& space) {
       const auto stray = stray_value(recording, ir::index_along(module, access.element, axis), indices, shape[axis]);
       if (!stray) continue;
       if (live.empty()) live = ir::live_nodes(module);
-      if (live[access.node]) refuse_index(recording, *stray, shape[axis]);
+      if (!live[access.node]) continue;
+      if (!demand) demand.emplace(module);
+      if (demand->premises_of(access.node).empty()) refuse_index(recording, *stray, shape[axis]);
     }
   });
 }

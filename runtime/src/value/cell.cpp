@@ -2,10 +2,10 @@
 /// Operations on single numbers: done at once where the host knows them, and recorded otherwise.
 #include <cstdio>
 
+#include <gridloom/detail/compound.hpp>
 #include <gridloom/device_function.hpp>
 #include <gridloom/error.hpp>
 #include <gridloom/print.hpp>
-#include <gridloom/random.hpp>
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
@@ -39,7 +39,7 @@ Cell record_operation(Op op, Scalar result, Cell a) {
   return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a)}});
 }
 
-Cell record_operation(Op op, Scalar result, Cell a, Cell b) {
+[[gnu::flatten]] Cell record_operation(Op op, Scalar result, Cell a, Cell b) {
   Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
   return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a), recording.node_of(b)}});
 }
@@ -68,8 +68,28 @@ void assemble(const Layout& layout, const Cell* cells, void* object) {
   });
 }
 
-std::uint64_t philox(std::uint64_t seed, std::uint64_t counter, std::uint64_t draw) {
-  return ir::random_bits_of(seed, counter, draw);
+void combine_leaves(Op op, const Layout& layout, Cell* cells, const Cell* others, bool records) {
+  for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
+    const Scalar promoted = size_of(scalar) < 4 ? Scalar::i32 : scalar;
+    Cell a = convert(*cells, promoted);
+    const Cell b = convert(*others++, promoted);
+    if (a.on_host() && b.on_host() && !records) {
+      a = {.bits = ir::evaluate({.op = op, .scalar = promoted}, promoted, a.bits, b.bits), .scalar = promoted};
+    } else {
+      a = record_operation(op, promoted, a, b);
+    }
+    *cells++ = convert(a, scalar);
+  });
+}
+
+void refuse_own_operator(Op op, const Layout& layout) {
+  const std::string problem = formatted(
+      "{}'s own operator {} takes only plain structs, and does not go member by member. Make it generic: it takes "
+      "const "
+      "auto&, and returns make<T>(...)",
+      layout.name != nullptr ? layout.name : "the array", ir::operation(op).symbol);
+  if (is_recording()) Recording::active()->fail(problem);
+  throw ArgumentError(problem);
 }
 
 void print_cells(std::string_view pattern, std::initializer_list<Cell> cells) {

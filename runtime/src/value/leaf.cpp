@@ -1,6 +1,8 @@
 /// \file
 /// Reading and assigning the leaves of a Value, Var or Element: in a recording, or at once on the host.
 #include <algorithm>
+#include <atomic>
+#include <exception>
 #include <span>
 
 #include <gridloom/atomic.hpp>
@@ -8,10 +10,13 @@
 
 #include "base/arithmetic.hpp"
 #include "base/scalar.hpp"
+#include "base/warning.hpp"
 #include "record/recording.hpp"
 
 namespace gridloom::detail {
 namespace {
+
+constexpr int watch_on_host = -1;
 
 std::uint32_t leaf_number(const Place& place) { return static_cast<std::uint32_t>(place.at); }
 
@@ -85,6 +90,34 @@ void untrack(Tracking tracking) noexcept {
 Cell read_tracked(Tracking tracking, Cell last) {
   Recording* recording = tracker_of(tracking);
   return recording != nullptr ? recording->path.read(tracking.slot) : last;
+}
+
+int watch_copy(Place place) {
+  if (place.address.on_host()) return place.view != nullptr && !place.read_only && !is_recording() ? watch_on_host : 0;
+  Recording* recording = Recording::active();
+  if (recording == nullptr || recording->serial() != place.address.recording || place.read_only) return 0;
+  const ir::Node& whole = recording->module[recording->module.whole_of(static_cast<NodeId>(place.address.bits))];
+  if (whole.op != Op::element) return 0;
+  const BoundArray& array = recording->arrays[whole.number];
+  const void* memory = array.partitioned ? static_cast<const void*>(array.partitioned.get()) : array.view.storage.get();
+  auto& copies = recording->changed_copies;
+  const auto place_in_list =
+      std::find_if(copies.begin(), copies.end(), [&](const auto& each) { return each.first == memory; }) -
+      copies.begin();
+  if (place_in_list == std::ssize(copies)) copies.emplace_back(memory, false);
+  return 1 + static_cast<int>(place_in_list);
+}
+
+void note_read_of_copy(int watch) {
+  Recording* recording = Recording::active();
+  if (recording != nullptr && watch > 0 && watch <= std::ssize(recording->changed_copies))
+    recording->changed_copies[to_size(watch - 1)].second = true;
+}
+
+void drop_unread_copy(int watch) noexcept {
+  static constinit std::atomic_flag has_warned;
+  if (watch == watch_on_host && std::uncaught_exceptions() == 0 && !has_warned.test_and_set())
+    warn("on the host", unread_copy);
 }
 
 Cell load(Place place, Scalar scalar) {

@@ -17,6 +17,8 @@ struct Cell {
   std::uint32_t recording = 0;  ///< The recording's serial number; 0 for a host number.
   Scalar scalar = Scalar::none;
   bool constant = false;  ///< A host number that goes into a kernel's text rather than its arguments.
+  /// Without this a cell is copied in overlapping parts, and the next read of it stalls.
+  std::uint16_t padding = 0;
 
   [[nodiscard]] bool on_host() const { return recording == 0; }
 };

@@ -61,6 +61,10 @@ struct StructDescription {
   }
 };
 
+/// For a static_assert that fails once its template is instantiated.
+template <class...>
+inline constexpr bool never = false;
+
 template <class T>
 struct Tag {
   using type = T;

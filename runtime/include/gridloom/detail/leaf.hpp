@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <gridloom/detail/cell.hpp>
 #include <gridloom/detail/view.hpp>
@@ -34,18 +35,26 @@ void untrack(Tracking tracking) noexcept;
 /// `last` stands in once that recording has ended.
 Cell read_tracked(Tracking tracking, Cell last);
 
+/// These watch for an assignment to a named copy of an element that nothing reads. The first gives the watch's number,
+/// or 0 if the place is no array's.
+int watch_copy(Place place);
+void note_read_of_copy(int watch);
+void drop_unread_copy(int watch) noexcept;
+
 struct Leaf {
   Leaf() = default;
   Leaf(const Leaf&) = delete;
   Leaf& operator=(const Leaf&) = delete;
   ~Leaf() {
     if (tracking.recording != 0) untrack(tracking);
+    if (watch != 0) drop_unread_copy(watch);
   }
 
   Cell cell{};
   Place place{};
   Tracking tracking{};
   int depth = 0;  ///< How many of a recording's scopes were open when it was made.
+  mutable int watch = 0;
   /// Reads and assignments go to the place, as for a Var. A host's Var has no place but its cell.
   bool live = false;
 };
@@ -68,6 +77,7 @@ Cell record_variable(const Layout& layout, Cell first);
 [[noreturn]] void refuse_outer_variable();
 
 inline Cell read_value(const Leaf& leaf) {
+  if (leaf.watch != 0) note_read_of_copy(std::exchange(leaf.watch, 0));
   return leaf.tracking.recording == 0 ? leaf.cell : read_tracked(leaf.tracking, leaf.cell);
 }
 inline Cell read_variable(const Leaf& leaf) {
@@ -84,6 +94,8 @@ inline void start_value(Leaf& leaf, Cell cell) {
 /// Assignment to a value that has a name.
 inline void assign_value(Leaf& leaf, Cell cell) {
   leaf.cell = is_recording() ? record_assignment(leaf.tracking, leaf.depth, cell) : cell;
+  if (leaf.place.is_nowhere()) return;
+  leaf.watch = watch_copy(leaf.place);
   leaf.place = {};
 }
 

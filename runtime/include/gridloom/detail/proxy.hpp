@@ -22,7 +22,7 @@ class Var;
 template <class T>
 class Element;
 template <class T>
-class Counter;
+class LoopCounter;
 
 namespace detail {
 
@@ -41,7 +41,7 @@ struct Unwrapped {
 template <class T>
 struct Unwrap<Element<T>> : Unwrapped<T, Role::element> {};
 template <class T>
-struct Unwrap<Counter<T>> : Unwrapped<T, Role::counter> {};
+struct Unwrap<LoopCounter<T>> : Unwrapped<T, Role::counter> {};
 template <class T>
 struct Unwrap<Value<T>> : Unwrapped<T, Role::value> {};
 template <class T>
@@ -57,7 +57,7 @@ template <class T, class... Operands>
 struct ResultOf {
   using Type =
       std::conditional_t<any_is<Role::value, Operands...>, Value<T>,
-                         std::conditional_t<any_is<Role::counter, Operands...>, Counter<T>,
+                         std::conditional_t<any_is<Role::counter, Operands...>, LoopCounter<T>,
                                             std::conditional_t<any_is<Role::element, Operands...>, Element<T>, T>>>;
 };
 
@@ -71,7 +71,7 @@ using Indexing = std::conditional_t<any_is<Role::counter, Indices...>, Value<T>,
 template <class T>
 using Plain = typename detail::Unwrap<std::remove_cvref_t<T>>::Plain;
 
-/// A Value, Var, Element or Counter.
+/// A Value, Var, Element or LoopCounter.
 template <class T>
 concept Wrapped = detail::role_of<T>
 != detail::Role::plain&& Recordable<Plain<T>>;
@@ -88,8 +88,8 @@ template <class S, class T>
 concept ConvertsTo = Recordable<Plain<S>> &&(std::same_as<Plain<S>, detail::Normal<T>> ||
                                              (Operand<S> && detail::ScalarType<T> && std::convertible_to<Plain<S>, T>));
 
-/// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else Counter<T> if
-/// any is a Counter, else Element<T> if any is an Element, else T.
+/// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else LoopCounter<T>
+/// if any is a LoopCounter, else Element<T> if any is an Element, else T.
 template <class T, class... Operands>
 using Result = typename detail::ResultOf<T, Operands...>::Type;
 
@@ -321,7 +321,7 @@ class Proxy : public Parts<W, Normal<T>> {
     gridloom_start(zeros);
   }
   Proxy(const Proxy& other) : Proxy(Blank{}) { gridloom_start(cells_of(static_cast<const W<T>&>(other))); }
-  // An Element or a Counter converts to T. The reverse would make `flag ? x[0] : 1.0f` ambiguous.
+  // An Element or a LoopCounter converts to T. The reverse would make `flag ? x[0] : 1.0f` ambiguous.
   template <ConvertsTo<T> S>
   explicit(role_of<W<T>> < Role::value) Proxy(const S& source) : Proxy(Blank{}) {
     gridloom_start(cells_as<T>(source));

@@ -7,7 +7,8 @@
 #include <cstdint>
 #include <memory>
 
-#include <gridloom/value.hpp>
+#include <gridloom/detail/compound.hpp>
+#include <gridloom/detail/mistakes.hpp>
 
 namespace gridloom {
 
@@ -94,7 +95,7 @@ constexpr int rank_of_body() {
 void check_rank(const Recorder& recorder, const Space& space, int rank);
 
 /// Throws ArgumentError if the host can tell that some point of the space indexes beyond an array.
-void check_known_indices(const Recorder& recorder, const Space& space);
+void check_known_indices(const Recording& recording, const Space& space);
 
 /// Calls the body with a function's indices.
 template <class Body>
