@@ -20,7 +20,7 @@ endif()
 target_compile_features(gridloom PUBLIC cxx_std_20)
 target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_definitions(gridloom PRIVATE XXH_INLINE_ALL)
+target_compile_definitions(gridloom PRIVATE XXH_INLINE_ALL GRIDLOOM_COLD_=)
 target_link_libraries(gridloom PUBLIC OpenCL::OpenCL Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 target_precompile_headers(gridloom PRIVATE <filesystem> <mutex> src/driver/opencl.hpp)
 set(libraries gridloom)

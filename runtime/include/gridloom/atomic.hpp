@@ -27,9 +27,9 @@ template <class Target, class Update, class... Operands>
 auto update_atomically(AtomicOp op, Target&& target, const Update& update, const Operands&... operands) {
   using T = Plain<Target>;
   using Old = Result<T, Target, Operands...>;
-  const Leaf& leaf = *leaves_of<T>(target)[0];
-  if (is_shared(leaf)) {
-    const Cell old = record_atomic(op, leaf, cell_of(cast<T>(operands))...);
+  const Leaf* leaf = held_of(target).leaf;
+  if (leaf != nullptr && is_shared(*leaf)) {
+    const Cell old = record_atomic(op, *leaf, cell_of(cast<T>(operands))...);
     return from_cells<Old>(&old);
   }
   const Value<T> old = target;

@@ -14,20 +14,27 @@ namespace gridloom {
 
 namespace detail {
 
-/// A scope of the recording, open while this lives.
+GRIDLOOM_COLD_ void close_scope() noexcept;
+
+/// Closes a scope of the recording as it ends, if one was opened.
 class RecordedScope {
  public:
-  RecordedScope() = default;
-  ~RecordedScope();
+  explicit RecordedScope(bool is_open = true) : is_open_(is_open) {}
+  GRIDLOOM_INLINE_ ~RecordedScope() {
+    if (is_open_) close_scope();
+  }
   RecordedScope(const RecordedScope&) = delete;
   RecordedScope& operator=(const RecordedScope&) = delete;
+
+ private:
+  bool is_open_;
 };
 
-void open_if(Cell condition, bool wanted);
+GRIDLOOM_COLD_ void open_if(Cell condition, bool wanted);
 /// For a body that captures nothing: throws ArgumentError if it has recorded nothing either, as a bare `return` does.
-void refuse_idle_branch();
+GRIDLOOM_COLD_ void refuse_idle_branch();
 /// Notes where a branch has ended. An else may still follow, and will take in all that has been recorded since.
-Cell reserve_else(Cell taken);
+GRIDLOOM_COLD_ Cell reserve_else(Cell taken);
 /// Opens that else, and gives a flag for whether any branch has been taken.
 Cell open_else(Cell reserved);
 /// Along a path that took the branch: drops the side effects of what has been recorded since.
@@ -35,8 +42,6 @@ void skip_else(Cell reserved);
 void set_flag(Cell flag);
 Cell read_flag(Cell flag);
 void open_loop();
-/// Gives the index, of the type `index`.
-Cell open_for(Scalar index, const LoopBounds& bounds);
 
 /// How break_() and continue_() reach a loop that is running on the host.
 struct Jump {
@@ -54,7 +59,7 @@ class RunningLoop {
 
 /// Calls `pass(index)` for each pass, until it gives false or calls break_().
 template <class T, class Pass>
-void run_passes(const LoopBounds& bounds, const Pass& pass) {
+GRIDLOOM_INLINE_ void run_passes(const LoopBounds& bounds, const Pass& pass) {
   const RunningLoop running;
   for (auto&& index : Loop<Value<T>>{bounds, {nullptr, 0}}) {
     try {
@@ -66,33 +71,30 @@ void run_passes(const LoopBounds& bounds, const Pass& pass) {
 }
 
 template <class Body, class... Index>
-void run_body(Body& body, Index&&... index) {
+GRIDLOOM_INLINE_ void run_body(Body& body, Index&&... index) {
   static_assert(
       std::is_void_v<decltype(body(std::forward<Index>(index)...))>,
       "return leaves only the body of an if_, for_ or while_, and its value is lost; assign to a Var, or use select");
   body(std::forward<Index>(index)...);
 }
 
+// Each of these calls the body in one place, so that a compiler inlines it, and the host's Vars stay in registers.
+
+/// Where scopes are not recorded, the condition is a host's.
 template <class Body>
-void record_branch(Cell condition, bool wanted, Body& body) {
-  open_if(condition, wanted);
-  const RecordedScope scope;
-  run_body(body);
-  if constexpr (std::is_empty_v<Body>) refuse_idle_branch();
+GRIDLOOM_INLINE_ void run_branch(bool is_scope, Cell condition, bool wanted, Body& body) {
+  if (is_scope) open_if(condition, wanted);
+  const RecordedScope scope(is_scope);
+  if (is_scope || (condition.bits != 0) == wanted) run_body(body);
+  if (std::is_empty_v<Body> && is_scope) refuse_idle_branch();
 }
 
 template <class T, class Body>
-void count(const LoopBounds& bounds, Body& body) {
-  if (records_scopes()) {
-    const Cell index = open_for(scalar_of<T>(), LoopBounds(bounds));
-    const RecordedScope scope;
-    run_body(body, Value<T>(FromCell{index}));
-  } else {
-    run_passes<T>(bounds, [&](Value<T>&& index) {
-      run_body(body, std::move(index));
-      return true;
-    });
-  }
+GRIDLOOM_INLINE_ void count(const LoopBounds& bounds, Body& body) {
+  run_passes<T>(bounds, [&](Value<T>&& index) {
+    run_body(body, std::move(index));
+    return true;
+  });
 }
 
 }  // namespace detail
@@ -103,7 +105,7 @@ void count(const LoopBounds& bounds, Body& body) {
 class Branches {
  public:
   explicit Branches(const Value<bool>& taken) : Branches(detail::cell_of(taken)) {}
-  explicit Branches(detail::Cell taken)
+  GRIDLOOM_INLINE_ explicit Branches(detail::Cell taken)
       : taken_(taken), reserved_(detail::is_recording() ? detail::reserve_else(taken) : detail::Cell{}) {}
 
   /// A device evaluates the condition only if no earlier branch was taken.
@@ -123,18 +125,14 @@ class Branches {
         detail::set_flag(flag);
         detail::run_body(body);
       };
-      detail::record_branch(detail::cell_as<bool>(condition), true, taken);
+      detail::run_branch(true, detail::cell_as<bool>(condition), true, taken);
     }
     return Branches(detail::read_flag(flag));
   }
 
   template <std::invocable Body>
-  void else_(Body&& body) && {
-    if (detail::records_scopes()) {
-      detail::record_branch(taken_, false, body);
-    } else if (!detail::host_number<bool>(taken_)) {
-      detail::run_body(body);
-    }
+  GRIDLOOM_INLINE_ void else_(Body&& body) && {
+    detail::run_branch(detail::records_scopes(), taken_, false, body);
   }
 
  private:
@@ -145,34 +143,32 @@ class Branches {
 /// `if (condition) body()`. A `return` in the body leaves the body alone, so one that gives a value does not compile,
 /// and a body that holds nothing else throws ArgumentError.
 template <Operand C, std::invocable Body>
-Branches if_(const C& condition, Body&& body) {
-  if (detail::records_scopes()) {
-    const detail::Cell holds = detail::cell_as<bool>(condition);
-    detail::record_branch(holds, true, body);
-    return Branches(holds);
-  }
-  const bool taken = detail::decide(condition);
-  if (taken) detail::run_body(body);
-  return Branches(detail::host_cell(taken));
+GRIDLOOM_INLINE_ Branches if_(const C& condition, Body&& body) {
+  const bool is_scope = detail::records_scopes();
+  const detail::Cell holds =
+      is_scope ? detail::cell_as<bool>(condition)
+               : detail::Cell{.bits = detail::decide(condition) ? 1U : 0U, .scalar = detail::Scalar::boolean};
+  detail::run_branch(is_scope, holds, true, body);
+  return Branches(holds);
 }
 
 /// `for (k = begin; k < end; ++k) body(k)`, with the bounds evaluated once. The index is a Value of int where every
 /// bound promotes to int, else of int64_t; cast<std::uint64_t> gives back one above INT64_MAX. Beside a negative bound,
 /// a uint64_t counts as an int64_t.
 template <IntegerOperand B, IntegerOperand E, class Body>
-void for_(const B& begin, const E& end, Body&& body) {
+GRIDLOOM_INLINE_ void for_(const B& begin, const E& end, Body&& body) {
   detail::count<detail::LoopIndex<B, E>>({detail::bound_of(begin), detail::bound_of(end)}, body);
 }
 
 template <IntegerOperand E, class Body>
-void for_(const E& end, Body&& body) {
+GRIDLOOM_INLINE_ void for_(const E& end, Body&& body) {
   detail::count<detail::LoopIndex<E>>({detail::constant_cell(0), detail::bound_of(end)}, body);
 }
 
 /// A negative step counts down while `k > end`. The last step may lead beyond the type's range. A step of 0 throws
 /// ArgumentError, or on a device runs no pass.
 template <IntegerOperand B, IntegerOperand E, IntegerOperand S, class Body>
-void for_(const B& begin, const E& end, const S& step, Body&& body) {
+GRIDLOOM_INLINE_ void for_(const B& begin, const E& end, const S& step, Body&& body) {
   detail::count<detail::LoopIndex<B, E, S>>({detail::bound_of(begin), detail::bound_of(end), detail::bound_of(step)},
                                             body);
 }

@@ -23,13 +23,14 @@ concept FloatOperand = std::floating_point<Plain<T>>;
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-unused-using-decls)
-#define GRIDLOOM_MATH_(name, arity)                                                                           \
-  using std::name;                                                                                            \
-  template <class... A>                                                                                       \
-  requires(sizeof...(A) == (arity) && detail::WrappedOperands<A...>) [[nodiscard]] auto name(const A&... a) { \
-    using In = detail::Floating<A...>;                                                                        \
-    const auto host = [](auto... x) { return std::name(x...); };                                              \
-    return detail::compute<decltype(host(In(Plain<A>{})...)), In>(detail::Op::name, host, a...);              \
+#define GRIDLOOM_MATH_(name, arity)                                                                            \
+  using std::name;                                                                                             \
+  template <class... A>                                                                                        \
+  requires(sizeof...(A) == (arity) && detail::WrappedOperands<A...>) [[nodiscard]] GRIDLOOM_INLINE_ auto name( \
+      const A&... a) {                                                                                         \
+    using In = detail::Floating<A...>;                                                                         \
+    const auto host = [](auto... x) { return std::name(x...); };                                               \
+    return detail::compute<decltype(host(In(Plain<A>{})...)), In>(detail::Op::name, host, a...);               \
   }
 #define GRIDLOOM_MATH_1_(name) GRIDLOOM_MATH_(name, 1)
 #define GRIDLOOM_MATH_2_(name) GRIDLOOM_MATH_(name, 2)
@@ -66,7 +67,7 @@ using std::popcount;
 
 /// 1 / sqrt(a), to within a few units in the last place.
 template <detail::FloatOperand A>
-[[nodiscard]] auto rsqrt(const A& a) {
+[[nodiscard]] GRIDLOOM_INLINE_ auto rsqrt(const A& a) {
   using T = Plain<A>;
   if constexpr (Wrapped<A>) {
     return detail::compute<T, T>(
@@ -78,7 +79,7 @@ template <detail::FloatOperand A>
 
 template <class A>
 requires detail::WrappedOperands<A>
-[[nodiscard]] auto abs(const A& a) {
+[[nodiscard]] GRIDLOOM_INLINE_ auto abs(const A& a) {
   if constexpr (detail::FloatOperand<A>) {
     return fabs(a);
   } else {
@@ -91,49 +92,52 @@ requires detail::WrappedOperands<A>
 // As std::min, std::max and std::clamp, but the operands' types may differ. The second form of each outranks std's.
 
 template <Operand A, Operand B>
-requires(!std::same_as<A, B>) [[nodiscard]] auto(min)(const A& a, const B& b) {
+requires(!std::same_as<A, B>) [[nodiscard]] GRIDLOOM_INLINE_ auto(min)(const A& a, const B& b) {
   using T = std::common_type_t<Plain<A>, Plain<B>>;
   return select(cast<T>(b) < cast<T>(a), b, a);
 }
 template <template <class> class W, class T>
 requires detail::WrappedOperands<W<T>>
-[[nodiscard]] auto(min)(const W<T>& a, const W<T>& b) { return select(b < a, b, a); }
+[[nodiscard]] GRIDLOOM_INLINE_ auto(min)(const W<T>& a, const W<T>& b) { return select(b < a, b, a); }
 
 template <Operand A, Operand B>
-requires(!std::same_as<A, B>) [[nodiscard]] auto(max)(const A& a, const B& b) {
+requires(!std::same_as<A, B>) [[nodiscard]] GRIDLOOM_INLINE_ auto(max)(const A& a, const B& b) {
   using T = std::common_type_t<Plain<A>, Plain<B>>;
   return select(cast<T>(a) < cast<T>(b), b, a);
 }
 template <template <class> class W, class T>
 requires detail::WrappedOperands<W<T>>
-[[nodiscard]] auto(max)(const W<T>& a, const W<T>& b) { return select(a < b, b, a); }
+[[nodiscard]] GRIDLOOM_INLINE_ auto(max)(const W<T>& a, const W<T>& b) { return select(a < b, b, a); }
 
 template <Operand A, Operand L, Operand H>
-requires(!std::same_as<A, L> || !std::same_as<A, H>) [[nodiscard]] auto clamp(const A& a, const L& low, const H& high) {
+requires(!std::same_as<A, L> || !std::same_as<A, H>) [[nodiscard]] GRIDLOOM_INLINE_
+    auto clamp(const A& a, const L& low, const H& high) {
   return (min)((max)(a, low), high);
 }
 template <template <class> class W, class T>
 requires detail::WrappedOperands<W<T>>
-[[nodiscard]] auto clamp(const W<T>& a, const W<T>& low, const W<T>& high) { return (min)((max)(a, low), high); }
+[[nodiscard]] GRIDLOOM_INLINE_ auto clamp(const W<T>& a, const W<T>& low, const W<T>& high) {
+  return (min)((max)(a, low), high);
+}
 
 template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
-[[nodiscard]] auto popcount(const A& a) {
+[[nodiscard]] GRIDLOOM_INLINE_ auto popcount(const A& a) {
   return detail::compute<int, Plain<A>>(
       detail::Op::popcount, [](Plain<A> x) { return std::popcount(x); }, a);
 }
 
 template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
-[[nodiscard]] auto countl_zero(const A& a) {
+[[nodiscard]] GRIDLOOM_INLINE_ auto countl_zero(const A& a) {
   return detail::compute<int, Plain<A>>(
       detail::Op::clz, [](Plain<A> x) { return std::countl_zero(x); }, a);
 }
 
 /// Between numbers of 4 bytes, or of 8.
 template <Number T, template <class> class W, Number From>
-requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 4)
-    [[nodiscard]] auto bit_cast(const W<From>& a) {
+requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 4) [[nodiscard]] GRIDLOOM_INLINE_
+    auto bit_cast(const W<From>& a) {
   return detail::compute<T, From>(
       detail::Op::bit_cast, [](From x) { return std::bit_cast<T>(x); }, a);
 }

@@ -12,23 +12,28 @@
 namespace gridloom {
 namespace detail {
 
-/// Converts the operands to In. Then `host` computes the result if the host knows them all, else `op` is recorded.
-template <class Out, class In, class Host, Operand... Operands>
-Result<Out, Operands...> compute(Op op, const Host& host, const Operands&... operands) {
-  const auto on_cells = [&](auto... cells) {
-    // An integer division may trap, and may stand in a branch that the device will not take.
-    const bool risky = std::integral<In> && (op == Op::divide || op == Op::modulo) && is_recording();
-    if (risky || !(cells.on_host() && ...) || !host_computes<Operands...>())
-      return record_operation(op, scalar_of<Out>(), cells...);
-    Cell result = host_cell(static_cast<Out>(host(host_number<In>(cells)...)));
-    result.constant = (cells.constant && ...);
-    return result;
-  };
-  const Cell cell = on_cells(cell_as<In>(operands)...);
-  if constexpr ((Wrapped<Operands> || ...)) {
-    return FromCell{cell};
+/// A plain operand is converted at once.
+template <class In, Operand S>
+using Taken = std::conditional_t<Wrapped<S>, S, In>;
+
+template <class In, Operand S>
+GRIDLOOM_INLINE_ Held<Plain<Taken<In, S>>> take(const S& operand) {
+  if constexpr (Wrapped<S>) {
+    return held_of(operand);
   } else {
-    return host_number<Out>(cell);
+    return {static_cast<In>(operand)};
+  }
+}
+
+/// Converts the operands to In. `host` is `op` for plain numbers.
+template <class Out, class In, class Host, Operand... Operands>
+GRIDLOOM_INLINE_ Result<Out, Operands...> compute(Op op, Host host, const Operands&... operands) {
+  if constexpr (!(Wrapped<Operands> || ...)) {
+    return static_cast<Out>(host(static_cast<In>(operands)...));
+  } else {
+    if (are_plain(take<In>(operands)...))
+      return Held<Out>{static_cast<Out>(host(static_cast<In>(take<In>(operands).plain)...))};
+    return Held<Out>::from(operate(typing_of<Out, In, Taken<In, Operands>...>(op), take<In>(operands).untyped()...));
   }
 }
 
@@ -56,7 +61,7 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
 #define GRIDLOOM_BINARY_(op, code, ...)                                                  \
   template <class A, class B>                                                            \
   requires detail::WrappedOperands<A, B> && requires(Plain<A> x, Plain<B> y) { x op y; } \
-  [[nodiscard]] auto operator op(const A& a, const B& b) {                               \
+  [[nodiscard]] GRIDLOOM_INLINE_ auto operator op(const A& a, const B& b) {              \
     using In = detail::Promoted<__VA_ARGS__>;                                            \
     return detail::compute<decltype(In {} op In{1}), In>(                                \
         detail::Op::code, [](In x, In y) { return x op y; }, a, b);                      \
@@ -64,7 +69,7 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
 #define GRIDLOOM_ARITHMETIC_(op, code, compound, ...)                                          \
   GRIDLOOM_BINARY_(op, code, __VA_ARGS__)                                                      \
   template <detail::Assignable A, Operand B>                                                   \
-  decltype(auto) operator compound(A&& a, const B& b) {                                        \
+  GRIDLOOM_INLINE_ decltype(auto) operator compound(A&& a, const B& b) {                       \
     if constexpr (std::is_enum_v<Plain<A>> && std::same_as<Result<int, A, B>, Element<int>>) { \
       auto value = host_value(a); /* Only the host can run an enum's own operator. */          \
       value compound host_value(b);                                                            \
@@ -77,36 +82,37 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
 #define GRIDLOOM_UNARY_(op, code, ...)                                  \
   template <class A>                                                    \
   requires detail::WrappedOperands<A> && requires(Plain<A> x) { op x; } \
-  [[nodiscard]] auto operator op(const A& a) {                          \
+  [[nodiscard]] GRIDLOOM_INLINE_ auto operator op(const A& a) {         \
     using In = __VA_ARGS__;                                             \
     return detail::compute<In, In>(                                     \
         detail::Op::code, [](In x) { return op x; }, a);                \
   }
-#define GRIDLOOM_STEP_BY_ONE_(op, compound)              \
-  template <detail::Assignable A>                        \
-  decltype(auto) operator op(A&& a) {                    \
-    return std::forward<A>(a) compound detail::one<A>(); \
-  }                                                      \
-  template <detail::Assignable A>                        \
-  Result<Plain<A>, A> operator op(A&& a, int) {          \
-    const Result<Plain<A>, A> before(a);                 \
-    op std::forward<A>(a);                               \
-    return before;                                       \
+#define GRIDLOOM_STEP_BY_ONE_(op, compound)                      \
+  template <detail::Assignable A>                                \
+  GRIDLOOM_INLINE_ decltype(auto) operator op(A&& a) {           \
+    return std::forward<A>(a) compound detail::one<A>();         \
+  }                                                              \
+  template <detail::Assignable A>                                \
+  GRIDLOOM_INLINE_ Result<Plain<A>, A> operator op(A&& a, int) { \
+    const Result<Plain<A>, A> before(a);                         \
+    op std::forward<A>(a);                                       \
+    return before;                                               \
   }
-// Both sides are always evaluated. Without a Value or Var among them, C++'s own operator applies, and short-circuits.
-#define GRIDLOOM_LOGICAL_(op, code)                                     \
-  template <Operand A, Operand B>                                       \
-  requires std::same_as<Result<bool, A, B>, Value<bool>>                \
-  [[nodiscard]] Value<bool> operator op(const A& a, const B& b) {       \
-    return detail::compute<bool, bool>(                                 \
-        detail::Op::code, [](bool x, bool y) { return x op y; }, a, b); \
+// Both sides are recorded, and passes/defer.cpp guards the right one's loads. Without a Value or Var among them, C++'s
+// own operator applies, and short-circuits.
+#define GRIDLOOM_LOGICAL_(op, code)                                                \
+  template <Operand A, Operand B>                                                  \
+  requires std::same_as<Result<bool, A, B>, Value<bool>>                           \
+  [[nodiscard]] GRIDLOOM_INLINE_ Value<bool> operator op(const A& a, const B& b) { \
+    return detail::compute<bool, bool>(                                            \
+        detail::Op::code, [](bool x, bool y) { return x op y; }, a, b);            \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace detail {
 template <class A>
-Result<int, A> one() {
-  return FromCell{constant_cell(1)};
+GRIDLOOM_INLINE_ Result<int, A> one() {
+  return are_plain() ? Held<int>{1} : hold<int>(constant_cell(1));
 }
 }  // namespace detail
 
@@ -145,20 +151,30 @@ GRIDLOOM_LOGICAL_(||, bit_or)
 
 /// static_cast, for numbers and enums that are wrapped or not.
 template <detail::ScalarType T, Operand A>
-[[nodiscard]] Result<T, A> cast(const A& a) {
+[[nodiscard]] GRIDLOOM_INLINE_ Result<T, A> cast(const A& a) {
   if constexpr (Wrapped<A>) {
-    return detail::FromCell{detail::cell_as<T>(a)};
+    return detail::hold_as<T>(a);
   } else {
     return static_cast<T>(a);
   }
 }
 
-/// `condition ? a : b`, for numbers, structs and fixed arrays. Both are evaluated.
+/// `condition ? a : b`, for numbers, structs and fixed arrays. It adds no path to a lambda's recording.
 template <Operand C, class A, class B>
 requires Recordable<std::common_type_t<Plain<A>, Plain<B>>>
-[[nodiscard]] auto select(const C& condition, const A& a, const B& b) {
+[[nodiscard]] GRIDLOOM_INLINE_ auto select(const C& condition, const A& a, const B& b) {
   using T = std::common_type_t<Plain<A>, Plain<B>>;
-  if constexpr (Wrapped<C> || Wrapped<A> || Wrapped<B>) {
+  if constexpr (detail::WrappedOperands<C, A, B>) {
+    const auto first = detail::held_of(a);
+    const auto second = detail::held_of(b);
+    const auto chooser = detail::held_of(condition);
+    return Result<T, C, A, B>(
+        detail::are_plain(chooser, first, second)
+            ? detail::Held<T>{static_cast<bool>(chooser.plain) ? static_cast<T>(first.plain)
+                                                               : static_cast<T>(second.plain)}
+            : detail::Held<T>::from(detail::operate(detail::typing_of<T, T, C, A, B>(detail::Op::select),
+                                                    chooser.untyped(), first.untyped(), second.untyped())));
+  } else if constexpr (Wrapped<C> || Wrapped<A> || Wrapped<B>) {
     const detail::Cell chooser = detail::cell_as<bool>(condition);
     auto cells = detail::cells_as<T>(a);
     const auto others = detail::cells_as<T>(b);

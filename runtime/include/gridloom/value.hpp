@@ -17,9 +17,10 @@ namespace gridloom {
 /// The plain value of something wrapped or not. Throws ArgumentError for a value that only a device knows.
 template <class S>
 requires Recordable<Plain<S>>
-[[nodiscard]] Plain<S> host_value(const S& source) {
+[[nodiscard]] GRIDLOOM_INLINE_ Plain<S> host_value(const S& source) {
   if constexpr (Operand<S>) {
-    return detail::host_number<Plain<S>>(detail::cell_of(source));
+    const detail::Held<Plain<S>> held = detail::held_of(source);
+    return held.leaf == nullptr ? held.plain : detail::host_number<Plain<S>>(detail::read_leaf(*held.leaf));
   } else {
     std::array<std::byte, sizeof(Plain<S>)> bytes{};
     detail::assemble(detail::layout_of<Plain<S>>, detail::cells_of(source).data(), bytes.data());
@@ -59,27 +60,30 @@ T no_host_value() {
 
 /// What C++'s own if, while and ?: ask of a number.
 template <Operand S>
-bool decide(const S& condition) {
-  const Cell cell = cell_as<bool>(condition);
-  return cell.on_host() && host_computes<S>() ? host_number<bool>(cell) : record_decision(cell);
+GRIDLOOM_INLINE_ bool decide(const S& condition) {
+  constexpr Typing typing = typing_of<bool, bool, S>(Op::cast);
+  const Held<Plain<S>> held = held_of(condition);
+  return are_plain(held) ? static_cast<bool>(held.plain) : decide_converted(typing, held.untyped());
 }
 
 }  // namespace detail
 
 // NOLINTBEGIN(*-assign-operator, bugprone-macro-parentheses, cert-oop54-cpp, *-self-assignment)
 // Implicit assignment operators are not ref-qualified. These must be: assigning to a temporary stores to the array.
-#define GRIDLOOM_PROXY_(Name)                                                                             \
-  using detail::Proxy<Name, T>::Proxy;                                                                    \
-  using detail::Proxy<Name, T>::operator=;                                                                \
-  Name() = default;                                                                                       \
-  Name(const Name&) = default;                                                                            \
-  ~Name() = default;                                                                                      \
-  Name& operator=(const Name& other)& { return detail::Proxy<Name, T>::template operator=<Name>(other); } \
-  const Name& operator=(const Name& other)&& {                                                            \
-    return static_cast<detail::Proxy<Name, T>&&>(*this).template operator=<Name>(other);                  \
-  }                                                                                                       \
-  explicit(!std::same_as<T, bool>) operator bool() const requires detail::ScalarType<T> {                 \
-    return detail::decide(*this);                                                                         \
+#define GRIDLOOM_PROXY_(Name)                                                                              \
+  using detail::Proxy<Name, T>::Proxy;                                                                     \
+  using detail::Proxy<Name, T>::operator=;                                                                 \
+  GRIDLOOM_INLINE_ Name() = default;                                                                       \
+  GRIDLOOM_INLINE_ Name(const Name&) = default;                                                            \
+  GRIDLOOM_INLINE_ ~Name() = default;                                                                      \
+  GRIDLOOM_INLINE_ Name& operator=(const Name& other)& {                                                   \
+    return detail::Proxy<Name, T>::template operator=<Name>(other);                                        \
+  }                                                                                                        \
+  const Name& operator=(const Name& other)&& {                                                             \
+    return static_cast<detail::Proxy<Name, T>&&>(*this).template operator=<Name>(other);                   \
+  }                                                                                                        \
+  GRIDLOOM_INLINE_ explicit(!std::same_as<T, bool>) operator bool() const requires detail::ScalarType<T> { \
+    return detail::decide(*this);                                                                          \
   }
 
 inline namespace take_as_auto {
@@ -135,7 +139,7 @@ class Element : public detail::Proxy<Element, T> {
   GRIDLOOM_PROXY_(Element)
 
   using HostType = detail::Normal<T>;
-  operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
+  GRIDLOOM_INLINE_ operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
 };
 
 /// The index of a range() with host bounds, or an expression of it. Inside a lambda it is a device's value. On the host
@@ -146,7 +150,7 @@ class LoopCounter : public detail::Proxy<LoopCounter, T> {
   GRIDLOOM_PROXY_(LoopCounter)
 
   using HostType = detail::Normal<T>;
-  operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
+  GRIDLOOM_INLINE_ operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
 };
 
 #undef GRIDLOOM_PROXY_

@@ -166,12 +166,18 @@ class Writer {
 
   Bound write_branch(const State& state) {
     const NodeId condition = node_of(graph_.steps[state.test].in[0]);
-    Bound bound;
-    for (const EdgeId edge : state.out) {
-      add({.op = Op::branch, .in = {condition}, .number = graph_.edges[edge].answer ? 1U : 0U});
-      bound.merge(write_edge(graph_.edges[edge]));
+    const Edge* first = &graph_.edges[state.out[0]];
+    const Edge* second = &graph_.edges[state.out[1]];
+    if (graph_.states[second->to].stop == Stop::loop_exit) std::swap(first, second);
+    const auto write_side = [&](const Edge& edge) {
+      add({.op = Op::branch, .in = {condition}, .number = edge.answer ? 1U : 0U});
+      Bound bound = write_edge(edge);
       add({.op = Op::end});
-    }
+      return bound;
+    };
+    Bound bound = write_side(*first);
+    // What follows a break needs no else.
+    bound.merge(bound.empty() ? write_edge(*second) : write_side(*second));
     return bound;
   }
 

@@ -111,12 +111,8 @@ void Recording::append_code(std::span<const ir::Node> code, std::span<const Scal
   }
 }
 
-std::uint32_t Recording::add_number(Scalar scalar, std::uint64_t bits) {
-  if (numbers.size() >= max_nodes)
-    fail(formatted("it has over {} host numbers. Put a large table in an Array", max_nodes));
-  module.slots.push_back(scalar);
-  numbers.push_back(bits);
-  return static_cast<std::uint32_t>(numbers.size() - 1);
+void Recording::refuse_more_numbers() const {
+  fail(formatted("it has over {} host numbers. Put a large table in an Array", max_nodes));
 }
 
 std::uint32_t Recording::add_table(Scalar scalar, std::span<const std::uint64_t> values) {
@@ -133,13 +129,8 @@ std::uint32_t Recording::add_table(Scalar scalar, std::span<const std::uint64_t>
 
 [[gnu::flatten]] NodeId Recording::node_of_number(Cell cell) {
   if (cell.scalar == Scalar::none) return 0;
-  ir::Node node = ir::constant_node(cell.scalar, cell.bits);
-  if (!cell.constant) node.op = Op::argument;
-  if (!cell.constant && !follows_path) {
-    node.number = add_number(cell.scalar, cell.bits);
-    node.detail = 0;
-  }
-  return add_without_limit(node);
+  return cell.constant ? add_without_limit(ir::constant_node(cell.scalar, cell.bits))
+                       : argument(cell.scalar, cell.bits);
 }
 
 NodeId Recording::older_node_of(Cell cell) {

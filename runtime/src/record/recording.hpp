@@ -12,6 +12,7 @@
 #include <gridloom/detail/recorder.hpp>
 
 #include "ir/module.hpp"
+#include "record/leaf.hpp"
 #include "record/path_run.hpp"
 
 namespace gridloom::detail {
@@ -101,8 +102,21 @@ class Recording : public RecordingState {
   /// The same for an address. Along a path, it is worked out again if a stop lies in between, so that only numbers pass
   /// from one edge to the next.
   NodeId address_of(Cell cell) { return follows_path ? fresh_address(node_of(cell)) : node_of(cell); }
+  /// The node for a host number. Along a path it holds its value, and has no slot yet.
+  [[gnu::always_inline]] NodeId argument(Scalar scalar, std::uint64_t bits) {
+    if (!follows_path) bits = add_number(scalar, bits);
+    return add_without_limit({.op = Op::argument,
+                              .scalar = scalar,
+                              .number = static_cast<std::uint32_t>(bits),
+                              .detail = static_cast<std::uint32_t>(bits >> 32)});
+  }
   /// Gives a host number the next slot.
-  std::uint32_t add_number(Scalar scalar, std::uint64_t bits);
+  std::uint32_t add_number(Scalar scalar, std::uint64_t bits) {
+    if (numbers.size() >= max_nodes) refuse_more_numbers();
+    module.slots.push_back(scalar);
+    numbers.push_back(bits);
+    return static_cast<std::uint32_t>(numbers.size() - 1);
+  }
   /// Gives the first of the slots that hold these.
   std::uint32_t add_table(Scalar scalar, std::span<const std::uint64_t> values);
   /// A list of nodes, with one more.
@@ -139,6 +153,7 @@ class Recording : public RecordingState {
   std::vector<std::shared_ptr<const ExternalFunction>> functions;
   bool checked = false;  ///< Its indices must be checked, whatever GRIDLOOM_CHECK says.
   PathRun path{*this};
+  SpareLeaves spare_leaves;
   /// For each array of which a named copy of an element was assigned to: whether any such copy was read afterwards.
   std::vector<std::pair<const void*, bool>> changed_copies;
 
@@ -152,6 +167,7 @@ class Recording : public RecordingState {
   };
 
   [[noreturn]] static void refuse_escaped_value();
+  [[noreturn]] void refuse_more_numbers() const;
   void open_or_refuse(Op op);
   NodeId node_of_number(Cell cell);
   NodeId older_node_of(Cell cell);

@@ -1,5 +1,5 @@
 /// \file
-/// Operations on single numbers: done at once where the host knows them, and recorded otherwise.
+/// Cells: their conversions, the structs that they make up, and the calls that take several.
 #include <cstdio>
 
 #include <gridloom/detail/compound.hpp>
@@ -39,7 +39,7 @@ Cell record_operation(Op op, Scalar result, Cell a) {
   return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a)}});
 }
 
-[[gnu::flatten]] Cell record_operation(Op op, Scalar result, Cell a, Cell b) {
+Cell record_operation(Op op, Scalar result, Cell a, Cell b) {
   Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
   return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a), recording.node_of(b)}});
 }
@@ -48,10 +48,6 @@ Cell record_operation(Op op, Scalar result, Cell a, Cell b, Cell c) {
   Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
   return recording.add(
       {.op = op, .scalar = result, .in = {recording.node_of(a), recording.node_of(b), recording.node_of(c)}});
-}
-
-bool record_decision(Cell condition) {
-  return (condition.on_host() ? *Recording::active() : Recording::of(condition)).path.decide(condition);
 }
 
 void split(const Layout& layout, const void* object, Cell* cells) {

@@ -59,6 +59,9 @@ Value<U> passes_of(const Cell& begin, const Cell& end, const Cell& step) {
   return select((low ^ flip) < (high ^ flip) && by != zero, (high - low - one) / stride + one, zero);
 }
 
+/// Whether a loop is a for_ in a lambda that runs once, and so has its body recorded once.
+bool is_scope(CallSite site) { return site.file == nullptr && records_scopes(); }
+
 Cell open_counted(Cell begin, Cell end) {
   Recording& recording = *Recording::active();
   return recording.add(
@@ -87,7 +90,7 @@ Cell open_with(Scalar index, const LoopBounds& bounds, const Open& open) {
 
 }  // namespace
 
-RecordedScope::~RecordedScope() { Recording::active()->close_scope(); }
+void close_scope() noexcept { Recording::active()->close_scope(); }
 
 void open_if(Cell condition, bool wanted) {
   Recording& recording = *Recording::active();
@@ -142,9 +145,8 @@ Cell read_flag(Cell flag) {
 
 void open_loop() { Recording::active()->add({.op = Op::loop}); }
 
-Cell open_for(Scalar index, const LoopBounds& bounds) { return open_with(index, bounds, open_counted); }
-
-Cell begin_path_loop(Scalar index, const LoopBounds& bounds, CallSite site) {
+Cell begin_loop(Scalar index, LoopBounds bounds, CallSite site) {
+  if (is_scope(site)) return open_with(index, bounds, open_counted);
   Recording& recording = *Recording::active();
   const bool has_bounds = bounds.end.scalar != Scalar::none;
   return open_with(
@@ -155,11 +157,16 @@ Cell begin_path_loop(Scalar index, const LoopBounds& bounds, CallSite site) {
       });
 }
 
-bool path_takes_pass() { return Recording::active()->path.takes_pass(); }
-void end_path_loop() noexcept { Recording::active()->path.end_loop(); }
+bool takes_pass(CallSite site, bool is_first) {
+  return is_scope(site) ? is_first : Recording::active()->path.takes_pass();
+}
 
-std::uint64_t count_passes(const LoopBounds& bounds) {
-  if (bounds.end.scalar == Scalar::none) return UINT64_MAX;
+void end_loop(CallSite site) noexcept {
+  Recording& recording = *Recording::active();
+  is_scope(site) ? recording.close_scope() : recording.path.end_loop();
+}
+
+std::uint64_t count_passes(LoopBounds bounds) {
   return host_value(passes_of<std::uint64_t>(bounds.begin, bounds.end, step_or_one(bounds.step)));
 }
 

@@ -3,11 +3,25 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
 #include <gridloom/detail/layout.hpp>
 #include <gridloom/detail/operation.hpp>
+
+/// For the few instructions that the host runs on plain numbers.
+#ifdef __OPTIMIZE__
+#define GRIDLOOM_INLINE_ __attribute__((always_inline)) inline
+#else
+#define GRIDLOOM_INLINE_ inline
+#endif
+
+/// For the calls beside those, so that a compiler spills nothing for their sake. The library defines this as empty,
+/// since it must still compile them for speed.
+#ifndef GRIDLOOM_COLD_
+#define GRIDLOOM_COLD_ [[gnu::cold]]
+#endif
 
 namespace gridloom::detail {
 
@@ -47,20 +61,20 @@ extern thread_local constinit RecordingState* active_recording;
 [[nodiscard]] inline bool records_scopes() { return is_recording() && !active_recording->follows_path; }
 
 template <ScalarType T>
-Cell host_cell(T value) {
-  Cell cell{.scalar = scalar_of<T>()};
-  std::memcpy(&cell.bits, &value, sizeof(T));
-  return cell;
+using BitsOf = std::conditional_t<sizeof(T) <= 2, std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>,
+                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
+template <ScalarType T>
+GRIDLOOM_INLINE_ Cell host_cell(T value) {
+  return {.bits = std::bit_cast<BitsOf<T>>(value), .scalar = scalar_of<T>()};
 }
 
 [[noreturn]] void throw_not_on_host(Cell cell);
 
 template <ScalarType T>
-T host_number(Cell cell) {
+GRIDLOOM_INLINE_ T host_number(Cell cell) {
   if (!cell.on_host()) throw_not_on_host(cell);
-  T value{};
-  std::memcpy(&value, &cell.bits, sizeof(T));
-  return value;
+  return std::bit_cast<T>(static_cast<BitsOf<T>>(cell.bits));
 }
 
 Cell convert_to_other(Cell cell, Scalar to);
@@ -72,9 +86,6 @@ inline Cell convert(Cell cell, Scalar to) { return cell.scalar == to ? cell : co
 Cell record_operation(Op op, Scalar result, Cell a);
 Cell record_operation(Op op, Scalar result, Cell a, Cell b);
 Cell record_operation(Op op, Scalar result, Cell a, Cell b, Cell c);
-
-/// Which way this run of the lambda takes at a condition that the device will decide.
-bool record_decision(Cell condition);
 
 inline Cell choose(Cell condition, Cell if_true, Cell if_false) {
   if (!condition.on_host() || !if_true.on_host() || !if_false.on_host() || follows_path())

@@ -1,63 +1,18 @@
 /// \file
-/// One number of a Value, Var or Element. Whatever the host can do at once is inline, and no call here is given a
-/// leaf's address, so that a compiler can keep a host's leaves in registers.
+/// One number of a Value, Var or Element. Outside a lambda it is usually a plain number, and operations on such are
+/// inline. Anything else has a Leaf, and goes through a call. No call is given the number's address, so a compiler can
+/// keep it in a register.
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 #include <gridloom/detail/cell.hpp>
 #include <gridloom/detail/view.hpp>
 
 namespace gridloom::detail {
 
+/// A cell, and where it was read from or can be stored.
 struct Leaf;
-
-/// Where a leaf can be stored.
-struct Place {
-  Cell address{};              ///< On a device: the node for the whole element or variable.
-  const View* view = nullptr;  ///< On the host: an array,
-  Leaf* variable = nullptr;    ///< or another leaf, which is a Var's.
-  std::int64_t at = 0;         ///< Which leaf of the address, or which byte of the view.
-  bool read_only = false;
-
-  [[nodiscard]] bool is_nowhere() const { return address.on_host() && view == nullptr && variable == nullptr; }
-};
-
-/// A value's entry in a recording that tracks them.
-struct Tracking {
-  std::uint32_t recording = 0;  ///< 0 for none.
-  std::uint32_t slot = 0;
-};
-
-Tracking track(Cell cell);
-void untrack(Tracking tracking) noexcept;
-/// `last` stands in once that recording has ended.
-Cell read_tracked(Tracking tracking, Cell last);
-
-/// These watch for an assignment to a named copy of an element that nothing reads. The first gives the watch's number,
-/// or 0 if the place is no array's.
-int watch_copy(Place place);
-void note_read_of_copy(int watch);
-void drop_unread_copy(int watch) noexcept;
-
-struct Leaf {
-  Leaf() = default;
-  Leaf(const Leaf&) = delete;
-  Leaf& operator=(const Leaf&) = delete;
-  ~Leaf() {
-    if (tracking.recording != 0) untrack(tracking);
-    if (watch != 0) drop_unread_copy(watch);
-  }
-
-  Cell cell{};
-  Place place{};
-  Tracking tracking{};
-  int depth = 0;  ///< How many of a recording's scopes were open when it was made.
-  mutable int watch = 0;
-  /// Reads and assignments go to the place, as for a Var. A host's Var has no place but its cell.
-  bool live = false;
-};
 
 /// An array, as a lambda or the host indexes it.
 struct Indexed {
@@ -68,48 +23,77 @@ struct Indexed {
   const std::shared_ptr<Partitioned>* partitioned = nullptr;  ///< If set, the view is empty.
 };
 
-Cell load(Place place, Scalar scalar);
-void put(Place place, Cell cell);
-/// Gives the cell that a value holds after it is assigned to inside a lambda.
-Cell record_assignment(Tracking tracking, int depth, Cell cell);
-/// Gives the address of a new variable. A number's starts as `first`.
-Cell record_variable(const Layout& layout, Cell first);
-[[noreturn]] void refuse_outer_variable();
+enum class Assignee : std::uint8_t {
+  value,      ///< One that has a name. It changes, and its array does not.
+  temporary,  ///< As `a[i]` is. It stores.
+  variable,
+};
 
-inline Cell read_value(const Leaf& leaf) {
-  if (leaf.watch != 0) note_read_of_copy(std::exchange(leaf.watch, 0));
-  return leaf.tracking.recording == 0 ? leaf.cell : read_tracked(leaf.tracking, leaf.cell);
-}
-inline Cell read_variable(const Leaf& leaf) {
-  return leaf.place.is_nowhere() ? leaf.cell : load(leaf.place, leaf.cell.scalar);
-}
+/// One that is to be started, or that holds a host's number.
+Leaf* new_leaf(Cell cell, bool is_variable);
+GRIDLOOM_COLD_ void delete_leaf(Leaf* leaf) noexcept;
+GRIDLOOM_COLD_ Cell read_leaf(Leaf& leaf);
+/// Gives the leaf, or a new one for null.
+Leaf* assign_leaf(Leaf* leaf, Cell cell, Assignee assignee);
 
-inline void start_value(Leaf& leaf, Cell cell) {
-  leaf.cell = cell;
-  if (!is_recording()) return;
-  leaf.depth = active_recording->depth;
-  if (active_recording->tracks_values) leaf.tracking = track(cell);
-}
+// Each of these starts one leaf for each leaf of a type.
 
-/// Assignment to a value that has a name.
-inline void assign_value(Leaf& leaf, Cell cell) {
-  leaf.cell = is_recording() ? record_assignment(leaf.tracking, leaf.depth, cell) : cell;
-  if (leaf.place.is_nowhere()) return;
-  leaf.watch = watch_copy(leaf.place);
-  leaf.place = {};
-}
-
-inline void assign_variable(Leaf& leaf, Cell cell) {
-  if (!leaf.place.is_nowhere()) return put(leaf.place, cell);
-  if (is_recording()) refuse_outer_variable();
-  if (!cell.on_host()) throw_not_on_host(cell);
-  leaf.cell = cell;
-}
-
-// Each of these starts one leaf for each leaf of an element or an item.
-
+/// The cells are converted.
+void start_leaves(const Layout& layout, const Cell* cells, Leaf* const* leaves, bool is_variable);
 void start_element(const Indexed& array, const Cell* indices, Leaf* const* leaves, bool live);
 /// An item of a fixed array. With `in_place` it is read from, and can be stored to, the array's place if it has one.
 void start_item(const Layout& array, Leaf* const* all, Cell index, bool in_place, Leaf* const* leaves);
+
+/// What a number holds, in two registers.
+struct Untyped {
+  std::uint64_t bits = 0;
+  Leaf* leaf = nullptr;
+};
+
+/// An operation's types, in one.
+struct alignas(8) Typing {
+  Op op;
+  Scalar result;
+  Scalar common;  ///< What the operands are converted to, but for a select's condition.
+  std::array<Scalar, 3> operands;
+  /// A bit for each operand that is a Value or a Var. Along a path the host works out nothing from one, which another
+  /// path may reach as a device's: the two would then record different operations, and could not merge.
+  std::uint8_t values;
+  Assignee target = Assignee::value;
+};
+
+/// What a new Value or Var of a cell holds.
+GRIDLOOM_COLD_ Untyped hold_cell(Cell cell, bool is_variable);
+/// The same for an operation's result.
+GRIDLOOM_COLD_ Untyped operate(Typing typing, Untyped a);
+GRIDLOOM_COLD_ Untyped operate(Typing typing, Untyped a, Untyped b);
+GRIDLOOM_COLD_ Untyped operate(Typing typing, Untyped a, Untyped b, Untyped c);
+// Each of these converts its operand to the common type.
+GRIDLOOM_COLD_ Cell converted_cell(Typing typing, Untyped source);
+GRIDLOOM_COLD_ Untyped hold_converted(Typing typing, Untyped source);
+GRIDLOOM_COLD_ Untyped assign_converted(Typing typing, Untyped source, Leaf* target);
+GRIDLOOM_COLD_ bool decide_converted(Typing typing, Untyped condition);
+
+/// A proxy owns its leaf, but a copy of this does not.
+template <ScalarType T>
+struct Held {
+  T plain{};  ///< Unless there is a leaf.
+  Leaf* leaf = nullptr;
+
+  GRIDLOOM_INLINE_ static Held from(Untyped untyped) { return {host_number<T>({.bits = untyped.bits}), untyped.leaf}; }
+  [[nodiscard]] GRIDLOOM_INLINE_ Untyped untyped() const { return {host_cell(plain).bits, leaf}; }
+  [[nodiscard]] GRIDLOOM_INLINE_ Cell cell() const { return leaf != nullptr ? read_leaf(*leaf) : host_cell(plain); }
+};
+
+/// Whether an operation on these is the host's, and gives a plain number.
+template <ScalarType... T>
+GRIDLOOM_INLINE_ bool are_plain(Held<T>... held) {
+  return (reinterpret_cast<std::uintptr_t>(active_recording) | ... | reinterpret_cast<std::uintptr_t>(held.leaf)) == 0;
+}
+
+template <ScalarType T>
+GRIDLOOM_INLINE_ Held<T> hold(Cell cell, bool is_variable = false) {
+  return Held<T>::from(hold_cell(cell, is_variable));
+}
 
 }  // namespace gridloom::detail

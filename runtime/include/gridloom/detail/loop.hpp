@@ -19,14 +19,14 @@ struct LoopBounds {
 template <class... Bounds>
 using LoopIndex = std::conditional_t<std::same_as<Promoted<Bounds...>, int>, int, std::int64_t>;
 
-/// Opens a loop on the path, and gives its index, of the type `index`. `site` has no file for a for_ or a while_.
-Cell begin_path_loop(Scalar index, const LoopBounds& bounds, CallSite site);
-/// Whether the path takes a pass, or another one.
-bool path_takes_pass();
-void end_path_loop() noexcept;
+/// Opens a loop of a recording, and gives its index, of the type `index`. `site` has no file for a for_ or a while_.
+GRIDLOOM_COLD_ Cell begin_loop(Scalar index, LoopBounds bounds, CallSite site);
+/// Whether to record a pass, or another one.
+GRIDLOOM_COLD_ bool takes_pass(CallSite site, bool is_first);
+GRIDLOOM_COLD_ void end_loop(CallSite site) noexcept;
 
 /// How many passes a host loop makes.
-std::uint64_t count_passes(const LoopBounds& bounds);
+std::uint64_t count_passes(LoopBounds bounds);
 
 struct LoopEnd {};
 
@@ -36,36 +36,40 @@ class LoopIterator {
   using T = Plain<Index>;
 
  public:
-  LoopIterator(const LoopBounds& bounds, CallSite site) {
-    if (is_recording()) {
-      recorded_ = begin_path_loop(scalar_of<T>(), LoopBounds(bounds), site);
-      return;
-    }
+  GRIDLOOM_INLINE_ LoopIterator(const LoopBounds& bounds, CallSite site) : site_(site), is_recorded_(!are_plain()) {
     const auto [begin, end, step] = bounds;
-    if (step.scalar == Scalar::none && begin.scalar == Scalar::i32 && end.scalar == Scalar::i32) {
+    if (is_recorded_) {
+      recorded_ = begin_loop(scalar_of<T>(), {begin, end, step}, site);
+    } else if (step.scalar == Scalar::none && begin.scalar == Scalar::i32 && end.scalar == Scalar::i32) {
       const std::int64_t count = std::int64_t{host_number<int>(end)} - host_number<int>(begin);
       left_ = static_cast<std::uint64_t>(count > 0 ? count : 0);
       next_ = static_cast<std::uint64_t>(host_number<int>(begin));
     } else {
-      left_ = count_passes(LoopBounds(bounds));
+      left_ = end.scalar == Scalar::none ? UINT64_MAX : count_passes({begin, end, step});
       next_ = host_number<std::uint64_t>(convert(begin, Scalar::u64));
       if (step.scalar != Scalar::none) step_ = host_number<std::uint64_t>(convert(step, Scalar::u64));
     }
   }
   LoopIterator(const LoopIterator&) = delete;
   LoopIterator& operator=(const LoopIterator&) = delete;
-  ~LoopIterator() {
-    if (!recorded_.on_host()) end_path_loop();
+  GRIDLOOM_INLINE_ ~LoopIterator() {
+    if (is_recorded_) end_loop(site_);
   }
 
-  bool operator!=(LoopEnd /*end*/) const { return recorded_.on_host() ? left_ != 0 : path_takes_pass(); }
-  Index operator*() const { return FromCell{recorded_.on_host() ? host_cell(static_cast<T>(next_)) : recorded_}; }
-  void operator++() {
+  GRIDLOOM_INLINE_ bool operator!=(LoopEnd /*end*/) const {
+    return is_recorded_ ? takes_pass(site_, left_ == 0) : left_ != 0;
+  }
+  GRIDLOOM_INLINE_ Index operator*() const {
+    return is_recorded_ ? hold<T>(recorded_) : Held<T>{static_cast<T>(next_)};
+  }
+  GRIDLOOM_INLINE_ void operator++() {
     --left_;
     next_ += step_;
   }
 
  private:
+  CallSite site_;
+  bool is_recorded_;
   Cell recorded_{};
   std::uint64_t left_ = 0;
   std::uint64_t next_ = 0;
@@ -77,13 +81,13 @@ struct Loop {
   LoopBounds bounds;
   CallSite site;
 
-  [[nodiscard]] LoopIterator<Index> begin() const { return {bounds, site}; }
+  [[nodiscard]] GRIDLOOM_INLINE_ LoopIterator<Index> begin() const { return {bounds, site}; }
   [[nodiscard]] LoopEnd end() const { return {}; }
 };
 
 /// A loop's bound. A small number is promoted, as C++ would.
 template <IntegerOperand B>
-Cell bound_of(const B& bound) {
+GRIDLOOM_INLINE_ Cell bound_of(const B& bound) {
   return cell_as<Promoted<B>>(bound);
 }
 

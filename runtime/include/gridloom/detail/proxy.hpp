@@ -128,12 +128,24 @@ class Parts {
 template <template <class> class W, ScalarType T>
 class Parts<W, T> {
  public:
-  explicit Parts(Blank) { leaf_.cell.scalar = scalar_of<T>(); }
+  GRIDLOOM_INLINE_ explicit Parts(Held<T> held) : held_(held) {}
+  explicit Parts(Blank) {}
+  Parts(const Parts&) = delete;
+  Parts& operator=(const Parts&) = delete;
+  GRIDLOOM_INLINE_ ~Parts() {
+    if (held_.leaf != nullptr) delete_leaf(held_.leaf);
+  }
 
-  friend void collect(const Parts& parts, Leaf**& leaves) { *leaves++ = &parts.leaf_; }
+  GRIDLOOM_INLINE_ friend Held<T>& held_by(const Parts& parts) { return parts.held_; }
+
+  friend void collect(const Parts& parts, Leaf**& leaves) {
+    Held<T>& held = parts.held_;
+    if (held.leaf == nullptr) held.leaf = new_leaf(host_cell(held.plain), role_of<W<T>> == Role::variable);
+    *leaves++ = held.leaf;
+  }
 
  private:
-  mutable Leaf leaf_;
+  mutable Held<T> held_;
 };
 
 template <class M>
@@ -156,6 +168,7 @@ class Parts<W, T> : public Members<MirrorOf<W, T>> {
   explicit Parts(Blank blank) : Members<MirrorOf<W, T>>(blank) {}
 };
 
+/// Gives a leaf to any number that has none. Those of a struct or a fixed array have one from the start.
 template <class T, class P>
 std::array<Leaf*, layout_of<T>.leaves> leaves_of(const P& parts) {
   std::array<Leaf*, layout_of<T>.leaves> leaves{};
@@ -164,48 +177,64 @@ std::array<Leaf*, layout_of<T>.leaves> leaves_of(const P& parts) {
   return leaves;
 }
 
+template <Operand S>
+GRIDLOOM_INLINE_ Held<Plain<S>> held_of(const S& source) {
+  if constexpr (Wrapped<S>) {
+    return held_by(source);
+  } else {
+    return {source};
+  }
+}
+
+template <Operand S>
+Cell cell_of(const S& source) {
+  return held_of(source).cell();
+}
+
 /// One cell for each leaf of anything Recordable, wrapped or not.
 template <class S>
 Cells<Plain<S>> cells_of(const S& source) {
   Cells<Plain<S>> cells;
-  if constexpr (Wrapped<S>) {
+  if constexpr (Operand<S>) {
+    cells[0] = cell_of(source);
+  } else if constexpr (Wrapped<S>) {
     std::size_t k = 0;
-    for (const Leaf* leaf : leaves_of<Plain<S>>(source))
-      cells[k++] = role_of<S> == Role::variable ? read_variable(*leaf) : read_value(*leaf);
-  } else if constexpr (ScalarType<S>) {
-    cells[0] = host_cell(source);
+    for (Leaf* leaf : leaves_of<Plain<S>>(source)) cells[k++] = read_leaf(*leaf);
   } else {
     split(layout_of<S>, &source, cells.data());
   }
   return cells;
 }
 
-template <Operand S>
-Cell cell_of(const S& source) {
-  return cells_of(source)[0];
-}
-
-/// Whether the host works out an operation on these, if it knows their values. Along a path it does not for a Value,
-/// which another path may reach as a device's: the two would then record different operations, and could not merge.
-template <class... Operands>
-bool host_computes() {
-  return !any_is<Role::value, Operands...> || !follows_path();
+template <ScalarType Out, ScalarType In, Operand... Operands>
+GRIDLOOM_INLINE_ constexpr Typing typing_of(Op op, Assignee target = Assignee::value) {
+  constexpr auto values = [] {
+    unsigned bits = 0;
+    unsigned place = 0;
+    ((bits |= (role_of<Operands> >= Role::value ? 1U : 0U) << place++), ...);
+    return static_cast<std::uint8_t>(bits);
+  }();
+  return {op, scalar_of<Out>(), scalar_of<In>(), {scalar_of<Plain<Operands>>()...}, values, target};
 }
 
 /// As static_cast does.
 template <ScalarType T, Operand S>
-Cell cell_as(const S& source) {
+GRIDLOOM_INLINE_ Cell cell_as(const S& source) {
   if constexpr (!Wrapped<S>) {
     return host_cell(static_cast<T>(source));
-  } else if constexpr (scalar_of<T>() == scalar_of<Plain<S>>()) {
-    return cell_of(source);
   } else {
-    const Cell cell = cell_of(source);
-    if (!cell.on_host() || !host_computes<S>()) return record_operation(Op::cast, scalar_of<T>(), cell);
-    Cell result = host_cell(static_cast<T>(host_number<Plain<S>>(cell)));
-    result.constant = cell.constant;
-    return result;
+    constexpr Typing typing = typing_of<T, T, S>(Op::cast);
+    const Held<Plain<S>> held = held_of(source);
+    return are_plain(held) ? host_cell(static_cast<T>(held.plain)) : converted_cell(typing, held.untyped());
   }
+}
+
+/// What a new Value or Var of a number holds.
+template <ScalarType T, Assignee Target = Assignee::value, Operand S>
+GRIDLOOM_INLINE_ Held<T> hold_as(const S& source) {
+  constexpr Typing typing = typing_of<T, T, S>(Op::cast, Target);
+  const Held<Plain<S>> held = held_of(source);
+  return are_plain(held) ? Held<T>{static_cast<T>(held.plain)} : Held<T>::from(hold_converted(typing, held.untyped()));
 }
 
 template <class T, ConvertsTo<T> S>
@@ -296,84 +325,85 @@ template <template <class> class W, class T>
 class Proxy : public Parts<W, Normal<T>> {
   static_assert(layout_of<T>.leaves <= 4096, "a value in a lambda holds at most 4096 numbers; use an Array");
 
+  // These have names that no member of a user's struct will have.
+  using GridloomBase = Parts<W, Normal<T>>;
+  static constexpr bool gridloom_is_variable = role_of<W<T>> == Role::variable;
+
  public:
-  Proxy(Blank blank) : Parts<W, Normal<T>>(blank) {}
+  Proxy(Blank blank) : GridloomBase(blank) {}
   template <class F>
-  Proxy(const StartedBy<F>& by) : Proxy(Blank{}) {
+  Proxy(const StartedBy<F>& by) : GridloomBase(Blank{}) {
     by.start(leaves_of<T>(*this).data());
   }
-  Proxy(FromCells from) : Proxy(Blank{}) {
-    Cells<T> cells;
-    std::size_t k = 0;
-    for (const Leaf* leaf : leaves_of<T>(*this)) {
-      cells[k] = convert(from.cells[k], leaf->cell.scalar);
-      ++k;
-    }
-    gridloom_start(cells);
+  Proxy(FromCells from) requires(!ScalarType<T>) : GridloomBase(Blank{}) {
+    start_leaves(layout_of<T>, from.cells, leaves_of<T>(*this).data(), gridloom_is_variable);
   }
-  Proxy(FromCell from) : Proxy(Blank{}) { gridloom_start({from.cell}); }
+  Proxy(FromCells from) requires ScalarType<T> : Proxy(FromCell{convert(*from.cells, scalar_of<T>())}) {}
+  GRIDLOOM_INLINE_ Proxy(FromCell from) : GridloomBase(hold<Normal<T>>(from.cell, gridloom_is_variable)) {}
+  template <std::same_as<Normal<T>> U>
+  GRIDLOOM_INLINE_ Proxy(Held<U> held) : GridloomBase(held) {}
 
   /// Zero.
-  Proxy() : Proxy(Blank{}) {
-    Cells<T> zeros;
-    std::size_t k = 0;
-    for (const Leaf* leaf : leaves_of<T>(*this)) zeros[k++] = {.scalar = leaf->cell.scalar, .constant = true};
-    gridloom_start(zeros);
-  }
-  Proxy(const Proxy& other) : Proxy(Blank{}) { gridloom_start(cells_of(static_cast<const W<T>&>(other))); }
+  GRIDLOOM_INLINE_ Proxy() : Proxy(gridloom_zero()) {}
+  GRIDLOOM_INLINE_ Proxy(const Proxy& other) : Proxy(gridloom_copy(static_cast<const W<T>&>(other))) {}
   // An Element or a LoopCounter converts to T. The reverse would make `flag ? x[0] : 1.0f` ambiguous.
   template <ConvertsTo<T> S>
-  explicit(role_of<W<T>> < Role::value) Proxy(const S& source) : Proxy(Blank{}) {
-    gridloom_start(cells_as<T>(source));
-  }
-  ~Proxy() = default;
+  GRIDLOOM_INLINE_ explicit(role_of<W<T>> < Role::value) Proxy(const S& source) : Proxy(gridloom_copy(source)) {}
+  GRIDLOOM_INLINE_ ~Proxy() = default;
 
   Proxy& operator=(const Proxy&) & = delete;
   template <ConvertsTo<T> S>
-  W<T>& operator=(const S& source) & {
-    gridloom_assign<false>(cells_as<T>(source));
+  GRIDLOOM_INLINE_ W<T>& operator=(const S& source) & {
+    gridloom_assign<gridloom_is_variable ? Assignee::variable : Assignee::value>(source);
     return static_cast<W<T>&>(*this);
   }
   template <ConvertsTo<T> S>
-  const W<T>& operator=(const S& source) && {
-    gridloom_assign<true>(cells_as<T>(source));
+  GRIDLOOM_INLINE_ const W<T>& operator=(const S& source) && {
+    gridloom_assign<gridloom_is_variable ? Assignee::variable : Assignee::temporary>(source);
     return static_cast<W<T>&>(*this);
   }
   // For a braced list.
-  W<T>& operator=(const Normal<T>& source) & { return this->template operator=<Normal<T>>(source); }
+  GRIDLOOM_INLINE_ W<T>& operator=(const Normal<T>& source) & { return this->template operator=<Normal<T>>(source); }
   const W<T>& operator=(const Normal<T>& source) && { return std::move(*this).template operator=<Normal<T>>(source); }
 
  private:
-  // These have names that no member of a user's struct will have.
-  void gridloom_start(const Cells<T>& cells) {
-    const auto leaves = leaves_of<T>(*this);
-    if constexpr (role_of<W<T>> != Role::variable) {
-      for (std::size_t k = 0; k < cells.size(); ++k) start_value(*leaves[k], cells[k]);
+  struct GridloomCells {
+    Cells<T> cells;
+  };
+  explicit Proxy(const GridloomCells& from) : Proxy(FromCells{from.cells.data()}) {}
+
+  GRIDLOOM_INLINE_ static auto gridloom_zero() {
+    if constexpr (ScalarType<T>) {
+      return are_plain() ? Held<Normal<T>>{} : hold<Normal<T>>(constant_cell(Normal<T>{}), gridloom_is_variable);
     } else {
-      for (Leaf* leaf : leaves) leaf->live = true;
-      if (is_recording()) {
-        const Cell address = record_variable(layout_of<T>, cells[0]);
-        for (std::size_t k = 0; k < cells.size(); ++k)
-          leaves[k]->place = {.address = address, .at = static_cast<std::int64_t>(k)};
-        if (ScalarType<T>) return;
-      }
-      gridloom_assign<false>(cells);
+      return GridloomCells{};
     }
   }
 
-  template <bool IsTemporary>
-  void gridloom_assign(const Cells<T>& cells) {
-    std::size_t k = 0;
-    for (Leaf* leaf : leaves_of<T>(*this)) {
-      const Cell cell = cells[k++];
-      if constexpr (role_of<W<T>> == Role::variable) {
-        assign_variable(*leaf, cell);
-      } else if constexpr (IsTemporary) {
-        put(leaf->place, cell);
-        leaf->cell = follows_path() ? record_assignment(leaf->tracking, leaf->depth, cell) : cell;
+  template <class S>
+  GRIDLOOM_INLINE_ static auto gridloom_copy(const S& source) {
+    if constexpr (ScalarType<T>) {
+      return hold_as < Normal<T>, gridloom_is_variable ? Assignee::variable : Assignee::value > (source);
+    } else {
+      return GridloomCells{cells_of(source)};
+    }
+  }
+
+  template <Assignee Target, class S>
+  GRIDLOOM_INLINE_ void gridloom_assign(const S& source) {
+    if constexpr (ScalarType<T>) {
+      Held<Normal<T>>& target = held_by(*this);
+      const Held<Plain<S>> held = held_of(source);
+      if (Target != Assignee::temporary && are_plain(target, held)) {
+        target.plain = static_cast<Normal<T>>(held.plain);
       } else {
-        assign_value(*leaf, cell);
+        constexpr Typing typing = typing_of<Normal<T>, Normal<T>, S>(Op::cast, Target);
+        target = Held<Normal<T>>::from(assign_converted(typing, held.untyped(), target.leaf));
       }
+    } else {
+      const Cells<T> cells = cells_of(source);
+      std::size_t k = 0;
+      for (Leaf* leaf : leaves_of<T>(*this)) assign_leaf(leaf, cells[k++], Target);
     }
   }
 };
