@@ -86,9 +86,11 @@ TEST_CASE("a plain stencil keeps no offset as an argument, and its points share 
   const auto [module, schedule] = lowered(Traversal::strided, Space{Range{1, 99}, Range{1, 99}}, [&](auto r, auto c) {
     out(r, c) = in(r, c) + in(r, c - 1) + in(r, c + 1) + in(r - 1, c) + in(r + 1, c) + in(r, c);
   });
-  // One extent serves both arrays.
-  CHECK(std::count_if(module.nodes.begin(), module.nodes.end(),
-                      [](const auto& node) { return node.op == detail::Op::argument; }) == 1);
+  // One extent serves both arrays. The host works out the rows' distances from it.
+  const std::size_t given = module.slots.size();
+  const auto is_given = [&](const auto& node) { return node.op == detail::Op::argument && node.number < given; };
+  CHECK(std::count_if(module.derived.begin(), module.derived.end(), is_given) == 1);
+  CHECK(std::count_if(module.nodes.begin(), module.nodes.end(), is_given) <= 1);
   CHECK(count_of(detail::Op::load, module) == 5);
   REQUIRE(schedule.points == 4);
   CHECK(count_of(detail::Op::load, module, schedule.several) == 14);

@@ -30,6 +30,8 @@ void Scal(std::int64_t count, float factor, cl_mem buffer, std::int64_t offset, 
 
 namespace lambdas {
 extern float a;
+extern Array<float> mass;
+extern Array<int> first;
 extern Vec3 origin;
 extern Array<float, 2> edges;
 extern Array<Vec3> force, velocity;

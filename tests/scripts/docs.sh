@@ -13,7 +13,7 @@ blocks() {
 for page in "$source_dir"/README.md "$source_dir"/docs/*.md; do blocks cpp "$page" && blocks c "$page"; done
 
 "$CXX" -std=c++20 -I"$source_dir/runtime/include" README_*.cpp "$LIBRARY" -lOpenCL -pthread -o readme
-LD_LIBRARY_PATH=$(dirname "$LIBRARY") expect 0 '^6[0-9]{5} on ' ./readme
+LD_LIBRARY_PATH=$(dirname "$LIBRARY") expect 0 '^524 steps at most, on ' ./readme
 rm README_*.cpp
 
 [[ -n ${MPI_FLAGS-} ]] || grep -l MPI_Init ./*.cpp | xargs rm

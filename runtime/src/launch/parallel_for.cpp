@@ -22,13 +22,15 @@ LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, 
   const ir::Schedule& schedule = closure.schedule();
   constexpr std::int64_t most_light_cost = 200;
   constexpr std::array<std::int64_t, 3> widest_rows{INT64_MAX, 64, 8};
+  // A stencil that is worth several points is bound by the loads around each group's tile, so that should be square.
+  const bool has_halo = schedule.points > 1 && schedule.tile == ir::Schedule::Tile::wide;
   const PointsPerItem points{.count = schedule.points,
                              .spaced = schedule.form == ir::Schedule::Form::spaced,
                              .forced = closure.conditions().points != 0,
                              .bytes = schedule.bytes,
                              .cache_footprint = cache_footprint(recording, schedule, space),
-                             .is_light = schedule.cost <= most_light_cost,
-                             .widest_row = widest_rows.at(static_cast<std::size_t>(schedule.tile))};
+                             .wants_large_groups = schedule.points == 1 ? schedule.cost <= most_light_cost : has_halo,
+                             .widest_row = has_halo ? 32 : widest_rows.at(static_cast<std::size_t>(schedule.tile))};
   if (closure.conditions().few_groups) return with_points(plan_launch(kernel, space), space, points);
   return plan_covering_loop(space, points, kernel.device.capabilities, kernel.limits,
                             tuning(Device(kernel.device)).loop);

@@ -173,7 +173,7 @@ LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, con
   LoopPlan plan{.grid = {}, .space = to_device_space(space)};
   const int rank = space.rank();
   const auto outer = to_size(rank - 1);
-  const std::int64_t wanted = tuning.group_size * (points.count == 1 && points.is_light ? 2 : 1);
+  const std::int64_t wanted = tuning.group_size * (points.wants_large_groups ? 2 : 1);
   const Extents group = strided_group(plan.space, rank, device,
                                       floor_power_of_two(std::min(wanted, limits.dependable_size)), points.widest_row);
   const std::int64_t most = std::min(tuning.indices_per_item, limits.points_per_item);

@@ -49,7 +49,7 @@ struct PointsPerItem {
   bool forced;                   ///< For tests: even where that leaves the device idle.
   std::int64_t bytes;            ///< That a point loads and stores.
   std::int64_t cache_footprint;  ///< In bytes, if a point of the only loop walks along memory of its own; else 0.
-  bool is_light;                 ///< A point takes few instructions.
+  bool wants_large_groups;       ///< Twice the tuning's.
   std::int64_t widest_row;       ///< Of a work-group.
 };
 
