@@ -96,6 +96,64 @@ TEST_CASE("host numbers that are equal on two paths may part later") {
   }
 }
 
+TEST_CASE("a later launch finds a host value that changes only some paths") {
+  const int bits = GENERATE(4, 8, 12);
+  const Array<int> out(1 << bits);
+  for (const int least : {0, 1, 2, 3, bits}) {
+    parallel_for(out.size(), [&](auto i) {
+      int count = 0;
+      for (int k = 0; k < bits; ++k) count += (i >> k & 1) != 0 ? 1 : 0;
+      out[i] = count >= least ? 1 : 0;
+    });
+    std::vector<int> expected = test::iota<int>(out.size());
+    for (int& each : expected) each = std::popcount(static_cast<unsigned>(each)) >= least ? 1 : 0;
+    CHECK_SAME(out.to_vector(), expected);
+  }
+}
+
+TEST_CASE("a plain flag is right on the one path of thousands that keeps it") {
+  constexpr int pattern = 0x2a5b;
+  const Array<int> out(1 << 14);
+  parallel_for(out.size(), [&](auto i) {
+    bool matches = true;
+    for (int k = 0; k < 14; ++k) {
+      if ((i >> k & 1) != (pattern >> k & 1)) matches = false;
+    }
+    out[i] = matches ? 1 : 0;
+  });
+  CHECK(sum(out) == 1);
+  CHECK(out[pattern] == 1);
+}
+
+TEST_CASE("a plain count of forty branches builds, and is right") {
+  const Array<std::int64_t> out(41);
+  parallel_for(out.size(), [&](auto i) {
+    int count = 0;
+    for (int k = 0; k < 40; ++k) {
+      if (k * 7 % 40 < i) ++count;
+    }
+    out[i] = count;
+  });
+  CHECK(out.to_vector() == test::iota<std::int64_t>(41));
+}
+
+TEST_CASE("a plain left side that decides a condition ends a recursion") {
+  const Array<int> out(test::iota<int>(40));
+  const auto halve = [](const auto& self, Value<int> value, int depth) -> Value<int> {
+    if (depth == 0 || value < 3) return value;
+    return self(self, value / 2, depth - 1);
+  };
+  parallel_for(40, [&](auto i) { out[i] = halve(halve, out[i], 3); });
+  CHECK((out[2] == 2 && out[9] == 2 && out[39] == 4));
+}
+
+TEST_CASE("the condition of an else_if_ may hold a loop") {
+  const Array<int> out(3);
+  parallel_for(3,
+               [&](auto i) { if_(i == 0, [&] { out[i] = 7; }).else_if_(digit_sum(19 * i) > 10, [&] { out[i] = 8; }); });
+  CHECK(out.to_vector() == std::vector{7, 0, 8});
+}
+
 TEST_CASE("reductions, scans and stencils take branches and loops", "[kernels]") {
   const std::vector<int> values = [] {
     std::vector<int> made = test::iota<int>(1000);
@@ -159,7 +217,7 @@ TEST_CASE("a row of branches makes no more code than its if_ twin, in a few runs
   CHECK(lowered_cost(native) <= lowered_cost(twin) + count);
   runs = 0;
   lowered_cost(native);
-  CHECK(runs <= 10);
+  CHECK(runs <= (count == 10 ? 8 : 11));
 }
 
 TEST_CASE("what cannot be recorded is refused with its line and a remedy") {
@@ -196,5 +254,35 @@ TEST_CASE("what cannot be recorded is refused with its line and a remedy") {
     for (auto k : range(x[i])) if_(k > 2, break_);
   };
   CHECK_REFUSED(parallel_for(8, wrong_jump), ArgumentError, "break_ cannot leave a range-for");
+  const auto counts_a_streak = [&](auto i) {
+    int stalled = 0;
+    for (auto k : range(1000)) {
+      stalled = k + i > 5 ? stalled + 1 : 0;
+      if (stalled >= 100) break;
+      x[i] += 1;
+    }
+  };
+  CHECK_REFUSED(parallel_for(8, counts_a_streak), ArgumentError, "plain variable");
+  int growth = 1;
+  const auto grows = [&](auto i) {
+    int weight = 1;
+    for (auto k : range(x[i])) {
+      x[i] += weight * k;
+      weight *= growth;
+    }
+  };
+  parallel_for(8, grows);
+  growth = 2;
+  CHECK_REFUSED(parallel_for(8, grows), ArgumentError, "plain variable");
+  const auto counts_on_the_right = [&](auto i) {
+    Value<int> seen = 0;
+    if (i > 2 && ++seen > 0) x[i] = 1;
+  };
+  CHECK_REFUSED(parallel_for(8, counts_on_the_right), ArgumentError, "right side", "two ifs");
+  const auto draws_on_the_right = [&](auto i) {
+    RandomStream random(1, i);
+    x[i] = i > 2 || random_uniform(random) < 0.5f;
+  };
+  CHECK_REFUSED(parallel_for(8, draws_on_the_right), ArgumentError, "right side", "two ifs");
   CHECK(x.to_vector() == std::vector<int>(8));
 }

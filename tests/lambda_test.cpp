@@ -173,12 +173,12 @@ TEST_CASE("the generated source is tidy") {
   INFO(source);
   const std::size_t begin = source.find("loom_point(");
   CHECK(source.substr(begin, source.find("\n}\n", begin) - begin) == R"(loom_point(const loom_context* c, long i) {
-  const float v0 = c->a0[i];
-  const bool v1 = v0 > 0.5f;
+  float v0 = c->a0[i];
+  bool v1 = v0 > 0.5f;
   if (v1) {
-    const float v2 = 2.0f * v0;
-    const float v3 = c->a1[i];
-    const float v4 = v3 + v2;
+    float v2 = 2.0f * v0;
+    float v3 = c->a1[i];
+    float v4 = v3 + v2;
     c->a1[i] = v4;
   } else {
     c->a1[i] = 0.0f;

@@ -30,7 +30,7 @@ TEST_CASE("a skipped side may have an index far outside its array", "[kernels]")
     mates[i].id = i;
     mates[i].sizes[1] = 2 * i;
   });
-  const Array<int, 2> out(Shape{n, 7});
+  const Array<int, 2> out(Shape{n, 9});
   const auto body = [&](auto i) {
     const auto j = places[i];
     out(i, 0) = j < n && x[j] > 4;
@@ -40,17 +40,20 @@ TEST_CASE("a skipped side may have an index far outside its array", "[kernels]")
     out(i, 4) = i > 0 && (j >= n || 20 / x[j] > 1) && x[i - 1] > 1;
     out(i, 5) = select(j < 3, mates[i].sizes[j], select(j < n, x[j], 0));
     if (j < n && steep(x[j]) > 4) out(i, 6) = 1;
+    const Var<bool> is_near = j < n;
+    out(i, 7) = is_near && steep(x[j]) > 4;
+    out(i, 8) = select(j < n, steep(x[j]), 0);
   };
   std::vector<int> expected;
   for (int i = 0; i < n; ++i) {
     const bool near = i % 3 != 0;
-    for (const int value : {int{near && i > 4}, int{!near || i > 4}, near ? i + 1 : -1, near ? 2 * i : 0,
-                            int{i > 2 && (!near || 20 / i > 1)},
-                            i == 1          ? 2
-                            : near && i > 2 ? i
-                                            : 0,
-                            int{near && steep(i) > 4}})
-      expected.push_back(value);
+    const auto flag = [](bool holds) { return holds ? 1 : 0; };
+    expected.insert(expected.end(), {flag(near && i > 4), flag(!near || i > 4), near ? i + 1 : -1, near ? 2 * i : 0,
+                                     flag(i > 2 && (!near || 20 / i > 1)),
+                                     i == 1          ? 2
+                                     : near && i > 2 ? i
+                                                     : 0,
+                                     flag(near && steep(i) > 4), flag(near && steep(i) > 4), near ? steep(i) : 0});
   }
   for (const int points : {1, 4, 8}) {
     out.fill(0);

@@ -41,8 +41,8 @@ T sign(T a) {
 template <class T>
 T standard_choices(T a, T b) {
   const auto [low, high] = std::minmax(a, b);
-  return std::max(a, b) + 3 * std::min(a, T(4)) + 7 * std::clamp(a, T(-2), T(5)) + 11 * (high - low) +
-         std::max({a, b, a * b});
+  return std::max(a, b) + 3 * std::min(a, 4) + 7 * std::clamp(a, -2, 5) + std::clamp(a, T(-1), T(3)) +
+         11 * (high - low) + std::max({a, b, a * b});
 }
 
 template <class T>
@@ -137,9 +137,9 @@ T either_variable(T a, T b) {
   T second = 0;
   for (auto k : range(6)) {
     if ((a >> k & 1) != 0) {
-      first = std::max(first, T(b + k));
+      first = std::max(first, b + k);
     } else {
-      second = std::max(second, T(b + k));
+      second = std::max(second, b + k);
     }
   }
   return first * 100 + second;

@@ -89,31 +89,56 @@ requires detail::WrappedOperands<A>
   }
 }
 
-// As std::min, std::max and std::clamp, but the operands' types may differ. The second form of each outranks std's.
+// As std::min, std::max and std::clamp, but the operands' types may differ. The last form of each outranks std's.
+
+namespace detail {
+
+/// They differ only in how they are wrapped, so std's function would take the plain numbers that they stand for.
+template <class A, class... B>
+concept DifferInWrapping = (std::same_as<Plain<A>, Plain<B>> && ...) && !(std::same_as<A, B> && ...);
+template <class A, class... B>
+concept DifferInType = !(std::same_as<Plain<A>, Plain<B>> && ...);
 
 template <Operand A, Operand B>
-requires(!std::same_as<A, B>) [[nodiscard]] GRIDLOOM_INLINE_ auto(min)(const A& a, const B& b) {
+GRIDLOOM_INLINE_ auto smaller(const A& a, const B& b) {
   using T = std::common_type_t<Plain<A>, Plain<B>>;
   return select(cast<T>(b) < cast<T>(a), b, a);
 }
-template <template <class> class W, class T>
-requires detail::WrappedOperands<W<T>>
-[[nodiscard]] GRIDLOOM_INLINE_ auto(min)(const W<T>& a, const W<T>& b) { return select(b < a, b, a); }
-
 template <Operand A, Operand B>
-requires(!std::same_as<A, B>) [[nodiscard]] GRIDLOOM_INLINE_ auto(max)(const A& a, const B& b) {
+GRIDLOOM_INLINE_ auto larger(const A& a, const B& b) {
   using T = std::common_type_t<Plain<A>, Plain<B>>;
   return select(cast<T>(a) < cast<T>(b), b, a);
 }
+
+}  // namespace detail
+
+#define GRIDLOOM_MIXED_(Differ)                                                                      \
+  template <Operand A, Operand B>                                                                    \
+  requires Differ<A, B>                                                                              \
+  [[nodiscard]] GRIDLOOM_INLINE_ auto(min)(const A& a, const B& b) { return detail::smaller(a, b); } \
+  template <Operand A, Operand B>                                                                    \
+  requires Differ<A, B>                                                                              \
+  [[nodiscard]] GRIDLOOM_INLINE_ auto(max)(const A& a, const B& b) { return detail::larger(a, b); }  \
+  template <Operand A, Operand L, Operand H>                                                         \
+  requires Differ<A, L, H>                                                                           \
+  [[nodiscard]] GRIDLOOM_INLINE_ auto clamp(const A& a, const L& low, const H& high) {               \
+    return detail::smaller(detail::larger(a, low), high);                                            \
+  }
+
+/// These are also std's, so that `std::max(x[i], 0.0f)` compiles as it does on a pointer.
+inline namespace also_in_std {
+GRIDLOOM_MIXED_(detail::DifferInWrapping)
+}
+GRIDLOOM_MIXED_(detail::DifferInType)
+
+#undef GRIDLOOM_MIXED_
+
+template <template <class> class W, class T>
+requires detail::WrappedOperands<W<T>>
+[[nodiscard]] GRIDLOOM_INLINE_ auto(min)(const W<T>& a, const W<T>& b) { return select(b < a, b, a); }
 template <template <class> class W, class T>
 requires detail::WrappedOperands<W<T>>
 [[nodiscard]] GRIDLOOM_INLINE_ auto(max)(const W<T>& a, const W<T>& b) { return select(a < b, b, a); }
-
-template <Operand A, Operand L, Operand H>
-requires(!std::same_as<A, L> || !std::same_as<A, H>) [[nodiscard]] GRIDLOOM_INLINE_
-    auto clamp(const A& a, const L& low, const H& high) {
-  return (min)((max)(a, low), high);
-}
 template <template <class> class W, class T>
 requires detail::WrappedOperands<W<T>>
 [[nodiscard]] GRIDLOOM_INLINE_ auto clamp(const W<T>& a, const W<T>& low, const W<T>& high) {
@@ -143,3 +168,11 @@ requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 4) [[nodi
 }
 
 }  // namespace gridloom
+
+// NOLINTBEGIN(cert-dcl58-cpp, misc-unused-using-decls)
+namespace std {
+using gridloom::also_in_std::clamp;
+using gridloom::also_in_std::max;
+using gridloom::also_in_std::min;
+}  // namespace std
+// NOLINTEND(cert-dcl58-cpp, misc-unused-using-decls)

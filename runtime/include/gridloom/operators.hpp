@@ -100,12 +100,17 @@ concept Assignable = Wrapped<T> && Operand<T> && !std::is_const_v<std::remove_re
   }
 // Both sides are recorded, and passes/defer.cpp guards the right one's loads. Without a Value or Var among them, C++'s
 // own operator applies, and short-circuits.
-#define GRIDLOOM_LOGICAL_(op, code)                                                \
-  template <Operand A, Operand B>                                                  \
-  requires std::same_as<Result<bool, A, B>, Value<bool>>                           \
-  [[nodiscard]] GRIDLOOM_INLINE_ Value<bool> operator op(const A& a, const B& b) { \
-    return detail::compute<bool, bool>(                                            \
-        detail::Op::code, [](bool x, bool y) { return x op y; }, a, b);            \
+#define GRIDLOOM_LOGICAL_(op, code)                                                              \
+  template <detail::ScalarType T, Operand B>                                                     \
+  [[nodiscard]] GRIDLOOM_INLINE_ Value<bool> operator op(Value<T>&& a, const B& b) {             \
+    if (const detail::Leaf* left = detail::held_of(a).leaf) detail::refuse_effects_after(*left); \
+    return std::as_const(a) op b;                                                                \
+  }                                                                                              \
+  template <Operand A, Operand B>                                                                \
+  requires std::same_as<Result<bool, A, B>, Value<bool>>                                         \
+  [[nodiscard]] GRIDLOOM_INLINE_ Value<bool> operator op(const A& a, const B& b) {               \
+    return detail::compute<bool, bool>(                                                          \
+        detail::Op::code, [](bool x, bool y) { return x op y; }, a, b);                          \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

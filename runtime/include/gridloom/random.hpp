@@ -14,6 +14,7 @@ namespace gridloom {
 
 namespace detail {
 std::uint64_t philox(std::uint64_t seed, std::uint64_t counter, std::uint64_t draw);
+void note_draw();
 std::uint64_t high_product(std::uint64_t a, std::uint64_t b);
 
 /// From uniform numbers in [0, 1). `Real` is float or double, or a Value of one.
@@ -64,15 +65,21 @@ template <std::floating_point T = float, IntegerOperand S, IntegerOperand C, Int
 ///
 /// Every draw has the same bits on the host and on a device with `exact_division`, unless fast_math is on. With plain
 /// arguments it gives plain numbers.
-template <IntegerOperand Word = std::uint64_t>
+template <IntegerOperand Word>
 struct RandomStream {
   template <IntegerOperand S, IntegerOperand C>
   RandomStream(const S& its_seed, const C& its_counter)
       : seed(cast<std::uint64_t>(its_seed)), counter(cast<std::uint64_t>(its_counter)) {}
 
+  /// The number of the next draw, which this uses up.
+  auto next_draw() {
+    if (Wrapped<Word> && detail::is_recording()) detail::note_draw();
+    return drawn++;
+  }
+
   Word seed;
   Word counter;
-  std::conditional_t<Wrapped<Word>, Var<std::uint64_t>, std::uint64_t> draw{};  ///< The next one.
+  std::conditional_t<Wrapped<Word>, Var<std::uint64_t>, std::uint64_t> drawn{};
 };
 
 template <IntegerOperand S, IntegerOperand C>
@@ -80,13 +87,13 @@ RandomStream(const S&, const C&) -> RandomStream<Result<std::uint64_t, S, C>>;
 
 template <IntegerOperand Word>
 Word random_bits(RandomStream<Word>& stream) {
-  return Word(random_bits(stream.seed, stream.counter, stream.draw++));
+  return Word(random_bits(stream.seed, stream.counter, stream.next_draw()));
 }
 
 /// In [0, 1).
 template <std::floating_point T = float, IntegerOperand Word>
 Result<T, Word> random_uniform(RandomStream<Word>& stream) {
-  return Result<T, Word>(random_uniform<T>(stream.seed, stream.counter, stream.draw++));
+  return Result<T, Word>(random_uniform<T>(stream.seed, stream.counter, stream.next_draw()));
 }
 
 /// With mean 1.

@@ -42,6 +42,11 @@ concept Wider = std::is_arithmetic_v<U> && std::is_arithmetic_v<T> && !std::same
                 !std::same_as<std::common_type_t<T, U>, T> &&
                 !(std::floating_point<T> && sizeof(U) > sizeof(double) && sizeof(T) < sizeof(double));
 
+/// The same for an Element or a LoopCounter.
+template <class U, class T>
+concept WiderOnHost = (role_of<U> == Role::element || role_of<U> == Role::counter) &&
+                      (Wider<Plain<U>, T> || (std::same_as<T, bool> && !std::same_as<Plain<U>, bool>));
+
 /// Instantiating this is a compile error, whose message says what to write instead.
 template <class T>
 T no_host_value() {
@@ -103,6 +108,10 @@ class Value : public detail::Proxy<Value, T> {
   operator U() const {
     return detail::no_host_value<U>();
   }
+  template <detail::WiderOnHost<T> U>
+  operator U() const {
+    return U(detail::no_host_value<Plain<U>>());
+  }
 };
 
 /// Does not compile. It has T's members, so that no other error follows.
@@ -126,6 +135,10 @@ class Var : public detail::Proxy<Var, T> {
   template <detail::Wider<T> U>
   operator U() const {
     return detail::no_host_value<U>();
+  }
+  template <detail::WiderOnHost<T> U>
+  operator U() const {
+    return U(detail::no_host_value<Plain<U>>());
   }
 };
 

@@ -77,17 +77,18 @@ class BodyWriter {
   }
 
   /// Names the node, and gives it `first` as its value unless that is empty. What several pieces use lies in a frame.
-  void declare(NodeId id, std::string_view type, const std::string& first, bool is_constant = false) {
+  /// Nothing is const: clang follows the initializers of such, which for a mesh of selects takes exponential time.
+  void declare(NodeId id, std::string_view type, const std::string& first) {
     const std::string name = formatted("{}{}", module_[id].op == Op::variable ? 'x' : 'v', names_++);
     if (pieces_.is_shared[id]) {
       frame_ += formatted("  {} {};\n", type, name);
       if (!first.empty()) line(formatted("f->{} = {};", name, first));
     } else {
-      line(formatted("{}{} {}{}{};", is_constant ? "const " : "", type, name, first.empty() ? "" : " = ", first));
+      line(formatted("{} {}{}{};", type, name, first.empty() ? "" : " = ", first));
     }
     texts_[id] = (pieces_.is_shared[id] ? "f->" : "") + name;
   }
-  void define(NodeId id, const std::string& text) { declare(id, type_of_value(module_, module_[id]), text, true); }
+  void define(NodeId id, const std::string& text) { declare(id, type_of_value(module_, module_[id]), text); }
   /// For an input or a loop's index, which has a name already.
   void adopt(NodeId id, std::string_view name) {
     texts_[id] = name;

@@ -11,23 +11,21 @@ constexpr std::uint32_t unneeded = UINT32_MAX;
 
 /// The value that a node's first operand must have for operand `k` to matter.
 std::optional<bool> wanted_for(const Node& node, std::size_t k) {
-  if (k == 0) return std::nullopt;
-  if (node.op == Op::select) return k == 1;
-  const bool is_logical = node.scalar == Scalar::boolean && (node.op == Op::bit_and || node.op == Op::bit_or);
-  return is_logical ? std::optional(node.op == Op::bit_and) : std::nullopt;
+  if (k == 0 || !skips_a_side(node)) return std::nullopt;
+  return node.op == Op::select ? k == 1 : node.op == Op::bit_and;
 }
 
 }  // namespace
 
 // One pass backwards meets every user before its operands. A store to a variable is needed where later loads of that
 // are, unless a loop could bring it to an earlier one, and a branch is needed where its statements are.
-Demand::Demand(const Module& module) : region_of_(module.size(), unneeded), statements_before_(module.size()) {
+Demand::Demand(const Module& module)
+    : module_(module), loop_of_(module.size()), region_of_(module.size(), unneeded), statements_before_(module.size()) {
   std::vector<NodeId> scope_of(module.size());
-  std::vector<NodeId> loop_of(module.size());
   for (NodeId id = 1, open = 0; id < module.size(); ++id) {
     statements_before_[id] = statements_before_[id - 1] + (is_statement(module[id - 1].op) ? 1 : 0);
     scope_of[id] = open;
-    loop_of[id] = is_loop(module[open].op) ? open : loop_of[open];
+    loop_of_[id] = is_loop(module[open].op) ? open : loop_of_[open];
     if (opens_scope(module[id].op)) open = id;
     if (module[id].op == Op::end) open = scope_of[open];
   }
@@ -41,7 +39,8 @@ Demand::Demand(const Module& module) : region_of_(module.size(), unneeded), stat
     const Node& node = module[id];
     if (node.op == Op::store) {
       const NodeId whole = module.whole_of(node.in[0]);
-      const bool is_local = module[whole].op == Op::variable && loop_of[whole] == loop_of[id];
+      stores_.emplace(whole, id);
+      const bool is_local = module[whole].op == Op::variable && loop_of_[whole] == loop_of_[id];
       region_of_[id] = is_local ? region_of_[whole] : 0;
     } else if (is_statement(node.op) && node.op != Op::variable && node.op != Op::branch && node.op != Op::end) {
       region_of_[id] = 0;
@@ -67,11 +66,25 @@ void Demand::need(NodeId id, std::uint32_t region) {
   }
 }
 
+bool Demand::can_repeat(NodeId value, NodeId before, int& budget) const {
+  const Node& node = module_[value];
+  if (value < before || is_global(node.op)) return true;
+  if (node.op == Op::load) {
+    const NodeId variable = node.in[0];
+    return module_[variable].op == Op::variable && variable < before && loop_of_[value] < before &&
+           stores_.lower_bound({variable, before}) == stores_.lower_bound({variable, value});
+  }
+  return is_arithmetic(node.op) && !is_division(node.op) && --budget > 0 &&
+         std::all_of(node.in.begin(), node.in.end(),
+                     [&](NodeId operand) { return can_repeat(operand, before, budget); });
+}
+
 std::vector<Premise> Demand::premises_of(NodeId id) const {
   std::vector<Premise> premises;
   for (std::uint32_t region = region_of_[id]; region != 0 && region != unneeded; region = regions_[region].parent) {
     const Premise& premise = regions_[region].premise;
-    if (statements_before_[premise.condition] <= statements_before_[id]) premises.push_back(premise);
+    int budget = 32;
+    if (can_move(premise.condition, id) || can_repeat(premise.condition, id, budget)) premises.push_back(premise);
   }
   std::reverse(premises.begin(), premises.end());
   return premises;

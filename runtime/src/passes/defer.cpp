@@ -39,7 +39,8 @@ class Deferrer {
       const std::size_t size = pending.size();
       const std::vector<Premise> premises = map_[id] == 0 ? premises_of(id) : std::vector<Premise>();
       for (const Premise& premise : premises) {
-        if (map_[premise.condition] == 0) pending.push_back(premise.condition);
+        if (map_[premise.condition] == 0 && demand_.can_move(premise.condition, id))
+          pending.push_back(premise.condition);
       }
       for (const NodeId operand : from_[id].in) {
         if (operand != 0 && map_[operand] == 0) pending.push_back(operand);
@@ -58,16 +59,25 @@ class Deferrer {
     return builder_.add(node);
   }
 
-  /// Where the premises fail, a load gives zero and a division is by one.
+  /// A later value that has to stay where it is.
+  NodeId repeated(NodeId id) {
+    if (id == 0 || map_[id] != 0) return map_[id];
+    Node node = from_[id];
+    for (NodeId& operand : node.in) operand = repeated(operand);
+    return builder_.add(node);
+  }
+
+  /// Where the premises fail, a load gives zero. A positive divisor stays, as the claims go by its range.
   NodeId guarded(NodeId id, const std::vector<Premise>& premises) {
     NodeId all = 0;
     for (const auto [condition, wanted] : premises) {
-      const NodeId holds = wanted ? map_[condition] : builder_.apply(Op::logical_not, map_[condition]);
+      const NodeId holds = wanted ? repeated(condition) : builder_.apply(Op::logical_not, repeated(condition));
       all = all == 0 ? holds : builder_.apply(Op::bit_and, all, holds);
     }
     Node node = renamed(from_[id], map_);
     if (node.op != Op::load) {
-      node.in[1] = builder_.select(all, node.in[1], builder_.integer(node.scalar, 1));
+      const NodeId is_safe = builder_.apply(Op::bit_or, all, builder_.with_constant(Op::greater, node.in[1], 0));
+      node.in[1] = builder_.select(is_safe, node.in[1], builder_.integer(node.scalar, 1));
       return builder_.add(node);
     }
     const NodeId zero = builder_.add(constant_node(node.scalar, 0));

@@ -28,12 +28,17 @@ std::vector<StateId> in_order(const Graph& graph) {
     order.push_back(ready.back());
     ready.pop_back();
     const std::vector<EdgeId>& out = graph.states[order.back()].out;
-    for (auto edge = out.rbegin(); edge != out.rend(); ++edge) {
-      const StateId to = graph.edges[*edge].to;
+    for (std::size_t k = out.size(); k-- > 0;) {
+      const StateId to = graph.edges[out[k]].to;
       if (++waiting[to] == graph.states[to].in.size()) ready.push_back(to);
     }
   }
   return order;
+}
+
+std::vector<StateId> in_reverse_order(const Graph& graph) {
+  const std::vector<StateId> order = in_order(graph);
+  return {order.rbegin(), order.rend()};
 }
 
 Path path_to(const Graph& graph, StateId state) {

@@ -26,7 +26,7 @@ struct Source {
 
   /// Equal host numbers count as the same.
   [[nodiscard]] Source without_number_id() const { return {kind, scalar, kind == Kind::number ? 0 : id, bits}; }
-  auto operator<=>(const Source&) const = default;
+  auto operator<=>(const Source&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// An operation, a state's test of its condition, or a phi: a value that depends on the edge that led to a state.
@@ -62,6 +62,8 @@ struct Graph {
   std::vector<Step> steps;
   /// For each host number: a path on which it is used. Empty if any path through its user will do.
   std::vector<Path> witnesses;
+  /// Whether a plain variable is seen to tell paths apart. Another host value may then change any one of them.
+  bool has_plain_state = false;
 
   StepId add(const Step& step) {
     steps.push_back(step);
@@ -80,6 +82,7 @@ inline bool same_form(const Node& a, const Node& b) { return std::memcmp(&a, &b,
 
 /// The states that the start leads to, each before all that it leads to.
 std::vector<StateId> in_order(const Graph& graph);
+std::vector<StateId> in_reverse_order(const Graph& graph);
 
 /// The path that first found a state.
 Path path_to(const Graph& graph, StateId state);

@@ -68,6 +68,24 @@ bool agrees_along(const Graph& graph, const Path& path, Runner run, std::vector<
   throw Unrecordable{unrepeatable};
 }
 
+/// Whether some host number depends on two branches or more.
+bool has_chosen_number(const Graph& graph) {
+  std::vector<bool> is_chosen(graph.steps.size());
+  for (const StateId id : in_order(graph)) {
+    const State& state = graph.states[id];
+    for (std::size_t phi = 0; phi < state.phis.size(); ++phi) {
+      int numbers = 0;
+      for (const EdgeId edge : state.in) {
+        const Source& source = graph.edges[edge].arguments[phi];
+        if (source.kind == Source::Kind::step && is_chosen[source.id]) return true;
+        numbers += source.kind == Source::Kind::number ? 1 : 0;
+      }
+      is_chosen[state.phis[phi]] = numbers > 1;
+    }
+  }
+  return false;
+}
+
 /// Guesses a graph, tests it, and learns from the first path on which it is wrong.
 Graph learn(Runner run) {
   std::vector<Script> experiments{{"", true}, {"", false}};
@@ -81,6 +99,7 @@ Graph learn(Runner run) {
       } while (!for_each_sample(graph, [&](const Path& path) { return agrees_along(graph, path, run, probes); }));
       // The paths that later launches take must agree too, and they may not have been among the samples.
       for (;;) {
+        graph.has_plain_state = experiments.size() > 2 || has_chosen_number(graph);
         const std::vector<Path> paths = covering_paths(graph);
         if (std::all_of(paths.begin(), paths.end(),
                         [&](const Path& path) { return agrees_along(graph, path, run, probes); }))

@@ -3,24 +3,69 @@
 #include <algorithm>
 #include <bit>
 #include <random>
+#include <set>
 
 namespace gridloom::detail::paths {
 namespace {
 
-constexpr int most_samples = 1024;
+constexpr int random_samples = 1024;
 constexpr int samples_with_repeats = 128;
 constexpr std::size_t steps_in_long_samples = 1 << 17;
-constexpr int most_paths_to_repeat = 8;
+
+/// When to run every path: if there are so few, and they have so few steps in all.
+struct Few {
+  double paths;
+  double steps;
+};
+constexpr Few few_to_test{1 << 16, 1 << 23};
+constexpr Few few_to_repeat{16, 1 << 9};
+constexpr Few few_with_plain_state{1 << 10, 1 << 17};
 
 /// For each state: how many paths go on from it.
 std::vector<double> path_counts(const Graph& graph) {
   std::vector<double> counts(graph.states.size());
-  const std::vector<StateId> order = in_order(graph);
-  for (auto state = order.rbegin(); state != order.rend(); ++state) {
-    for (const EdgeId edge : graph.states[*state].out) counts[*state] += counts[graph.edges[edge].to];
-    counts[*state] = std::clamp(counts[*state], 1.0, 1e300);
+  for (const StateId state : in_reverse_order(graph)) {
+    for (const EdgeId edge : graph.states[state].out) counts[state] += counts[graph.edges[edge].to];
+    counts[state] = std::clamp(counts[state], 1.0, 1e300);
   }
   return counts;
+}
+
+bool has_few_paths(const Graph& graph, Few few) {
+  const std::vector<double> counts = path_counts(graph);
+  std::vector<double> steps(graph.states.size());  // On all paths from a state.
+  for (const StateId state : in_reverse_order(graph)) {
+    for (const EdgeId id : graph.states[state].out) {
+      const Edge& edge = graph.edges[id];
+      steps[state] += steps[edge.to] + counts[edge.to] * static_cast<double>(edge.steps.size());
+    }
+  }
+  // The other ways take about so many runs too.
+  return counts[0] <= 8 || (counts[0] <= few.paths && steps[0] <= few.steps);
+}
+
+/// The path that gives `answer(k)` at decision k.
+Path path_by(const Graph& graph, FunctionRef<bool(std::size_t)> answer) {
+  Path path;
+  for (std::size_t at = 0, decisions = 0; !graph.states[at].out.empty(); at = graph.edges[path.back()].to) {
+    const std::vector<EdgeId>& out = graph.states[at].out;
+    path.push_back(out.size() == 1 || answer(decisions++) ? out.front() : out.back());
+  }
+  return path;
+}
+
+/// Paths with every count of true answers. Plain variables mostly count, and random paths seldom reach their extremes.
+std::set<Path> counting_paths(const Graph& graph) {
+  std::set<Path> paths;
+  for (const bool first : {true, false}) {
+    Path last;
+    for (std::size_t count = 0;; ++count) {
+      Path path = path_by(graph, [&](std::size_t k) { return (k < count) == first; });
+      if (path == last) break;
+      paths.insert(last = std::move(path));
+    }
+  }
+  return paths;
 }
 
 bool for_each_path(const Graph& graph, Path& path, FunctionRef<bool(const Path&)> holds) {
@@ -64,11 +109,20 @@ class RandomPaths {
     return longer;
   }
 
-  Path with_many_passes(StateId head, std::size_t steps) {
-    bias_ = 0.5;
+  /// Up to 16 different ways through a loop's body.
+  std::vector<Path> some_passes(StateId head) {
+    std::set<Path> passes;
+    for (int k = 0; k < 64 && passes.size() < 16; ++k) {
+      bias_ = k < 2 ? k : 0.5;
+      passes.insert(between(head, pass_ends_[head]));
+    }
+    return {passes.begin(), passes.end()};
+  }
+
+  Path with_many_passes(StateId head, std::span<const Path> passes, std::size_t steps) {
     Path path = between(0, head);
     for (std::size_t taken = 0; taken < steps;) {
-      for (const EdgeId edge : between(head, pass_ends_[head])) {
+      for (const EdgeId edge : passes[random_() % passes.size()]) {
         path.push_back(edge);
         taken += 1 + graph_.edges[edge].steps.size();
       }
@@ -139,7 +193,7 @@ class Cover {
     constexpr std::size_t most_edges_to_pair = 256;
     if (graph_.edges.size() > most_edges_to_pair && !pairs_[target].empty()) return;
     const std::vector<bool> leads_there = states_before(graph_.edges[target].from);
-    for (int run = 0; run < runs_; ++run) {
+    for (int run = 0; run <= runs_; ++run) {
       Path path;
       for (StateId at = 0; !graph_.states[at].out.empty(); at = graph_.edges[path.back()].to) {
         const std::vector<EdgeId>& out = graph_.states[at].out;
@@ -164,8 +218,9 @@ class Cover {
 
   [[nodiscard]] EdgeId free_choice(StateId state, int run) const {
     const std::vector<EdgeId>& out = graph_.states[state].out;
-    if (codes_[state] != 0) return out[codes_[state] >> run & 1];
-    return count_after(out.front()) > count_after(out.back()) ? out.front() : out.back();
+    if (codes_[state] != 0) return out[run == runs_ ? 1 : codes_[state] >> run & 1];
+    // The last run takes the smaller sides, and false where they are even.
+    return (count_after(out.front()) > count_after(out.back())) == (run < runs_) ? out.front() : out.back();
   }
 
   [[nodiscard]] std::vector<bool> states_before(StateId last) const {
@@ -200,14 +255,47 @@ class Cover {
   std::vector<std::vector<bool>> pairs_;  ///< For an edge that some run takes: the edges that such runs take before it.
 };
 
+/// For each of a loop's exits, a path that first takes each edge of its body twice. These show whether a host value has
+/// begun to change from pass to pass, as `weight *= decay` does once decay is not 1.
+void add_with_passes(const Graph& graph, const std::vector<Path>& paths, StateId head, std::vector<Path>& longer) {
+  const auto after_head = [&](const Path& path) {
+    const auto entry = std::find(path.begin(), path.end(), graph.states[head].in[0]);
+    return entry != path.end() ? entry + 1 : entry;
+  };
+  const auto leads_to = [&](EdgeId edge, Stop stop) {
+    const State& state = graph.states[graph.edges[edge].to];
+    return state.stop == stop && state.loop == head;
+  };
+  Path passes;
+  std::set<EdgeId> taken;
+  for (const Path& path : paths) {
+    const auto is_new = [&](EdgeId edge) { return taken.insert(edge).second; };
+    if (leads_to(path.back(), Stop::next_pass) && std::count_if(after_head(path), path.end(), is_new) != 0)
+      passes.insert(passes.end(), after_head(path), path.end());
+  }
+  for (const Path& path : paths) {
+    const auto exit =
+        std::find_if(path.begin(), path.end(), [&](EdgeId edge) { return leads_to(edge, Stop::loop_exit); });
+    if (passes.empty() || exit == path.end() || !taken.insert(*(exit + 1)).second) continue;
+    Path& added = longer.emplace_back(joined(joined({path.begin(), after_head(path)}, passes), passes));
+    added.insert(added.end(), after_head(path), path.end());
+  }
+}
+
 }  // namespace
 
 bool for_each_sample(const Graph& graph, FunctionRef<bool(const Path&)> holds) {
   RandomPaths random(graph);
-  if (Path path; path_counts(graph)[0] <= most_samples) {
+  if (Path path; has_few_paths(graph, few_to_test)) {
     if (!for_each_path(graph, path, holds)) return false;
   } else {
-    for (int k = 0; k < most_samples; ++k) {
+    std::set<Path> regular = counting_paths(graph);
+    for (std::size_t period = 2; period <= 4; ++period) {
+      for (unsigned pattern = 1; pattern + 1 < 1U << period; ++pattern)
+        regular.insert(path_by(graph, [&](std::size_t k) { return (pattern >> k % period & 1) != 0; }));
+    }
+    if (!std::all_of(regular.begin(), regular.end(), holds)) return false;
+    for (int k = 0; k < random_samples; ++k) {
       if (!holds(random.any())) return false;
     }
   }
@@ -219,21 +307,41 @@ bool for_each_sample(const Graph& graph, FunctionRef<bool(const Path&)> holds) {
     if (!holds(random.with_repeats(random.any()))) return false;
   }
   return std::all_of(heads.begin(), heads.end(), [&](StateId head) {
-    return holds(random.with_many_passes(head, steps_in_long_samples / heads.size()));
+    // A loop without bounds is the likelier to count its passes in a plain variable.
+    const std::size_t steps = steps_in_long_samples / (graph.states[head].stop == Stop::loop_test ? heads.size() : 1);
+    const std::vector<Path> passes = random.some_passes(head);
+    // Passes that are all alike find one that counts a streak.
+    const auto holds_for_streak = [&](const Path& pass) {
+      return holds(random.with_many_passes(head, {&pass, 1}, steps / passes.size()));
+    };
+    return holds(random.with_many_passes(head, passes, steps)) &&
+           (passes.size() == 1 || std::all_of(passes.begin(), passes.end(), holds_for_streak));
   });
 }
 
 std::vector<Path> covering_paths(const Graph& graph) {
   std::vector<Path> paths;
-  if (Path path; path_counts(graph)[0] <= most_paths_to_repeat) {
+  if (Path path; has_few_paths(graph, graph.has_plain_state ? few_with_plain_state : few_to_repeat)) {
     for_each_path(graph, path, [&](const Path& each) {
       paths.push_back(each);
       return true;
     });
-    return paths;
+  } else {
+    Cover cover(graph);
+    for (EdgeId edge = 0; edge < graph.edges.size(); ++edge) cover.add_through(edge, paths);
+    // With these, a count that made no difference before is seen when it begins to.
+    for (const bool answer : {true, false}) {
+      const Path extreme = path_by(graph, [&](std::size_t) { return answer; });
+      if (std::find(paths.begin(), paths.end(), extreme) == paths.end()) paths.push_back(extreme);
+    }
+    for (const Path& counting : graph.has_plain_state ? counting_paths(graph) : std::set<Path>())
+      paths.push_back(counting);
   }
-  Cover cover(graph);
-  for (EdgeId edge = 0; edge < graph.edges.size(); ++edge) cover.add_through(edge, paths);
+  std::vector<Path> longer;
+  for (StateId head = 0; head < graph.states.size(); ++head) {
+    if (is_loop_head(graph.states[head].stop)) add_with_passes(graph, paths, head, longer);
+  }
+  paths.insert(paths.end(), longer.begin(), longer.end());
   return paths;
 }
 

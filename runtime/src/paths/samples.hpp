@@ -7,11 +7,11 @@
 namespace gridloom::detail::paths {
 
 /// Calls `holds(path)` until it gives false, and says whether it never did. The paths are all that there are, up to
-/// 1024, or else so many random ones. Some more take several passes of loops, and one for each loop takes thousands.
+/// 65536, or else some regular and some random ones. More take several passes of loops, and a few take thousands.
 bool for_each_sample(const Graph& graph, FunctionRef<bool(const Path&)> holds);
 
-/// All paths, up to eight. Otherwise a few that take each edge, use each host number, and take any two decisions in all
-/// their combinations.
+/// All paths, if that is cheap, or with plain state not too dear. Otherwise a few that take each edge, and most pairs
+/// of decisions in all their combinations. Some more take several passes of a loop.
 std::vector<Path> covering_paths(const Graph& graph);
 
 /// A path's first `count` edges, without the passes that end before its last.

@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "ir/demand.hpp"
+
 namespace gridloom::detail::paths {
 namespace {
 
@@ -60,6 +62,8 @@ class Tails {
       phis.erase(results(depth));
       for (std::size_t k = 0; k < 3; ++k) use(operands(depth, k));
       saved += std::max(1, ir::operation(step(edges_[0], depth).form.op).cost) * (std::ssize(edges_) - 1);
+      // The defer pass guards a branch on the skipped side of an operation only if that comes once, after the branch.
+      if (ir::skips_a_side(step(edges_[0], depth).form)) saved += skipping_gain;
       const bool become_selects = phi_cost < address_cost && leaves_cheap_steps(depth);
       const std::int64_t gain = saved + before - (become_selects ? std::ssize(phis) : phi_cost);
       if (gain >= least) std::tie(least, best) = std::pair(gain, depth);
@@ -129,6 +133,7 @@ class Tails {
  private:
   /// No variable can hold an address, so such a phi has to be shared away.
   static constexpr std::int64_t address_cost = 1 << 30;
+  static constexpr std::int64_t skipping_gain = 1 << 10;
 
   /// An integer that passes through a variable has no known range, and is seldom known to be consecutive.
   [[nodiscard]] std::int64_t cost_of_phi(const Column& column) const {
@@ -197,10 +202,9 @@ class Flattener {
   explicit Flattener(Graph& graph) : graph_(graph) {}
 
   void run() {
-    const std::vector<StateId> order = in_order(graph_);
-    for (auto state = order.rbegin(); state != order.rend(); ++state) {
-      for (const EdgeId edge : graph_.states[*state].out) extend(edge);
-      if (graph_.states[*state].stop == Stop::branch) make_selects(*state);
+    for (const StateId state : in_reverse_order(graph_)) {
+      for (const EdgeId edge : graph_.states[state].out) extend(edge);
+      if (graph_.states[state].stop == Stop::branch) make_selects(state);
     }
     for (const StateId state : in_order(graph_)) drop_phis_unless_join(state);
     for (Step& step : graph_.steps) {

@@ -39,9 +39,9 @@ class Dominators {
   std::vector<StateId> parent_;
 };
 
-class Learner {
+class OperandLearner {
  public:
-  Learner(Graph& graph, std::span<const Probe> probes, Runner run)
+  OperandLearner(Graph& graph, std::span<const Probe> probes, Runner run)
       : graph_(graph), probes_(probes), run_(run), dominators_(graph), edge_of_(graph.steps.size(), nowhere) {
     graph.witnesses.clear();
     for (State& state : graph.states) state.phis.clear();
@@ -169,7 +169,7 @@ Probe probe_along(const Graph& graph, const Path& path, bool prefers_last) {
 }
 
 void learn_values(Graph& graph, std::span<const Probe> probes, Runner run) {
-  Learner learner(graph, probes, run);
+  OperandLearner learner(graph, probes, run);
   for (const StateId state : in_order(graph)) {
     for (const EdgeId edge : graph.states[state].out) learner.learn(edge);
   }

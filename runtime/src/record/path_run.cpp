@@ -49,8 +49,9 @@ void PathRun::refuse_if_endless() const {
 bool PathRun::answer() {
   const std::size_t scripted = script_ != nullptr ? script_->answers.size() : 0;
   const std::size_t place = decisions_++;
-  if (cut_off_at_ == 0 && place < scripted) return script_->answers[place] == '1';
-  if (cut_off_at_ == 0 && place < scripted + most_decisions) return script_->rest;
+  const bool follows_script = script_ != nullptr && cut_off_at_ == 0;
+  if (follows_script && place < scripted) return script_->answers[place] == '1';
+  if (follows_script && place < scripted + most_decisions) return script_->rest;
   // Mixed answers lead out of most loops. An exception is the last resort, as the lambda may be noexcept.
   is_endless_ = is_endless_ || place >= scripted + most_decisions;
   if (place >= scripted + 2 * most_decisions) refuse_if_endless();

@@ -42,7 +42,8 @@ std::string explain(const paths::Unrecordable& refusal, const std::vector<KnownL
              "apart. Write a long loop with range(), and declare a variable that branches change as Value<T>";
     case loop_changes_host_state:
       return formatted(
-          "{} changes a plain variable, which the device cannot carry to the next pass. Declare it as Value<T>, "
+          "{} changes a plain variable, a pointer or a container's size or storage, which the device cannot carry to "
+          "the next pass. Declare it as Value<T>, "
           "as in Value<int> count = 0",
           name_of(loops[refusal.loop]));
     case loop_never_ends:

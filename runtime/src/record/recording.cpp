@@ -33,6 +33,7 @@ void Recording::start(const char* what, CallSite site) {
   numbers.clear();
   checked = false;
   changed_copies.clear();
+  effects.clear();
   open_.clear();
   closed_.clear();
   last_end_ = 0;
@@ -93,6 +94,7 @@ void Recording::restart_function(NodeId first, bool along_path, bool tracking) {
   static_cast<RecordingState&>(*this) = {1, along_path, tracking};
   serial_ = next_serial();
   module.nodes.resize(first);
+  effects.clear();
   open_.resize(1);
   closed_.clear();
   last_end_ = 0;
@@ -133,7 +135,7 @@ std::uint32_t Recording::add_table(Scalar scalar, std::span<const std::uint64_t>
                        : argument(cell.scalar, cell.bits);
 }
 
-NodeId Recording::older_node_of(Cell cell) {
+NodeId Recording::older_node_of(Cell cell) const {
   const auto id = static_cast<NodeId>(cell.bits);
   const std::vector<Closed>& closed = of(cell).closed_;
   const auto scope =

@@ -136,6 +136,8 @@ class Recording : public RecordingState {
   /// The type of what one of the recorded functions gives.
   [[nodiscard]] const Layout& result_of(std::size_t function) const;
 
+  void note_effect(std::uint64_t target) { effects.push_back({births, target}); }
+
   /// The depth inside the innermost loop, or 0.
   [[nodiscard]] int loop_depth() const;
 
@@ -154,6 +156,15 @@ class Recording : public RecordingState {
   bool checked = false;  ///< Its indices must be checked, whatever GRIDLOOM_CHECK says.
   PathRun path{*this};
   SpareLeaves spare_leaves;
+  std::uint64_t births = 0;
+  /// A side effect, by the births of the latest leaf and of the one that it changes, or 0 for an array or a
+  /// RandomStream.
+  struct Effect {
+    std::uint64_t time;
+    std::uint64_t target;
+  };
+  /// Those of this run. Without paths only draws are listed, since there `&&` has always run both sides.
+  std::vector<Effect> effects;
   /// For each array of which a named copy of an element was assigned to: whether any such copy was read afterwards.
   std::vector<std::pair<const void*, bool>> changed_copies;
 
@@ -170,7 +181,7 @@ class Recording : public RecordingState {
   [[noreturn]] void refuse_more_numbers() const;
   void open_or_refuse(Op op);
   NodeId node_of_number(Cell cell);
-  NodeId older_node_of(Cell cell);
+  [[nodiscard]] NodeId older_node_of(Cell cell) const;
   NodeId fresh_address(NodeId id);
 
   const char* what_ = nullptr;

@@ -18,8 +18,8 @@ namespace gridloom::detail {
 void throw_not_on_host(Cell cell) {
   Recording::of(cell).fail(
       "the host asked for a value that only the device will know, as a conversion to a plain number does. Declare the "
-      "variable as auto or Value<T>, and write Value(k) beside a plain number in ?:; or read the element before the "
-      "lambda");
+      "variable as auto or Value<T>; index a local array with a plain for, or declare it as Var<T[N]>; write Value(k) "
+      "beside a plain number in ?:; or read the element before the lambda");
 }
 
 Cell convert_to_other(Cell cell, Scalar to) {

@@ -115,11 +115,21 @@ Cell reserve_else(Cell taken) {
 }
 
 void skip_else(Cell reserved) {
-  for (ir::Node& node : std::span(Recording::active()->module.nodes).subspan(host_number<NodeId>(reserved))) {
-    const bool has_effect =
-        node.op == Op::store || node.op == Op::atomic || node.op == Op::call || node.op == Op::print;
-    if (has_effect) node = ir::constant_node(node.scalar, 0);
+  Recording& recording = *Recording::active();
+  const auto first = host_number<NodeId>(reserved);
+  bool has_loop = false;
+  bool had_effect = false;
+  for (ir::Node& node : std::span(recording.module.nodes).subspan(first)) {
+    has_loop = has_loop || node.op == Op::counted_loop;
+    const NodeId whole = node.op == Op::store ? recording.module.whole_of(node.in[0]) : 0;
+    const bool is_own = whole >= first && recording.module[whole].op == Op::variable;
+    if (is_own || (node.op != Op::store && node.op != Op::atomic && node.op != Op::call && node.op != Op::print))
+      continue;
+    node = ir::constant_node(node.scalar, 0);
+    had_effect = true;
   }
+  if (has_loop && had_effect)
+    recording.fail("the condition of an else_if_ has both a loop and a side effect; write C++'s own else if");
 }
 
 Cell open_else(Cell reserved) {

@@ -30,6 +30,7 @@ NodeId written_address(Recording& recording, const Place& place) {
   if (place.read_only) recording.fail("this element is of an Array<const T>, and cannot be written");
   const NodeId address = recording.address_of(place.address);
   if (ir::ArrayType* array = recording.array_at(address)) array->written = true;
+  if (recording.follows_path && recording.array_at(address) != nullptr) recording.note_effect(0);
   return address;
 }
 
@@ -133,6 +134,7 @@ void stop_tracking(Leaf& leaf) {
 }
 
 void assign(Leaf& leaf, Cell cell, Assignee assignee) {
+  if (follows_path()) Recording::active()->note_effect(leaf.birth);
   if (assignee == Assignee::value) {
     leaf.cell = is_recording() ? record_assignment(leaf, cell) : cell;
     if (std::exchange(leaf.has_place, false)) leaf.watch = watch_copy(leaf.place);
@@ -191,10 +193,7 @@ void look_up(const Layout& array, Leaf* const* all, const Cell& index, Leaf* con
 
 }  // namespace
 
-Leaf* new_leaf(Cell cell, bool is_variable) {
-  Recording* recording = Recording::active();
-  return reset(recording != nullptr ? recording->spare_leaves.take() : new Leaf, cell, is_variable);
-}
+Leaf* new_leaf(Cell cell, bool is_variable) { return new_leaf_in(Recording::active(), cell, is_variable); }
 
 void delete_leaf(Leaf* leaf) noexcept {
   static constinit std::atomic_flag has_warned;
@@ -206,19 +205,29 @@ void delete_leaf(Leaf* leaf) noexcept {
 }
 
 Cell read_leaf(Leaf& leaf) {
+  if (leaf.has_ended && is_recording()) {
+    Recording::active()->fail(
+        "it reads a reference to a[i], which is a temporary and has ended. Keep a copy: write auto, not const auto&, "
+        "and give std::minmax named values");
+  }
   if (leaf.live && leaf.has_place) return load(leaf.place, leaf.cell.scalar);
   if (leaf.watch == 0 && leaf.tracker == 0) return leaf.cell;
   Recording* recording = Recording::active();
   const int watch = std::exchange(leaf.watch, 0);
   if (recording != nullptr && watch > 0 && watch <= std::ssize(recording->changed_copies))
     recording->changed_copies[to_size(watch - 1)].second = true;
-  return tracker_of(leaf) != nullptr ? recording->path.read(leaf.slot) : leaf.cell;
+  Recording* tracker = tracker_of(leaf);
+  return tracker != nullptr ? tracker->path.read(leaf.slot) : leaf.cell;
 }
 
 Leaf* assign_leaf(Leaf* leaf, Cell cell, Assignee assignee) {
-  OwnedLeaf made(leaf == nullptr ? new_leaf(cell, assignee == Assignee::variable) : nullptr);
-  assign(made ? *made : *leaf, cell, assignee);
-  return made ? made.release() : leaf;
+  if (leaf != nullptr) {
+    assign(*leaf, cell, assignee);
+    return leaf;
+  }
+  OwnedLeaf made(new_leaf(cell, assignee == Assignee::variable));
+  assign(*made, cell, assignee);
+  return made.release();
 }
 
 Untyped hold_cell(Cell cell, bool is_variable) {

@@ -6,12 +6,14 @@
 
 namespace gridloom::detail {
 
-inline Leaf* reset(Leaf* leaf, Cell cell, bool is_variable) {
+inline Leaf* new_leaf_in(Recording* recording, Cell cell, bool is_variable) {
+  Leaf* leaf = recording != nullptr ? recording->spare_leaves.take() : new Leaf;
   leaf->cell = cell;
   leaf->tracker = 0;
+  leaf->birth = recording != nullptr ? ++recording->births : 0;
   leaf->depth = leaf->watch = 0;
   leaf->live = is_variable;
-  leaf->has_place = false;
+  leaf->has_place = leaf->has_ended = false;
   return leaf;
 }
 

@@ -1,5 +1,7 @@
 /// \file
 /// Operations on numbers that are not all plain ones of the host's.
+#include <gridloom/random.hpp>
+
 #include "ir/evaluate.hpp"
 #include "value/new_leaf.hpp"
 
@@ -31,11 +33,26 @@ namespace {
 
 /// Whether an operand's leaf holds a node of the right type, and reading it would do nothing else.
 bool is_ready(const Leaf* leaf, Scalar scalar) {
-  return leaf != nullptr && !leaf->cell.on_host() && leaf->cell.scalar == scalar && !leaf->live && leaf->watch == 0 &&
-         leaf->tracker == 0;
+  return leaf != nullptr && !leaf->cell.on_host() && leaf->cell.scalar == scalar && !leaf->live && !leaf->has_ended &&
+         leaf->watch == 0 && leaf->tracker == 0;
 }
 
 }  // namespace
+
+void note_draw() { Recording::active()->note_effect(0); }
+
+void refuse_effects_after(const Leaf& left) {
+  const Recording* recording = Recording::active();
+  if (recording == nullptr) return;
+  for (auto effect = recording->effects.rbegin(); effect != recording->effects.rend() && effect->time >= left.birth;
+       ++effect) {
+    if (effect->target >= left.birth) continue;
+    recording->fail(
+        "the right side of && or || assigns, stores or draws a random number, which a device would do whatever the "
+        "left "
+        "side is; write two ifs");
+  }
+}
 
 Cell converted_cell(Typing typing, Untyped source) { return operand_cell(typing, 0, source); }
 
@@ -51,7 +68,7 @@ Untyped assign_converted(Typing typing, Untyped source, Leaf* target) {
 
 bool decide_converted(Typing typing, Untyped condition) {
   const Cell cell = operand_cell(typing, 0, condition);
-  if (cell.on_host() && (typing.values == 0 || !follows_path())) return cell.bits != 0;
+  if (cell.on_host() && (typing.values == 0 || cell.constant || !follows_path())) return cell.bits != 0;
   return (cell.on_host() ? *Recording::active() : Recording::of(cell)).path.decide(cell);
 }
 
@@ -59,6 +76,10 @@ Untyped operate(Typing typing, Untyped a) { return result_of(typing, operand_cel
 
 [[gnu::flatten]] Untyped operate(Typing typing, Untyped a, Untyped b) {
   Recording* recording = Recording::active();
+  // As in `depth == 0 || v < 1`. A branch on that must not fork, or a recursion would never end.
+  const bool is_decided =
+      typing.common == Scalar::boolean && a.leaf == nullptr && typing.op == (a.bits != 0 ? Op::bit_or : Op::bit_and);
+  if (is_decided && follows_path()) return hold_cell(constant_cell(a.bits != 0), false);
   if (recording == nullptr || (!is_ready(a.leaf, typing.common) && !is_ready(b.leaf, typing.common))) {
     const Cell first = operand_cell(typing, 0, a);
     return result_of(typing, first, operand_cell(typing, 1, b));
@@ -71,7 +92,7 @@ Untyped operate(Typing typing, Untyped a) { return result_of(typing, operand_cel
                      : recording->node_of(operand_cell(typing, k, operand));
   };
   const Cell cell = recording->add({.op = typing.op, .scalar = typing.result, .in = {node_of(0, a), node_of(1, b)}});
-  Leaf* leaf = reset(recording->spare_leaves.take(), cell, false);
+  Leaf* leaf = new_leaf_in(recording, cell, false);
   start_in(*recording, *leaf);
   return {.leaf = leaf};
 }

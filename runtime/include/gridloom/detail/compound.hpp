@@ -20,20 +20,24 @@ Cells<T> member_by_member(Op op, Cells<T> cells, const Cells<T>& others, bool re
   return cells;
 }
 
-/// Whether a plain struct's own operator, which a device cannot call, does the same to an example.
+/// Whether a plain struct's own operator, which a device cannot call, does the same to examples of several sizes.
 template <class T, std::invocable<T&, const T&> Own>
 bool works_member_by_member(Op op, const Own& own) {
-  const auto example = [](int first, int step) {
-    Cells<T> cells;
-    for (Cell& cell : cells) cell = host_cell((first += step) % 53);
-    return from_cells<T>(cells.data());
+  const auto agrees = [&](int scale) {
+    const auto example = [&](int first, int step) {
+      Cells<T> cells;
+      for (Cell& cell : cells) cell = host_cell((first += step) % 53 * scale);
+      return from_cells<T>(cells.data());
+    };
+    T a = example(40, 7);
+    const T b = example(19, 11);
+    const Cells<T> expected = member_by_member<T>(op, cells_of(a), cells_of(b), false);
+    own(a, b);
+    const Cells<T> got = cells_of(a);
+    return std::equal(got.begin(), got.end(), expected.begin(), [](Cell x, Cell y) { return x.bits == y.bits; });
   };
-  T a = example(40, 7);
-  const T b = example(2, 11);
-  const Cells<T> expected = member_by_member<T>(op, cells_of(a), cells_of(b), false);
-  own(a, b);
-  const Cells<T> got = cells_of(a);
-  return std::equal(got.begin(), got.end(), expected.begin(), [](Cell x, Cell y) { return x.bits == y.bits; });
+  constexpr std::array scales{1, -1, 2, 5, 600, 1200, 20'000'003};
+  return std::all_of(scales.begin(), scales.end(), agrees);
 }
 
 }  // namespace detail

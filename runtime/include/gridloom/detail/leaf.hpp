@@ -33,6 +33,9 @@ enum class Assignee : std::uint8_t {
 Leaf* new_leaf(Cell cell, bool is_variable);
 GRIDLOOM_COLD_ void delete_leaf(Leaf* leaf) noexcept;
 GRIDLOOM_COLD_ Cell read_leaf(Leaf& leaf);
+/// For the left side of `&&` or `||`: throws ArgumentError if the right side, which is all since it was made, had a
+/// side effect that Recording::effects lists.
+GRIDLOOM_COLD_ void refuse_effects_after(const Leaf& left);
 /// Gives the leaf, or a new one for null.
 Leaf* assign_leaf(Leaf* leaf, Cell cell, Assignee assignee);
 

@@ -38,22 +38,20 @@ struct Refused {
   operator T() const;
 };
 
-}  // namespace detail
-
 // Otherwise g++ passes the object's address through the `...`, and prints nonsense.
 template <class... A>
-requires detail::AnyWrapped<A...>
-int(printf)(const char* /*format*/, const A&... /*values*/) { return detail::refuse_formatting<A...>(); }
+requires AnyWrapped<A...>
+int(printf)(const char* /*format*/, const A&... /*values*/) { return refuse_formatting<A...>(); }
 template <class... A>
-requires detail::AnyWrapped<A...>
-int(fprintf)(std::FILE* /*file*/, const char* /*format*/, const A&... /*values*/) {
-  return detail::refuse_formatting<A...>();
-}
+requires AnyWrapped<A...>
+int(fprintf)(std::FILE* /*file*/, const char* /*format*/, const A&... /*values*/) { return refuse_formatting<A...>(); }
 template <class Size, class... A>
-requires detail::AnyWrapped<A...>
+requires AnyWrapped<A...>
 int(snprintf)(char* /*text*/, Size /*size*/, const char* /*format*/, const A&... /*values*/) {
-  return detail::refuse_formatting<A...>();
+  return refuse_formatting<A...>();
 }
+
+}  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define GRIDLOOM_PLAIN_TARGET_(compound)                                                                            \
@@ -78,9 +76,7 @@ GRIDLOOM_PLAIN_TARGET_(^=)
 
 }  // namespace gridloom
 
-// A call that says std:: has no argument-dependent lookup. These match only where an argument is one of gridloom's.
-namespace std {            // NOLINT(cert-dcl58-cpp)
-using gridloom::fprintf;   // NOLINT(misc-unused-using-decls)
-using gridloom::printf;    // NOLINT(misc-unused-using-decls)
-using gridloom::snprintf;  // NOLINT(misc-unused-using-decls)
+// A call that says std:: has no argument-dependent lookup. This matches only where an argument is one of gridloom's.
+namespace std {                  // NOLINT(cert-dcl58-cpp)
+using gridloom::detail::printf;  // NOLINT(misc-unused-using-decls)
 }  // namespace std

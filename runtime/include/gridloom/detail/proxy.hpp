@@ -133,6 +133,7 @@ class Parts<W, T> {
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   GRIDLOOM_INLINE_ ~Parts() {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it misses how a struct's members are made.
     if (held_.leaf != nullptr) delete_leaf(held_.leaf);
   }
 
