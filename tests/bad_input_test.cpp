@@ -44,7 +44,7 @@ TEST_CASE("lambdas past the limits are refused") {
   const auto unrolled = [&](auto i) {
     for (std::int64_t k = 0; k < std::int64_t{1} << 40; ++k) x[i] += 1;
   };
-  CHECK_REFUSED(parallel_for(1, unrolled), ArgumentError, "1048576 operations", "for_");
+  CHECK_REFUSED(parallel_for(1, unrolled), ArgumentError, "1048576 operations", "range()");
   const std::function<void()> nest = [&] { if_(x[0] > 0, nest); };
   CHECK_REFUSED(parallel_for(1, [&](auto) { nest(); }), ArgumentError, "250 deep");
   parallel_for(1, [&](auto i) { x[i] += 1; });

@@ -24,8 +24,10 @@ typedef int loom_index;
 #define LOOM_IN_ROW(index) c, LOOM_PASS(2, loom_at.z), LOOM_PASS(1, loom_at.y), index
 #endif
 #if LOOM_POINTS == 8
+typedef long8 loom_indices;
 #define LOOM_LANE_NUMBERS (long8)(0, 1, 2, 3, 4, 5, 6, 7)
 #else
+typedef long16 loom_indices;
 #define LOOM_LANE_NUMBERS (long16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #endif
 #if !LOOM_GUARDED
@@ -52,7 +54,8 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
       } else {
 #if LOOM_GATHERS
         // At a row's end its last point is repeated, which is harmless as all lanes load before any stores.
-        loom_gathered(LOOM_IN_ROW(LOOM_PASS(0, min(x + LOOM_LANE_NUMBERS, loom_at.x_end - 1))));
+        // Oclgrind gets min wrong for a vector and a scalar.
+        loom_gathered(LOOM_IN_ROW(LOOM_PASS(0, min(x + LOOM_LANE_NUMBERS, (loom_indices)(loom_at.x_end - 1)))));
         x += LOOM_POINTS;
 #else
         loom_point(LOOM_IN_ROW(first));

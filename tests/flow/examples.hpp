@@ -152,7 +152,7 @@ T mixed_styles(T a, T b) {
   gridloom::for_(a, [&](auto k) {
     gridloom::if_(k == 7, gridloom::break_);
     if (k % 2 == 0) return;
-    for (auto more : range(b)) total += k * more;
+    for (auto more : range(b)) total += 3 * (k ^ more);
   });
   gridloom::while_([&] { return total > 50; }, [&] { total /= 3; });
   if constexpr (gridloom::Wrapped<T>) {

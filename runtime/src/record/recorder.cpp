@@ -12,6 +12,12 @@
 #include "record/recording.hpp"
 
 namespace gridloom::detail {
+
+struct Learned {
+  paths::Model model;
+  std::vector<KnownLoop> loops;
+};
+
 namespace {
 
 /// Of the nodes of all runs that learn one function. They take about a second.
@@ -19,11 +25,6 @@ constexpr std::int64_t most_work = 1 << 25;
 
 /// Allocating a recording's lists would cost a small launch more than filling them does.
 std::atomic<Recording*> spare_recording;
-
-struct Learned {
-  paths::Model model;
-  std::vector<KnownLoop> loops;
-};
 
 std::string name_of(const KnownLoop& loop) {
   return loop.file.empty() ? "a for_ or while_" : formatted("the loop at {}:{}", loop.file, loop.line);
