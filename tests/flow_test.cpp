@@ -139,7 +139,7 @@ TEST_CASE("a plain count of forty branches builds, and is right") {
 
 TEST_CASE("a plain left side that decides a condition ends a recursion") {
   const Array<int> out(test::iota<int>(40));
-  const auto halve = [](const auto& self, Value<int> value, int depth) -> Value<int> {
+  const auto halve = [](const auto& self, const Value<int>& value, int depth) -> Value<int> {
     if (depth == 0 || value < 3) return value;
     return self(self, value / 2, depth - 1);
   };

@@ -112,6 +112,7 @@ GRIDLOOM_INLINE_ auto larger(const A& a, const B& b) {
 
 }  // namespace detail
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define GRIDLOOM_MIXED_(Differ)                                                                      \
   template <Operand A, Operand B>                                                                    \
   requires Differ<A, B>                                                                              \
@@ -124,6 +125,7 @@ GRIDLOOM_INLINE_ auto larger(const A& a, const B& b) {
   [[nodiscard]] GRIDLOOM_INLINE_ auto clamp(const A& a, const L& low, const H& high) {               \
     return detail::smaller(detail::larger(a, low), high);                                            \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// These are also std's, so that `std::max(x[i], 0.0f)` compiles as it does on a pointer.
 inline namespace also_in_std {

@@ -132,6 +132,7 @@ class OperandLearner {
   Source merge(StateId state, const Path& rest, std::size_t use) {
     const std::vector<EdgeId>& in = graph_.states[state].in;
     std::vector<Source> sources;
+    sources.reserve(in.size());
     for (const EdgeId edge : in) sources.push_back(resolve(graph_.edges[edge].from, joined({edge}, rest), use));
     if (std::equal(sources.begin() + 1, sources.end(), sources.begin())) return sources[0];
     for (std::size_t k = 0; k < in.size(); ++k) {
