@@ -35,12 +35,10 @@ std::string explain(const paths::Unrecordable& refusal, const std::vector<KnownL
   switch (refusal.reason) {
     case unrepeatable:
       return "it behaves differently from run to run. A lambda that branches runs several times on the host, so it "
-             "must "
-             "not change what it captures, or read a clock or a host's random numbers; do that before the launch";
+             "must not change what it captures, or read a clock or a host's random numbers; do that before the launch";
     case too_many_paths:
       return "it has too many paths. Either it has about a thousand branches, or its plain variables tell too many "
-             "paths "
-             "apart. Write a long loop with range(), and declare a variable that branches change as Value<T>";
+             "paths apart. Write a long loop with range(), and declare a variable that branches change as Value<T>";
     case loop_changes_host_state:
       return formatted(
           "{} changes a plain variable, a pointer or a container's size or storage, which the device cannot carry to "

@@ -81,8 +81,7 @@ void combine_leaves(Op op, const Layout& layout, Cell* cells, const Cell* others
 void refuse_own_operator(Op op, const Layout& layout) {
   const std::string problem = formatted(
       "{}'s own operator {} takes only plain structs, and does not go member by member. Make it generic: it takes "
-      "const "
-      "auto&, and returns make<T>(...)",
+      "const auto&, and returns make<T>(...)",
       layout.name != nullptr ? layout.name : "the array", ir::operation(op).symbol);
   if (is_recording()) Recording::active()->fail(problem);
   throw ArgumentError(problem);

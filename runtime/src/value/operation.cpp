@@ -49,8 +49,7 @@ void refuse_effects_after(const Leaf& left) {
     if (effect->target >= left.birth) continue;
     recording->fail(
         "the right side of && or || assigns, stores or draws a random number, which a device would do whatever the "
-        "left "
-        "side is; write two ifs");
+        "left side is; write two ifs");
   }
 }
 
