@@ -23,7 +23,8 @@ std::string loop_source(Recording& recording, const Space& space);
 
 /// Runs `body` for every point of the space, in no set order, and returns without waiting.
 ///
-/// The body is called here, once or a few times, to record what it does. The kernel runs on the device of the arrays
+/// The body is called here to record what it does: once, or if it has C++'s own branches or loops on the device, up to
+/// thousands of times at its first launch and several at each later one. The kernel runs on the device of the arrays
 /// that it indexes, after all work that conflicts with it. The same body compiles at most three times, however its host
 /// numbers change.
 template <LoopBody Body>
