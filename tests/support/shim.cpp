@@ -399,6 +399,8 @@ cl_int clBuildProgram(LIST_6(PARAMETER, clBuildProgram)) {
 
 cl_int clFinish(cl_command_queue queue) {
   const test::referee::Clock before = test::referee::is_on() ? test::referee::clock_of(queue) : test::referee::Clock();
+  // As another thread may at any moment. Some drivers' clFinish then returns too soon.
+  static_cast<void>(DRIVER(clFlush)(queue));
   const cl_int status = test::call_plain("clFinish", DRIVER(clFinish), queue);
   if (status == CL_SUCCESS) test::referee::synchronized(before);
   const std::scoped_lock lock(test::shim().mutex);

@@ -77,7 +77,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.shares_buffers = true;
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {
-    quirks.finish_misses_flushed = true;
+    quirks.waits_miss_flushed = true;
     quirks.mesa_compiler = true;
     quirks.fakes_times = info<std::size_t>(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, "query a device") == 0;
     if (contains(device_name, "llvmpipe")) {
@@ -97,8 +97,11 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
 }
 
 cl_int finish(const cl::CommandQueue& queue, const Quirks& quirks) {
-  const cl_int status = quirks.finish_misses_flushed ? queue.enqueueMarkerWithWaitList() : CL_SUCCESS;
-  return std::min(status, queue.finish());
+  if (!quirks.waits_miss_flushed) return queue.finish();
+  cl::Event marker;
+  const cl_int status = queue.enqueueMarkerWithWaitList(nullptr, &marker);
+  const cl_int finished = queue.finish();
+  return std::min(finished, status == CL_SUCCESS ? marker.wait() : status);
 }
 
 cl::Buffer create_host_visible_buffer(const cl::Device& device, const cl::Context& context, std::size_t bytes) {

@@ -44,8 +44,9 @@ struct Quirks : Shortcuts {
   bool checks_bounds = false;
   /// Releasing a sub-buffer that a command still uses races with later commands on its parent.
   bool sub_buffers_race = false;
-  /// clFinish does not wait for commands that an earlier clFlush has sent.
-  bool finish_misses_flushed = false;
+  /// clFinish and blocking commands do not wait for commands that a flush has already sent, and another thread may
+  /// flush a shared queue at any moment. Only a wait for an event is dependable.
+  bool waits_miss_flushed = false;
   /// Copying a struct with padding overwrites other variables, and some loops are miscompiled. Kernels that avoid those
   /// see this as LOOM_MESA.
   bool mesa_compiler = false;
@@ -79,7 +80,7 @@ std::vector<cl::Platform> installed_platforms();
 
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name);
 
-/// clFinish, with the workaround for `finish_misses_flushed`.
+/// clFinish, with the workaround for `waits_miss_flushed`.
 cl_int finish(const cl::CommandQueue& queue, const Quirks& quirks);
 
 /// A buffer in host memory that kernels write directly, so that a small result needs no transfer. Null where the

@@ -31,6 +31,7 @@ void map(DeviceState& device, Block& block) {
   block.host = static_cast<std::byte*>(transfer_queue(device).enqueueMapBuffer(
       block.buffer.handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, to_size(block.bytes), nullptr, nullptr, &status));
   check(status, "map pinned memory");
+  if (device.quirks.waits_miss_flushed) check(finish(transfer_queue(device), device.quirks), "map pinned memory");
   block.mapped = true;
 }
 

@@ -153,7 +153,9 @@ void read_now(DeviceState& device, const Buffer& buffer, Interval range, void* t
   const DriverCall call;
   const TraceScope traced("transfer", "download");
   if (transfer_in_chunks(device, buffer, range, nullptr, to)) return;
-  check(enqueue_transfer(transfer_queue(device), buffer, range, nullptr, to, nullptr), "read an array");
+  cl::CommandQueue& queue = transfer_queue(device);
+  check(enqueue_transfer(queue, buffer, range, nullptr, to, nullptr), "read an array");
+  if (device.quirks.waits_miss_flushed) check(finish(queue, device.quirks), "read an array");
 }
 
 void write_now(DeviceState& device, const Buffer& buffer, Interval range, const void* from) {
