@@ -37,7 +37,7 @@ SumType<T> tree_dot(const Program& program, const Array<T>& x, const Array<T>& y
 }
 
 /// Integers must be exact, and floats within the rounding error of a tree.
-template <Number T>
+template <RealNumber T>
 bool agrees_with_host(SumType<T> result, const std::vector<T>& a, const std::vector<T>& b) {
   using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, long double>;
   Wide total = 0;
@@ -50,7 +50,7 @@ bool agrees_with_host(SumType<T> result, const std::vector<T>& a, const std::vec
   if constexpr (std::is_integral_v<T>) {
     return static_cast<Wide>(result) == total;
   } else {
-    using Limits = std::numeric_limits<T>;
+    using Limits = std::numeric_limits<SumType<T>>;
     if (!(magnitude <= Limits::max())) return true;  // Where a sum overflows, the order decides what comes out.
     const auto count = static_cast<Wide>(a.size());
     return std::abs(result - total) <=
@@ -58,10 +58,13 @@ bool agrees_with_host(SumType<T> result, const std::vector<T>& a, const std::vec
   }
 }
 
-template <Number T>
+void require_same_size(std::size_t a, std::size_t b) {
+  sample::require(a == b, fmt::format("the arrays have {} and {} elements; they must have as many", a, b));
+}
+
+template <RealNumber T>
 void compare(const std::vector<T>& a, const std::vector<T>& b) {
-  sample::require(a.size() == b.size(),
-                  fmt::format("the arrays have {} and {} elements; they must have as many", a.size(), b.size()));
+  require_same_size(a.size(), b.size());
   const Array<T> x(a);
   const Array<T> y(b);
 
@@ -69,34 +72,72 @@ void compare(const std::vector<T>& a, const std::vector<T>& b) {
   SumType<T> library = dot(x, y);
   const double library_ms = sample::milliseconds([&] { library = dot(x, y); });
 
+  // dot.cl takes OpenCL C's own types, so half and bfloat16 reach it as floats.
+  using Wide = ComputeType<T>;
+  const Array<Wide> u(std::vector<Wide>(a.begin(), a.end()));
+  const Array<Wide> v(std::vector<Wide>(b.begin(), b.end()));
   const Program program =
-      Program::load(dot_kernels(), "dot.cl", {.defines = {Define::type<T>("T"), Define::type<SumType<T>>("SUM")}});
-  SumType<T> tree = tree_dot(program, x, y);
-  const double tree_ms = sample::milliseconds([&] { tree = tree_dot(program, x, y); });
+      Program::load(dot_kernels(), "dot.cl", {.defines = {Define::type<Wide>("T"), Define::type<SumType<T>>("SUM")}});
+  SumType<T> tree = tree_dot(program, u, v);
+  const double tree_ms = sample::milliseconds([&] { tree = tree_dot(program, u, v); });
 
   fmt::print("device: {}\nelements: {}\ndot: {}\ntree: {}\nlibrary_ms: {:.3f}\ntree_ms: {:.3f}\n", x.device().name(),
              x.size(), library, tree, library_ms, tree_ms);
   sample::require(agrees_with_host(library, a, b) && agrees_with_host(tree, a, b), "the host gets another result");
 }
 
-template <Number T>
-std::vector<T> convert(const sample::Numbers& numbers) {
-  return std::visit([](const auto& values) { return std::vector<T>(values.begin(), values.end()); }, numbers);
+/// As NumPy's, this product conjugates neither side.
+template <std::floating_point T>
+void compare(const std::vector<std::complex<T>>& a, const std::vector<std::complex<T>>& b) {
+  require_same_size(a.size(), b.size());
+  const Array x(a);
+  const std::complex<T> library = dot(x, Array(b));
+  fmt::print("device: {}\nelements: {}\ndot: {}{:+}j\n", x.device().name(), x.size(), library.real(), library.imag());
+
+  // Each part of the result is a real dot product of twice as many terms.
+  std::vector<T> parts;
+  std::vector<T> for_real;
+  std::vector<T> for_imag;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    parts.insert(parts.end(), {a[i].real(), a[i].imag()});
+    for_real.insert(for_real.end(), {b[i].real(), -b[i].imag()});
+    for_imag.insert(for_imag.end(), {b[i].imag(), b[i].real()});
+  }
+  sample::require(
+      agrees_with_host(library.real(), parts, for_real) && agrees_with_host(library.imag(), parts, for_imag),
+      "the host gets another result");
 }
 
-bool fits_int64(const sample::Numbers& numbers) {
-  return std::visit([]<class T>(const std::vector<T>&) { return std::integral<T> && !std::same_as<T, std::uint64_t>; },
-                    numbers);
+enum class Kind { int64, single, real, complex };
+
+Kind kind_of(const sample::Numbers& numbers) {
+  return std::visit(
+      []<class T>(const std::vector<T>&) {
+        if (!RealNumber<T>) return Kind::complex;
+        if (std::integral<T> && !std::same_as<T, std::uint64_t>) return Kind::int64;
+        return std::same_as<ComputeType<T>, float> ? Kind::single : Kind::real;
+      },
+      numbers);
+}
+
+template <class T>
+void compare_as(const sample::Numbers& a, const sample::Numbers& b) {
+  const auto convert = []<class From>(const std::vector<From>& values) {
+    std::vector<T> converted;
+    if constexpr (RealNumber<From> || !RealNumber<T>) converted.assign(values.begin(), values.end());
+    return converted;
+  };
+  compare(std::visit(convert, a), std::visit(convert, b));
 }
 
 void compare_files(const sample::Numbers& a, const sample::Numbers& b) {
-  if (a.index() == b.index()) {
-    std::visit([&]<class Values>(const Values& values) { compare(values, std::get<Values>(b)); }, a);
-  } else if (fits_int64(a) && fits_int64(b)) {
-    compare(convert<std::int64_t>(a), convert<std::int64_t>(b));
-  } else {
-    compare(convert<double>(a), convert<double>(b));
-  }
+  if (a.index() == b.index())
+    return std::visit([&]<class Values>(const Values& values) { compare(values, std::get<Values>(b)); }, a);
+  const Kind first = kind_of(a);
+  const Kind second = kind_of(b);
+  if (first == Kind::complex || second == Kind::complex) return compare_as<std::complex<double>>(a, b);
+  if (first == second && first == Kind::int64) return compare_as<std::int64_t>(a, b);
+  first == second&& first == Kind::single ? compare_as<float>(a, b) : compare_as<double>(a, b);
 }
 
 }  // namespace

@@ -13,17 +13,63 @@ namespace {
 
 using namespace gridloom;
 
-template <Number T>
+template <Storable T>
+class Figures {
+ public:
+  void add(const Array<T>& chunk) {
+    total_.add(chunk);
+    moments_.add(chunk);
+  }
+
+  void print() {
+    const auto all = moments_.result();
+    fmt::print("count: {}\nsum: {}\nmean: {}\nvariance: {}\nmin: {}\nmax: {}\n", all.count, total_.result(), all.mean,
+               all.variance, all.min, all.max);
+    if (std::integral<T> &&
+        std::abs(all.mean * static_cast<double>(all.count) - static_cast<double>(total_.result())) > 0x1p63)
+      fmt::print(stderr, "warning: the sum does not fit 64 bits, and has wrapped around as NumPy's does\n");
+  }
+
+ private:
+  static constexpr auto sum_of = [](auto x, auto form) { return sum(x, form); };
+  static constexpr auto statistics_of = [](auto x, auto form) { return statistics(x, form); };
+
+  decltype(running_reduction<T>(sum_of)) total_ = running_reduction<T>(sum_of);
+  decltype(running_reduction<T>(statistics_of)) moments_ = running_reduction<T>(statistics_of);
+};
+
+/// Complex numbers have no order, so their parts are described apart. Each is a view of every second number.
+template <std::floating_point T>
+class Figures<std::complex<T>> {
+ public:
+  void add(const Array<std::complex<T>>& chunk) {
+    const Array<T> parts = chunk.template reinterpret<T>();
+    real_.add(parts.section(Range{0, parts.size(), 2}));
+    imaginary_.add(parts.section(Range{1, parts.size(), 2}));
+  }
+
+  void print() {
+    fmt::print("real parts\n");
+    real_.print();
+    fmt::print("imaginary parts\n");
+    imaginary_.print();
+  }
+
+ private:
+  Figures<T> real_;
+  Figures<T> imaginary_;
+};
+
+template <Storable T>
 struct Chunk {
   PinnedArray<T> read;
   Array<T> on_device;
   std::int64_t count = 0;
 };
 
-template <Number T>
+template <Storable T>
 void describe(sample::NumberReader& reader, std::int64_t chunk_size, bool with_report) {
-  auto total = running_reduction<T>([](auto x, auto form) { return sum(x, form); });
-  auto moments = running_reduction<T>([](auto x, auto form) { return statistics(x, form); });
+  Figures<T> figures;
   sample::ProgressBar progress(reader.count());
 
   // A CPU works on the memory that was read into, and needs no upload.
@@ -41,19 +87,11 @@ void describe(sample::NumberReader& reader, std::int64_t chunk_size, bool with_r
   if (uploads)
     line.device("upload",
                 [](Chunk<T>& chunk) { copy(chunk.read.slice(0, chunk.count), chunk.on_device.slice(0, chunk.count)); });
-  line.device("reduce", [&](Chunk<T>& chunk) {
-    total.add(chunk.on_device.slice(0, chunk.count));
-    moments.add(chunk.on_device.slice(0, chunk.count));
-  });
+  line.device("reduce", [&](Chunk<T>& chunk) { figures.add(chunk.on_device.slice(0, chunk.count)); });
   const PipelineReport report = line.run();
   progress.clear();
 
-  const Statistics<T> all = moments.result();
-  fmt::print("count: {}\nsum: {}\nmean: {}\nvariance: {}\nmin: {}\nmax: {}\n", all.count, total.result(), all.mean,
-             all.variance, all.min, all.max);
-  if (std::integral<T> &&
-      std::abs(all.mean * static_cast<double>(all.count) - static_cast<double>(total.result())) > 0x1p63)
-    fmt::print(stderr, "warning: the sum does not fit 64 bits, and has wrapped around as NumPy's does\n");
+  figures.print();
   if (with_report) fmt::print("{}", to_string(report));
 }
 

@@ -3,6 +3,7 @@
 #include "base/arithmetic.hpp"
 #include "ir/interpreter.hpp"
 #include "launch/closure.hpp"
+#include "launch/merge_loops.hpp"
 #include "record/rules.hpp"
 #include "support/random_program.hpp"
 #include "support/test.hpp"
@@ -46,12 +47,13 @@ detail::ClosureUse use_of(const Space& space, const Way& way) {
 /// Runs a module's functions over a space on the host, as lambda_loop.cl would.
 class HostLoop {
  public:
-  HostLoop(const test::RandomProgram& program, const ir::Lowered& lowered)
-      : space_(program.space()),
+  HostLoop(const test::RandomProgram& program, const detail::Recording& recording, const Space& space,
+           const ir::Lowered& lowered)
+      : space_(space),
         module_(lowered.module),
         schedule_(lowered.schedule),
         memory_(program.initial()),
-        machine_(module_, program.recording().numbers, program.arrays_in(memory_)),
+        machine_(module_, recording.numbers, program.arrays_in(memory_)),
         axis_(schedule_.form == ir::Schedule::Form::vectors ? space_.rank() - 1 : 0) {}
 
   Memory run() {
@@ -98,7 +100,7 @@ class HostLoop {
 };
 
 Memory as_recorded(const test::RandomProgram& program) {
-  return HostLoop(program, {program.recording().module, {}}).run();
+  return HostLoop(program, program.recording(), program.space(), {program.recording().module, {}}).run();
 }
 
 void check_same_memory(const Memory& found, const Memory& expected) {
@@ -112,26 +114,32 @@ void check_same_memory(const Memory& found, const Memory& expected) {
 void check_on_host(std::uint64_t seed, std::array<int, 4>& forms) {
   const std::vector<Way> ways = ways_for(seed);
   std::vector<ir::Facts> unbroken(ways.size());
+  std::string last_code;
   for (int draw = 0; draw < 3; ++draw) {
     const test::RandomProgram program(seed, draw);
-    const Space& space = program.space();
-    const ir::Module& module = program.recording().module;
+    auto [recording, space] = program.space().rank() > detail::max_kernel_rank
+                                  ? detail::merge_loops(program.recording(), program.space())
+                                  : detail::MergedLoops{program.recording(), program.space()};
+    const ir::Module& module = recording.module;
+    // A draw's numbers may give a view another spacing, or merge the loops in another way.
+    std::string code;
+    ir::append_key(module, code);
+    const bool is_new = std::exchange(last_code, code) != code;
     const Memory expected = as_recorded(program);
     for (std::size_t way = 0; way < ways.size(); ++way) {
       CAPTURE(seed, draw, way);
       detail::ClosureUse use = use_of(space, ways[way]);
       use.is_preview = true;
-      ir::Target target{detail::Closure(program.recording(), use).conditions()};
+      ir::Target target{detail::Closure(recording, use).conditions()};
       target.checked = (seed + way) % 16 == 0;
-      const ir::Launch launch{program.recording().numbers, detail::index_ranges(space),
-                              space[space.rank() - 1].step == 1};
+      const ir::Launch launch{recording.numbers, detail::index_ranges(space), space[space.rank() - 1].step == 1};
       ir::Facts& facts = unbroken[way];
       const ir::Facts left =
-          draw == 0 ? ir::observe(module, launch,
-                                  {target.contiguous ? ir::Addressing::none : ir::Addressing::all, true, false})
-                    : ir::surviving(facts, module, launch);
+          is_new ? ir::observe(module, launch,
+                               {target.contiguous ? ir::Addressing::none : ir::Addressing::all, true, false})
+                 : ir::surviving(facts, module, launch);
       CHECK((ir::slots_hold(left, launch.numbers) && ir::claims_hold(left, module, launch)));
-      if (draw > 0)
+      if (!is_new)
         CHECK((ir::slots_hold(facts, launch.numbers) && ir::claims_hold(facts, module, launch)) == (left == facts));
       facts = left;
       const ir::Facts chosen = draw < 2                ? facts
@@ -139,7 +147,7 @@ void check_on_host(std::uint64_t seed, std::array<int, 4>& forms) {
                                                        : ir::Facts{};
       const ir::Lowered lowered = ir::lower(module, chosen, target, "a random program");
       ++forms.at(static_cast<std::size_t>(lowered.schedule.form));
-      check_same_memory(HostLoop(program, lowered).run(), expected);
+      check_same_memory(HostLoop(program, recording, space, lowered).run(), expected);
     }
   }
 }

@@ -198,7 +198,8 @@ TEST_CASE("a .npy type may be spelled in any of NumPy's ways") {
   check_spellings({"Q", "u8", "uint64", "ulonglong"}, std::uint64_t{2});
   check_spellings({"p", "n", "intp", "int", "int_"}, std::intptr_t{-2});
   check_spellings({"P", "N", "uintp", "uint"}, std::uintptr_t{2});
-  check_spellings({"e", "f2", "float16", "half"}, 1.5f, std::uint16_t{0x3E00});
+  check_spellings({"e", "f2", "float16", "half"}, half(1.5), std::uint16_t{0x3E00});
+  check_spellings({"bfloat16"}, bfloat16(1.5), std::uint16_t{0x3FC0});
   check_spellings({"f", "f4", "float32", "single"}, 0.1f);
   check_spellings({"d", "f8", "float64", "double", "float"}, 0.1);
 }

@@ -1,5 +1,6 @@
 // A reduction's source (see reduce_tile.cl): the elements of an array of LOOM_T, as LOOM_ELEMENT.
-// With LOOM_PRODUCTS, the products of two arrays' elements.
+// With LOOM_PRODUCTS, the products of two arrays' elements. With LOOM_DECODE, the array holds the bits of half or
+// bfloat16, which that function makes floats of.
 #include <algorithms/base.cl>
 
 #define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
@@ -8,23 +9,30 @@
 #define LOOM_ELEMENT LOOM_T
 #endif
 typedef LOOM_ELEMENT loom_element;
-typedef LOOM_PASTE(LOOM_T, 4) loom_four;
+#ifdef LOOM_DECODE
+#include <algorithms/short_floats.cl>
+#define LOOM_STORED ushort
+#else
+#define LOOM_STORED LOOM_T
+#define LOOM_DECODE(x) (x)
+#endif
+typedef LOOM_PASTE(LOOM_STORED, 4) loom_four;
 
 typedef struct {
-  global const LOOM_T* x;
-  global const LOOM_T* y;
+  global const LOOM_STORED* x;
+  global const LOOM_STORED* y;
 } loom_context;
 
 #ifdef LOOM_PRODUCTS
 #define LOOM_PARAMETERS LOOM_INPUT(x), LOOM_INPUT(y)
 #define LOOM_CONTEXT \
-  { LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, y) }
-#define LOOM_COMBINE(x, y) ((loom_element)(x) * (loom_element)(y))
+  { LOOM_ARRAY(const LOOM_STORED, x), LOOM_ARRAY(const LOOM_STORED, y) }
+#define LOOM_COMBINE(x, y) ((loom_element)LOOM_DECODE(x) * (loom_element)LOOM_DECODE(y))
 #else
 #define LOOM_PARAMETERS LOOM_INPUT(x)
 #define LOOM_CONTEXT \
-  { LOOM_ARRAY(const LOOM_T, x), LOOM_ARRAY(const LOOM_T, x) }
-#define LOOM_COMBINE(x, y) ((loom_element)(x))
+  { LOOM_ARRAY(const LOOM_STORED, x), LOOM_ARRAY(const LOOM_STORED, x) }
+#define LOOM_COMBINE(x, y) ((loom_element)LOOM_DECODE(x))
 #endif
 
 LOOM_INLINE loom_element loom_load(const loom_context* c, long at) { return LOOM_COMBINE(c->x[at], c->y[at]); }

@@ -14,7 +14,7 @@ typedef struct {
 LOOM_INLINE uint loom_digit(loom_key key, int shift) {
   const loom_key sign = (loom_key)1 << (8 * sizeof(loom_key) - 1);
 #if LOOM_FLOAT
-  const loom_key magnitude = key & ~sign, infinity = sizeof(loom_key) == 4 ? 0x7f800000 : 0x7ff0000000000000;
+  const loom_key magnitude = key & ~sign, infinity = LOOM_INFINITY;
   key = magnitude > infinity ? ~(loom_key)0 : key >= sign ? sign - magnitude : sign + magnitude;
 #elif LOOM_SIGNED
   key ^= sign;

@@ -13,12 +13,12 @@ LOOM_INLINE void loom_interleave(const loom_eight* from, loom_eight* to) {
   }
 }
 
-LOOM_INLINE void loom_transpose_whole(loom_square square, loom_eight* buffer, long rows, long columns) {
+LOOM_INLINE void loom_transpose_whole(loom_square square, loom_eight* buffer, long elements) {
   enum { eights = LOOM_SIDE / 8 };
   for (int top = 0; top < eights; ++top) {
     for (int left = 0; left < eights; ++left) {
       loom_eight a[8], b[8];
-      LOOM_EACH(k, 8) a[k] = vload8(left, square.from + (8 * top + k) * columns);
+      LOOM_EACH(k, 8) a[k] = vload8(left, square.from + (8 * top + k) * square.in_pitch);
       loom_interleave(a, b);
       loom_interleave(b, a);
       loom_interleave(a, b);
@@ -27,10 +27,10 @@ LOOM_INLINE void loom_transpose_whole(loom_square square, loom_eight* buffer, lo
   }
   // If the output is too large for the cache, write whole cache lines with non-temporal stores, which avoids reading
   // them first.
-  const bool streams =
-      rows * columns * LOOM_WORD_BYTES >= 1 << 25 && LOOM_IS_ALIGNED(square.to, 64) && rows * LOOM_WORD_BYTES % 64 == 0;
+  const bool streams = elements * LOOM_WORD_BYTES >= 1 << 25 && LOOM_IS_ALIGNED(square.to, 64) &&
+                       square.out_pitch * LOOM_WORD_BYTES % 64 == 0;
   for (int column = 0; column < LOOM_SIDE; ++column) {
-    global loom_element* to = square.to + column * rows;
+    global loom_element* to = square.to + column * square.out_pitch;
     if (streams) {
       LOOM_EACH(k, eights) LOOM_STREAM(buffer[column * eights + k], (global loom_eight*)to + k);
     } else {
@@ -41,20 +41,19 @@ LOOM_INLINE void loom_transpose_whole(loom_square square, loom_eight* buffer, lo
 #endif
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void loom_transpose(LOOM_TRANSPOSE_PARAMETERS) {
-  const loom_square square =
-      loom_square_of_group(LOOM_ARRAY(const loom_element, in), LOOM_ARRAY(loom_element, out), rows, columns);
+  const loom_square square = LOOM_SQUARE_OF_GROUP;
 #if LOOM_WORDS == 1 && LOOM_WORD_BYTES <= 8
   if (square.rows == LOOM_SIDE && square.columns == LOOM_SIDE) {
     loom_eight eights[LOOM_SIDE * LOOM_SIDE / 8];
-    loom_transpose_whole(square, eights, rows, columns);
+    loom_transpose_whole(square, eights, get_num_groups(0) * LOOM_SIDE * LOOM_SIDE);
     return;
   }
 #endif
   loom_element buffer[LOOM_SIDE][LOOM_SIDE];
   for (int r = 0; r < square.rows; ++r) {
-    for (int c = 0; c < square.columns; ++c) buffer[c][r] = square.from[r * columns + c];
+    for (int c = 0; c < square.columns; ++c) buffer[c][r] = square.from[r * square.in_pitch + c];
   }
   for (int c = 0; c < square.columns; ++c) {
-    for (int r = 0; r < square.rows; ++r) square.to[c * rows + r] = buffer[c][r];
+    for (int r = 0; r < square.rows; ++r) square.to[c * square.out_pitch + r] = buffer[c][r];
   }
 }

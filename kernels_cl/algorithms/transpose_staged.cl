@@ -8,12 +8,12 @@
 #endif
 #include <gridloom/dma.cl>
 
-LOOM_INLINE void loom_write_columns(loom_square square, local const loom_element* tile, long rows) {
+LOOM_INLINE void loom_write_columns(loom_square square, local const loom_element* tile) {
   const uint place = get_local_id(0) % LOOM_SIDE, first = get_local_id(0) / LOOM_SIDE;
   const int lowest = square.top == 0 ? 0 : -LOOM_SKEW;
   LOOM_EACH(k, LOOM_SIDE * LOOM_SIDE / LOOM_GROUP) {
     const uint column = first + k * (LOOM_GROUP / LOOM_SIDE);
-    global loom_element* to = square.to + column * rows;
+    global loom_element* to = square.to + column * square.out_pitch;
     const int row = place - (LOOM_SKEW != 0 ? (uint)(size_t)to % 32 / (uint)sizeof(*to) : 0);
     if (row >= lowest && row < square.rows && column < square.columns)
       to[row] = tile[(row + LOOM_SKEW) * (LOOM_SIDE + 1) + column];
@@ -24,13 +24,13 @@ LOOM_INLINE void loom_write_columns(loom_square square, local const loom_element
 LOOM_DMA(dma, 0, 0, LOOM_GROUP, 0)
 kernel void loom_transpose(LOOM_TRANSPOSE_PARAMETERS) {
   local loom_element tile[(LOOM_SKEW + LOOM_SIDE) * (LOOM_SIDE + 1)];
-  const loom_square square =
-      loom_square_of_group(LOOM_ARRAY(const loom_element, in), LOOM_ARRAY(loom_element, out), rows, columns);
-#define LOOM_STAGE(above, height, width)                                                                         \
-  loom_execute_dma_no_sync(                                                                                      \
-      dma, loom_with_width(loom_load_strided(tile + (LOOM_SKEW - (above)) * (LOOM_SIDE + 1), LOOM_SIDE + 1,      \
-                                             square.from - (above)*columns, columns, (above) + (height), width), \
-                           LOOM_WORD_BYTES))
+  const loom_square square = LOOM_SQUARE_OF_GROUP;
+#define LOOM_STAGE(above, height, width)                                                                             \
+  loom_execute_dma_no_sync(                                                                                          \
+      dma, loom_with_width(                                                                                          \
+               loom_load_strided(tile + (LOOM_SKEW - (above)) * (LOOM_SIDE + 1), LOOM_SIDE + 1,                      \
+                                 square.from - (above)*square.in_pitch, square.in_pitch, (above) + (height), width), \
+               LOOM_WORD_BYTES))
   const int above = square.top == 0 ? 0 : LOOM_SKEW;
   // For a full tile, constant extents let the compiler remove the divisions.
   if (above == LOOM_SKEW && square.rows == LOOM_SIDE && square.columns == LOOM_SIDE) {
@@ -39,5 +39,5 @@ kernel void loom_transpose(LOOM_TRANSPOSE_PARAMETERS) {
     LOOM_STAGE(above, square.rows, square.columns);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  loom_write_columns(square, tile, rows);
+  loom_write_columns(square, tile);
 }

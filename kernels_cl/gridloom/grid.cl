@@ -2,6 +2,7 @@
 //
 //   kernel void scale(loom_space space, float a, global float* x) { LOOM_FOR(space, i) x[i] *= a; }
 //
+// For nested loops there is LOOM_FOR_2D, and so on up to 6D; those above 3D are in detail/outer_loops.cl.
 // The body runs once for each point, in no set order. Its indices are `const long`, outermost first.
 // `continue` and `break` both end the current point, and no other. `return`, and barrier() or anything else that the
 // whole work-group must reach, are refused inside the body. They are fine before and after it.
@@ -14,6 +15,9 @@ typedef struct {
   long step[3];
   long count[3];
   long run;
+#ifdef LOOM_OUTER_LOOPS_
+  long outer[5][3];
+#endif
 } loom_space;
 
 // The number of points.

@@ -7,8 +7,6 @@
 #include <bit>
 #include <cerrno>
 #include <charconv>
-#include <cmath>
-#include <cstring>
 #include <filesystem>
 #include <map>
 #include <stdexcept>
@@ -53,7 +51,7 @@ std::string kind_and_size(std::string_view spelling) {
     std::size_t size;
     std::array<std::string_view, 5> all;
   };
-  constexpr std::array<Spellings, 16> types{{{'b', 1, {"?", "bool_", "bool8"}},
+  constexpr std::array<Spellings, 18> types{{{'b', 1, {"?", "bool_", "bool8"}},
                                              {'i', 1, {"b", "byte"}},
                                              {'u', 1, {"B", "ubyte"}},
                                              {'i', sizeof(short), {"h", "short"}},
@@ -68,33 +66,13 @@ std::string kind_and_size(std::string_view spelling) {
                                              {'u', sizeof(void*), {"P", "N", "uintp", "uint"}},
                                              {'f', 2, {"e", "half"}},
                                              {'f', 4, {"f", "single"}},
-                                             {'f', 8, {"d", "double", "float", "float_"}}}};
+                                             {'f', 8, {"d", "double", "float", "float_"}},
+                                             {'c', 8, {"F", "csingle"}},
+                                             {'c', 16, {"D", "cdouble", "complex", "complex_"}}}};
   for (const auto& [kind, size, all] : types) {
     if (!spelling.empty() && std::ranges::count(all, spelling) != 0) return fmt::format("{}{}", kind, size);
   }
   return std::string(spelling);
-}
-
-float from_half(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  float magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) magnitude = fraction == 0 ? INFINITY : NAN;
-  return bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
-/// Turns `count` halves at the start of `memory` into floats.
-void widen_halves(std::byte* memory, std::size_t count) {
-  static const std::vector<float> table = [] {
-    std::vector<float> all;
-    for (unsigned bits = 0; bits < 65536; ++bits) all.push_back(from_half(static_cast<std::uint16_t>(bits)));
-    return all;
-  }();
-  for (std::size_t k = count; k-- > 0;) {
-    std::uint16_t bits = 0;
-    std::memcpy(&bits, memory + 2 * k, 2);
-    std::memcpy(memory + 4 * k, &table[bits], 4);
-  }
 }
 
 template <std::size_t Size>
@@ -194,7 +172,7 @@ void NumberReader::set_type(std::string_view description) {
     std::string_view name;
     Numbers type;
   };
-  const std::array<Known, 12> all{{{"b1", "bool", std::vector<std::uint8_t>()},
+  const std::array<Known, 15> all{{{"b1", "bool", std::vector<std::uint8_t>()},
                                    {"i1", "int8", std::vector<std::int8_t>()},
                                    {"u1", "uint8", std::vector<std::uint8_t>()},
                                    {"i2", "int16", std::vector<std::int16_t>()},
@@ -203,18 +181,27 @@ void NumberReader::set_type(std::string_view description) {
                                    {"u4", "uint32", std::vector<std::uint32_t>()},
                                    {"i8", "int64", std::vector<std::int64_t>()},
                                    {"u8", "uint64", std::vector<std::uint64_t>()},
-                                   {"f2", "float16", std::vector<float>()},
+                                   {"f2", "float16", std::vector<gridloom::half>()},
+                                   {"V2", "bfloat16", std::vector<gridloom::bfloat16>()},
                                    {"f4", "float32", std::vector<float>()},
-                                   {"f8", "float64", std::vector<double>()}}};
+                                   {"f8", "float64", std::vector<double>()},
+                                   {"c8", "complex64", std::vector<std::complex<float>>()},
+                                   {"c16", "complex128", std::vector<std::complex<double>>()}}};
   swapped_ = description.starts_with(std::endian::native == std::endian::little ? '>' : '<');
   const std::string type = kind_and_size(without_byte_order(description));
   const auto* known =
       std::find_if(all.begin(), all.end(), [&](const Known& each) { return type == each.code || type == each.name; });
   if (known == all.end())
-    fail(fmt::format("elements of type '{}' are not supported; use bool, int8 to uint64, or float16 to float64", type));
+    fail(
+        fmt::format("elements of type '{}' are not supported; use bool, int8 to uint64, float16 to float64, bfloat16, "
+                    "complex64 or complex128",
+                    type));
+  // NumPy gives plain bytes no byte order, and ml_dtypes gives its type one.
+  if (type == "V2" && !description.starts_with('<') && !description.starts_with('>'))
+    fail("elements of type 'V2' could be any two bytes; save them with the type ml_dtypes.bfloat16, or as float32");
   code_ = known->code;
   type_ = known->type;
-  stored_size_ = static_cast<std::size_t>(code_[1] - '0');
+  stored_size_ = std::stoul(code_.substr(1));
 }
 
 std::size_t NumberReader::read_elements(std::byte* to, std::size_t room) {
@@ -227,10 +214,10 @@ std::size_t NumberReader::read_elements(std::byte* to, std::size_t room) {
     fail(fmt::format("the data is truncated: it ends {} bytes into an element of {}", bytes % stored_size_,
                      stored_size_));
   const std::size_t count = bytes / stored_size_;
-  if (swapped_ && stored_size_ == 2) swap_bytes<2>(to, count);
-  if (swapped_ && stored_size_ == 4) swap_bytes<4>(to, count);
-  if (swapped_ && stored_size_ == 8) swap_bytes<8>(to, count);
-  if (code_ == "f2") widen_halves(to, count);
+  const std::size_t part = code_[0] == 'c' ? stored_size_ / 2 : stored_size_;
+  if (swapped_ && part == 2) swap_bytes<2>(to, bytes / part);
+  if (swapped_ && part == 4) swap_bytes<4>(to, bytes / part);
+  if (swapped_ && part == 8) swap_bytes<8>(to, bytes / part);
   if (code_ == "b1") std::transform(to, to + count, to, [](std::byte flag) { return std::min(flag, std::byte{1}); });
   done_ += count;
   return count;

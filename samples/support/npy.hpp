@@ -2,6 +2,7 @@
 /// Files of numbers: NumPy's .npy in format versions 1 to 3, either byte order and either axis order; or raw data.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <cstdio>
 #include <memory>
@@ -11,13 +12,16 @@
 #include <variant>
 #include <vector>
 
+#include <gridloom/half.hpp>
+
 namespace sample {
 
-/// A bool is read as a byte of 0 or 1, and a float16 as a float.
-using Numbers =
-    std::variant<std::vector<std::int8_t>, std::vector<std::uint8_t>, std::vector<std::int16_t>,
-                 std::vector<std::uint16_t>, std::vector<std::int32_t>, std::vector<std::uint32_t>,
-                 std::vector<std::int64_t>, std::vector<std::uint64_t>, std::vector<float>, std::vector<double>>;
+/// A bool is read as a byte of 0 or 1. A bfloat16 is what the ml_dtypes package stores as `<V2`.
+using Numbers = std::variant<std::vector<std::int8_t>, std::vector<std::uint8_t>, std::vector<std::int16_t>,
+                             std::vector<std::uint16_t>, std::vector<std::int32_t>, std::vector<std::uint32_t>,
+                             std::vector<std::int64_t>, std::vector<std::uint64_t>, std::vector<gridloom::half>,
+                             std::vector<gridloom::bfloat16>, std::vector<float>, std::vector<double>,
+                             std::vector<std::complex<float>>, std::vector<std::complex<double>>>;
 
 /// Reads numbers in the file's own order, a piece at a time. Failures throw a std::runtime_error that names the file
 /// and what is wrong with it.

@@ -31,14 +31,21 @@ npy halves.npy '<f2' False '(2,)' '\x00\x3e\x00\xc0'
 npy empty.npy '<f4' False '(0, 5)' ''
 npy short.npy '<f4' False '(1000000000000,)' '\x00\x00'
 npy letter.npy '<d' False '(1,)' '\x00\x00\x00\x00\x00\x00\x04\x40'
-npy complex.npy '<c8' False '(0,)' ''
+npy complex.npy '>c8' False '(2,)' '\x3f\x80\x00\x00\x40\x00\x00\x00\x40\x40\x00\x00\xbf\x80\x00\x00'
+npy brains.npy '<V2' False '(2,)' '\xc0\x3f\x00\xc0'
+npy void.npy '|V2' False '(0,)' ''
+npy text.npy '<U3' False '(0,)' ''
 expect 0 '^dot: 65080$' dot bytes.npy
 expect 0 '^dot: -279$' dot bytes.npy columns.npy
 expect 0 '^dot: 6.25$' dot halves.npy
 expect 0 '^dot: 0$' dot empty.npy
 expect 1 '6 and 2 elements' dot bytes.npy halves.npy
 expect 1 'short.npy: the file is truncated' dot short.npy
-expect 1 "type 'c8'" dot complex.npy
+expect 0 '^dot: 6.25$' dot halves.npy brains.npy
+expect 0 '^dot: 5-2j$' dot complex.npy
+expect 0 '^dot: -4.5[+]5j$' dot complex.npy brains.npy
+expect 1 "type 'U3'" dot text.npy
+expect 1 'any two bytes' dot void.npy
 expect 1 'not a .npy file' dot "$source_dir/LICENSE"
 expect 1 'missing.npy: No such file' dot missing.npy
 
@@ -54,6 +61,8 @@ npy scalar.npy '>f8' False '()' '\x40\x04\x00\x00\x00\x00\x00\x00'
 expect_figures 'count: 6 sum: 270 mean: 45 variance: 8821.66666666666 min: 1 max: 255' bytes.npy
 expect_figures 'count: 6 sum: -89 mean: -14.833333333333334 variance: 1463.47222222222 min: -100 max: 10' <columns.npy
 expect_figures 'count: 2 sum: -0.5 mean: -0.25 variance: 3.0625 min: -2 max: 1.5' halves.npy --chunk 1
+expect_figures 'count: 2 sum: -0.5 mean: -0.25 variance: 3.0625 min: -2 max: 1.5' brains.npy
+expect_figures 'count: 2 sum: 4 mean: 2 variance: 1 min: 1 max: 3 count: 2 sum: 1 mean: 0.5 variance: 2.25 min: -1 max: 2' complex.npy
 expect_figures 'count: 4 sum: 2 mean: 0.5 variance: 0.25 min: 0 max: 1' flags.npy
 expect_figures 'count: 1 sum: 2.5 mean: 2.5 variance: 0 min: 2.5 max: 2.5' scalar.npy
 expect_figures "$(figures)" letter.npy

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 #include "base/arithmetic.hpp"
@@ -34,7 +35,7 @@ class RandomProgram::Writer {
     make_space();
     for (int k = 0; k < 3; ++k) inputs_.push_back(make_array(any_layout()));
     for (int k = 0; k < 3; ++k) outputs_.push_back(make_array(any_layout()));
-    if (one_in(3))
+    if (one_in(3) && !outputs_[0].strides)
       outputs_.push_back(
           {outputs_[0].view, shape_.rank() == 1 ? Shape{1, shape_[0]} : Shape{shape_.size()}, outputs_[0].layout});
     counters_ = make_array(layout_of<std::uint32_t>);
@@ -59,6 +60,7 @@ class RandomProgram::Writer {
     View view;
     Shape shape;
     const Layout* layout = nullptr;
+    std::shared_ptr<const Strides> strides{};
   };
 
   std::size_t below(std::size_t count) { return code_() % count; }
@@ -82,15 +84,18 @@ class RandomProgram::Writer {
   Scalar any_scalar() {
     return one_in(3) ? any_real() : one_in(2) ? any_integer() : one_of({boolean, i8, u8, i16, u16});
   }
-  const Layout& any_layout() { return one_in(6) ? layout_of<Mixed> : layout_of_number(any_scalar()); }
+  const Layout& any_layout() {
+    if (one_in(10)) return one_in(2) ? layout_of<half> : layout_of<bfloat16>;
+    return one_in(6) ? layout_of<Mixed> : layout_of_number(any_scalar());
+  }
 
   void make_space() {
-    const int rank = one_of({1, 1, 2, 3});
-    std::array<Range, 3> loops;
-    shape_ = rank == 1 ? Shape{1} : rank == 2 ? Shape{1, 1} : Shape{1, 1, 1};
+    const int rank = one_of({1, 1, 1, 2, 2, 3, 3, one_of({4, 5, 6})});
+    std::array<Range, max_rank> loops;
     for (int axis = 0; axis < rank; ++axis) {
-      const std::uint64_t most = rank == 1 ? 150 : axis + 1 == rank ? 28 : axis == 0 ? 10 : 4;
-      const auto count = shape_[axis] = static_cast<std::int64_t>(1 + data_() % most);
+      const std::uint64_t most = rank == 1 ? 150 : axis + 1 == rank ? 28 : rank > 3 ? 3 : axis == 0 ? 10 : 4;
+      const auto count = static_cast<std::int64_t>(1 + data_() % most);
+      shape_.push_back(count);
       const bool plain = is_plain_[to_size(axis)] = !one_in(4);
       const std::uint64_t choice = drawn();
       const std::int64_t begin =
@@ -98,15 +103,33 @@ class RandomProgram::Writer {
       const std::int64_t step = plain ? 1 : std::array{1, 1, -1, 3}[choice / 5 % 4];
       loops[to_size(axis)] = {begin, begin + count * step, step};
     }
-    program_.space_ = rank == 1   ? Space(loops[0])
-                      : rank == 2 ? Space(loops[0], loops[1])
-                                  : Space(loops[0], loops[1], loops[2]);
+    program_.space_ = Space(std::span(loops).first(to_size(rank)));
+  }
+
+  /// Those of a view whose axes are in any order, with gaps, and perhaps reversed. Gives how many elements it spans.
+  std::int64_t make_strides(Strides& strides) {
+    std::vector<int> axes(to_size(shape_.rank()));
+    std::iota(axes.rbegin(), axes.rend(), 0);
+    if (one_in(3)) std::swap(axes[0], axes[below(axes.size())]);
+    std::int64_t spanned = 1;
+    for (const int axis : axes) {
+      const std::uint64_t choice = drawn();
+      const std::int64_t stride =
+          spanned + (spanned == 1 && choice % 4 < 2 ? 0 : static_cast<std::int64_t>(choice % 3));
+      const bool reversed = choice / 12 % 4 == 0;
+      strides.of[to_size(axis)] = reversed ? -stride : stride;
+      strides.origin += reversed ? (shape_[axis] - 1) * stride : 0;
+      spanned += (shape_[axis] - 1) * stride;
+    }
+    return spanned;
   }
 
   Data make_array(const Layout& layout) {
     // Some start at an element that no wide access can.
     const std::size_t skipped = drawn() % 8 == 0 ? layout.size : 0;
-    std::vector<std::byte>& bytes = program_.initial_.emplace_back(skipped + to_size(shape_.size()) * layout.size);
+    const auto strides = has_views_ && one_in(2) ? std::make_shared<Strides>() : nullptr;
+    const std::int64_t spanned = strides ? make_strides(*strides) : shape_.size();
+    std::vector<std::byte>& bytes = program_.initial_.emplace_back(skipped + to_size(spanned) * layout.size);
     for (std::size_t at = 0; at < bytes.size(); at += layout.size) {
       for_each_leaf(layout, [&](Scalar scalar, std::size_t offset) {
         const Cell value = number_from(scalar, data_());
@@ -115,7 +138,7 @@ class RandomProgram::Writer {
     }
     const View& whole =
         program_.allocations_.emplace_back(allocate_copy(current_device(), bytes.data(), std::ssize(bytes)));
-    return {whole.part(to_index(skipped), whole.bytes - to_index(skipped)), shape_, &layout};
+    return {whole.part(to_index(skipped), whole.bytes - to_index(skipped)), shape_, &layout, strides};
   }
 
   static Cell number_from(Scalar scalar, std::uint64_t random) {
@@ -139,6 +162,8 @@ class RandomProgram::Writer {
   static Term as(const Term& term, Scalar to) {
     const Scalar from = term.cell.scalar;
     if (from == to) return term;
+    if (is_short_float(from)) return as({convert(term.cell, f32)}, to);
+    if (is_short_float(to)) return {convert(clamped(as(term, from == f64 ? f64 : f32).cell, -60000, 60000), to)};
     if (is_float(from) && to != boolean && !is_float(to))
       return {convert(clamped(term.cell, ir::is_signed(to) ? -100 : 0, 100), to), 7};
     if (is_float(to) && !is_float(from) && term.bits > 19) return {clamped(convert(term.cell, to), -1000000, 1000000)};
@@ -160,7 +185,8 @@ class RandomProgram::Writer {
   }
 
   Place element(const Data& array, std::span<const Cell> indices) {
-    const std::uint32_t number = to_.array({array.view, array.shape, *array.layout, false});
+    const std::uint32_t number =
+        to_.array({array.view, array.shape, *array.layout, false, nullptr, array.strides.get()});
     NodeId address = 0;
     for (const Cell& index : indices) {
       const Op op = &index == &indices.back() ? Op::element : Op::row;
@@ -331,6 +357,8 @@ class RandomProgram::Writer {
       const auto [condition, a, b] =
           std::array{value(boolean, depth - 1), value(type, depth - 1), value(type, depth - 1)};
       term = {choose(condition.cell, a.cell, b.cell), std::max(a.bits, b.bits)};
+    } else if (is_short_float(type)) {
+      term = as(value(any_real(), depth), type);
     } else {
       term = type == boolean  ? truth(depth)
              : is_float(type) ? real(type, depth)
@@ -447,10 +475,11 @@ class RandomProgram::Writer {
   std::mt19937_64 data_;
   int draw_;
   bool is_regular_ = one_in(2);
+  bool has_views_ = one_in(4);
   int depth_ = one_of({0, 1, 2, 2});
   Shape shape_;
-  std::array<bool, 3> is_plain_{};
-  std::array<Cell, 3> position_{};  ///< Along each loop, counted from 0.
+  std::array<bool, max_rank> is_plain_{};
+  std::array<Cell, max_rank> position_{};  ///< Along each loop, counted from 0.
   std::vector<Data> inputs_;
   std::vector<Data> outputs_;
   Data counters_;

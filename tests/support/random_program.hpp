@@ -1,5 +1,5 @@
 /// \file
-/// Seeded random loop bodies, with every type, branches, loops, structs and arrays that share memory.
+/// Seeded random loop bodies, with every type, branches, loops, structs, views and arrays that share memory.
 /// None has a race or an undefined operation, so all ways of running one must leave the same bytes.
 #pragma once
 

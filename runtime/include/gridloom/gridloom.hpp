@@ -17,7 +17,9 @@
 #include <gridloom/histogram.hpp>
 #include <gridloom/host_function.hpp>
 #include <gridloom/kernel.hpp>
+#include <gridloom/mapping.hpp>
 #include <gridloom/matrix.hpp>
+#include <gridloom/mdspan.hpp>
 #include <gridloom/memory.hpp>
 #include <gridloom/parallel_for.hpp>
 #include <gridloom/partitioned_algorithms.hpp>

@@ -22,37 +22,37 @@ Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<lo
 /// as doubles, and rounded for an array of floats. For 64-bit integers they are exact where doubles would be too coarse
 /// (docs/algorithms.md). Throws ArgumentError unless there are 1 to 2^24 bins, and `low` and `high` are finite and in
 /// order.
-template <Number T, int Rank, HostInteger I>
+template <RealNumber T, int Rank, HostInteger I>
 [[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins, long double low, long double high) {
-  return detail::histogram(detail::scalar_of<T>(), x.view(),
-                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<T>()));
+  return detail::histogram(detail::scalar_of<T>(), detail::dense(x).view(),
+                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<ComputeType<T>>()));
 }
 
 /// The same from the smallest element to the largest, for which it waits. Both must be finite.
-template <Number T, int Rank, std::integral I>
+template <RealNumber T, int Rank, std::integral I>
 [[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins) {
   if (x.empty()) return histogram(x, detail::to_index(bins), 0, 1);
   const auto range = min_max(x);
   const auto low = static_cast<long double>(range.min);
   const auto high = static_cast<long double>(range.max);
   if (!std::isfinite(low) || !std::isfinite(high)) detail::throw_range_not_finite();
-  return detail::histogram(detail::scalar_of<T>(), x.view(),
-                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<T>()));
+  return detail::histogram(detail::scalar_of<T>(), detail::dense(x).view(),
+                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<ComputeType<T>>()));
 }
 
 /// The bins between these edges, which are compared with elements exactly. Throws ArgumentError unless there are at
 /// least two, and none is NaN or less than the one before.
-template <Number T, int Rank, std::ranges::input_range Edges = std::initializer_list<double>>
+template <RealNumber T, int Rank, std::ranges::input_range Edges = std::initializer_list<double>>
 requires Number<std::ranges::range_value_t<Edges>>
 [[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, const Edges& edges) {
   std::vector<long double> exact;
   if constexpr (std::ranges::sized_range<const Edges>) exact.reserve(std::ranges::size(edges));
   for (const auto edge : edges) exact.push_back(static_cast<long double>(edge));
-  return detail::histogram(detail::scalar_of<T>(), x.view(), exact);
+  return detail::histogram(detail::scalar_of<T>(), detail::dense(x).view(), exact);
 }
 
 /// The same, once the edges have reached the host.
-template <Number T, int Rank, Number E>
+template <RealNumber T, int Rank, Number E>
 [[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, const Array<E>& edges) {
   return histogram(x, edges.to_vector());
 }

@@ -2,6 +2,7 @@
 /// Host code as a command of a stream.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <functional>
 #include <memory>
@@ -41,6 +42,9 @@ struct SpanOf<PinnedArray<T>> {
   using type = std::span<T>;
 };
 
+template <class A>
+inline constexpr bool is_written = !std::is_const_v<typename SpanOf<A>::type::element_type>;
+
 }  // namespace detail
 
 /// For call(): an Array or PinnedArray that the function only reads.
@@ -54,22 +58,26 @@ requires requires { typename detail::SpanOf<A>::type; }
 /// It gets a std::span of each Array or PinnedArray, and is ordered against their other uses as a kernel is: an
 /// `Array<const T>` or a read_only() one is read, and any other may be written. It must reach no array in another way,
 /// and neither launch nor wait; that throws ArgumentError. What it throws is thrown by the next wait for it, and the
-/// stream goes on.
+/// stream goes on. For a view that is not dense, it gets a copy, which is stored back if it may be written.
 template <class Function, class... Arrays>
 requires std::invocable<Function&, typename detail::SpanOf<Arrays>::type...> Event call(const Stream& stream,
                                                                                         Function function,
                                                                                         const Arrays&... arrays) {
-  const auto untyped = [&]<std::size_t... K>(std::index_sequence<K...>) {
+  const StreamScope on(stream);
+  const std::array<detail::Strided, sizeof...(Arrays)> dense{detail::gathered(arrays.strided())...};
+  return [&]<std::size_t... K>(std::index_sequence<K...>) {
     // std::function needs a callable that can be copied.
-    return [shared = std::make_shared<Function>(std::move(function)),
-            ... sizes = static_cast<std::size_t>(arrays.size())]([[maybe_unused]] void* const* memory) {
+    auto untyped = [shared = std::make_shared<Function>(std::move(function)),
+                    ... sizes = static_cast<std::size_t>(arrays.size())]([[maybe_unused]] void* const* memory) {
       (*shared)(typename detail::SpanOf<Arrays>::type(
           static_cast<typename detail::SpanOf<Arrays>::type::pointer>(memory[K]), sizes)...);
     };
-  };
-  return detail::call_on_host(
-      stream, untyped(std::index_sequence_for<Arrays...>()),
-      {{arrays.view(), !std::is_const_v<typename detail::SpanOf<Arrays>::type::element_type>}...});
+    Event last = detail::call_on_host(stream, std::move(untyped), {{dense[K].view, detail::is_written<Arrays>}...});
+    ((detail::is_written<Arrays> && arrays.strided().strides ? last = detail::copy(dense[K], arrays.strided()) : last),
+     ...);
+    return last;
+  }
+  (std::index_sequence_for<Arrays...>());
 }
 
 }  // namespace gridloom

@@ -16,10 +16,10 @@ namespace gridloom {
 namespace detail {
 /// As in <cmath>: float if all are, else double.
 template <class... Operands>
-using Floating = std::conditional_t<(std::same_as<Plain<Operands>, float> && ...), float, double>;
+using Floating = std::conditional_t<(std::same_as<ComputeType<Plain<Operands>>, float> && ...), float, double>;
 
 template <class T>
-concept FloatOperand = std::floating_point<Plain<T>>;
+concept FloatOperand = std::floating_point<ComputeType<Plain<T>>>;
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-unused-using-decls)
@@ -68,7 +68,7 @@ using std::popcount;
 /// 1 / sqrt(a), to within a few units in the last place.
 template <detail::FloatOperand A>
 [[nodiscard]] GRIDLOOM_INLINE_ auto rsqrt(const A& a) {
-  using T = Plain<A>;
+  using T = ComputeType<Plain<A>>;
   if constexpr (Wrapped<A>) {
     return detail::compute<T, T>(
         detail::Op::rsqrt, [](T x) { return 1 / std::sqrt(x); }, a);

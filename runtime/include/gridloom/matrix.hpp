@@ -23,7 +23,7 @@ struct Matrix {
   const Shape& shape;
 };
 
-Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size);
+Event transpose(const Strided& in, const Strided& out);
 Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const GemvOptions& options);
 
 }  // namespace detail
@@ -31,7 +31,7 @@ Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const G
 /// Sets out(c, r) to in(r, c). Throws ArgumentError if the shapes do not match, or the arrays overlap.
 template <Storable T>
 Event transpose(const Array<T, 2>& in, const Array<std::remove_const_t<T>, 2>& out) {
-  return detail::transpose({in.view(), in.shape()}, {out.view(), out.shape()}, sizeof(T));
+  return detail::transpose(in.strided(), out.strided());
 }
 
 /// The same, into a new array on the same device.
@@ -47,7 +47,10 @@ template <Storable T>
 template <std::floating_point T, SameElement<T> A, SameElement<T> X>
 requires(!std::is_const_v<T>) Event
     gemv(const Array<A, 2>& a, const Array<X>& x, const Array<T>& y, const GemvOptions& options = {}) {
-  return detail::gemv(detail::scalar_of<T>(), {a.view(), a.shape()}, x.view(), y.view(), options);
+  return detail::write_densely(y, Access::read_write, [&](const Array<T>& out) {
+    return detail::gemv(detail::scalar_of<T>(), {detail::dense(a).view(), a.shape()}, detail::dense(x).view(),
+                        out.view(), options);
+  });
 }
 
 /// a * x, as a new array on the same device.

@@ -7,11 +7,13 @@
 
 #include <gridloom/array.hpp>
 #include <gridloom/atomic.hpp>
+#include <gridloom/complex.hpp>
 #include <gridloom/control.hpp>
 #include <gridloom/detail/recorder.hpp>
 #include <gridloom/math.hpp>
 #include <gridloom/range.hpp>
 #include <gridloom/struct.hpp>
+#include <gridloom/vectors.hpp>
 
 namespace gridloom {
 
@@ -41,7 +43,7 @@ Event parallel_for(const Space& space, Body&& body, const LambdaOptions& options
 template <detail::NotGeneric Body>
 requires(!LoopBody<Body>) Event
     parallel_for(const Space& /*space*/, Body&& /*body*/, const LambdaOptions& /*options*/ = {}) {
-  static_assert(LoopBody<Body>, "a loop's lambda takes one to three indices, each declared auto: [&](auto i) { ... }");
+  static_assert(LoopBody<Body>, "a loop's lambda takes one to six indices, each declared auto: [&](auto i) { ... }");
   return {};
 }
 

@@ -36,19 +36,19 @@ auto reduce_truths(Recorder&& recorder, const Identity& identity, const Partitio
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define GRIDLOOM_REDUCTION_(name, which, Result, finish)                                 \
-  template <Number T, int Rank, ReductionForm Form = ToHostForm>                         \
+  template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>                     \
   auto name(const PartitionedArray<T, Rank>& x, const Form& form = {}) {                 \
     return finish(detail::reduce_array<Result>(detail::ArrayReduction::which, x, form)); \
   }
 GRIDLOOM_REDUCTION_(sum, sum, SumType<T>, )
 GRIDLOOM_REDUCTION_(product, product, SumType<T>, )
-GRIDLOOM_REDUCTION_(min_value, min, T, )
-GRIDLOOM_REDUCTION_(max_value, max, T, )
-GRIDLOOM_REDUCTION_(min_max, min_max, MinMax<T>, )
-GRIDLOOM_REDUCTION_(argmin, argmin, Extremum<T>, detail::if_found)
-GRIDLOOM_REDUCTION_(argmax, argmax, Extremum<T>, detail::if_found)
+GRIDLOOM_REDUCTION_(min_value, min, ComputeType<T>, )
+GRIDLOOM_REDUCTION_(max_value, max, ComputeType<T>, )
+GRIDLOOM_REDUCTION_(min_max, min_max, MinMax<ComputeType<T>>, )
+GRIDLOOM_REDUCTION_(argmin, argmin, Extremum<ComputeType<T>>, detail::if_found)
+GRIDLOOM_REDUCTION_(argmax, argmax, Extremum<ComputeType<T>>, detail::if_found)
 GRIDLOOM_REDUCTION_(norm, norm, MeanType<T>, )
-GRIDLOOM_REDUCTION_(statistics, statistics, Statistics<T>, )
+GRIDLOOM_REDUCTION_(statistics, statistics, Statistics<ComputeType<T>>, )
 #undef GRIDLOOM_REDUCTION_
 
 #define GRIDLOOM_TRUTHS_(name, identity, joined)                                                           \
@@ -64,25 +64,25 @@ GRIDLOOM_TRUTHS_(all, true, (a && b))
 #undef GRIDLOOM_TRUTHS_
 // NOLINTEND(bugprone-macro-parentheses)
 
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto any(const PartitionedArray<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
   return gridloom::any(x, detail::Itself{}, form, site);
 }
 
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto all(const PartitionedArray<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
   return gridloom::all(x, detail::Itself{}, form, site);
 }
 
 /// The arrays must have one group, and as many rows and elements.
-template <Number T, int RankX, int RankY, ReductionForm Form = ToHostForm>
+template <RealNumber T, int RankX, int RankY, ReductionForm Form = ToHostForm>
 auto dot(const PartitionedArray<T, RankX>& x, const PartitionedArray<T, RankY>& y, const Form& form = {}) {
   return detail::reduce_array<SumType<T>>(detail::ArrayReduction::dot, x, form, &y.state());
 }
 
 /// Throws ArgumentError if the body reaches further along the first axis than the input's halo.
 template <Recordable T, Recordable U, int Rank, BoundaryOf<T> B, StencilBody<T, Rank> Body>
-requires(Rank >= 2) Event
+requires(Rank == 2 || Rank == 3) Event
     stencil(const PartitionedArray<T, Rank>& in, const PartitionedArray<U, Rank>& out, std::int64_t radius,
             const B& boundary, Body&& body, const LambdaOptions& options = {}, detail::CallSite site = {}) {
   return detail::run_stencil<T, U, Rank>(in.indexed(), out.indexed(), radius, boundary, body, options, site,

@@ -40,7 +40,7 @@ void download(const Partitioned& from, std::int64_t first, std::int64_t bytes, v
 /// parallel_for(), kernels, reductions and stencil() take it as they take an Array, with the indices of the whole.
 /// Over MPI every rank must make the same calls in the same order, except those that are marked as local.
 template <Recordable T, int Rank = 1>
-requires(Rank >= 1 && Rank <= 3 && Storable<T> && !std::is_const_v<T>) class PartitionedArray {
+requires(Rank >= 1 && Rank <= max_rank && Storable<T> && !std::is_const_v<T>) class PartitionedArray {
  public:
   using element_type = T;
   using value_type = T;

@@ -26,6 +26,7 @@ requires(!std::is_const_v<T>) class PinnedArray {
   [[nodiscard]] std::int64_t size() const { return elements_.size(); }
   [[nodiscard]] Device device() const { return elements_.device(); }
   [[nodiscard]] const detail::View& view() const { return elements_.view(); }
+  [[nodiscard]] detail::Strided strided() const { return elements_.strided(); }
 
   /// A view of [begin, end).
   template <HostInteger B, HostInteger E>
@@ -48,14 +49,15 @@ requires(!std::is_const_v<T>) class PinnedArray {
 template <Storable T, int Rank>
 Event copy(const PinnedArray<T>& from, const Array<T, Rank>& to) {
   detail::check_same_size("copy", to.shape(), from.size());
-  return detail::copy(from.view(), to.view());
+  return detail::write_densely(to, Access::overwrite,
+                               [&](const auto& out) { return detail::copy(from.view(), out.view()); });
 }
 
 /// Starts a download from an array of the same size, on the current stream.
 template <Storable T, int Rank>
 Event copy(const Array<T, Rank>& from, const PinnedArray<std::remove_const_t<T>>& to) {
   detail::check_same_size("copy", from.shape(), to.size());
-  return detail::copy(from.view(), to.view());
+  return detail::copy(detail::dense(from).view(), to.view());
 }
 
 }  // namespace gridloom

@@ -4,24 +4,27 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <type_traits>
 
+#include <gridloom/complex.hpp>
 #include <gridloom/detail/recorder.hpp>
 #include <gridloom/reduction_forms.hpp>
 #include <gridloom/struct.hpp>
 
 namespace gridloom {
 
-/// What sums and products of T accumulate in: T for float and double, else 64 bits that wrap around, signed for bool.
-template <Number T>
+/// What sums and products of T accumulate in: its ComputeType if that is float or double, else 64 bits that wrap
+/// around, signed for bool.
+template <RealNumber T>
 using SumType =
-    std::conditional_t<std::is_floating_point_v<T>, std::remove_const_t<T>,
+    std::conditional_t<std::is_floating_point_v<ComputeType<T>>, ComputeType<T>,
                        std::conditional_t<std::is_signed_v<T> || SameElement<T, bool>, std::int64_t, std::uint64_t>>;
 
-/// The type of a mean or a norm of T: float for float, else double.
-template <Number T>
-using MeanType = std::conditional_t<SameElement<T, float>, float, double>;
+/// The type of a mean or a norm of T: float if that is its ComputeType, else double.
+template <RealNumber T>
+using MeanType = std::conditional_t<std::same_as<ComputeType<T>, float>, float, double>;
 
 template <Number T>
 struct MinMax {
@@ -62,8 +65,8 @@ void reduce_partitioned(Recording& recording, const Space& space, const Shape& s
 
 template <class R, class T, int Rank, class Form>
 auto reduce_array(ArrayReduction which, const Array<T, Rank>& x, const Form& form, const View& y = {}) {
-  return deliver<R, Rank>(form,
-                          [&](Target& target) { reduce_array(which, scalar_of<T>(), x.shape(), x.view(), y, target); });
+  return deliver<R, Rank>(
+      form, [&](Target& target) { reduce_array(which, scalar_of<T>(), x.shape(), dense(x).view(), y, target); });
 }
 
 template <class T>
@@ -75,14 +78,18 @@ Array<T, Rank> if_found(const Array<T, Rank>& found) {
   return found;
 }
 
+template <class T, class Mapped>
+concept HoldsNumber = Number<T> && Number<Mapped> && !std::same_as<T, bool> &&
+                      (std::floating_point<T> == std::floating_point<Mapped>
+                           ? (sizeof(T) > sizeof(Mapped) ||
+                              (sizeof(T) == sizeof(Mapped) && (std::is_signed_v<Mapped> || std::is_unsigned_v<T>)))
+                           : std::floating_point<T>);
+
 /// Whether a T holds what a map gives without losing its fraction or its upper bits.
 template <class T, class Mapped>
-concept Accumulates = std::same_as<T, Mapped> ||
-    (Number<T>&& Number<Mapped> && !std::same_as<T, bool> &&
-     (std::floating_point<T> == std::floating_point<Mapped>
-          ? (sizeof(T) > sizeof(Mapped) ||
-             (sizeof(T) == sizeof(Mapped) && (std::is_signed_v<Mapped> || std::is_unsigned_v<T>)))
-          : std::floating_point<T>));
+concept Accumulates = std::same_as<T, Mapped> || HoldsNumber<T, ComputeType<Mapped>> ||
+    (ComplexType<T> &&
+     (HoldsNumber<typename T::value_type, ComputeType<Mapped>> || std::same_as<Mapped, std::complex<float>>));
 
 template <class Map>
 concept GivesTerms = LoopBody<Map> && !std::is_void_v<ResultOfBody<Map>>;
@@ -107,6 +114,7 @@ template <int Rank, class Identity, class Map, class Join, class Form>
 auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape, bool in_order,
                     const Identity& identity, Map& map, Join& join, const Form& form, const LambdaOptions& options) {
   using T = Plain<Identity>;
+  static_assert(!is_short_float_type<T>, "half and bfloat16 reduce in float; give a float as the identity");
   const T neutral = host_value(identity);
   recorder.function<T>([&] { return neutral; });
   static_assert(Accumulates<T, Plain<ResultOfBody<Map>>>,
@@ -123,66 +131,64 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
 }  // namespace detail
 
 /// The sum: 0 for no elements.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto sum(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<SumType<T>>(detail::ArrayReduction::sum, x, form);
 }
 
 /// The sum of products of two arrays of one size, in row-major order whatever their shapes. An Axis is one of `x`.
-template <Number T, int RankX, SameElement<T> U, int RankY, ReductionForm Form = ToHostForm>
+template <RealNumber T, int RankX, SameElement<T> U, int RankY, ReductionForm Form = ToHostForm>
 auto dot(const Array<T, RankX>& x, const Array<U, RankY>& y, const Form& form = {}) {
-  return detail::reduce_array<SumType<T>>(detail::ArrayReduction::dot, x, form, y.view());
+  return detail::reduce_array<SumType<T>>(detail::ArrayReduction::dot, x, form, detail::dense(y).view());
 }
 
 /// The product: 1 for no elements.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto product(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<SumType<T>>(detail::ArrayReduction::product, x, form);
 }
 
 /// The smallest element, with -0 below 0: NaN if there is one, and for no elements +inf or the type's largest.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto min_value(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::reduce_array<std::remove_const_t<T>>(detail::ArrayReduction::min, x, form);
+  return detail::reduce_array<ComputeType<T>>(detail::ArrayReduction::min, x, form);
 }
 
 /// The largest element: NaN if there is one, and for no elements -inf or the type's lowest.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto max_value(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::reduce_array<std::remove_const_t<T>>(detail::ArrayReduction::max, x, form);
+  return detail::reduce_array<ComputeType<T>>(detail::ArrayReduction::max, x, form);
 }
 
 /// Both, as a MinMax, in one pass.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto min_max(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::reduce_array<MinMax<std::remove_const_t<T>>>(detail::ArrayReduction::min_max, x, form);
+  return detail::reduce_array<MinMax<ComputeType<T>>>(detail::ArrayReduction::min_max, x, form);
 }
 
 /// The Extremum that is the first NaN, else the first of the smallest elements. The host gets a std::optional, which is
 /// empty for no elements.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto argmin(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::if_found(
-      detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmin, x, form));
+  return detail::if_found(detail::reduce_array<Extremum<ComputeType<T>>>(detail::ArrayReduction::argmin, x, form));
 }
 
 /// As argmin(), for the largest.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto argmax(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::if_found(
-      detail::reduce_array<Extremum<std::remove_const_t<T>>>(detail::ArrayReduction::argmax, x, form));
+  return detail::if_found(detail::reduce_array<Extremum<ComputeType<T>>>(detail::ArrayReduction::argmax, x, form));
 }
 
 /// The Euclidean norm, as a MeanType. It overflows or underflows only where the result itself does.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto norm(const Array<T, Rank>& x, const Form& form = {}) {
   return detail::reduce_array<MeanType<T>>(detail::ArrayReduction::norm, x, form);
 }
 
 /// The Statistics, in one pass that stays accurate for values far from 0.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto statistics(const Array<T, Rank>& x, const Form& form = {}) {
-  return detail::reduce_array<Statistics<std::remove_const_t<T>>>(detail::ArrayReduction::statistics, x, form);
+  return detail::reduce_array<Statistics<ComputeType<T>>>(detail::ArrayReduction::statistics, x, form);
 }
 
 /// Joins `map(indices...)` over the space. `map` runs once for each point, and may store as a parallel_for's body does.
@@ -226,6 +232,42 @@ auto fold(const Space& space, const Identity& identity, Map&& map, Join&& join, 
                                                              join, form, options);
 }
 
+namespace detail {
+
+template <class T>
+concept ComplexElement = ComplexType<std::remove_const_t<T>>;
+
+/// Reduces `term(i)` for each element `i` of `x`, in row-major order.
+template <class T, int Rank, class Term, class Join, class Form>
+auto reduce_terms(Recorder&& recorder, const Array<T, Rank>& x, int identity, Term term, Join join, const Form& form) {
+  return reduce_lambdas<Rank>(std::move(recorder), x.size(), x.shape(), false,
+                              std::remove_const_t<T>(static_cast<float>(identity)), term, join, form, {});
+}
+
+}  // namespace detail
+
+/// These three have the bits of reduce() with `+` or `*`. dot() does not conjugate.
+template <detail::ComplexElement T, int Rank, ReductionForm Form = ToHostForm>
+auto sum(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
+  return detail::reduce_terms(
+      {"sum", site}, x, 0, [xs = detail::in_a_row(x)](const detail::IndexValue& i) { return xs[i]; }, std::plus(),
+      form);
+}
+template <detail::ComplexElement T, int Rank, ReductionForm Form = ToHostForm>
+auto product(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
+  return detail::reduce_terms(
+      {"product", site}, x, 1, [xs = detail::in_a_row(x)](const detail::IndexValue& i) { return xs[i]; },
+      std::multiplies(), form);
+}
+template <detail::ComplexElement T, int RankX, SameElement<T> U, int RankY, ReductionForm Form = ToHostForm>
+auto dot(const Array<T, RankX>& x, const Array<U, RankY>& y, const Form& form = {}, detail::CallSite site = {}) {
+  detail::check_same_size("dot", x.shape(), y.size());
+  const auto term = [xs = detail::in_a_row(x), ys = detail::in_a_row(y)](const detail::IndexValue& i) {
+    return xs[i] * ys[i];
+  };
+  return detail::reduce_terms({"dot", site}, x, 0, term, std::plus(), form);
+}
+
 /// A function that takes an element's Value and gives a truth value.
 template <class F, class T>
 concept PredicateOf = requires(F predicate, Value<std::remove_const_t<T>> value) {
@@ -244,8 +286,9 @@ struct Itself {
 template <class Identity, class T, int Rank, class Predicate, class Join, class Form>
 auto reduce_truths(Recorder&& recorder, const Identity& identity, const Array<T, Rank>& x, Predicate& predicate,
                    Join join, const Form& form) {
+  const Array<T> flat = in_a_row(x);
   auto map = [&](const IndexValue& i) {
-    Value<std::remove_const_t<T>> value = x.flatten()[i];
+    Value<std::remove_const_t<T>> value = flat[i];
     return cast<bool>(predicate(value));
   };
   return reduce_lambdas<Rank>(std::move(recorder), x.size(), x.shape(), false, identity, map, join, form, {});
@@ -275,13 +318,13 @@ auto all(const Array<T, Rank>& x, Predicate&& predicate, const Form& form = {}, 
 }
 
 /// Whether any element is other than 0.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto any(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
   return gridloom::any(x, detail::Itself{}, form, site);
 }
 
 /// Whether every element is other than 0.
-template <Number T, int Rank, ReductionForm Form = ToHostForm>
+template <RealNumber T, int Rank, ReductionForm Form = ToHostForm>
 auto all(const Array<T, Rank>& x, const Form& form = {}, detail::CallSite site = {}) {
   return gridloom::all(x, detail::Itself{}, form, site);
 }

@@ -130,8 +130,11 @@ struct IntoForm {
   Array<T, OutRank> deliver(detail::Target& target, const Run& run) const {
     static_assert(std::same_as<R, T>, "into() needs an array of the reduction's result type");
     target.given = true;
-    target.out = out.view();
-    form.template deliver<R, Rank>(target, run);
+    detail::write_densely(out, Access::overwrite, [&](const Array<T, OutRank>& results) {
+      target.out = results.view();
+      form.template deliver<R, Rank>(target, run);
+      return Event();
+    });
     return out;
   }
 };

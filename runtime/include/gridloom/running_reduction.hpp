@@ -59,7 +59,7 @@ class RunningReduction {
   template <SameElement<T> U, int Rank>
   void add(const Array<U, Rank>& chunk) {
     state_.add(
-        chunk.view(),
+        detail::dense(chunk).view(),
         [](void* self, const detail::View& part) { static_cast<RunningReduction*>(self)->call(part, true, on_device); },
         this);
   }

@@ -55,16 +55,18 @@ Event scan_lambdas(Recorder& recorder, std::int64_t count, const T* initial, Rea
 }
 
 template <class T, int InRank, class U, int OutRank, class Join>
-Event scan_array(Recorder&& recorder, const Array<T, InRank>& in, const Array<U, OutRank>& out, const U* initial,
-                 Join& join) {
-  static_assert(Accumulates<U, std::remove_const_t<T>>,
+Event scan_array(Recorder&& recorder, const Array<T, InRank>& in, const Array<U, OutRank>& out,
+                 const ComputeType<U>* initial, Join& join) {
+  static_assert(Accumulates<ComputeType<U>, std::remove_const_t<T>>,
                 "a scan accumulates in the output's type, which would narrow the input");
-  check_scan(recorder, in.indexed(), out.indexed());
-  const Array<T> from = in.flatten();
-  const Array<U> to = out.flatten();
-  return scan_lambdas<U>(
-      recorder, in.size(), initial, [&](const IndexValue& i) { return from[i]; }, join,
-      [&](const IndexValue& i, const Value<U>& value) { to[i] = value; });
+  const Array<T> from = dense(in).flatten();
+  return write_densely(out, Access::overwrite, [&](const Array<U, OutRank>& results) {
+    const Array<U> to = results.flatten();
+    check_scan(recorder, from.indexed(), to.indexed());
+    return scan_lambdas<ComputeType<U>>(
+        recorder, in.size(), initial, [&](const IndexValue& i) { return from[i]; }, join,
+        [&](const IndexValue& i, const Value<ComputeType<U>>& value) { to[i] = value; });
+  });
 }
 
 /// The accumulator of a segmented scan: how many runs of equal keys have begun, and the join of the latest run so far.
@@ -110,11 +112,12 @@ KeyedValues<std::remove_const_t<K>, R> reduce_runs(const Array<K>& keys, const A
 }  // namespace detail
 
 /// out[i] = in[0] + ... + in[i], or the same with `join`, which must be associative and need not commute. It does not
-/// wait. It accumulates in the output's type, which may be wider. `out` may be `in`, and must otherwise not overlap it.
+/// wait. It accumulates in the output's ComputeType, which may be wider. `out` may be `in`, and must otherwise not
+/// overlap it.
 template <Recordable T, int InRank, Recordable U, int OutRank, JoinOf<U> Join = detail::Plus>
 requires(!std::is_const_v<U>) Event inclusive_scan(const Array<T, InRank>& in, const Array<U, OutRank>& out,
                                                    Join join = {}, detail::CallSite site = {}) {
-  return detail::scan_array({"inclusive_scan", site}, in, out, static_cast<const U*>(nullptr), join);
+  return detail::scan_array({"inclusive_scan", site}, in, out, nullptr, join);
 }
 
 /// out[i] = initial + in[0] + ... + in[i - 1]; otherwise as inclusive_scan(). `initial` converts to the output's type.
@@ -124,7 +127,7 @@ requires(!std::is_const_v<U> && std::convertible_to<Plain<Initial>, U>) Event
                    detail::CallSite site = {}) {
   static_assert(!std::integral<U> || !std::floating_point<Plain<Initial>>,
                 "the output's type would narrow the initial value");
-  const auto first = static_cast<U>(host_value(initial));
+  const auto first = static_cast<ComputeType<U>>(host_value(initial));
   if constexpr (std::integral<U> && std::integral<Plain<Initial>>) {
     if (std::cmp_not_equal(+first, +host_value(initial)))
       throw ArgumentError("exclusive_scan: the output's type cannot hold the initial value");
@@ -145,7 +148,7 @@ Event exclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, const 
 
 /// For each run of equal keys in a row: its first key, and the sum of its values as a SumType. It waits for the number
 /// of runs. Throws ArgumentError unless the arrays are as long.
-template <Recordable K, Number V>
+template <Recordable K, RealNumber V>
 requires Operand<std::remove_const_t<K>>
 [[nodiscard]] auto reduce_by_key(const Array<K>& keys, const Array<V>& values, detail::CallSite site = {}) {
   detail::Plus plus;

@@ -41,16 +41,28 @@ void select_recorded(Recording& recording, Selection& selection);
 /// `keeps(flat, i, value)` says whether to keep flat[i].
 template <class T, int Rank, class Keeps>
 Selection select_lambda(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps, Selection selection = {}) {
-  const Array<T> flat = x.flatten();
+  const Array<T> flat = dense(x).flatten();
   recorder.function<std::remove_const_t<T>>([&] { return flat[recorder.input<std::int64_t>(Input::i)]; });
   recorder.function<bool>([&] {
     const auto index = recorder.input<std::int64_t>(Input::i);
     auto value = recorder.input<std::remove_const_t<T>>(Input::value);
     return cast<bool>(keeps(flat, index, value));
   });
-  selection.in = x.view();
+  selection.in = flat.view();
   select_recorded(recorder.recording(), selection);
   return selection;
+}
+
+/// The same, into `out`. Gives how many are kept.
+template <class T, int Rank, class U, class Keeps>
+std::int64_t select_into(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps, const Array<U>& out,
+                         bool with_others) {
+  std::int64_t kept = 0;
+  write_densely(out, with_others ? Access::overwrite : Access::read_write, [&](const Array<U>& results) {
+    kept = select_lambda(std::move(recorder), x, keeps, {{}, results.view(), true, with_others}).kept;
+    return Event();
+  });
+  return kept;
 }
 
 template <class Predicate>
@@ -68,6 +80,13 @@ Array<std::remove_const_t<T>> as_array(const View& view) {
 void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t moved, std::int64_t extent,
                         const View& read, const View& written);
 
+/// The input, or a copy if it may share elements with the output although one of them is not dense.
+template <class T, class U>
+Array<T> apart_from(const Array<T>& input, const Array<U>& out) {
+  const bool is_doubtful = !(input.is_dense() && out.is_dense()) && overlap(input.indexed().view, out.indexed().view);
+  return is_doubtful ? Array<T>(input.clone()) : input;
+}
+
 }  // namespace detail
 
 /// The elements that satisfy the predicate, as a new array. It waits for their number.
@@ -82,8 +101,7 @@ template <Recordable T, int Rank, SelectorOf<T> Predicate>
 template <Recordable T, int Rank, SelectorOf<T> Predicate>
 Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<std::remove_const_t<T>>& out,
                                       Predicate predicate, detail::CallSite site = {}) {
-  return out.slice(
-      0, detail::select_lambda({"copy_if", site}, x, detail::by_value(predicate), {{}, out.view(), true}).kept);
+  return out.slice(0, detail::select_into({"copy_if", site}, x, detail::by_value(predicate), out, false));
 }
 
 /// The elements whose places in `mask` are true, as a new array. Throws ArgumentError unless the arrays are as long.
@@ -91,7 +109,7 @@ template <Recordable T, int Rank, SameElement<bool> M, int MaskRank>
 [[nodiscard]] Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<M, MaskRank>& mask,
                                                     detail::CallSite site = {}) {
   detail::check_same_size("copy_if", x.shape(), mask.size());
-  const Array<M> flat_mask = mask.flatten();
+  const Array<M> flat_mask = detail::in_a_row(mask);
   const auto is_marked = [&](const auto&, const detail::IndexValue& i, const auto&) { return flat_mask[i]; };
   return detail::as_array<T>(detail::select_lambda({"copy_if", site}, x, is_marked).out);
 }
@@ -109,8 +127,7 @@ template <Recordable T, int Rank, SelectorOf<T> Predicate>
 /// The same, into an array as long as `x` that does not overlap what is read: first those kept, then the others.
 template <Recordable T, int Rank, std::same_as<std::remove_const_t<T>> U, SelectorOf<T> Predicate>
 Partition<U> partition(const Array<T, Rank>& x, const Array<U>& out, Predicate predicate, detail::CallSite site = {}) {
-  const std::int64_t kept =
-      detail::select_lambda({"partition", site}, x, detail::by_value(predicate), {{}, out.view(), true, true}).kept;
+  const std::int64_t kept = detail::select_into({"partition", site}, x, detail::by_value(predicate), out, true);
   return {out.slice(0, kept), out.slice(kept, out.size())};
 }
 
@@ -141,17 +158,19 @@ requires requires(Equal equal, Value<std::remove_const_t<T>> value) {
 template <Recordable T, std::integral I>
 Event gather(const Array<T>& x, const Array<I>& indices, const Array<std::remove_const_t<T>>& out,
              detail::CallSite site = {}) {
-  detail::check_indexed_copy("gather", indices.indexed(), out.size(), x.size(), x.view(), out.view());
+  const Array<T> from = detail::apart_from(x, out);
+  const Array<I> at = detail::dense(detail::apart_from(indices, out));
+  detail::check_indexed_copy("gather", at.indexed(), out.size(), x.size(), from.indexed().view, out.indexed().view);
   return parallel_for(
-      out.size(), [&](const detail::IndexValue& i) { out[i] = x[indices[i]]; }, {}, site);
+      out.size(), [&](const detail::IndexValue& i) { out[i] = from[at[i]]; }, {}, site);
 }
 
 /// The same, as a new array.
 template <Recordable T, std::integral I>
 [[nodiscard]] Array<std::remove_const_t<T>> gather(const Array<T>& x, const Array<I>& indices,
                                                    detail::CallSite site = {}) {
-  auto out = Array<std::remove_const_t<T>>::uninitialized(indices.view().storage ? indices.device() : x.device(),
-                                                          indices.size());
+  auto out = Array<std::remove_const_t<T>>::uninitialized(
+      indices.indexed().view.storage ? indices.device() : x.device(), indices.size());
   gather(x, indices, out, site);
   return out;
 }
@@ -161,9 +180,11 @@ template <Recordable T, std::integral I>
 template <Recordable T, std::integral I>
 Event scatter(const Array<T>& x, const Array<I>& indices, const Array<std::remove_const_t<T>>& out,
               detail::CallSite site = {}) {
-  detail::check_indexed_copy("scatter", indices.indexed(), x.size(), out.size(), x.view(), out.view());
+  const Array<T> from = detail::apart_from(x, out);
+  const Array<I> at = detail::dense(detail::apart_from(indices, out));
+  detail::check_indexed_copy("scatter", at.indexed(), x.size(), out.size(), from.indexed().view, out.indexed().view);
   return parallel_for(
-      x.size(), [&](const detail::IndexValue& i) { out[indices[i]] = x[i]; }, {}, site);
+      x.size(), [&](const detail::IndexValue& i) { out[at[i]] = from[i]; }, {}, site);
 }
 
 }  // namespace gridloom

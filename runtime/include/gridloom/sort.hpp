@@ -20,23 +20,29 @@ Array<std::int64_t> argsort(Scalar scalar, const View& keys, Order order);
 }  // namespace detail
 
 /// Sorts in place.
-template <Number K>
+template <RealNumber K>
 requires(!std::is_const_v<K>) Event sort(const Array<K>& keys, Order order = Order::ascending) {
-  return detail::sort(detail::scalar_of<K>(), keys.view(), order);
+  return detail::write_densely(keys, Access::read_write, [&](const Array<K>& sorted) {
+    return detail::sort(detail::scalar_of<K>(), sorted.view(), order);
+  });
 }
 
 /// Sorts the keys in place, and moves each value with its key. Throws ArgumentError unless the arrays are as long, and
 /// apart.
-template <Number K, Storable V>
+template <RealNumber K, Storable V>
 requires(!std::is_const_v<K> && !std::is_const_v<V>) Event
     sort_by_key(const Array<K>& keys, const Array<V>& values, Order order = Order::ascending) {
-  return detail::sort_by_key(detail::scalar_of<K>(), keys.view(), values.view(), sizeof(V), order);
+  return detail::write_densely(keys, Access::read_write, [&](const Array<K>& sorted) {
+    return detail::write_densely(values, Access::read_write, [&](const Array<V>& moved) {
+      return detail::sort_by_key(detail::scalar_of<K>(), sorted.view(), moved.view(), sizeof(V), order);
+    });
+  });
 }
 
 /// The indices that would sort the keys, which stay as they are.
-template <Number K>
+template <RealNumber K>
 [[nodiscard]] Array<std::int64_t> argsort(const Array<K>& keys, Order order = Order::ascending) {
-  return detail::argsort(detail::scalar_of<K>(), keys.view(), order);
+  return detail::argsort(detail::scalar_of<K>(), detail::dense(keys).view(), order);
 }
 
 }  // namespace gridloom

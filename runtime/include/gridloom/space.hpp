@@ -8,13 +8,18 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
+#include <span>
 #include <string>
 
 namespace gridloom {
 
+/// The most axes of an Array, a Shape or a Space.
+inline constexpr int max_rank = 6;
+
 namespace detail {
 
 [[noreturn]] void throw_index_too_large(std::uint64_t value);
+[[noreturn]] void throw_too_many_axes();
 
 template <std::integral I>
 constexpr std::int64_t to_index(I value) {
@@ -35,15 +40,21 @@ requires std::integral<typename E::HostType> std::int64_t to_index(const E& elem
 template <class I>
 concept HostInteger = std::integral<I> || std::integral<typename I::HostType>;
 
-/// Up to three extents. For an array or a space they run from outermost to innermost.
+/// Up to six extents. For an array or a space they run from outermost to innermost.
 class Shape {
  public:
   /// No extents at all: rank 0.
   constexpr Shape() = default;
 
   template <HostInteger... I>
-  requires(sizeof...(I) >= 1 && sizeof...(I) <= 3) constexpr Shape(I... extents)
+  requires(sizeof...(I) >= 1 && sizeof...(I) <= max_rank) constexpr Shape(I... extents)
       : extents_{detail::to_index(extents)...}, rank_(sizeof...(I)) {}
+
+  /// Adds an innermost axis. Throws ArgumentError beyond max_rank.
+  constexpr void push_back(std::int64_t extent) {
+    if (rank_ == max_rank) detail::throw_too_many_axes();
+    (*this)[rank_++] = extent;
+  }
 
   [[nodiscard]] constexpr int rank() const { return rank_; }
   [[nodiscard]] constexpr std::int64_t operator[](int axis) const { return extents_[static_cast<std::size_t>(axis)]; }
@@ -55,7 +66,7 @@ class Shape {
   friend constexpr bool operator==(const Shape&, const Shape&) = default;
 
  private:
-  std::array<std::int64_t, 3> extents_{};
+  std::array<std::int64_t, max_rank> extents_{};
   int rank_ = 0;
 };
 
@@ -97,18 +108,23 @@ struct Range {
   [[nodiscard]] std::int64_t size() const;
 };
 
-/// One to three nested loops, outermost first, whose iterations may run in any order and at the same time.
+/// One to six nested loops, outermost first, whose iterations may run in any order and at the same time.
 /// Each is a Range or a count. The constructors throw ArgumentError for a step of 0 or more than 2^62 points.
 class Space {
  public:
   template <HostInteger I>
-  Space(I count) : Space(Ranges{Range(count)}, 1) {}
-  Space(Range only) : Space(Ranges{only}, 1) {}
-  Space(Range outer, Range inner) : Space(Ranges{outer, inner}, 2) {}
-  Space(Range outer, Range middle, Range inner) : Space(Ranges{outer, middle, inner}, 3) {}
+  Space(I count) : Space(Range(count)) {}
+  Space(Range only) : Space(std::span(&only, 1)) {}
+  Space(Range outer, Range inner) : Space(std::array{outer, inner}) {}
+  Space(Range outer, Range middle, Range inner) : Space(std::array{outer, middle, inner}) {}
+  Space(Range a, Range b, Range c, Range d) : Space(std::array{a, b, c, d}) {}
+  Space(Range a, Range b, Range c, Range d, Range e) : Space(std::array{a, b, c, d, e}) {}
+  Space(Range a, Range b, Range c, Range d, Range e, Range f) : Space(std::array{a, b, c, d, e, f}) {}
+  /// For a rank that is known only at run time.
+  explicit Space(std::span<const Range> loops);
 
   /// Every index of an array of this shape.
-  Space(const Shape& shape) : Space(Ranges{Range(shape[0]), Range(shape[1]), Range(shape[2])}, shape.rank()) {}
+  Space(const Shape& shape);
 
   /// This space, run by work-groups of exactly `size` work-items along dimension 0.
   [[nodiscard]] Space with_group_size(std::int64_t size) const;
@@ -127,18 +143,18 @@ class Space {
   [[nodiscard]] std::int64_t group_count() const { return group_count_; }
 
  private:
-  using Ranges = std::array<Range, 3>;
+  void add(const Range& loop);
+  void count_points();
 
-  Space(const Ranges& ranges, int rank);
-
-  Ranges ranges_;
+  std::array<Range, max_rank> ranges_;
   Shape shape_;
   std::int64_t size_ = 0;
   std::int64_t group_size_ = 0;
   std::int64_t group_count_ = 0;
 };
 
-/// A plain OpenCL NDRange, for kernels that call get_global_id() themselves. Dimension 0 comes first, as in OpenCL.
+/// A plain OpenCL NDRange, for kernels that call get_global_id() themselves. It has up to three dimensions,
+/// and dimension 0 comes first, as in OpenCL.
 struct Grid {
   Shape global{};  ///< An extent of 0 launches nothing.
   Shape local{};   ///< Must divide `global`. Left out, it is the kernel's required size, else the driver's choice.

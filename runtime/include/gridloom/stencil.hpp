@@ -135,11 +135,13 @@ Event run_stencil(const Indexed& in, const Indexed& out, std::int64_t radius, co
 /// The body is a lambda as for parallel_for(), and may use other arrays, and `out` at its own point. Throws
 /// ArgumentError if the shapes differ, `in` overlaps what is written, or the radius is not from 0 to 1024.
 template <Recordable T, Recordable U, int Rank, BoundaryOf<T> B, StencilBody<T, Rank> Body>
-requires(Rank >= 2 && !std::is_const_v<U>) Event
+requires((Rank == 2 || Rank == 3) && !std::is_const_v<U>) Event
     stencil(const Array<T, Rank>& in, const Array<U, Rank>& out, std::int64_t radius, const B& boundary, Body&& body,
             const LambdaOptions& options = {}, detail::CallSite site = {}) {
-  return detail::run_stencil<std::remove_const_t<T>, U, Rank>(in.indexed(), out.indexed(), radius, boundary, body,
-                                                              options, site, detail::launch_stencil);
+  return detail::write_densely(out, Access::overwrite, [&](const Array<U, Rank>& results) {
+    return detail::run_stencil<std::remove_const_t<T>, U, Rank>(detail::dense(in).indexed(), results.indexed(), radius,
+                                                                boundary, body, options, site, detail::launch_stencil);
+  });
 }
 
 }  // namespace gridloom

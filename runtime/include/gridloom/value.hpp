@@ -90,6 +90,20 @@ GRIDLOOM_INLINE_ bool decide(const S& condition) {
   GRIDLOOM_INLINE_ explicit(!std::same_as<T, bool>) operator bool() const requires detail::ScalarType<T> { \
     return detail::decide(*this);                                                                          \
   }
+// These conversions do not compile, and say what to write instead.
+#define GRIDLOOM_REFUSE_NARROWING_               \
+  template <detail::Wider<T> U>                  \
+  operator U() const {                           \
+    return detail::no_host_value<U>();           \
+  }                                              \
+  template <detail::WiderOnHost<T> U>            \
+  operator U() const {                           \
+    return U(detail::no_host_value<Plain<U>>()); \
+  }
+#define GRIDLOOM_CONVERT_ON_HOST_                                                                           \
+  using HostType = detail::Normal<T>;                                                                       \
+  GRIDLOOM_INLINE_ operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); } \
+  operator float() const requires detail::is_short_float_type<T> { return host_value(*this); }
 
 inline namespace take_as_auto {
 
@@ -102,16 +116,7 @@ template <class T>
 class Value : public detail::Proxy<Value, T> {
  public:
   GRIDLOOM_PROXY_(Value)
-
-  /// Does not compile, and says what to write instead.
-  template <detail::Wider<T> U>
-  operator U() const {
-    return detail::no_host_value<U>();
-  }
-  template <detail::WiderOnHost<T> U>
-  operator U() const {
-    return U(detail::no_host_value<Plain<U>>());
-  }
+  GRIDLOOM_REFUSE_NARROWING_
 };
 
 /// Does not compile. It has T's members, so that no other error follows.
@@ -130,16 +135,7 @@ template <class T>
 class Var : public detail::Proxy<Var, T> {
  public:
   GRIDLOOM_PROXY_(Var)
-
-  /// Does not compile, and says what to write instead.
-  template <detail::Wider<T> U>
-  operator U() const {
-    return detail::no_host_value<U>();
-  }
-  template <detail::WiderOnHost<T> U>
-  operator U() const {
-    return U(detail::no_host_value<Plain<U>>());
-  }
+  GRIDLOOM_REFUSE_NARROWING_
 };
 
 }  // namespace take_as_auto
@@ -150,9 +146,7 @@ template <class T>
 class Element : public detail::Proxy<Element, T> {
  public:
   GRIDLOOM_PROXY_(Element)
-
-  using HostType = detail::Normal<T>;
-  GRIDLOOM_INLINE_ operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
+  GRIDLOOM_CONVERT_ON_HOST_
 };
 
 /// The index of a range() with host bounds, or an expression of it. Inside a lambda it is a device's value. On the host
@@ -161,12 +155,12 @@ template <class T>
 class LoopCounter : public detail::Proxy<LoopCounter, T> {
  public:
   GRIDLOOM_PROXY_(LoopCounter)
-
-  using HostType = detail::Normal<T>;
-  GRIDLOOM_INLINE_ operator HostType() const requires(!std::same_as<T, bool>) { return host_value(*this); }
+  GRIDLOOM_CONVERT_ON_HOST_
 };
 
 #undef GRIDLOOM_PROXY_
+#undef GRIDLOOM_REFUSE_NARROWING_
+#undef GRIDLOOM_CONVERT_ON_HOST_
 
 /// An element of a type that lambdas know nothing of. It is for the host alone, and has no members.
 template <class T>
@@ -194,7 +188,7 @@ requires(!Recordable<T>) class Element<T> {
 
 /// Writes what the element's value would. Without these, an integer's could also be taken for a Shape.
 template <class Char, class Traits, class T>
-requires Number<T> ||
+requires RealNumber<T> || detail::ComplexType<T> ||
     (!Recordable<T> && detail::Streamable<T, std::basic_ostream<Char, Traits>>)std::basic_ostream<Char, Traits>&
     operator<<(std::basic_ostream<Char, Traits>& stream, const Element<T>& element) {
   const T value = element;

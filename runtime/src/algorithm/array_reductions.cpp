@@ -43,8 +43,9 @@ void define_range(Scalar scalar, std::vector<Define>& defines) {
   });
 }
 
-Recipe array_recipe(const DeviceState& device, ArrayReduction which, Scalar scalar) {
+Recipe array_recipe(const DeviceState& device, ArrayReduction which, Scalar element) {
   using enum ArrayReduction;
+  const Scalar scalar = computed_in(element);
   const Operator& op = operator_of(which);
   const bool real = which == norm || which == statistics;
   if (scalar == Scalar::f64 || (real && scalar != Scalar::f32)) require_fp64(device, op.name);
@@ -63,6 +64,7 @@ Recipe array_recipe(const DeviceState& device, ArrayReduction which, Scalar scal
              {"LOOM_LEAST", which == min || which == min_max},
              {"LOOM_GREATEST", which == max || which == min_max || which == argmax}};
   define_range(scalar, defines);
+  if (is_short_float(element)) defines.emplace_back("LOOM_DECODE", formatted("loom_from_{}_", cpp_name(element)));
   if (op.file == "sum") {
     const bool tile_fits_int = which != product && size_of(scalar) * (which == dot ? 2 : 1) <= 2;
     defines.emplace_back("LOOM_ELEMENT", tile_fits_int ? "int" : result);
@@ -97,9 +99,9 @@ void with_array_reduction(ArrayReduction which, Scalar scalar, const View& x, co
   const auto recipe = [&] { return array_recipe(device, which, scalar); };
   const std::string key{static_cast<char>(which), static_cast<char>(scalar)};
   use({{name, device, key, recipe, std::span(arguments).first(two ? 2 : 1)},
-       value_bytes(which, scalar),
+       value_bytes(which, computed_in(scalar)),
        false,
-       scalar == Scalar::f32 ? 4 : 8});
+       computed_in(scalar) == Scalar::f32 ? 4 : 8});
 }
 
 void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y,

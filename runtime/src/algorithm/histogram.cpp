@@ -1,5 +1,6 @@
 #include <gridloom/error.hpp>
 #include <gridloom/histogram.hpp>
+#include <gridloom/parallel_for.hpp>
 
 #include "algorithm/passes.hpp"
 #include "base/arithmetic.hpp"
@@ -112,6 +113,17 @@ bool doubles_are_too_coarse(std::int64_t bins, long double low, long double high
   return high - low < 0x1p53L && std::max(-low, high) * static_cast<long double>(bins) >= 0x1p52L;
 }
 
+template <class T>
+Array<float> as_floats(const View& view) {
+  const Array<T> narrow(view, view.bytes / std::int64_t{sizeof(T)});
+  auto wide = Array<float>::uninitialized(narrow.device(), narrow.shape());
+  Recorder recorder("histogram", {});
+  const auto widen = [&](const IndexValue& i) { wide[i] = narrow[i]; };
+  record_over<void>(recorder, wide.size(), widen);
+  launch_loop(recorder.recording(), wide.size(), {});
+  return wide;
+}
+
 }  // namespace
 
 std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, Scalar elements) {
@@ -140,6 +152,8 @@ Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<lo
                                     k - 1, k, static_cast<double>(edges[k - 1]), static_cast<double>(edges[k])));
     }
   }
+  if (is_short_float(scalar))
+    return histogram(Scalar::f32, (scalar == Scalar::f16 ? as_floats<half>(x) : as_floats<bfloat16>(x)).view(), edges);
   Array<std::int64_t> counts(device_of(x), edges.size() - 1);
   const std::uint64_t zero = 0;
   visit_scalar(scalar == Scalar::boolean ? Scalar::u8 : scalar, &zero, [&]<class T>(T) {

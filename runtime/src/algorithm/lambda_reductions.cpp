@@ -6,12 +6,17 @@
 #include "algorithm/stored_map.hpp"
 #include "base/format.hpp"
 #include "launch/closure.hpp"
+#include "launch/merge_loops.hpp"
 #include "record/rules.hpp"
 
 namespace gridloom::detail {
 
 void with_lambda_reduction(Recording& recording, const Space& space, bool in_order, const LambdaOptions& options,
                            const Target& target, UseReduction use) {
+  if (space.rank() > max_kernel_rank) {
+    MergedLoops fewer = merge_loops(recording, space);
+    return with_lambda_reduction(fewer.recording, fewer.space, in_order, options, target, use);
+  }
   refuse_stores(recording, 2, "the join");
   if (target.result_bytes > max_value_bytes) {
     recording.fail(formatted("its value has {} bytes, and the limit is {}; reduce along an Axis, or use atomics",
@@ -27,6 +32,10 @@ void with_lambda_reduction(Recording& recording, const Space& space, bool in_ord
 
 void reduce_recorded(Recording& recording, const Space& space, const Shape& shape, bool in_order,
                      const LambdaOptions& options, Target& target) {
+  if (space.rank() > max_kernel_rank) {
+    MergedLoops fewer = merge_loops(recording, space);
+    return reduce_recorded(fewer.recording, fewer.space, shape, in_order, options, target);
+  }
   const Device device(device_of(recording, std::array{target_argument(target)}));
   // Segments need not cover the space, and the map must not run outside them.
   if (target.lines == Target::Lines::segments || !suits_stored_map(recording, space, device.capabilities())) {

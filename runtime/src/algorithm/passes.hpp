@@ -8,6 +8,7 @@
 #include <string>
 
 #include "launch/launch.hpp"
+#include "memory/storage.hpp"
 #include "program/library_program.hpp"
 
 namespace gridloom::detail {

@@ -51,8 +51,11 @@ Shape result_shape(const Reduction& reduction, const Shape& shape, const Target&
     return target.segments->count();
   }
   const int axis = checked_axis(reduction, shape, target.axis);
-  const std::int64_t first = shape[axis == 0 ? 1 : 0];
-  return shape.rank() == 1 ? Shape{1} : shape.rank() == 2 ? Shape{first} : Shape{first, shape[axis == 2 ? 1 : 2]};
+  Shape rest;
+  for (int other = 0; other < shape.rank(); ++other) {
+    if (other != axis) rest.push_back(shape[other]);
+  }
+  return rest.rank() == 0 ? Shape{1} : rest;
 }
 
 void prepare_output(const Reduction& reduction, Target& target) {

@@ -20,11 +20,16 @@ constexpr std::int64_t digits = 256;
 Recipe sort_recipe(Scalar scalar, const Word& word, std::int64_t value_size, bool huge, Order order) {
   const bool is_signed =
       scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 || scalar == Scalar::i64;
+  const std::uint64_t infinity = scalar == Scalar::f64   ? 0x7ff0000000000000
+                                 : scalar == Scalar::f32 ? 0x7f800000
+                                 : scalar == Scalar::f16 ? 0x7c00
+                                                         : 0x7f80;
   return {"sort",
           "",
           {.defines = {{"LOOM_KEY", Word(size_of(scalar)).name},
                        {"LOOM_SIGNED", is_signed},
                        {"LOOM_FLOAT", is_float(scalar)},
+                       {"LOOM_INFINITY", infinity},
                        {"LOOM_DESCENDING", order == Order::descending},
                        {"LOOM_PLACE", huge ? "ulong" : "uint"},
                        {"LOOM_WORD", word.name},
@@ -61,7 +66,7 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
   const Algorithm algorithm{
       what,
       device,
-      formatted("sort {} {} {} {} {}", opencl_name(scalar), word.bytes, value_size, huge, order == Order::descending),
+      formatted("sort {} {} {} {} {}", cpp_name(scalar), word.bytes, value_size, huge, order == Order::descending),
       recipe,
       {}};
 

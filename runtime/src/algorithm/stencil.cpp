@@ -8,6 +8,7 @@
 #include "base/scalar.hpp"
 #include "emit/declarations.hpp"
 #include "launch/closure.hpp"
+#include "memory/storage.hpp"
 #include "plan/stencil_plan.hpp"
 
 namespace gridloom::detail {

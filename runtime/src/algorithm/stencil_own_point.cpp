@@ -77,18 +77,19 @@ class OutputUse {
       });
     }
     // Another view of the memory: a slice, or another shape.
-    std::int64_t place = 0;
+    std::array<std::int64_t, max_rank> at{};
     const bool is_known = all_indices([&](int axis, NodeId index) {
       const std::int64_t value = values[index].value_or(-1);
       if (value < 0 || value >= array_->shape[axis]) return false;
-      place = place * array_->shape[axis] + value;
+      at[to_size(axis)] = value;
       return true;
     });
     if (!is_known) return has_shift();
     std::int64_t own = 0;
     for (int axis = 0; axis < out_->shape.rank(); ++axis) own = own * out_->shape[axis] + point[to_size(axis)];
     const std::int64_t byte =
-        array_->view.offset - out_->view.offset + place * to_index(recording_->module.element_type(access_.array).size);
+        array_->view.offset - out_->view.offset +
+        array_->place_of(at.data()) * to_index(recording_->module.element_type(access_.array).size);
     return byte >= 0 && byte < out_->view.bytes && byte / to_index(out_->layout.size) != own;
   }
 
@@ -115,7 +116,7 @@ class OutputUse {
 
   [[nodiscard]] bool is_output() const {
     return out_->partitioned != nullptr || (array_->shape == out_->shape && array_->view.offset == out_->view.offset &&
-                                            array_->view.bytes == out_->view.bytes);
+                                            array_->view.bytes == out_->view.bytes && !array_->strides);
   }
 
   [[nodiscard]] bool is_shifted(NodeId index) const {

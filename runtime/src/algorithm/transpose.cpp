@@ -1,3 +1,5 @@
+#include "algorithm/transpose.hpp"
+
 #include <algorithm>
 
 #include <gridloom/error.hpp>
@@ -10,24 +12,54 @@
 namespace gridloom::detail {
 namespace {
 
+/// transpose.cl's loom_batch.
+struct Batch {
+  std::int64_t first = 0;
+  std::int64_t in_pitch = 0;
+  std::int64_t out_pitch = 0;
+  std::array<CopyLoop, max_rank - 2> loops{{{1, 0, 0}, {1, 0, 0}, {1, 0, 0}, {1, 0, 0}}};
+};
+
+struct Transposition {
+  const View& in;
+  const View& out;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t element_size;
+  Batch batch{.in_pitch = columns, .out_pitch = rows};
+  std::int64_t matrices = 1;
+
+  [[nodiscard]] bool is_one_dense_matrix() const {
+    return matrices == 1 && batch.in_pitch == columns && batch.out_pitch == rows;
+  }
+  /// The bitwise OR of the addresses at which the output's rows may start.
+  [[nodiscard]] std::int64_t out_row_bits() const {
+    std::int64_t bits = batch.out_pitch * element_size | address_of(out);
+    for (const CopyLoop& loop : batch.loops) bits |= loop.to * element_size;
+    return bits;
+  }
+};
+
 /// `group` is a power of two: how many work-items may share a tile.
-Event launch_transpose(DeviceState& device, const Matrix& in, const Matrix& out, std::int64_t element_size,
-                       std::int64_t group) {
-  const std::int64_t rows = in.shape[0];
-  const std::int64_t columns = in.shape[1];
+Event launch_transpose(DeviceState& device, const Transposition& job, std::int64_t group) {
+  const std::int64_t rows = job.rows;
+  const std::int64_t columns = job.columns;
+  const std::int64_t element_size = job.element_size;
   const Capabilities& limits = device.capabilities;
-  const Word word(element_size | address_of(in.view) | address_of(out.view));
+  const Word word(element_size | address_of(job.in) | address_of(job.out));
   const bool cpu = limits.kind == DeviceKind::cpu && device.quirks.loop_limit == 0;
+  const bool batched = !job.is_one_dense_matrix();
   const auto fits = [&](std::int64_t side) {
     return side * (side + 1) * element_size <= std::min<std::int64_t>(20000, limits.local_memory_bytes);
   };
-  const std::int64_t side = fits(64) ? 64 : 32;
+  const std::int64_t side = fits(64) && (!batched || std::min(rows, columns) > 32) ? 64 : 32;
   // A tile of a thin matrix would be mostly empty.
   const bool tiled = fits(side) && (cpu || (group >= side && std::min(rows, columns) >= 12));
   const std::string_view file = !tiled ? "transpose_direct" : cpu ? "transpose_blocked" : "transpose_staged";
-  const bool splits_sectors = (rows * element_size | address_of(out.view)) % 32 != 0;
+  const bool splits_sectors = job.out_row_bits() % 32 != 0;
   const std::int64_t skew = tiled && !cpu && splits_sectors && word.bytes == element_size && word.bytes >= 4 &&
-                                    (side + 8) * (side + 1) * element_size <= limits.local_memory_bytes
+                                    (side + 8) * (side + 1) * element_size <= limits.local_memory_bytes &&
+                                    (!batched || rows > 4 * side)
                                 ? 32 / element_size
                                 : 0;
   const auto recipe = [&] {
@@ -39,42 +71,78 @@ Event launch_transpose(DeviceState& device, const Matrix& in, const Matrix& out,
                                {"LOOM_WORDS", element_size / word.bytes},
                                {"LOOM_SIDE", static_cast<int>(side)},
                                {"LOOM_SKEW", static_cast<int>(skew)},
+                               {"LOOM_BATCHED", batched},
                                {"LOOM_GROUP", static_cast<int>(group)}},
                    .staging = Staging::cooperative}};
   };
-  const auto program =
-      library_program(device, formatted("{} {} {} {} {}", file, element_size, word.bytes, skew, group), recipe);
+  const auto program = library_program(
+      device, formatted("{} {} {} {} {} {} {}", file, element_size, word.bytes, side, skew, batched, group), recipe);
   KernelState& kernel = program->kernel(device, "loom_transpose");
   // A kernel's own limit is known only once it is built.
   if (tiled && !cpu && kernel.limits.max_size < group)
-    return launch_transpose(device, in, out, element_size, floor_power_of_two(kernel.limits.max_size));
+    return launch_transpose(device, job, floor_power_of_two(kernel.limits.max_size));
   LoopPlan plan{};
   if (tiled) {
-    plan.grid = checked_grid({.groups = ceil_div(rows + skew, side) * ceil_div(columns, side)}, limits, kernel.limits);
+    plan.grid = checked_grid({.groups = job.matrices * ceil_div(rows + skew, side) * ceil_div(columns, side)}, limits,
+                             kernel.limits);
   } else {
-    plan = plan_launch(kernel, std::max(rows, columns));
+    plan = plan_launch(kernel, batched ? Space(job.matrices, std::max(rows, columns)) : Space(std::max(rows, columns)));
   }
-  return launch(kernel, plan.grid,
-                std::array{space_argument(plan.space), array_argument(in.view), output_argument(out.view),
-                           value_argument(rows), value_argument(columns)});
+  const bool overwrites = job.out.bytes == job.matrices * rows * columns * element_size;
+  std::vector arguments{array_argument(job.in), overwrites ? output_argument(job.out) : array_argument(job.out),
+                        value_argument(rows), value_argument(columns)};
+  if (!tiled) arguments.insert(arguments.begin(), space_argument(plan.space));
+  if (batched) arguments.push_back(value_argument(job.batch));
+  return launch(kernel, plan.grid, arguments);
+}
+
+Event launch_transpose(const Transposition& job) {
+  DeviceState& device = device_for(std::array{array_argument(job.in), array_argument(job.out)}, "transpose");
+  const Capabilities& limits = device.capabilities;
+  return launch_transpose(
+      device, job, floor_power_of_two(std::min<std::int64_t>({256, limits.max_group_size, limits.max_group_shape[0]})));
 }
 
 }  // namespace
 
-Event transpose(const Matrix& in, const Matrix& out, std::int64_t element_size) {
+std::optional<Event> copy_by_transposing(const View& from, const View& to, const CopyPlan& plan) {
+  // Longer runs fill their cache lines in any order, and smaller matrices leave most of a work-group idle.
+  constexpr std::int64_t longest_run = 32;
+  constexpr std::int64_t least_elements = 144;
+  const std::int64_t run = plan.run;
+  const auto is_whole = [&](const CopyLoop& loop) { return loop.from % run == 0 && loop.to % run == 0; };
+  const auto along_input =
+      std::find_if(plan.loops.begin(), plan.loops.end() - 1, [&](const CopyLoop& loop) { return loop.from == run; });
+  const CopyLoop& along_output = plan.loops.back();
+  if (run > longest_run || along_input == plan.loops.end() - 1 || along_output.to != run || along_output.from < 0 ||
+      along_input->count * along_output.count < least_elements ||
+      !std::all_of(plan.loops.begin(), plan.loops.end(), is_whole))
+    return std::nullopt;
+  const Word word(run | address_of(from) | address_of(to));
+  if (word.bytes < 4 && word.bytes != run && from.storage->device().quirks.garbles_narrow_structs) return std::nullopt;
+  Transposition job{from, to, along_output.count, along_input->count, run};
+  job.batch = {plan.from / run, along_output.from / run, along_input->to / run};
+  auto* next = job.batch.loops.data();
+  for (auto loop = plan.loops.end() - 1; loop-- != plan.loops.begin();) {
+    if (loop == along_input) continue;
+    *next++ = {loop->count, loop->from / run, loop->to / run};
+    job.matrices *= loop->count;
+  }
+  return launch_transpose(job);
+}
+
+Event transpose(const Strided& in, const Strided& out) {
   const std::int64_t rows = in.shape[0];
   const std::int64_t columns = in.shape[1];
   if (out.shape != Shape{columns, rows}) {
     throw ArgumentError(formatted("transpose: the input is {}, so the output must be {} x {}, not {}",
                                   to_string(in.shape), columns, rows, to_string(out.shape)));
   }
+  device_for(std::array{array_argument(in.view), array_argument(out.view)}, "transpose");
+  if (in.strides || out.strides) return copy(permuted(in, std::array{1, 0}), out);
   if (overlap(in.view, out.view)) throw ArgumentError("transpose: the output overlaps the input; use another array");
-  DeviceState& device = device_for(std::array{array_argument(in.view), output_argument(out.view)}, "transpose");
   if (rows <= 1 || columns <= 1) return copy(in.view, out.view);
-  const Capabilities& limits = device.capabilities;
-  return launch_transpose(
-      device, in, out, element_size,
-      floor_power_of_two(std::min<std::int64_t>({256, limits.max_group_size, limits.max_group_shape[0]})));
+  return launch_transpose({in.view, out.view, rows, columns, in.element_size});
 }
 
 }  // namespace gridloom::detail

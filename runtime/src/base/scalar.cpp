@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <gridloom/build_options.hpp>
+#include <gridloom/half.hpp>
 
 #include "base/format.hpp"
 
@@ -20,7 +21,7 @@ struct Facts {
 };
 
 const Facts& facts(Scalar scalar) {
-  static constexpr std::array<Facts, 13> table{{{"void", "struct", 0},
+  static constexpr std::array<Facts, 14> table{{{"void", "struct", 0},
                                                 {"bool", "bool", 1},
                                                 {"char", "int8_t", 1},
                                                 {"uchar", "uint8_t", 1},
@@ -30,9 +31,10 @@ const Facts& facts(Scalar scalar) {
                                                 {"uint", "uint32_t", 4},
                                                 {"long", "int64_t", 8},
                                                 {"ulong", "uint64_t", 8},
-                                                {"half", "uint16_t", 2},
+                                                {"half", "half", 2},
                                                 {"float", "float", 4},
-                                                {"double", "double", 8}}};
+                                                {"double", "double", 8},
+                                                {"ushort", "bfloat16", 2}}};
   return table.at(static_cast<std::size_t>(scalar));
 }
 
@@ -85,6 +87,11 @@ bool keeps_value(From value) {
 
 }  // namespace
 
+float short_float_value(Scalar scalar, std::uint64_t bits) {
+  const auto narrow = static_cast<std::uint16_t>(bits);
+  return scalar == Scalar::f16 ? +half::from_bits(narrow) : +bfloat16::from_bits(narrow);
+}
+
 std::int64_t size_of(Scalar scalar) { return facts(scalar).size; }
 std::string_view cpp_name(Scalar scalar) { return facts(scalar).cpp; }
 std::string_view opencl_name(Scalar scalar) { return facts(scalar).opencl; }
@@ -100,6 +107,12 @@ std::string literal(Scalar scalar, const void* value) {
 }
 
 bool convert_keeping_value(Scalar from, const void* value, Scalar to, void* result) {
+  if (is_short_float(from)) {
+    std::uint16_t bits = 0;
+    std::memcpy(&bits, value, sizeof(bits));
+    const float wide = short_float_value(from, bits);
+    return convert_keeping_value(Scalar::f32, &wide, to, result);
+  }
   const std::uint64_t zero = 0;
   return visit_scalar(from, value, [&](auto number) {
     return visit_scalar(to, &zero, [&]<class To>(To) {

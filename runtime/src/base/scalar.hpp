@@ -11,13 +11,19 @@
 namespace gridloom::detail {
 
 constexpr bool is_float(Scalar scalar) { return scalar >= Scalar::f16; }
+constexpr bool is_short_float(Scalar scalar) { return scalar == Scalar::f16 || scalar == Scalar::bf16; }
+/// As ComputeType.
+constexpr Scalar computed_in(Scalar scalar) { return is_short_float(scalar) ? Scalar::f32 : scalar; }
+
+/// The value of the bits of a half or a bfloat16.
+float short_float_value(Scalar scalar, std::uint64_t bits);
 
 std::int64_t size_of(Scalar scalar);
 
 /// The name in C++, for messages.
 std::string_view cpp_name(Scalar scalar);
 
-/// Calls `function` with the number at `bytes`, in its own type. A half is passed as its bits.
+/// Calls `function` with the number at `bytes`, in its own type. A half or a bfloat16 is passed as its bits.
 template <class F>
 auto visit_scalar(Scalar scalar, const void* bytes, const F& function) {
   const auto as = [&](auto value) {
@@ -29,6 +35,7 @@ auto visit_scalar(Scalar scalar, const void* bytes, const F& function) {
     case Scalar::i8: return as(std::int8_t{});
     case Scalar::i16: return as(std::int16_t{});
     case Scalar::u16:
+    case Scalar::bf16:
     case Scalar::f16: return as(std::uint16_t{});
     case Scalar::i32: return as(std::int32_t{});
     case Scalar::u32: return as(std::uint32_t{});

@@ -39,16 +39,13 @@ std::int64_t Shape::size() const {
 }
 
 Shape detail::shape_from(std::initializer_list<Extent> extents) {
-  const Extent* given = extents.begin();
-  switch (extents.size()) {
-    case 0: return {};
-    case 1: return {given[0].value};
-    case 2: return {given[0].value, given[1].value};
-    case 3: return {given[0].value, given[1].value, given[2].value};
-    default:
-      throw ArgumentError(
-          formatted("A shape cannot have {} extents. An Array's elements go after its Shape", extents.size()));
+  if (std::ssize(extents) > max_rank) {
+    throw ArgumentError(
+        formatted("A shape cannot have {} extents. An Array's elements go after its Shape", extents.size()));
   }
+  Shape shape;
+  for (const Extent& extent : extents) shape.push_back(extent.value);
+  return shape;
 }
 
 std::ostream& operator<<(std::ostream& stream, const Shape& shape) { return stream << to_string(shape); }
@@ -72,11 +69,23 @@ std::int64_t Range::size() const {
   return static_cast<std::int64_t>(count);
 }
 
-Space::Space(const Ranges& ranges, int rank) : ranges_(ranges) {
-  if (rank == 0) throw ArgumentError("A Space needs at least one extent");
-  shape_ = rank == 1   ? Shape{ranges[0].size()}
-           : rank == 2 ? Shape{ranges[0].size(), ranges[1].size()}
-                       : Shape{ranges[0].size(), ranges[1].size(), ranges[2].size()};
+Space::Space(std::span<const Range> loops) {
+  for (const Range& loop : loops) add(loop);
+  count_points();
+}
+
+Space::Space(const Shape& shape) {
+  for (int axis = 0; axis < shape.rank(); ++axis) add(shape[axis]);
+  count_points();
+}
+
+void Space::add(const Range& loop) {
+  shape_.push_back(loop.size());
+  ranges_[static_cast<std::size_t>(rank() - 1)] = loop;
+}
+
+void Space::count_points() {
+  if (rank() == 0) throw ArgumentError("A Space needs at least one extent");
   size_ = shape_.size();
 }
 
@@ -98,6 +107,8 @@ void throw_index_too_large(std::uint64_t value) {
   throw ArgumentError(formatted("The size or index {} is too large; was {} converted to an unsigned type?", value,
                                 static_cast<std::int64_t>(value)));
 }
+
+void throw_too_many_axes() { throw ArgumentError(formatted("A Shape or a Space has at most {} axes", max_rank)); }
 
 std::int64_t checked_bytes(const Shape& shape, int rank, std::int64_t element_size) {
   if (shape.rank() != rank) {

@@ -13,6 +13,12 @@
 #include "ir/evaluate.hpp"
 
 namespace gridloom::detail::ir {
+namespace {
+
+/// The block has an array for each type, named after it.
+std::string_view group_name(Scalar scalar) { return is_short_float(scalar) ? cpp_name(scalar) : opencl_name(scalar); }
+
+}  // namespace
 
 ArgumentBlock::ArgumentBlock(const Module& module) : derived_(module.derived) {
   for (const ArrayType& array : module.arrays) fields_.push_back({array.first_slot, Scalar::i64});
@@ -42,7 +48,7 @@ std::string ArgumentBlock::declaration() const {
   std::string text = "typedef struct {\n";
   for (auto field = fields_.begin(); field != fields_.end(); ++field) {
     if (field + 1 != fields_.end() && field[1].scalar == field->scalar) continue;
-    text += formatted("  {} {}s[{}];\n", stored_type({.scalar = field->scalar}), opencl_name(field->scalar),
+    text += formatted("  {} {}s[{}];\n", stored_type({.scalar = field->scalar}), group_name(field->scalar),
                       field->place + std::max(field->count, 1U));
   }
   // Some drivers leave a struct's last padding out of a parameter's size.
@@ -54,7 +60,7 @@ std::string ArgumentBlock::member(Scalar scalar, std::uint32_t slot, std::string
   const auto field = std::partition_point(fields_.begin(), fields_.end(), [&](const Field& each) {
     return each.order() < Field{slot, scalar}.order();
   });
-  return formatted("{}s[{}{}{}]", opencl_name(scalar), field->place, more.empty() ? "" : " + ", more);
+  return formatted("{}s[{}{}{}]", group_name(scalar), field->place, more.empty() ? "" : " + ", more);
 }
 
 std::string ArgumentBlock::pack(std::vector<std::uint64_t>& numbers) const {

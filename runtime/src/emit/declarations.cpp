@@ -92,7 +92,7 @@ std::string declare_struct(const Layout& layout) {
 
 std::string stored_type(const Layout& layout) {
   if (layout.count != 0) return formatted("struct {}", tag_of(layout));
-  return std::string(opencl_name(layout.scalar == Scalar::boolean ? Scalar::u8 : layout.scalar));
+  return std::string(opencl_name(in_memory(layout.scalar)));
 }
 
 std::string contents_of(const Layout& layout) { return layout.item != nullptr ? ".at" : ""; }

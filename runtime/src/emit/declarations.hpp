@@ -7,7 +7,14 @@
 
 #include "ir/types.hpp"
 
+#include "base/scalar.hpp"
+
 namespace gridloom::detail {
+
+/// A bool is a byte in memory. A half or a bfloat16 is held as its bits, there and in variables.
+constexpr Scalar in_memory(Scalar scalar) {
+  return scalar == Scalar::boolean ? Scalar::u8 : is_short_float(scalar) ? Scalar::u16 : scalar;
+}
 
 /// The type that holds it in memory. A bool is a uchar, and a fixed array a struct with the one member `at`.
 std::string stored_type(const Layout& layout);

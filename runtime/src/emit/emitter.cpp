@@ -1,5 +1,7 @@
 #include "emit/emitter.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "emit/declarations.hpp"
 #include "emit/expressions.hpp"
@@ -33,6 +35,9 @@ std::string Emitter::includes() const {
   std::string text = "#include <algorithms/lambda.cl>\n";
   if (module_.has(Op::atomic)) text += "#include <gridloom/atomic.cl>\n";
   if (module_.has(Op::random_bits)) text += "#include <gridloom/random.cl>\n";
+  if (std::any_of(module_.nodes.begin(), module_.nodes.end(),
+                  [](const Node& node) { return is_short_float(node.scalar); }))
+    text += "#include <algorithms/short_floats.cl>\n";
   return text;
 }
 
@@ -125,7 +130,8 @@ std::string finish_function(const Layout& layout) {
   std::size_t leaf = 0;
   for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
     const std::string path = contents_of(layout) + path_to(layout, leaf++);
-    if (is_float(scalar)) text += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
+    if (is_float(scalar) && !is_short_float(scalar))
+      text += formatted("  value{0} = LOOM_CANONICAL(value{0});\n", path);
   });
   return text + "  return value;\n}\n\n";
 }

@@ -9,6 +9,7 @@ namespace gridloom::detail::ir {
 namespace {
 
 std::string number_type(Scalar scalar, int lanes) {
+  if (is_short_float(scalar)) scalar = Scalar::u16;
   if (lanes == 1) return std::string(opencl_name(scalar));
   return formatted("{}{}", opencl_name(scalar == Scalar::boolean ? Scalar::i32 : scalar), lanes);
 }
@@ -45,6 +46,15 @@ std::string broadcast(const Named& value, int lanes) {
 
 std::string converted(std::string_view text, int lanes, Scalar from, Scalar to) {
   if (from == to) return std::string(text);
+  if (is_short_float(from) || is_short_float(to)) {
+    // These are in short_floats.cl.
+    const auto call = [&](std::string_view verb, std::string_view type, std::string_view operand) {
+      return formatted("loom_{}_{}_{}({})", verb, type, lanes == 1 ? "" : std::to_string(lanes), operand);
+    };
+    if (is_short_float(from)) return converted(call("from", cpp_name(from), text), lanes, Scalar::f32, to);
+    return call("to", cpp_name(to),
+                from == Scalar::f64 ? call("to", "odd", text) : converted(text, lanes, from, Scalar::f32));
+  }
   if (lanes == 1) return formatted("({}){}", opencl_name(to), text);
   if (to == Scalar::boolean) return formatted("convert_int{}({} != ({})0)", lanes, text, number_type(from, lanes));
   return formatted("convert_{}({}{})", number_type(to, lanes), from == Scalar::boolean ? "-" : "", text);

@@ -27,9 +27,6 @@ std::string printf_literal(std::string_view text, std::string& arguments) {
   return result;
 }
 
-/// A bool is a byte in memory.
-Scalar in_memory(Scalar scalar) { return scalar == Scalar::boolean ? Scalar::u8 : scalar; }
-
 /// Each computed value gets a line and a name. Host numbers and addresses are written out where they are used.
 class BodyWriter {
  public:
@@ -100,6 +97,7 @@ class BodyWriter {
     const std::uint64_t bits = node.bits();
     if (node.op == Op::argument)
       return formatted("{}{}", style_.arguments, style_.block.member(node.scalar, node.number));
+    if (is_short_float(node.scalar)) return formatted("(ushort){}", bits);
     // A literal this small would be an int, and overloads would see that.
     return converted(literal(node.scalar, &bits), 1, width_of(node.scalar) < 32 ? Scalar::i32 : node.scalar,
                      node.scalar);
@@ -133,14 +131,15 @@ class BodyWriter {
   [[nodiscard]] std::string load(const Node& node) const {
     if (!spans_elements(node)) return place(node);
     const std::string vector = as_vector(node);
-    return converted(!vector.empty() ? vector : formatted("vload{}(0, &{})", +node.lanes, place(node)), node.lanes,
-                     in_memory(node.scalar), node.scalar);
+    const std::string all = !vector.empty() ? vector : formatted("vload{}(0, &{})", +node.lanes, place(node));
+    return node.scalar == Scalar::boolean ? converted(all, node.lanes, Scalar::u8, node.scalar) : all;
   }
 
   void store(const Node& node) {
     const std::string value = broadcast(named(node.in[1]), node.lanes);
     if (!spans_elements(node)) return line(formatted("{} = {};", place(node), value));
-    const std::string all = converted(value, node.lanes, node.scalar, in_memory(node.scalar));
+    const std::string all =
+        node.scalar == Scalar::boolean ? converted(value, node.lanes, node.scalar, Scalar::u8) : value;
     const std::string vector = as_vector(node);
     line(!vector.empty() ? formatted("{} = {};", vector, all)
                          : formatted("vstore{}({}, 0, &{});", +node.lanes, all, place(node)));

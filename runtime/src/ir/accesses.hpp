@@ -58,7 +58,7 @@ struct KnownIndex {
 /// Nothing if the index has another form. `numbers` holds the values of the module's slots.
 std::optional<KnownIndex> known_index(const Module& module, std::span<const std::uint64_t> numbers, NodeId index);
 
-/// Whether an element's indices are the inputs i, j and k themselves, in order.
+/// Whether an element's indices are the space's indices themselves, in order.
 bool is_at_own_point(const Module& module, NodeId element);
 
 }  // namespace gridloom::detail::ir

@@ -39,6 +39,7 @@ std::uint64_t converted(T value, Scalar to) {
   if (to == Scalar::boolean) return bits_of(value != 0);
   if (to == Scalar::f32) return bits_of(static_cast<float>(value));
   if (to == Scalar::f64) return bits_of(static_cast<double>(value));
+  if (is_short_float(to)) return to == Scalar::f16 ? half(value).bits() : bfloat16(value).bits();
   if constexpr (std::floating_point<T>) {
     if (!(value >= -0x1p63 && value < 0x1p64)) return 0;
     if (value < 0) return converted(static_cast<std::int64_t>(value), to);
@@ -121,6 +122,7 @@ std::uint64_t evaluate(const Node& node, Scalar from, std::uint64_t a, std::uint
   if (node.op == Op::select) return a != 0 ? b : c;
   if (node.op == Op::bit_cast || (node.op == Op::cast && from == node.scalar)) return a;
   if (node.op == Op::random_bits) return random_bits_of(a, b, c);
+  if (is_short_float(from)) return converted(short_float_value(from, a), node.scalar);
   if (from == Scalar::f32) return evaluate_real(node, real_of<float>(a), real_of<float>(b), real_of<float>(c));
   if (from == Scalar::f64) return evaluate_real(node, real_of<double>(a), real_of<double>(b), real_of<double>(c));
   if (node.op != Op::cast) return wrapped(node.scalar, evaluate_integer(node.op, from, a, b));

@@ -130,8 +130,14 @@ void Interpreter::find_address(NodeId id) {
     return;
   }
   const int axis = module_.axis_of(id);
-  const std::uint64_t extent = numbers_[module_.arrays[node.number].extent_slot(axis)];
-  slot.lanes[0] = slots_[node.in[1]].lanes[0] * extent + static_cast<std::uint64_t>(index(node.in[0]));
+  const ArrayType& array = module_.arrays[node.number];
+  const std::uint64_t outer = slots_[node.in[1]].lanes[0];
+  const auto own = static_cast<std::uint64_t>(index(node.in[0]));
+  if (array.is_dense() || node.detail != 0) {
+    slot.lanes[0] = outer * numbers_[array.extent_slot(axis)] + own;
+  } else {
+    slot.lanes[0] = (axis == 0 ? numbers_[array.origin_slot()] : outer) + own * numbers_[array.stride_slot(axis)];
+  }
   slot.layout = &module_.element_type(node.number);
   slot.memory = items_from(arrays_[node.number], static_cast<std::int64_t>(slot.lanes[0]), slot.layout->size);
 }

@@ -13,7 +13,8 @@ enum class Purpose : std::uint8_t {
   reduction,  ///< The second: the map.
 };
 
-/// An array of several axes and up to this many elements is addressed with ints. They have room for small offsets.
+/// An array that is not flat, and spans up to this many elements, is addressed with ints. They have room for small
+/// offsets.
 inline constexpr std::int64_t most_narrow_elements = INT32_MAX - (1 << 16);
 
 /// What, beside a module and its facts, decides a device's code. Its bytes are part of the key.
@@ -23,7 +24,7 @@ struct Conditions {
   bool contiguous = false;   ///< The traversal: a CPU's, as opposed to a GPU's.
   bool checked = false;      ///< Indices are checked, and the first bad one is reported through a last buffer.
   bool overlapping = false;  ///< An array that is written shares bytes with another.
-  bool huge_arrays = false;  ///< One of several axes has over most_narrow_elements.
+  bool huge_arrays = false;  ///< One that is not flat spans over most_narrow_elements.
   bool fast_math = false;
   bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.
   std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.

@@ -90,16 +90,29 @@ constexpr Node constant_node(Scalar scalar, std::uint64_t bits) {
           .detail = static_cast<std::uint32_t>(bits >> 32)};
 }
 
-/// An array as the code sees it. Its slots hold an offset in bytes, its extents, and for a partitioned one the range of
-/// the rows at hand.
+/// How an array's elements lie in its memory.
+enum class Spacing : std::uint8_t {
+  dense,
+  rows,  ///< Side by side along the last axis, and at any stride along the others.
+  strided,
+};
+
+/// An array as the code sees it. Its slots hold an offset in bytes and its extents. Then come, for a partitioned one,
+/// the range of the rows at hand, and for one that is not dense, its origin and strides as in detail::Strides.
 struct ArrayType {
   std::uint32_t type;
   std::uint32_t first_slot;
-  std::uint16_t rank;
+  std::uint8_t rank;
+  Spacing spacing = Spacing::dense;
   bool written = false;
   bool partitioned = false;
 
+  [[nodiscard]] bool is_dense() const { return spacing == Spacing::dense; }
+  /// Whether an element's place is its one index.
+  [[nodiscard]] bool is_flat() const { return rank == 1 && is_dense(); }
   [[nodiscard]] std::uint32_t extent_slot(int axis) const { return first_slot + 1 + static_cast<std::uint32_t>(axis); }
+  [[nodiscard]] std::uint32_t origin_slot() const { return extent_slot(rank); }
+  [[nodiscard]] std::uint32_t stride_slot(int axis) const { return extent_slot(rank + 1 + axis); }
 };
 
 /// The nodes [begin, end], from a function's first to its `end`.

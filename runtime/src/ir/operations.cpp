@@ -139,7 +139,7 @@ std::string_view name_of(AtomicOp op) {
 }
 
 std::string_view name_of(Input input) {
-  constexpr std::array names{"i", "j", "k", "a", "b", "value", "apart"};
+  constexpr std::array names{"i", "j", "k", "l", "m", "n", "a", "b", "value", "apart"};
   return names[static_cast<std::size_t>(input)];
 }
 

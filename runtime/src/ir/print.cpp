@@ -8,7 +8,7 @@ namespace {
 
 std::string type_suffix(const Node& node) {
   constexpr std::array names{"",     ".bool", ".i8",  ".u8",  ".i16", ".u16", ".i32",
-                             ".u32", ".i64",  ".u64", ".f16", ".f32", ".f64"};
+                             ".u32", ".i64",  ".u64", ".f16", ".f32", ".f64", ".bf16"};
   return names[static_cast<std::size_t>(node.scalar)] + (node.lanes > 1 ? formatted("x{}", +node.lanes) : "");
 }
 

@@ -2,6 +2,8 @@
 /// Interval analysis: bounds on each integer of a module, at all points of one launch.
 #pragma once
 
+#include <gridloom/space.hpp>
+
 #include "ir/module.hpp"
 
 namespace gridloom::detail::ir {
@@ -17,8 +19,8 @@ struct Interval {
   friend bool operator==(const Interval&, const Interval&) = default;
 };
 
-/// The values of the inputs i, j and k.
-using IndexRanges = std::array<Interval, 3>;
+/// The values of the inputs that are a space's indices.
+using IndexRanges = std::array<Interval, max_rank>;
 
 /// An interval for each node. It takes no account of branches, so it holds wherever the node might be moved to.
 std::vector<Interval> ranges_of(const Module& module, std::span<const std::uint64_t> numbers,

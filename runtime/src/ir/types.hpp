@@ -54,7 +54,7 @@ constexpr bool is_signed(Scalar scalar) {
 
 constexpr int width_of(Scalar scalar) {
   using enum Scalar;
-  return scalar <= u8 ? 8 : scalar <= u16 || scalar == f16 ? 16 : scalar <= u32 || scalar == f32 ? 32 : 64;
+  return scalar <= u8 ? 8 : scalar <= u16 || is_short_float(scalar) ? 16 : scalar <= u32 || scalar == f32 ? 32 : 64;
 }
 
 /// The bits of an integer of this type: the low ones of `value`.
@@ -70,6 +70,7 @@ constexpr std::int64_t integer_value(Scalar scalar, std::uint64_t bits) {
 
 /// The value of any number's bits, perhaps rounded.
 inline double real_value(Scalar scalar, std::uint64_t bits) {
+  if (is_short_float(scalar)) return short_float_value(scalar, bits);
   return visit_scalar(scalar, &bits, [](auto number) { return static_cast<double>(number); });
 }
 

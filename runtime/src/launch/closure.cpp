@@ -85,7 +85,10 @@ void Closure::find_conditions(const ClosureUse& use) {
     const auto is_same_memory = [&](const Argument& other) { return overlap(array.view, *other.view); };
     if (recording_.writes_to(array.view, number) || std::any_of(use.others.begin(), use.others.end(), is_same_memory))
       conditions_.overlapping = true;
-    if (array.shape.rank() > 1 && array.shape.size() > ir::most_narrow_elements) conditions_.huge_arrays = true;
+    if (recording_.module.arrays[number].is_flat()) continue;
+    const std::int64_t spanned =
+        array.strides ? array.view.bytes / to_index(recording_.module.element_type(number).size) : array.shape.size();
+    if (spanned > ir::most_narrow_elements) conditions_.huge_arrays = true;
   }
 }
 
@@ -93,7 +96,7 @@ std::int64_t Closure::room_for_numbers() const {
   constexpr std::int64_t pointer_bytes = 8;
   const std::int64_t arrays = std::ssize(recording_.arrays);
   const std::int64_t limit = device_->capabilities.max_parameter_bytes;
-  const std::int64_t room = limit - std::int64_t{sizeof(DeviceSpace)} -
+  const std::int64_t room = limit - space_type.size -
                             (conditions_.purpose == ir::Purpose::loop ? 0 : ClosureUse::algorithm_bytes) -
                             pointer_bytes * (arrays + (conditions_.checked ? 1 : 0));
   if (room < pointer_bytes) {

@@ -93,7 +93,9 @@ void pass_arguments(const KernelState& kernel, std::span<const Argument> argumen
   const Parameter* parameter = kernel.signature.parameters.data();
   for (const Argument& argument : arguments) {
     if (argument.kind == Argument::Kind::value) {
-      taker.value({static_cast<const char*>(argument.value), to_size(argument.type->size)});
+      const bool is_whole_space = argument.type == &space_type && kernel.has_outer_loops;
+      taker.value({static_cast<const char*>(argument.value),
+                   is_whole_space ? sizeof(DeviceSpace) : to_size(argument.type->size)});
     } else if (argument.kind == Argument::Kind::local) {
       taker.local(to_size(std::max<std::int64_t>(1, argument.local_count) * argument.type->size));
     } else {
@@ -189,11 +191,6 @@ LoopPlan plan_launch(const KernelState& kernel, const Space& space) {
                                 kernel.device.name, limit));
   }
   return plan;
-}
-
-std::int64_t address_of(const View& view) {
-  if (!view.storage) return 0;
-  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(view.storage->host_address())) + view.offset;
 }
 
 }  // namespace gridloom::detail

@@ -25,8 +25,11 @@ bool takes_whole(const Parameter& parameter, const Storage& storage);
 /// The grid and the `loom_space` for a kernel that takes one.
 LoopPlan plan_launch(const KernelState& kernel, const Space& space);
 
+/// A `loom_space` without its outer loops. launch() adds those for a kernel that has them.
+inline constexpr Type space_type{.size = offsetof(DeviceSpace, outer)};
+
 /// The argument for a `loom_space` parameter.
-inline Argument space_argument(const DeviceSpace& space) { return value_argument(space); }
+inline Argument space_argument(const DeviceSpace& space) { return {.type = &space_type, .value = &space}; }
 
 inline Argument array_argument(const View& view) { return {.kind = Argument::Kind::array_and_offset, .view = &view}; }
 
@@ -34,8 +37,5 @@ inline Argument array_argument(const View& view) { return {.kind = Argument::Kin
 inline Argument output_argument(const View& view) {
   return {.kind = Argument::Kind::array_and_offset, .overwrites = true, .view = &view};
 }
-
-/// A number with the same alignment as the view's start: its host address if it has one, else its offset.
-std::int64_t address_of(const View& view);
 
 }  // namespace gridloom::detail

@@ -2,6 +2,7 @@
 #include <gridloom/parallel_for.hpp>
 
 #include "launch/closure.hpp"
+#include "launch/merge_loops.hpp"
 #include "program/library_files.hpp"
 
 namespace gridloom::detail {
@@ -40,6 +41,11 @@ LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, 
 
 Event run_loop(Recording& recording, ClosureUse use) {
   const Space& space = use.space;
+  if (space.rank() > max_kernel_rank) {
+    if (use.checks_known_indices) check_known_indices(recording, space);
+    MergedLoops fewer = merge_loops(recording, space);
+    return run_loop(fewer.recording, {fewer.space, use.options, use.conditions});
+  }
   use.conditions.purpose = ir::Purpose::loop;
   Closure closure(recording, use);
   if (space.size() == 0) return {};
@@ -56,6 +62,10 @@ Event launch_loop(Recording& recording, const Space& space, const LambdaOptions&
 }
 
 std::string loop_source(Recording& recording, const Space& space) {
+  if (space.rank() > max_kernel_rank) {
+    MergedLoops fewer = merge_loops(recording, space);
+    return loop_source(fewer.recording, fewer.space);
+  }
   const Closure closure(recording, {.space = space, .conditions = {ir::Purpose::loop}, .is_preview = true});
   const std::string text = closure.emitter().loop_program();
   // The last line includes the kernel, which a reader will want to see.

@@ -122,4 +122,10 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Mark (*foreign_work_)(DeviceState&) = nullptr;
 };
 
+/// A number with the same alignment as the view's start: its host address if it has one, else its offset.
+inline std::int64_t address_of(const View& view) {
+  if (!view.storage) return 0;
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(view.storage->host_address())) + view.offset;
+}
+
 }  // namespace gridloom::detail

@@ -10,8 +10,8 @@ namespace {
 
 /// Offsets, directions, shifts and short loops lie within this.
 constexpr double largest_constant = 32;
-/// An inner extent up to this is a number of components, and no size.
-constexpr std::uint64_t largest_constant_extent = 8;
+/// An inner extent or a stride up to this is a number of components, and no size.
+constexpr std::int64_t largest_constant_extent = 8;
 
 /// A small whole number, or a half or a quarter of one.
 bool is_simple(Scalar scalar, std::uint64_t bits) {
@@ -67,10 +67,12 @@ bool is_structural(const Node& node, std::size_t operand) {
   return counts ? operand == 1 : node.op == Op::row || node.op == Op::element || node.op == Op::counted_loop;
 }
 
+/// The slots that multiply an index: a dense array's inner extents, and another's strides.
 template <std::invocable<std::uint32_t> Visit>
-void for_each_inner_extent(const Module& module, const Visit& visit) {
+void for_each_index_factor(const Module& module, const Visit& visit) {
   for (const ArrayType& array : module.arrays) {
-    for (int axis = 1; axis < array.rank; ++axis) visit(array.extent_slot(axis));
+    for (int axis = array.is_dense() ? 1 : 0; axis < array.rank; ++axis)
+      visit(array.is_dense() ? array.extent_slot(axis) : array.stride_slot(axis));
   }
 }
 
@@ -114,8 +116,9 @@ std::vector<SlotFact> observe_slots(const Module& module, std::span<const std::u
       hopes[node.number] = may_fold ? Hope::constant : Hope::shared;
     }
   }
-  for_each_inner_extent(module, [&](std::uint32_t slot) {
-    hopes[slot] = numbers[slot] <= largest_constant_extent ? Hope::constant : Hope::shared;
+  for_each_index_factor(module, [&](std::uint32_t slot) {
+    hopes[slot] =
+        std::abs(integer_value(Scalar::i64, numbers[slot])) <= largest_constant_extent ? Hope::constant : Hope::shared;
   });
 
   std::vector<SlotFact> facts(numbers.size());
@@ -181,7 +184,7 @@ Facts surviving(Facts facts, const Module& module, const Launch& launch) {
 
 Facts structural_part(Facts facts, const Module& module) {
   std::vector<bool> kept = slots_feeding(module, is_structural);
-  for_each_inner_extent(module, [&](std::uint32_t slot) { kept[slot] = true; });
+  for_each_index_factor(module, [&](std::uint32_t slot) { kept[slot] = true; });
   std::map<std::uint64_t, std::size_t> heir_of;  // For a slot that others share: the first of them that is kept.
   for (std::size_t slot = 0; slot < facts.slots.size(); ++slot) {
     SlotFact& fact = facts.slots[slot];

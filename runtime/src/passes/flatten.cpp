@@ -10,13 +10,19 @@ Module flatten(const Module& module, const Context& context) {
   return rewrite(module, [&](Builder& to, NodeId id, Node node) {
     if (node.op != Op::row && node.op != Op::element) return to.add(node);
     const int axis = module.axis_of(id);
+    const ArrayType& array = module.arrays[node.number];
     NodeId index = to.cast(node.in[0], Scalar::i64);
-    if (axis != 0) {
-      const NodeId extent = to.argument(module.arrays[node.number].extent_slot(axis));
+    if (!array.is_dense()) {
+      if (node.op == Op::row || array.spacing != Spacing::rows)
+        index = to.apply(Op::multiply, index, to.argument(array.stride_slot(axis)), claims);
+      index = to.apply(Op::add, axis == 0 ? to.argument(array.origin_slot()) : node.in[1], index, claims);
+      node.claims = claims;
+    } else if (axis != 0) {
+      const NodeId extent = to.argument(array.extent_slot(axis));
       index = to.apply(Op::add, to.apply(Op::multiply, node.in[1], extent, claims), index, claims);
       node.claims = claims;
     }
-    // A row stands for its number among all rows.
+    // A row stands for its number among all rows or, with strides, for the place of its first element.
     if (node.op == Op::row) return index;
     node.in = {index};
     node.detail = 1;

@@ -254,10 +254,7 @@ class Writer {
   std::vector<Node> nodes_{Node{}};
 };
 
-}  // namespace
-
-std::vector<Node> structured(const Graph& graph) { return with_scopes_mended(Writer(graph).run()); }
-
+/// Passes each value that is used beyond its scope through a variable.
 std::vector<Node> with_scopes_mended(const std::vector<Node>& nodes) {
   const auto size = static_cast<NodeId>(nodes.size());
   std::vector<NodeId> scope_of(size);
@@ -310,5 +307,9 @@ std::vector<Node> with_scopes_mended(const std::vector<Node>& nodes) {
   }
   return mended;
 }
+
+}  // namespace
+
+std::vector<Node> structured(const Graph& graph) { return with_scopes_mended(Writer(graph).run()); }
 
 }  // namespace gridloom::detail::paths

@@ -111,6 +111,19 @@ Traversal resolve(Traversal traversal, const Capabilities& device) {
   return device.kind == DeviceKind::cpu ? Traversal::contiguous : Traversal::strided;
 }
 
+Space merged(const Space& space) {
+  const int rank = space.rank();
+  std::array<std::int64_t, 2> counts{space.size() != 0 ? 1 : 0, 1};
+  for (int axis = 0; axis + 1 < rank && space.size() != 0; ++axis)
+    counts[axis < first_middle_loop(rank) ? 0 : 1] *= space.shape()[axis];
+  return with_groups_of(space, {counts[0], counts[1], space[rank - 1]});
+}
+
+Space with_groups_of(const Space& space, Space other) {
+  if (space.group_size() != 0) other = other.with_group_size(space.group_size());
+  return space.group_count() != 0 ? other.with_group_count(space.group_count()) : other;
+}
+
 DeviceSpace to_device_space(const Space& space) {
   DeviceSpace result;
   for (int axis = 0; axis < space.rank(); ++axis) {
@@ -124,6 +137,12 @@ DeviceSpace to_device_space(const Space& space) {
 
 LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& device, const GroupLimits& limits,
                    const LoopTuning& tuning) {
+  if (space.rank() > max_kernel_rank) {
+    LoopPlan plan = plan_loop(merged(space), traversal, device, limits, tuning);
+    for (int axis = 0; axis + 1 < space.rank(); ++axis)
+      plan.space.outer[to_size(axis)] = {space[axis].begin, space[axis].step, space.shape()[axis]};
+    return plan;
+  }
   LoopPlan plan{.grid = {}, .space = to_device_space(space)};
   if (space.size() == 0) plan.space.count = {0, 0, 0};
   const Shape fixed = space.group_size() != 0 ? Shape{space.group_size()} : limits.required;
@@ -210,6 +229,13 @@ LoopPlan with_points(LoopPlan plan, const Space& space, const PointsPerItem& poi
 }
 
 Grid checked_grid(const Grid& given, const Capabilities& device, const GroupLimits& limits) {
+  for (const Shape* part : {&given.global, &given.groups, &given.local}) {
+    if (part->rank() > max_kernel_rank) {
+      throw ArgumentError(
+          formatted("the Grid has the size {}, but OpenCL has at most three dimensions; use a Space and LOOM_FOR",
+                    to_string(*part)));
+    }
+  }
   const Grid grid = without_groups(given, limits);
   const int rank = grid.global.rank();
   if (rank == 0) throw ArgumentError("the Grid has no global size");

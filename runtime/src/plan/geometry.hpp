@@ -18,7 +18,23 @@ struct DeviceSpace {
   std::array<std::int64_t, 3> count{1, 1, 1};
   std::int64_t run =
       0;  ///< Contiguous traversal: consecutive points for each work-item. Else see plan_covering_loop().
+  /// For a space of more loops, which the members above hold merged: the begin, step and count of each but the
+  /// innermost, outermost first. Only a program with outer_loops.cl is given these.
+  std::array<std::array<std::int64_t, 3>, max_rank - 1> outer{};
 };
+
+/// The most loops that a kernel has, as a grid has no more dimensions.
+inline constexpr int max_kernel_rank = 3;
+
+/// For a space of more loops: the first that goes into the middle one of merged().
+constexpr int first_middle_loop(int rank) { return rank / 2; }
+
+/// Three loops with the same points in the same order. The innermost stays as it is, and each of the others counts from
+/// 0 through several of the space's.
+Space merged(const Space& space);
+
+/// `other`, with any group size and count that `space` fixes.
+Space with_groups_of(const Space& space, Space other);
 
 /// What a kernel can be launched with on a device.
 struct GroupLimits {

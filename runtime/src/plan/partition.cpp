@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/arithmetic.hpp"
+#include "plan/geometry.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -63,11 +64,9 @@ Range part_of(const Range& range, const Cuts& cuts, int member) {
 }
 
 Space with_outer(const Space& space, const Range& outer) {
-  Space part = space.rank() == 1   ? Space(outer)
-               : space.rank() == 2 ? Space(outer, space[1])
-                                   : Space(outer, space[1], space[2]);
-  if (space.group_size() != 0) part = part.with_group_size(space.group_size());
-  return space.group_count() != 0 ? part.with_group_count(space.group_count()) : part;
+  std::array<Range, max_rank> loops{outer};
+  for (int axis = 1; axis < space.rank(); ++axis) loops[to_size(axis)] = space[axis];
+  return with_groups_of(space, Space(std::span(loops).first(to_size(space.rank()))));
 }
 
 std::vector<HaloRun> plan_halos(const Cuts& cuts, std::int64_t depth, std::optional<Boundary::Rule> rule) {

@@ -1,6 +1,7 @@
 #include "program/loop_edits.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/format.hpp"
@@ -11,7 +12,9 @@ namespace gridloom::detail {
 namespace {
 
 unsigned loop_rank(const Token& token) {
-  return token.text == "LOOM_FOR" ? 1 : token.text == "LOOM_FOR_2D" ? 2 : token.text == "LOOM_FOR_3D" ? 3 : 0;
+  constexpr std::array<std::string_view, 6> names{"LOOM_FOR",    "LOOM_FOR_2D", "LOOM_FOR_3D",
+                                                  "LOOM_FOR_4D", "LOOM_FOR_5D", "LOOM_FOR_6D"};
+  return static_cast<unsigned>(names.rend() - std::find(names.rbegin(), names.rend(), token.text));
 }
 
 bool is_staged_loop(const Token& token) { return token.text == "LOOM_DMA_FOR" || token.text == "LOOM_DMA_FOR_CUSTOM"; }

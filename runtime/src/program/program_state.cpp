@@ -30,6 +30,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
       signature(std::move(declared)),
       where(formatted("{}: kernel {}", source_name, signature.name)),
       held(signature.parameters.size()) {
+  has_outer_loops = mention(compiled.texts, "#define LOOM_OUTER_LOOPS_");
   const std::string action = "load " + where;
   cl_int status = CL_SUCCESS;
   handle = cl::Kernel(program, signature.name.c_str(), &status);

@@ -32,7 +32,8 @@ struct KernelState : std::enable_shared_from_this<KernelState> {
   GroupLimits limits;
   std::int64_t own_local_bytes = 0;
   Traversal traversal = Traversal::strided;
-  unsigned loop_ranks = 0;  ///< As loop_ranks() gives them.
+  unsigned loop_ranks = 0;       ///< As loop_ranks() gives them.
+  bool has_outer_loops = false;  ///< Its `loom_space` is all of a DeviceSpace.
 
   std::atomic<bool> launched = false;
   std::mutex mutex;  ///< Held from the first clSetKernelArg until the launch is enqueued.

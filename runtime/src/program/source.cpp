@@ -50,6 +50,9 @@ Texts write_out(const Source& source, const Answers& answers) {
   append_called_programs(source.calls, answers, texts);
   if ((source.files || !source.calls.empty()) && mention(texts, "LOOM_REFUSE_"))
     texts[0].insert(users_part, library_file("gridloom/detail/refusals.cl").value());
+  if ((source.files || !source.calls.empty()) &&
+      (mention(texts, "LOOM_FOR_4D") || mention(texts, "LOOM_FOR_5D") || mention(texts, "LOOM_FOR_6D")))
+    texts[0].insert(0, library_file("gridloom/detail/outer_loops.cl").value());
   declare_dma_objects(texts);
   return texts;
 }

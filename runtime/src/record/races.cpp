@@ -13,7 +13,7 @@
 namespace gridloom::detail {
 namespace {
 
-using Point = std::array<std::int64_t, 3>;
+using Point = std::array<std::int64_t, max_rank>;
 /// An allocation or a partitioned array, and a byte of it.
 using Location = std::pair<const void*, std::int64_t>;
 
@@ -66,15 +66,16 @@ class KnownPoint {
     if (!runs_[access.node] || node.in[0] != access.element || !std::all_of(premises.begin(), premises.end(), holds))
       return std::nullopt;
     const BoundArray& array = recording_.arrays[access.array];
-    std::int64_t flat = 0;
+    Point at{};
     for (int axis = 0; axis < array.shape.rank(); ++axis) {
       const NodeId index = ir::index_along(module_, access.element, axis);
       const std::int64_t value = values_[index] ? ir::integer_value(module_[index].scalar, *values_[index]) : -1;
       if (value < 0 || value >= array.shape[axis]) return std::nullopt;
-      flat = flat * array.shape[axis] + value;
+      at[to_size(axis)] = value;
     }
     const Layout& type = module_.element_type(access.array);
-    const std::int64_t byte = flat * to_index(type.size) + to_index(find_leaf(type, node.number).second);
+    const std::int64_t byte =
+        array.place_of(at.data()) * to_index(type.size) + to_index(find_leaf(type, node.number).second);
     return array.partitioned ? Location{array.partitioned.get(), byte}
                              : Location{array.view.storage.get(), array.view.offset + byte};
   }

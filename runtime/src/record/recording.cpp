@@ -179,12 +179,14 @@ void Recording::unpack(const Layout& layout, const Cell& whole, Cell* cells) {
 
 std::uint32_t Recording::array(const Indexed& indexed) {
   const Partitioned* partitioned = indexed.partitioned != nullptr ? indexed.partitioned->get() : nullptr;
+  const Strides* strides = indexed.strides;
   const auto count = static_cast<std::uint32_t>(arrays.size());
   for (std::uint32_t number = 0; number < count; ++number) {
     const BoundArray& known = arrays[number];
     if (known.view.storage == indexed.view.storage && known.view.offset == indexed.view.offset &&
         known.shape == indexed.shape && known.partitioned.get() == partitioned &&
-        &module.element_type(number) == &indexed.layout)
+        &module.element_type(number) == &indexed.layout &&
+        (strides != nullptr ? known.strides == *strides : !known.strides))
       return number;
   }
   if (count == max_arrays)
@@ -192,10 +194,18 @@ std::uint32_t Recording::array(const Indexed& indexed) {
   const auto add_size = [&](std::int64_t size) { return add_number(Scalar::i64, static_cast<std::uint64_t>(size)); };
   const int rank = indexed.shape.rank();
   arrays.push_back({indexed.view, indexed.shape, partitioned != nullptr ? *indexed.partitioned : nullptr});
+  const ir::Spacing spacing = strides == nullptr                    ? ir::Spacing::dense
+                              : strides->of[to_size(rank - 1)] == 1 ? ir::Spacing::rows
+                                                                    : ir::Spacing::strided;
   module.arrays.push_back({module.intern(&indexed.layout), add_size(indexed.view.offset),
-                           static_cast<std::uint16_t>(rank), false, partitioned != nullptr});
+                           static_cast<std::uint8_t>(rank), spacing, false, partitioned != nullptr});
   for (int axis = 0; axis < rank + (partitioned != nullptr ? 2 : 0); ++axis)
     add_size(axis < rank ? indexed.shape[axis] : 0);
+  if (strides != nullptr) {
+    arrays.back().strides = *strides;
+    add_size(strides->origin);
+    for (int axis = 0; axis < rank; ++axis) add_size(strides->of[to_size(axis)]);
+  }
   return count;
 }
 

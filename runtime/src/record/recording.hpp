@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,12 @@ struct BoundArray {
   Shape shape;
   /// If set, the view is a member's once that is bound.
   std::shared_ptr<Partitioned> partitioned{};
+  std::optional<Strides> strides{};  ///< Unless it is dense.
+
+  /// As detail::place_of(), for indices that are in range.
+  [[nodiscard]] std::int64_t place_of(const std::int64_t* indices) const {
+    return detail::place_of(shape, strides ? &*strides : nullptr, indices);
+  }
 };
 
 class SourceFiles;
@@ -127,6 +134,17 @@ class Recording : public RecordingState {
 
   /// The array's number. It is added if it is new.
   std::uint32_t array(const Indexed& indexed);
+  /// The address of an array's element.
+  Cell element(const Indexed& indexed, const Cell* indices) {
+    const std::uint32_t number = array(indexed);
+    Cell address{};
+    for (int axis = 0; axis < indexed.shape.rank(); ++axis) {
+      address = add({.op = axis + 1 < indexed.shape.rank() ? Op::row : Op::element,
+                     .in = {node_of(indices[axis]), static_cast<NodeId>(address.bits)},
+                     .number = number});
+    }
+    return address;
+  }
   /// Puts other memory in an array's place. For a partitioned one, that holds these rows.
   void bind(std::size_t number, const View& view, const Range& rows = {});
   /// The array that an address lies in, or null for a variable.

@@ -15,7 +15,7 @@ namespace {
 std::optional<std::int64_t> stray_value(const Recording& recording, NodeId id, const ir::IndexRanges& indices,
                                         std::int64_t extent) {
   const std::optional<ir::KnownIndex> index = ir::known_index(recording.module, recording.numbers, id);
-  if (!index || index->narrowed || index->input > Input::k) return std::nullopt;
+  if (!index || index->narrowed || index->input > Input::n) return std::nullopt;
   const ir::Interval range = index->input ? indices[static_cast<std::size_t>(*index->input)] : ir::Interval{0, 0};
   for (const std::int64_t end : {range.low, range.high}) {
     const std::uint64_t value = static_cast<std::uint64_t>(end) + static_cast<std::uint64_t>(index->offset);
@@ -91,7 +91,8 @@ std::vector<bool> overwritten_arrays(const Recording& recording, const Space& sp
     from_zero = from_zero && space[axis].begin == 0 && space[axis].step == 1;
   std::vector<bool> overwritten(stored.size());
   for (std::size_t number = 0; number < stored.size(); ++number) {
-    overwritten[number] = from_zero && recording.arrays[number].shape == space.shape() && !read[number] &&
+    const BoundArray& array = recording.arrays[number];
+    overwritten[number] = from_zero && array.shape == space.shape() && !array.strides && !read[number] &&
                           stored[number].size() == module.element_type(number).leaves;
   }
   return overwritten;

@@ -25,6 +25,10 @@ void throw_not_on_host(Cell cell) {
 Cell convert_to_other(Cell cell, Scalar to) {
   if (cell.scalar == Scalar::none) return {.scalar = to, .constant = true};
   if (!cell.on_host()) return record_operation(Op::cast, to, cell);
+  if (is_short_float(cell.scalar) || is_short_float(to)) {
+    const std::uint64_t bits = ir::evaluate({.op = Op::cast, .scalar = to}, cell.scalar, cell.bits);
+    return {.bits = bits, .scalar = to, .constant = cell.constant};
+  }
   const std::uint64_t zero = 0;
   Cell result = visit_scalar(cell.scalar, &cell.bits, [&](auto number) {
     return visit_scalar(to, &zero, [&]<class To>(To) { return host_cell(static_cast<To>(+number)); });
@@ -34,16 +38,6 @@ Cell convert_to_other(Cell cell, Scalar to) {
 }
 
 // Outside a lambda, one of the operands has escaped from one.
-Cell record_operation(Op op, Scalar result, Cell a) {
-  Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
-  return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a)}});
-}
-
-Cell record_operation(Op op, Scalar result, Cell a, Cell b) {
-  Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
-  return recording.add({.op = op, .scalar = result, .in = {recording.node_of(a), recording.node_of(b)}});
-}
-
 Cell record_operation(Op op, Scalar result, Cell a, Cell b, Cell c) {
   Recording& recording = is_recording() ? *Recording::active() : Recording::of(a);
   return recording.add(
@@ -66,7 +60,7 @@ void assemble(const Layout& layout, const Cell* cells, void* object) {
 
 void combine_leaves(Op op, const Layout& layout, Cell* cells, const Cell* others, bool records) {
   for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
-    const Scalar promoted = size_of(scalar) < 4 ? Scalar::i32 : scalar;
+    const Scalar promoted = is_short_float(scalar) ? Scalar::f32 : size_of(scalar) < 4 ? Scalar::i32 : scalar;
     Cell a = convert(*cells, promoted);
     const Cell b = convert(*others++, promoted);
     if (a.on_host() && b.on_host() && !records) {
@@ -92,7 +86,8 @@ void print_cells(std::string_view pattern, std::initializer_list<Cell> cells) {
   std::string line;
   NodeId list = 0;
   std::string_view rest = pattern;
-  for (const Cell& cell : cells) {
+  for (const Cell& given : cells) {
+    const Cell cell = convert(given, computed_in(given.scalar));
     const std::size_t gap = rest.find("{}");
     if (gap == std::string_view::npos)
       throw ArgumentError(formatted("print_line: \"{}\" has too few {{}} for {} values", pattern, cells.size()));
@@ -126,6 +121,10 @@ void record_call(const std::shared_ptr<const ExternalFunction>& function, std::i
   NodeId list = 0;
   for (const CallArgument& argument : arguments) {
     if (argument.array) {
+      if (argument.array->strides != nullptr) {
+        recording->fail(
+            formatted("{} takes a plain pointer, but got a view that is not dense; pass its clone()", function->name));
+      }
       const std::uint32_t number = recording->array(*argument.array);
       recording->module.arrays[number].written |= !argument.array->read_only;
       const Cell pointer =

@@ -257,27 +257,18 @@ void start_leaves(const Layout& layout, const Cell* cells, Leaf* const* leaves, 
 }
 
 [[gnu::flatten]] void start_element(const Indexed& array, const Cell* indices, Leaf* const* leaves, bool live) {
-  const auto rank = to_size(array.shape.rank());
-  if (Recording* recording = Recording::active()) {
-    const std::uint32_t number = recording->array(array);
-    Cell address{};
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      address = recording->add({.op = axis + 1 < rank ? Op::row : Op::element,
-                                .in = {recording->node_of(indices[axis]), static_cast<NodeId>(address.bits)},
-                                .number = number});
-    }
-    return start_at_address(array.layout, leaves, address, array.read_only, live);
-  }
-  std::int64_t flat = 0;
+  if (Recording* recording = Recording::active())
+    return start_at_address(array.layout, leaves, recording->element(array, indices), array.read_only, live);
+  std::array<std::int64_t, max_rank> at{};
   for (int axis = 0; axis < array.shape.rank(); ++axis)
-    flat = flat * array.shape[axis] + host_index(indices[axis], array.shape[axis]);
+    at[to_size(axis)] = host_index(indices[axis], array.shape[axis]);
   for_each_leaf(
       array.layout,
       [&](Scalar, std::size_t offset) {
         start_at(**leaves++,
                  {.view = &array.view, .at = static_cast<std::int64_t>(offset), .read_only = array.read_only}, live);
       },
-      to_size(flat) * array.layout.size);
+      to_size(place_of(array.shape, array.strides, at.data())) * array.layout.size);
 }
 
 void start_item(const Layout& array, Leaf* const* all, Cell index, bool in_place, Leaf* const* leaves) {

@@ -82,10 +82,8 @@ Cell convert_to_other(Cell cell, Scalar to);
 /// As static_cast does. A cell of no type gives zero.
 inline Cell convert(Cell cell, Scalar to) { return cell.scalar == to ? cell : convert_to_other(cell, to); }
 
-/// Records an operation with no side effect.
-Cell record_operation(Op op, Scalar result, Cell a);
-Cell record_operation(Op op, Scalar result, Cell a, Cell b);
-Cell record_operation(Op op, Scalar result, Cell a, Cell b, Cell c);
+/// Records an operation with no side effect. A missing operand has no type.
+Cell record_operation(Op op, Scalar result, Cell a, Cell b = {}, Cell c = {});
 
 inline Cell choose(Cell condition, Cell if_true, Cell if_false) {
   if (!condition.on_host() || !if_true.on_host() || !if_false.on_host() || follows_path())

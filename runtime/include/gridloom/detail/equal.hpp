@@ -20,6 +20,8 @@ struct Equal {
       const auto a_bits = gridloom::bit_cast<std::uint32_t>(a);
       const auto b_bits = gridloom::bit_cast<std::uint32_t>(b);
       return cast<bool>((a == b) & ((a_bits == b_bits) | (((a_bits | b_bits) << 1) == 0U)));
+    } else if constexpr (std::same_as<V, Value<bfloat16>>) {
+      return (*this)(cast<float>(a), cast<float>(b));
     } else {
       return a == b;
     }

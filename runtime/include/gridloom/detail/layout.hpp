@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include <gridloom/detail/type.hpp>
+#include <gridloom/half.hpp>
 
 /// Lets argument-dependent lookup find a GRIDLOOM_STRUCT in the global namespace, whatever the struct's own.
 struct GridloomGlobalNamespace {};
@@ -71,7 +72,7 @@ struct Tag {
 };
 
 template <class T>
-concept ScalarType = Number<T> || std::is_enum_v<T>;
+concept ScalarType = RealNumber<T> || std::is_enum_v<T>;
 
 template <class T>
 concept DeclaredStruct = requires {
@@ -104,8 +105,8 @@ concept FixedArray = requires {
 
 }  // namespace detail
 
-/// A type that lambdas can work on: a number, an enum, a struct declared with GRIDLOOM_STRUCT, or a C array or
-/// std::array of those.
+/// A type that lambdas can work on: a number, an enum, a std::complex, one of OpenCL's vectors, a struct declared with
+/// GRIDLOOM_STRUCT, or a C array or std::array of those.
 template <class T>
 concept Recordable = detail::ArrayTraits<std::remove_cv_t<T>>::recordable;
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include <gridloom/detail/cell.hpp>
-#include <gridloom/detail/view.hpp>
+#include <gridloom/detail/strided.hpp>
 
 namespace gridloom::detail {
 
@@ -21,6 +21,7 @@ struct Indexed {
   const Layout& layout;
   bool read_only;
   const std::shared_ptr<Partitioned>* partitioned = nullptr;  ///< If set, the view is empty.
+  const Strides* strides = nullptr;                           ///< Null if it is dense.
 };
 
 enum class Assignee : std::uint8_t {

@@ -40,6 +40,9 @@ enum class Input : std::uint8_t {
   i,  ///< The indices of a space, outermost first.
   j,
   k,
+  l,  ///< A kernel never has these three; see launch/merge_loops.hpp.
+  m,
+  n,
   a,  ///< The two sides of a join.
   b,
   value,

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <gridloom/detail/leaf.hpp>
+#include <gridloom/detail/library_structs.hpp>
 
 namespace gridloom {
 
@@ -85,8 +86,10 @@ concept IntegerOperand = std::integral<Plain<T>>;
 
 /// S, wrapped or not, converts to T implicitly.
 template <class S, class T>
-concept ConvertsTo = Recordable<Plain<S>> &&(std::same_as<Plain<S>, detail::Normal<T>> ||
-                                             (Operand<S> && detail::ScalarType<T> && std::convertible_to<Plain<S>, T>));
+concept ConvertsTo = Recordable<Plain<S>> &&
+    (std::same_as<Plain<S>, detail::Normal<T>> ||
+     (std::convertible_to<Plain<S>, T> &&
+      (detail::ScalarType<T> ? Operand<S> : detail::ComplexType<T> && (Operand<S> || detail::ComplexType<Plain<S>>))));
 
 /// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else LoopCounter<T>
 /// if any is a LoopCounter, else Element<T> if any is an Element, else T.
@@ -238,20 +241,24 @@ GRIDLOOM_INLINE_ Held<T> hold_as(const S& source) {
   return are_plain(held) ? Held<T>{static_cast<T>(held.plain)} : Held<T>::from(hold_converted(typing, held.untyped()));
 }
 
-template <class T, ConvertsTo<T> S>
-Cells<T> cells_as(const S& source) {
-  if constexpr (ScalarType<T>) {
-    return {cell_as<T>(source)};
-  } else {
-    return cells_of(source);
-  }
-}
-
 template <ScalarType T>
 Cell constant_cell(T value) {
   Cell cell = host_cell(value);
   cell.constant = true;
   return cell;
+}
+
+template <class T, ConvertsTo<T> S>
+Cells<T> cells_as(const S& source) {
+  if constexpr (ScalarType<T>) {
+    return {cell_as<T>(source)};
+  } else if constexpr (std::same_as<Plain<S>, Normal<T>>) {
+    return cells_of(source);
+  } else if constexpr (Operand<S>) {
+    return {cell_as<typename T::value_type>(source), constant_cell(typename T::value_type{})};
+  } else {
+    return {cell_as<typename T::value_type>(source.real()), cell_as<typename T::value_type>(source.imag())};
+  }
 }
 
 template <template <class> class W, FixedArray T>
@@ -386,7 +393,7 @@ class Proxy : public Parts<W, Normal<T>> {
     if constexpr (ScalarType<T>) {
       return hold_as < Normal<T>, gridloom_is_variable ? Assignee::variable : Assignee::value > (source);
     } else {
-      return GridloomCells{cells_of(source)};
+      return GridloomCells{cells_as<T>(source)};
     }
   }
 
@@ -402,7 +409,7 @@ class Proxy : public Parts<W, Normal<T>> {
         target = Held<Normal<T>>::from(assign_converted(typing, held.untyped(), target.leaf));
       }
     } else {
-      const Cells<T> cells = cells_of(source);
+      const Cells<T> cells = cells_as<T>(source);
       std::size_t k = 0;
       for (Leaf* leaf : leaves_of<T>(*this)) assign_leaf(leaf, cells[k++], Target);
     }

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include <gridloom/detail/compound.hpp>
 #include <gridloom/detail/mistakes.hpp>
@@ -78,17 +79,24 @@ class Recorder {
 
 using IndexValue = Value<std::int64_t>;
 
+template <std::size_t>
+using IndexAt = IndexValue;
+
+template <class Body, std::size_t... Axes>
+constexpr bool takes_indices(std::index_sequence<Axes...> /*axes*/) {
+  return requires(Body body, IndexAt<Axes>... indices) { body(indices...); };
+}
+
 /// How many indices a loop's body takes; 0 if it cannot be one.
-template <class Body>
+template <class Body, int Rank = 1>
 constexpr int rank_of_body() {
-  if constexpr (requires(Body body, IndexValue i) { body(i); })
-    return 1;
-  else if constexpr (requires(Body body, IndexValue i) { body(i, i); })
-    return 2;
-  else if constexpr (requires(Body body, IndexValue i) { body(i, i, i); })
-    return 3;
-  else
+  if constexpr (Rank > max_rank) {
     return 0;
+  } else if constexpr (takes_indices<Body>(std::make_index_sequence<Rank>())) {
+    return Rank;
+  } else {
+    return rank_of_body<Body, Rank + 1>();
+  }
 }
 
 /// Throws ArgumentError unless the space has this rank.
@@ -97,20 +105,14 @@ void check_rank(const Recorder& recorder, const Space& space, int rank);
 /// Throws ArgumentError if the host can tell that some point of the space indexes beyond an array.
 void check_known_indices(const Recording& recording, const Space& space);
 
-/// Calls the body with a function's indices.
-template <class Body>
-auto call_with_indices(Recorder& recorder, Body& body) {
-  constexpr int rank = rank_of_body<Body>();
-  auto first = recorder.input<std::int64_t>(Input::i);
-  if constexpr (rank == 1) {
-    return body(first);
-  } else if constexpr (rank == 2) {
-    auto second = recorder.input<std::int64_t>(Input::j);
-    return body(first, second);
+/// Calls the body with a function's indices, of which `outer` are those so far.
+template <class Body, class... Outer>
+auto call_with_indices(Recorder& recorder, Body& body, Outer&... outer) {
+  auto index = recorder.input<std::int64_t>(static_cast<Input>(sizeof...(Outer)));
+  if constexpr (int{sizeof...(Outer)} + 1 >= rank_of_body<Body>()) {
+    return body(outer..., index);
   } else {
-    auto second = recorder.input<std::int64_t>(Input::j);
-    auto third = recorder.input<std::int64_t>(Input::k);
-    return body(first, second, third);
+    return call_with_indices(recorder, body, outer..., index);
   }
 }
 
@@ -126,7 +128,7 @@ void record_over(Recorder& recorder, const Space& space, Body& body) {
 
 }  // namespace detail
 
-/// A function of one to three indices, usually a lambda with `auto` parameters. Each is a Value<std::int64_t>.
+/// A function of one to six indices, usually a lambda with `auto` parameters. Each is a Value<std::int64_t>.
 template <class Body>
 concept LoopBody = detail::rank_of_body<Body>()
 != 0;

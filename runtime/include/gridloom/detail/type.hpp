@@ -17,16 +17,25 @@ concept Storable = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !
 template <class T>
 concept Number = std::is_arithmetic_v<T> && sizeof(T) <= 8 && Storable<T>;
 
+template <int ExponentBits>
+class ShortFloat;
+
 namespace detail {
 
+template <class T>
+inline constexpr bool is_short_float_type =
+    std::same_as<std::remove_const_t<T>, ShortFloat<5>> || std::same_as<std::remove_const_t<T>, ShortFloat<8>>;
+
 /// `none` stands for a struct or any other type that is just bytes.
-enum class Scalar : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+enum class Scalar : std::uint8_t { none, boolean, i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64, bf16 };
 
 template <class T>
 constexpr Scalar scalar_of() {
   using enum Scalar;
   if constexpr (std::is_enum_v<T>) {
     return scalar_of<std::underlying_type_t<T>>();
+  } else if constexpr (is_short_float_type<T>) {
+    return std::same_as<std::remove_const_t<T>, ShortFloat<5>> ? f16 : bf16;
   } else if constexpr (!Number<T>) {
     return none;
   } else if constexpr (std::same_as<std::remove_const_t<T>, bool>) {
@@ -49,4 +58,13 @@ template <Storable T>
 inline constexpr Type type_of{scalar_of<T>(), sizeof(T)};
 
 }  // namespace detail
+
+/// A Number, a half or a bfloat16.
+template <class T>
+concept RealNumber = Number<T> || detail::is_short_float_type<T>;
+
+/// What a T is computed and reduced in: float for half and bfloat16, else T without const.
+template <class T>
+using ComputeType = std::conditional_t<detail::is_short_float_type<T>, float, std::remove_const_t<T>>;
+
 }  // namespace gridloom

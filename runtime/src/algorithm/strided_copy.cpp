@@ -1,0 +1,155 @@
+/// \file
+/// Copies to and from views that are not dense, and the fills and host access that are built on them.
+#include <algorithm>
+
+#include <gridloom/parallel_for.hpp>
+
+#include "algorithm/passes.hpp"
+#include "algorithm/transpose.hpp"
+#include "base/arithmetic.hpp"
+#include "base/warning.hpp"
+#include "launch/closure.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+const Layout& layout_of_word(std::int64_t bytes) {
+  return bytes == 1   ? layout_of<std::uint8_t>
+         : bytes == 2 ? layout_of<std::uint16_t>
+         : bytes == 4 ? layout_of<std::uint32_t>
+                      : layout_of<std::uint64_t>;
+}
+
+/// Runs the loops as a lambda on words, of which each pass copies one. `first` is as CopyPlan::from.
+Event copy_words(const View& from, const View& to, std::vector<CopyLoop> loops, std::int64_t first, std::int64_t word) {
+  if (loops.size() > max_rank) {
+    const auto shortest = std::min_element(loops.begin(), loops.end(),
+                                           [](const CopyLoop& a, const CopyLoop& b) { return a.count < b.count; });
+    const CopyLoop loop = *shortest;
+    loops.erase(shortest);
+    Event event;
+    for (std::int64_t k = 0; k < loop.count; ++k)
+      event = copy_words(from, to.part(k * loop.to, to.bytes - k * loop.to), loops, first + k * loop.from, word);
+    return event;
+  }
+  // The source has no axis for a loop that repeats it, as those of a fill do.
+  Shape shape;
+  Shape source_shape;
+  std::array<std::int64_t, max_rank> strides{};
+  std::array<std::int64_t, max_rank> source_strides{};
+  for (const CopyLoop& loop : loops) {
+    strides[to_size(shape.rank())] = loop.to / word;
+    shape.push_back(loop.count);
+    if (loop.from == 0) continue;
+    source_strides[to_size(source_shape.rank())] = loop.from / word;
+    source_shape.push_back(loop.count);
+  }
+  if (source_shape.rank() == 0) source_shape = 1;
+  const Strided source = with_strides(from, first, source_shape, source_strides, word);
+  const Strided target = with_strides(to, 0, shape, strides, word);
+  const Layout& layout = layout_of_word(word);
+
+  Recorder recorder("copy", {});
+  Recording& recording = recorder.recording();
+  recorder.function<void>([&] {
+    std::array<Cell, max_rank> at{};
+    std::array<Cell, max_rank> source_at{constant_cell(0)};
+    for (std::size_t axis = 0, used = 0; axis < loops.size(); ++axis) {
+      recorder.input(static_cast<Input>(axis), layout_of<std::int64_t>, &at[axis]);
+      if (loops[axis].from != 0) source_at[used++] = at[axis];
+    }
+    const auto element = [&](const Strided& array, const Cell* indices) {
+      return recording.node_of(
+          recording.element({array.view, array.shape, layout, false, nullptr, array.strides.get()}, indices));
+    };
+    const Cell value =
+        recording.add({.op = Op::load, .scalar = layout.scalar, .in = {element(source, source_at.data())}});
+    const NodeId address = element(target, at.data());
+    recording.array_at(address)->written = true;
+    recording.add({.op = Op::store, .scalar = layout.scalar, .in = {address, recording.node_of(value)}});
+  });
+  return run_loop(recording, {shape});
+}
+
+/// Between arrays of one shape, on one device, that are apart.
+Event copy_apart(const View& from, const Strides& source, const Strided& to) {
+  const std::int64_t size = to.element_size;
+  const Strides target = strides_of(to);
+  std::vector<CopyLoop> axes;
+  for (int axis = 0; axis < to.shape.rank(); ++axis)
+    axes.push_back({to.shape[axis], source.of[to_size(axis)] * size, target.of[to_size(axis)] * size});
+  CopyPlan plan = plan_copy(std::move(axes), source.origin * size, size);
+  if (plan.loops.empty()) return copy(from, to.view);
+  if (const std::optional<Event> event = copy_by_transposing(from, to.view, plan)) return *event;
+  const Word word(8 | plan.alignment_bits() | address_of(from) | address_of(to.view));
+  if (plan.run != word.bytes) plan.loops.push_back({plan.run / word.bytes, word.bytes, word.bytes});
+  return copy_words(from, to.view, std::move(plan.loops), plan.from, word.bytes);
+}
+
+Strided dense_like(const Strided& array) {
+  return {allocate(device_of(array.view), array.shape.size() * array.element_size, Contents::uninitialized),
+          array.shape, nullptr, array.element_size};
+}
+
+/// A dense copy of a view, open on the host.
+class OpenCopy {
+ public:
+  OpenCopy(const Strided& array, Access access)
+      : array_(array),
+        copy_(access == Access::overwrite ? dense_like(array) : gathered(array)),
+        memory_(open_on_host(copy_.view, access)),
+        writes_(access != Access::read) {}
+  OpenCopy(const OpenCopy&) = delete;
+  OpenCopy& operator=(const OpenCopy&) = delete;
+  ~OpenCopy() {
+    memory_.reset();
+    if (writes_) warn_on_failure("while storing a HostSpan to its view", [&] { copy(copy_, array_); });
+  }
+
+  [[nodiscard]] void* memory() const { return memory_.get(); }
+
+ private:
+  Strided array_;
+  Strided copy_;
+  std::shared_ptr<void> memory_;
+  bool writes_;
+};
+
+}  // namespace
+
+Strided gathered(const Strided& array) {
+  if (!array.strides) return array;
+  Strided result = dense_like(array);
+  copy_apart(array.view, *array.strides, result);
+  return result;
+}
+
+Event copy(const Strided& from, const Strided& to) {
+  refuse_inside_lambda("launch, fill or copy; do that before it");
+  if (!from.strides && !to.strides) return copy(from.view, to.view);
+  if (device_of(from.view) != device_of(to.view) || overlap(from.view, to.view) ||
+      (from.strides && to.strides && from.shape != to.shape)) {
+    if (from.strides) return copy(gathered(from), to);
+    const Strided staged = dense_like(to);
+    copy(from.view, staged.view);
+    return copy(staged, to);
+  }
+  // A dense array takes the other's shape.
+  const Shape& shape = from.strides ? from.shape : to.shape;
+  return copy_apart(from.view, strides_of({from.view, shape, from.strides, from.element_size}),
+                    {to.view, shape, to.strides, to.element_size});
+}
+
+Event fill(const Strided& array, const void* element) {
+  refuse_inside_lambda("launch, fill or copy; do that before it");
+  // A permuted or reversed array has no gaps.
+  if (array.view.bytes == array.shape.size() * array.element_size) return fill(array.view, element, array.element_size);
+  return copy_apart(allocate_copy(device_of(array.view), element, array.element_size), {}, array);
+}
+
+std::shared_ptr<void> open_on_host(const Strided& array, Access access) {
+  const auto open = std::make_shared<OpenCopy>(array, access);
+  return {open, open->memory()};
+}
+
+}  // namespace gridloom::detail
