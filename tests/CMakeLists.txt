@@ -57,8 +57,8 @@ endif()
 # Another vendor's driver, on the files that it runs quickly. scripts/drivers.sh runs them all.
 find_file(GRIDLOOM_RUSTICL rusticl.icd PATHS /etc/OpenCL/vendors NO_DEFAULT_PATH)
 if(GRIDLOOM_RUSTICL)
-  set(quick array called_programs group held_stream histogram kernel lambda lambda_struct preprocessor program reduce select
-            space stream sum)
+  set(quick array called_programs foreign group held_stream histogram image kernel lambda lambda_struct preprocessor program
+            reduce select space stream sum)
   list(TRANSFORM quick REPLACE ".+" "[#\\0_test]~[.]")
   list(JOIN quick , quick)
   add_test(NAME rusticl COMMAND gridloom_tests --filenames-as-tags ${quick})
@@ -66,7 +66,7 @@ if(GRIDLOOM_RUSTICL)
                        "${hermetic};OCL_ICD_VENDORS=${GRIDLOOM_RUSTICL};RUSTICL_ENABLE=llvmpipe;GRIDLOOM_DEVICE=llvmpipe")
 endif()
 # The path that an unknown driver gets, checked against the specification by support/referee.hpp.
-set(refereed array conformance held_stream kernel pipeline stream thread)
+set(refereed array conformance held_stream image kernel pipeline stream thread)
 list(TRANSFORM refereed REPLACE ".+" "[#\\0_test]~[.]")
 list(JOIN refereed , refereed)
 add_test(NAME unknown_driver COMMAND gridloom_tests --filenames-as-tags ${refereed})

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "program/disk_cache.hpp"
+#include "support/shim.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -48,6 +49,33 @@ TEST_CASE_METHOD(Fixture, "a changed header, option or device rebuilds") {
   CHECK(run({.fast_math = true}) == std::pair(2, true));
   const StreamScope scope(current_stream(test::counterpart()));
   CHECK(run() == std::pair(2, true));
+}
+
+TEST_CASE_METHOD(Fixture, "a costly binary is fetched only on request, and arguments are checked without it") {
+  const Device device = test::emulated([](Capabilities&) {});
+  device.state().quirks.compiles_for_binary = true;
+  const StreamScope on(current_stream(device));
+  folder.write("value.cl", "#define VALUE 1\n#define K(name) kernel void name(int n) {}\nK(a) K(b) K(c) K(d)\n");
+  const std::int64_t requests = test::binary_requests();
+  for (int round = 0; round < 2; ++round) {
+    CHECK_REFUSED(Program::load(file).kernel("k")(Grid{.global = {1}}, Array<float>(1)), ArgumentError, "Array<int>");
+    CHECK(run() == std::pair(1, true));
+  }
+  CHECK(test::binary_requests() == requests);
+  CHECK(run({.store_binary = true}) == std::pair(1, true));
+  CHECK(run() == std::pair(1, false));
+  CHECK(cache_info().entries == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "an entry that does not tell an image's access is rebuilt") {
+  if (!test::needs(default_device().capabilities().images, "images")) return;
+  const auto signature = [] { return Program::from_source("kernel void k(image2d_t x) {}").kernel("k").signature(); };
+  CHECK(signature() == "kernel void k(read_only image2d_t x)");
+  const std::string key = entry().stem().string();
+  detail::CacheEntry old = detail::load_cached(key).value();
+  old.signatures.at(0).parameters.at(0).type_name = "image2d_t";
+  detail::store_cached(key, [&] { return old; });
+  CHECK(signature() == "kernel void k(read_only image2d_t x)");
 }
 
 TEST_CASE_METHOD(Fixture, "a damaged entry is rebuilt") {

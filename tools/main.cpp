@@ -28,6 +28,7 @@ void print_device(const Device& device, int index, bool is_default) {
   feature(has.denormals, "denormals");
   feature(has.exact_division, "exact division");
   feature(has.sub_groups, "sub-groups");
+  feature(has.images, "images");
   feature(has.timers, "timers");
   feature(has.shares_host_memory, "shares host memory");
   fmt::print("  {}: {} ({}){}\n", index, device.name(), to_string(device.kind()), is_default ? " [default]" : "");
@@ -59,11 +60,14 @@ struct BuildRequest {
   std::vector<std::string> include_dirs;
   std::vector<std::string> defines;
   std::string device;
+  std::vector<std::string> flags;
   bool fast_math = false;
+  bool store_binary = false;
 };
 
 void build(const BuildRequest& request) {
-  BuildOptions options{.fast_math = request.fast_math};
+  BuildOptions options{
+      .fast_math = request.fast_math, .compiler_flags = request.flags, .store_binary = request.store_binary};
   options.include_dirs.assign(request.include_dirs.begin(), request.include_dirs.end());
   for (const std::string& define : request.defines) {
     const std::size_t equals = define.find('=');
@@ -119,6 +123,10 @@ int main(int argc, char** argv) try {
   builder->add_option("-D", request.defines, "A macro")->type_name("NAME[=VALUE]")->allow_extra_args(false);
   builder->add_option("--device", request.device, "An index, gpu, cpu or part of a name");
   builder->add_flag("--fast-math", request.fast_math, "Allow inexact floating-point arithmetic");
+  builder->add_option("--flag", request.flags, "An option for the driver's compiler, as in --flag=-cl-std=CL2.0")
+      ->type_name("OPTION")
+      ->allow_extra_args(false);
+  builder->add_flag("--store-binary", request.store_binary, "Cache the binary even where that takes long");
   builder->callback([&] { build(request); });
 
   CLI::App* cache = app.add_subcommand("cache", "Show or clear the kernel cache")->require_subcommand(0, 1);

@@ -33,6 +33,7 @@ expect 1 'real.cl:1:.*REAL' gridloom build good.cl -I 'my headers'
 expect 1 'good.cl:1:.*cannot find real.cl' gridloom build good.cl
 echo 'kernel void k(global int* x) { *x = SQR(3); }' >macro.cl
 GRIDLOOM_CACHE_MB=0 expect 0 '^kernel void k' gridloom build -D'SQR(x)=((x)*(x))' macro.cl
+GRIDLOOM_CACHE_MB=0 expect 1 'does not accept the flag "-cl-std=CL9"' gridloom build --flag=-cl-std=CL9 macro.cl
 expect 1 'missing.cl: No such file' gridloom build missing.cl
 
 echo kept >cache/notes.txt

@@ -44,6 +44,7 @@ struct Shim {
   std::map<void*, std::pair<std::int64_t, std::int64_t>> launches;  ///< By queue: those given, and those waited for.
   std::map<void*, std::pair<void*, std::int64_t>> event_places;     ///< A queue, and its launches up to the event.
   std::int64_t deepest_backlog = 0;
+  std::atomic<std::int64_t> binary_requests = 0;
 };
 
 Shim& shim() {
@@ -101,7 +102,7 @@ auto call_maker(const char* name, bool counted, Function function, Args... argum
   return made;
 }
 
-/// The buffers that a kernel has been given. Empty unless there is a referee.
+/// The buffers and images that a kernel has been given. Empty unless there is a referee.
 std::vector<referee::Use> uses_of(cl_kernel kernel) {
   std::vector<referee::Use> uses;
   cl_uint count = 0;
@@ -109,13 +110,17 @@ std::vector<referee::Use> uses_of(cl_kernel kernel) {
   for (cl_uint k = 0; k < count; ++k) {
     cl_kernel_arg_address_qualifier space = 0;
     cl_kernel_arg_type_qualifier type = 0;
+    cl_kernel_arg_access_qualifier access = 0;
     DRIVER(clGetKernelArgInfo)(kernel, k, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof(space), &space, nullptr);
     DRIVER(clGetKernelArgInfo)(kernel, k, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof(type), &type, nullptr);
+    DRIVER(clGetKernelArgInfo)(kernel, k, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof(access), &access, nullptr);
     const bool constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    const bool only_read =
+        constant || (type & CL_KERNEL_ARG_TYPE_CONST) != 0 || access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
     const std::scoped_lock lock(shim().mutex);
     if (cl_mem buffer = shim().arguments[{kernel, k}];
         buffer != nullptr && (constant || space == CL_KERNEL_ARG_ADDRESS_GLOBAL))
-      uses.push_back({buffer, !constant && (type & CL_KERNEL_ARG_TYPE_CONST) == 0, constant});
+      uses.push_back({buffer, !only_read, constant});
   }
   return uses;
 }
@@ -226,6 +231,8 @@ std::int64_t deepest_backlog() {
   return std::exchange(shim().deepest_backlog, 0);
 }
 
+std::int64_t binary_requests() { return shim().binary_requests; }
+
 std::string struck_function() {
   const std::scoped_lock lock(shim().mutex);
   return shim().struck;
@@ -278,18 +285,22 @@ struct ParameterOf<R(Args...), K> : std::tuple_element<K, std::tuple<Args...>> {
 
 PLAIN(clGetPlatformIDs, 3)
 PLAIN(clGetDeviceIDs, 5)
-PLAIN(clGetProgramInfo, 5)
 PLAIN(clGetProgramBuildInfo, 6)
 PLAIN(clGetKernelInfo, 5)
 PLAIN(clGetKernelArgInfo, 6)
 PLAIN(clSetMemObjectDestructorCallback, 3)
 PLAIN(clGetEventProfilingInfo, 5)
+PLAIN(clGetSupportedImageFormats, 6)
 PLAIN(clFlush, 1)
 MAKER(cl_context, clCreateContext, 6)
 MAKER(cl_command_queue, clCreateCommandQueue, 4)
 MAKER(cl_program, clCreateProgramWithSource, 5)
 MAKER(cl_program, clCreateProgramWithBinary, 7)
 MAKER(cl_kernel, clCreateKernel, 3)
+MAKER(cl_sampler, clCreateSampler, 5)
+COMMAND(clEnqueueFillImage, 8, false, {a1, true})
+COMMAND(clEnqueueCopyBufferToImage, 9, false, {a1, false}, {a2, true})
+COMMAND(clEnqueueCopyImageToBuffer, 9, false, {a1, false}, {a2, true})
 COMMAND(clEnqueueFillBuffer, 9, false, {a1, true})
 COMMAND(clEnqueueCopyBuffer, 9, false, {a1, false}, {a2, true})
 COMMAND(clEnqueueReadBuffer, 9, a2 == CL_TRUE, {a1, false})
@@ -303,6 +314,7 @@ COUNTED(MemObject, cl_mem)
 COUNTED(Program, cl_program)
 COUNTED(Kernel, cl_kernel)
 COUNTED(Event, cl_event)
+COUNTED(Sampler, cl_sampler)
 
 #define PASS_ON(name, n) test::call_plain(#name, DRIVER(name), LIST_##n(ARGUMENT, name))
 
@@ -320,6 +332,11 @@ cl_int clGetDeviceInfo(LIST_5(PARAMETER, clGetDeviceInfo)) {
   return status;
 }
 
+cl_int clGetProgramInfo(LIST_5(PARAMETER, clGetProgramInfo)) {
+  if (a1 == CL_PROGRAM_BINARY_SIZES || a1 == CL_PROGRAM_BINARIES) ++test::shim().binary_requests;
+  return PASS_ON(clGetProgramInfo, 5);
+}
+
 cl_int clSetKernelArg(LIST_4(PARAMETER, clSetKernelArg)) {
   {
     const std::scoped_lock lock(test::shim().mutex);
@@ -333,6 +350,13 @@ cl_int clSetKernelArg(LIST_4(PARAMETER, clSetKernelArg)) {
 cl_mem clCreateBuffer(LIST_5(PARAMETER, clCreateBuffer)) {
   cl_mem made = test::call_maker("clCreateBuffer", true, DRIVER(clCreateBuffer), LIST_5(ARGUMENT, clCreateBuffer));
   if (test::referee::is_on()) test::referee::buffer_made(made, a2, (a1 & CL_MEM_USE_HOST_PTR) != 0);
+  return made;
+}
+
+cl_mem clCreateImage(LIST_6(PARAMETER, clCreateImage)) {
+  cl_mem made = test::call_maker("clCreateImage", true, DRIVER(clCreateImage), LIST_6(ARGUMENT, clCreateImage));
+  // An image is only used whole, so its size does not matter.
+  if (test::referee::is_on()) test::referee::buffer_made(made, 1, (a1 & CL_MEM_USE_HOST_PTR) != 0);
   return made;
 }
 

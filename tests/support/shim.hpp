@@ -12,7 +12,7 @@ namespace test {
 /// Whether the library's calls arrive here. Those of a shared library do not.
 bool shim_is_linked();
 
-/// The contexts, queues, buffers, programs, kernels and events that the library holds.
+/// The contexts, queues, buffers, images, samplers, programs, kernels and events that the library holds.
 std::int64_t live_objects();
 
 /// Stands for a driver with thread-local state: once this thread's is gone, a release aborts the process.
@@ -49,6 +49,9 @@ class KernelGroupLimit {
   KernelGroupLimit(const KernelGroupLimit&) = delete;
   KernelGroupLimit& operator=(const KernelGroupLimit&) = delete;
 };
+
+/// How often a program's binary, or its size, has been asked for.
+std::int64_t binary_requests();
 
 /// The most kernels that one queue's driver has held without the host having waited for them, since the last call.
 std::int64_t deepest_backlog();

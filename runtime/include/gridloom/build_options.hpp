@@ -61,7 +61,8 @@ struct BuildOptions {
 
   Traversal traversal = Traversal::automatic;
 
-  /// Further options for the driver's compiler, one each, such as "-cl-std=CL3.0". -I and -D are refused.
+  /// Further options for the driver's compiler, one each: OpenCL's own, such as "-cl-std=CL3.0" and "-cl-mad-enable",
+  /// or a vendor's. -I and -D throw ArgumentError, and one that the driver does not accept is named in a BuildError.
   std::vector<std::string> compiler_flags{};
 
   /// OpenCL C to put before the source, such as declaration<Body>().
@@ -73,6 +74,11 @@ struct BuildOptions {
   /// On NVIDIA's GPUs, a LOOM_FOR with no branch fetches a later point's elements into the cache. That speeds up a loop
   /// that is bound by memory, and slows down one that is bound by arithmetic.
   bool prefetch = true;
+
+  /// Stores the binary in the disk cache even where getting it takes many times as long as the build, as it does on
+  /// PoCL for a file of many kernels. Later loads then do not depend on the driver's own cache, with or without this
+  /// option.
+  bool store_binary = false;
 };
 
 /// A file compiled into the program by CMake's gridloom_embed_kernels().

@@ -37,6 +37,9 @@ struct Capabilities {
   bool timers = false;              ///< Event::seconds() tells real times.
   /// Of all of a kernel's parameters together: at least 256. emulate() takes 0 for the hardware's.
   std::int64_t max_parameter_bytes = 0;
+  bool images = false;                               ///< Image and Sampler can be used.
+  std::array<std::int64_t, 2> max_image_shape_2d{};  ///< In OpenCL's order: the width first. It bounds 1-D images too.
+  std::array<std::int64_t, 3> max_image_shape_3d{};
 };
 
 /// A handle to an OpenCL device. It is cheap to copy and stays valid until the program ends.

@@ -16,6 +16,7 @@
 #include <gridloom/error.hpp>
 #include <gridloom/histogram.hpp>
 #include <gridloom/host_function.hpp>
+#include <gridloom/image.hpp>
 #include <gridloom/kernel.hpp>
 #include <gridloom/matrix.hpp>
 #include <gridloom/memory.hpp>

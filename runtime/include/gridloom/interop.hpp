@@ -19,6 +19,7 @@
 #include <vector>
 
 #include <gridloom/array.hpp>
+#include <gridloom/program.hpp>
 
 namespace gridloom {
 
@@ -36,17 +37,37 @@ namespace interop {
 [[nodiscard]] Stream adopt(cl_command_queue queue);
 
 /// The start of a buffer of `device`'s context, as an Array. What buffer() says of ordering holds for it.
+/// A launch or a host access that the buffer's CL_MEM_* flags forbid throws ArgumentError.
 template <Storable T, int Rank = 1>
 [[nodiscard]] Array<T, Rank> adopt(const Device& device, cl_mem buffer, const Shape& shape) {
   return {detail::adopt_buffer(device, buffer, detail::checked_bytes(shape, Rank, sizeof(T))), shape};
 }
 
+/// A program that has been built for `device`, with -cl-kernel-arg-info. Its kernels are checked and ordered as any
+/// are, but run only on that device, with a Grid, and on slices that can be passed as sub-buffers.
+/// Throws ArgumentError if the driver does not tell its kernels' parameters.
+[[nodiscard]] Program adopt(const Device& device, cl_program program);
+
+/// One kernel of such a program. Launches neither use nor change the arguments that are set on `kernel`.
+[[nodiscard]] Kernel adopt(const Device& device, cl_kernel kernel);
+
+/// The completion of a command or user event of any context. Null counts as complete. If it fails, waiting for the
+/// result throws DeviceError, and so does reading what a stream computed after waiting for it.
+/// A thread waits for it meanwhile, so it must complete before the program ends.
+[[nodiscard]] Event adopt(cl_event event);
+
 [[nodiscard]] cl_context context(const Device& device);
 [[nodiscard]] cl_device_id device_id(const Device& device);
 [[nodiscard]] cl_command_queue queue(const Stream& stream);
 
+/// The program's build for `device`, which is valid for as long as `program` is. It may have been made from a binary.
+[[nodiscard]] cl_program program(const Program& program, const Device& device = current_device());
+
+/// A new kernel object with no arguments set, which gridloom's launches do not disturb. It is the caller's to release.
+[[nodiscard]] cl_kernel retained_kernel(const Kernel& kernel, const Device& device = current_device());
+
 /// A driver's event that completes no earlier than `event`, or null if that is known to be complete.
-/// Unlike the other handles, it is the caller's to release. An event of several launches is waited for here.
+/// It is the caller's to release. An event of several launches is waited for here.
 [[nodiscard]] cl_event retained_event(const Event& event);
 
 /// The allocation that holds `array`, from offset(array) on; null for an allocation of no bytes.

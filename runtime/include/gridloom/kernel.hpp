@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -10,6 +11,7 @@
 
 #include <gridloom/array.hpp>
 #include <gridloom/detail/argument.hpp>
+#include <gridloom/image.hpp>
 #include <gridloom/partitioned_array.hpp>
 #include <gridloom/space.hpp>
 #include <gridloom/stream.hpp>
@@ -52,6 +54,15 @@ Argument to_argument(const Local<T>& local) {
   return {.kind = Argument::Kind::local, .type = &type_of<T>, .local_count = local.count};
 }
 
+template <int Rank>
+Argument to_argument(const Image<Rank>& image) {
+  return {.kind = Argument::Kind::image, .image = &image.state()};
+}
+
+inline Argument to_argument(const Sampler& sampler) { return {.kind = Argument::Kind::sampler, .value = &sampler}; }
+
+inline Argument to_argument(std::nullptr_t) { return {.kind = Argument::Kind::null}; }
+
 template <Storable T>
 Argument to_argument(const T& value) {
   return value_argument(value);
@@ -59,7 +70,7 @@ Argument to_argument(const T& value) {
 
 }  // namespace detail
 
-/// An Array, a PartitionedArray, a Local, a number, an enum, or a struct passed by value.
+/// An Array, a PartitionedArray, a Local, an Image, a Sampler, nullptr, a number, an enum, or a struct passed by value.
 template <class T>
 concept KernelArgument = requires(const T& argument) {
   detail::to_argument(argument);
@@ -69,7 +80,7 @@ concept KernelArgument = requires(const T& argument) {
 ///
 /// A launch checks its arguments against the signature, throwing ArgumentError, and returns without waiting. It runs
 /// on its arrays' device, in current_stream() there, after all work that conflicts with it: a `const` or `constant`
-/// pointer reads its array, and any other may write it.
+/// pointer reads its array and a `read_only` image is read, and any other may be written.
 class Kernel {
  public:
   Kernel(std::shared_ptr<detail::ProgramState> program, std::string name)
@@ -101,6 +112,8 @@ class Kernel {
 
   /// The work-items that a launch over `space` gets, for sizing a Local or an array of results per group.
   [[nodiscard]] Grid grid_for(const Space& space, const Device& device = current_device()) const;
+
+  [[nodiscard]] detail::ProgramState& program_state() const { return *program_; }
 
  private:
   Event launch(const Space& space, std::span<const detail::Argument> arguments) const;

@@ -48,9 +48,10 @@ class Program {
   /// The compiler's warnings, the same from a warm cache.
   [[nodiscard]] const std::string& log() const;
 
- private:
   explicit Program(std::shared_ptr<detail::ProgramState> state) : state_(std::move(state)) {}
+  [[nodiscard]] detail::ProgramState& state() const { return *state_; }
 
+ private:
   [[nodiscard]] std::shared_ptr<const detail::ExternalFunction> external_function(std::string_view name) const;
 
   std::shared_ptr<detail::ProgramState> state_;

@@ -60,6 +60,13 @@ Capabilities query_capabilities(const DeviceFacts& facts) {
   c.shares_host_memory = facts.quirks.in_place_alignment != 0;
   c.timers = !facts.quirks.fakes_times;
   c.max_parameter_bytes = limit_info<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
+  c.images = device_info<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE;
+  if (c.images) {
+    const auto most = [&](cl_device_info name) { return limit_info<std::size_t>(device, name); };
+    c.max_image_shape_2d = {most(CL_DEVICE_IMAGE2D_MAX_WIDTH), most(CL_DEVICE_IMAGE2D_MAX_HEIGHT)};
+    c.max_image_shape_3d = {most(CL_DEVICE_IMAGE3D_MAX_WIDTH), most(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+                            most(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
+  }
   return c;
 }
 
@@ -207,6 +214,12 @@ Device emulate(const Device& hardware, const Capabilities& capabilities) {
   GRIDLOOM_AT_MOST(sub_groups, 0);
   GRIDLOOM_AT_MOST(shares_host_memory, 0);
   GRIDLOOM_AT_MOST(timers, 0);
+  GRIDLOOM_AT_MOST(images, 0);
+  GRIDLOOM_AT_MOST(max_image_shape_2d[0], 0);
+  GRIDLOOM_AT_MOST(max_image_shape_2d[1], 0);
+  GRIDLOOM_AT_MOST(max_image_shape_3d[0], 0);
+  GRIDLOOM_AT_MOST(max_image_shape_3d[1], 0);
+  GRIDLOOM_AT_MOST(max_image_shape_3d[2], 0);
   if (capabilities.max_parameter_bytes != 0) GRIDLOOM_AT_MOST(max_parameter_bytes, 256);
 #undef GRIDLOOM_AT_MOST
   require("compute_units", capabilities.compute_units, 1, 1 << 20);

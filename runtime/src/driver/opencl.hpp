@@ -29,6 +29,7 @@ namespace gridloom::detail {
 #define clReleaseKernel(object) GRIDLOOM_RELEASE(clReleaseKernel, object)
 #define clReleaseMemObject(object) GRIDLOOM_RELEASE(clReleaseMemObject, object)
 #define clReleaseProgram(object) GRIDLOOM_RELEASE(clReleaseProgram, object)
+#define clReleaseSampler(object) GRIDLOOM_RELEASE(clReleaseSampler, object)
 // Rename the namespace. A user's program may include the same inline classes with exceptions enabled, and the linker
 // would merge the two versions.
 #define cl gridloom_cl
@@ -40,6 +41,7 @@ namespace gridloom::detail {
 #undef clReleaseKernel
 #undef clReleaseMemObject
 #undef clReleaseProgram
+#undef clReleaseSampler
 #undef GRIDLOOM_RELEASE
 
 #include <string>

@@ -40,6 +40,8 @@ struct Quirks : Shortcuts {
   bool allocates_lazily = false;
   /// A thread of the driver's, in this process, compiles a kernel again for its first launch.
   bool compiles_at_launch = false;
+  /// Asking for a program's binary compiles each of its kernels, used or not.
+  bool compiles_for_binary = false;
   /// The driver checks accesses against a buffer's bounds, so rounding a size up would hide faults.
   bool checks_bounds = false;
   /// Releasing a sub-buffer that a command still uses races with later commands on its parent.

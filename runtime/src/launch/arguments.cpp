@@ -1,10 +1,12 @@
 #include "launch/arguments.hpp"
 
 #include <gridloom/error.hpp>
+#include <gridloom/image.hpp>
 
 #include "base/format.hpp"
 #include "base/scalar.hpp"
 #include "base/text.hpp"
+#include "base/type_name.hpp"
 #include "launch/launch.hpp"
 #include "memory/storage.hpp"
 
@@ -16,23 +18,25 @@ struct Mismatch {
   std::string advice;
 };
 
-std::string describe(const Type& type) {
-  return type.scalar == Scalar::none ? formatted("a struct of {} bytes", type.size)
-                                     : std::string(cpp_name(type.scalar));
-}
+bool is_number(const Type& type) { return type.scalar != Scalar::none && type.lanes == 1; }
 
 std::string describe(const Argument& argument) {
-  std::string type = describe(*argument.type);
+  if (argument.kind == Argument::Kind::null) return "nullptr";
+  if (argument.kind == Argument::Kind::sampler) return "a Sampler";
+  if (const ImageState* image = argument.image) {
+    return image->pixels.storage ? formatted("an Image<{}> of {}", image->shape.rank(), to_string(image->format))
+                                 : "an empty Image";
+  }
+  std::string type = type_name(*argument.type);
   if (argument.kind == Argument::Kind::local) return formatted("Local<{}>", type);
   if (argument.view != nullptr) return formatted("Array<{}{}>", argument.read_only ? "const " : "", type);
-  if (argument.type->scalar == Scalar::none) return type;
+  if (!is_number(*argument.type)) return type;
   return visit_scalar(argument.type->scalar, argument.value,
                       [&](auto value) { return formatted("the {} {}", type, value); });
 }
 
 std::string wanted_element(const DeviceType& type) {
-  if (type.size == 0) return "T";
-  return describe({type.lanes == 1 ? type.scalar : Scalar::none, type.size});
+  return type.size == 0 ? "T" : type_name({type.scalar, type.size, type.lanes});
 }
 
 bool elements_fit(const DeviceType& wanted, const Type& given) {
@@ -41,9 +45,49 @@ bool elements_fit(const DeviceType& wanted, const Type& given) {
     return given.size == wanted.size &&
            (wanted.scalar == Scalar::none || wanted.scalar == Scalar::f16 || wanted.lanes > 1);
   }
-  if (wanted.lanes == 3) return false;
+  if (given.lanes > 1) {
+    // Sizes are compared rather than lanes, because cl_float3 is cl_float4.
+    if (given.size != wanted.size) return false;
+    if (wanted.scalar == Scalar::none) return true;
+  } else if (wanted.lanes == 3) {
+    return false;
+  }
   return given.scalar == wanted.scalar || (given.scalar == Scalar::u16 && wanted.scalar == Scalar::f16) ||
          (given.scalar == Scalar::boolean && size_of(wanted.scalar) == 1);
+}
+
+void check_sampler(const Argument& argument) {
+  if (argument.kind != Argument::Kind::sampler) throw Mismatch{"pass a Sampler"};
+  const auto& sampler = *static_cast<const Sampler*>(argument.value);
+  if (sampler.addressing > Sampler::Addressing::mirrored_repeat || sampler.filter > Sampler::Filter::linear)
+    throw Mismatch{"its addressing or its filter is no enumerator"};
+  if (sampler.addressing >= Sampler::Addressing::repeat && !sampler.normalized)
+    throw Mismatch{"an addressing that repeats needs normalized coordinates; set .normalized = true"};
+}
+
+/// `earlier` holds the arguments before this one.
+void check_image(const Signature& signature, std::span<const Argument> earlier, const Argument& argument) {
+  const Parameter& parameter = signature.parameters[earlier.size()];
+  const int rank = parameter.image_rank();
+  if (rank == 0) throw Mismatch{"gridloom passes images only to image1d_t, image2d_t and image3d_t, with no typedef"};
+  const ImageState* image = argument.image;
+  if (image == nullptr || !image->pixels.storage || image->shape.rank() != rank)
+    throw Mismatch{formatted("pass an Image<{}>", rank)};
+  const Storage& storage = *image->pixels.storage;
+  if (!parameter.is_const && (storage.flags() & CL_MEM_READ_ONLY) != 0)
+    throw Mismatch{formatted("kernels on {} can only read that format; use another", storage.device().name)};
+  if (parameter.is_read_write_image() && !image->allows_read_write) {
+    throw Mismatch{formatted("{} has no read_write images of that format; read one image and write another",
+                             storage.device().name)};
+  }
+  for (std::size_t k = 0; k < earlier.size(); ++k) {
+    const Parameter& other = signature.parameters[k];
+    if (earlier[k].image != nullptr && earlier[k].image->pixels.storage == image->pixels.storage &&
+        other.is_const != parameter.is_const) {
+      throw Mismatch{
+          formatted("it is also passed as {}, and OpenCL leaves that undefined; pass two images", to_string(other))};
+    }
+  }
 }
 
 void check_array(const Parameter& parameter, const Argument& argument, const Capabilities& device) {
@@ -123,14 +167,18 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
   for (const Argument& argument : given) {
     const Parameter& parameter = kernel.signature.parameters[list_.size()];
     try {
-      if (parameter.kind == Parameter::Kind::opaque) throw Mismatch{"gridloom passes no images or samplers"};
       if (parameter.kind == Parameter::Kind::value) {
         add_value(parameter, argument);
         continue;
       }
       if (parameter.kind == Parameter::Kind::local) {
         local_bytes = check_local(parameter, argument, local_bytes, device);
-      } else {
+      } else if (parameter.is_sampler()) {
+        if (!device.images) throw Mismatch{formatted("{} has no images or samplers", kernel.device.name)};
+        check_sampler(argument);
+      } else if (parameter.kind == Parameter::Kind::opaque) {
+        check_image(kernel.signature, list_, argument);
+      } else if (argument.kind != Argument::Kind::null) {
         check_array(parameter, argument, device);
         with_offsets_ = with_offsets_ || needs_offset(argument, kernel.device);
       }
@@ -182,13 +230,13 @@ void CheckedArguments::copy_large_constants(const Signature& signature) {
 
 void CheckedArguments::add_value(const Parameter& parameter, const Argument& argument) {
   const DeviceType& wanted = parameter.type;
-  const Type& given = *argument.type;
   const bool numeric = wanted.scalar != Scalar::none && wanted.scalar != Scalar::f16 && wanted.lanes == 1;
-  if (argument.kind != Argument::Kind::value ||
-      (numeric ? given.scalar == Scalar::none
-               : wanted.size != 0 && (given.size != wanted.size || !elements_fit(wanted, given)))) {
+  const auto fits = [&](const Type& type) {
+    return numeric ? is_number(type) : wanted.size == 0 || (type.size == wanted.size && elements_fit(wanted, type));
+  };
+  if (argument.kind != Argument::Kind::value || !fits(*argument.type))
     throw Mismatch{formatted("pass {}{}", numeric ? "one " : "", wanted_element(wanted))};
-  }
+  const Type& given = *argument.type;
   if (!numeric || given.scalar == wanted.scalar) return list_.push_back(argument);
 
   converted_.reserve(list_.capacity());  // The list points into it.
@@ -202,7 +250,9 @@ void CheckedArguments::add_value(const Parameter& parameter, const Argument& arg
 }
 
 void CheckedArguments::append_offsets() {
+  static constexpr std::int64_t no_offset = 0;
   for (std::size_t k = 0, count = list_.size(); k < count; ++k) {
+    if (list_[k].kind == Argument::Kind::null) list_.push_back(value_argument(no_offset));
     if (list_[k].view == nullptr) continue;
     list_[k].kind = Argument::Kind::whole_array;
     list_.push_back(value_argument(list_[k].origin != nullptr ? *list_[k].origin : list_[k].view->offset));

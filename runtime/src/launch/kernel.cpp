@@ -28,6 +28,10 @@ auto naming(const KernelState& kernel, const F& plan) {
 }
 
 detail::LoopPlan plan_for(const KernelState& kernel, const Space& space) {
+  if (kernel.adopted) {
+    throw ArgumentError(
+        formatted("{}: an adopted kernel takes a Grid. To use a Space, build it with Program::load", kernel.where));
+  }
   if (kernel.loop_ranks != 0 && (kernel.loop_ranks >> static_cast<unsigned>(space.rank()) & 1U) == 0) {
     throw ArgumentError(formatted("{}: it loops over a space of rank {}, but got one of rank {}", kernel.where,
                                   std::countr_zero(kernel.loop_ranks), space.rank()));
@@ -57,6 +61,8 @@ Event Kernel::launch(const Grid& grid, std::span<const detail::Argument> argumen
 
 std::shared_ptr<const detail::ExternalFunction> Program::external_function(std::string_view name) const {
   const detail::Source& source = state_->source();
+  if (state_->adopted())
+    throw ArgumentError(formatted("A lambda cannot call {} of an adopted program; build it with Program::load", name));
   const detail::Texts& texts = state_->home().texts;
   const auto may_define = [&](const std::string& text) { return detail::may_define(text, name); };
   if (!detail::is_identifier(name) || std::none_of(texts.begin(), texts.end(), may_define))

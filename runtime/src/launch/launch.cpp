@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "launch/samplers.hpp"
 #include "memory/storage.hpp"
 
 namespace gridloom::detail {
@@ -26,7 +27,7 @@ class Binder {
     ++next_;
   }
 
-  /// Null for an array of no elements.
+  /// Null for a null pointer, or an array of no elements.
   void buffer(const Buffer* buffer) {
     KernelState::Held& held = kernel_.held[next_];
     if (buffer == nullptr || held.buffer_id != buffer->id) {
@@ -40,6 +41,11 @@ class Binder {
 
   void local(std::size_t bytes) {
     set(bytes, nullptr);
+    ++next_;
+  }
+
+  void sampler(const cl::Sampler& sampler) {
+    set(sizeof(cl_sampler), &sampler());
     ++next_;
   }
 
@@ -63,6 +69,7 @@ class SavedArguments {
   void value(std::string_view bytes) { saved_.emplace_back(std::string(bytes)); }
   void buffer(const Buffer* buffer) { saved_.emplace_back(buffer != nullptr ? *buffer : Buffer()); }
   void local(std::size_t bytes) { saved_.emplace_back(bytes); }
+  void sampler(const cl::Sampler& sampler) { saved_.emplace_back(sampler); }
 
   void give_to(Binder binder) const {
     for (const auto& each : saved_) {
@@ -70,6 +77,8 @@ class SavedArguments {
         binder.value(*bytes);
       } else if (const auto* memory = std::get_if<Buffer>(&each)) {
         binder.buffer(memory->id != 0 ? memory : nullptr);
+      } else if (const auto* sampler = std::get_if<cl::Sampler>(&each)) {
+        binder.sampler(*sampler);
       } else {
         binder.local(std::get<std::size_t>(each));
       }
@@ -77,11 +86,28 @@ class SavedArguments {
   }
 
  private:
-  std::vector<std::variant<std::string, Buffer, std::size_t>> saved_;
+  std::vector<std::variant<std::string, Buffer, cl::Sampler, std::size_t>> saved_;
 };
 
+/// An array's or an image's memory, else null.
+const View* memory_of(const Argument& argument) {
+  return argument.image != nullptr ? &argument.image->pixels : argument.view;
+}
+
+/// OpenCL leaves a kernel's access undefined if the memory's flags forbid it.
+void check_flags(const KernelState& kernel, const Parameter& parameter, const View& view) {
+  if (!view.storage || (view.storage->flags() & (parameter.is_const ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) == 0)
+    return;
+  throw ArgumentError(formatted("{} ({}): {}", kernel.where, to_string(parameter),
+                                parameter.is_const
+                                    ? "it reads an array whose buffer was made with CL_MEM_WRITE_ONLY; pass a clone()"
+                                    : "it may write an array whose buffer was made with CL_MEM_READ_ONLY; pass a "
+                                      "clone(), or declare the parameter const"));
+}
+
 const Buffer* buffer_of(const Argument& array, const Parameter& parameter) {
-  const View& view = *array.view;
+  if (array.kind == Argument::Kind::null) return nullptr;
+  const View& view = *memory_of(array);
   if (view.bytes == 0) return nullptr;
   const bool whole = array.kind != Argument::Kind::array || (view.offset == 0 && takes_whole(parameter, *view.storage));
   return whole ? &view.storage->buffer() : &view.storage->sub_buffer(range_of(view));
@@ -96,6 +122,8 @@ void pass_arguments(const KernelState& kernel, std::span<const Argument> argumen
       taker.value({static_cast<const char*>(argument.value), to_size(argument.type->size)});
     } else if (argument.kind == Argument::Kind::local) {
       taker.local(to_size(std::max<std::int64_t>(1, argument.local_count) * argument.type->size));
+    } else if (argument.kind == Argument::Kind::sampler) {
+      taker.sampler(sampler_for(kernel.device, *static_cast<const Sampler*>(argument.value)));
     } else {
       taker.buffer(buffer_of(argument, *parameter));
     }
@@ -143,9 +171,10 @@ DeviceState& device_for(std::span<const Argument> arguments, std::string_view wh
   refuse_after_fork();
   const View* first = nullptr;
   for (const Argument& argument : arguments) {
-    if (argument.view == nullptr || !argument.view->storage) continue;
-    if (first == nullptr) first = argument.view;
-    common_device(std::array{Use{first, false}, Use{argument.view, false}}, where);
+    const View* view = memory_of(argument);
+    if (view == nullptr || !view->storage) continue;
+    if (first == nullptr) first = view;
+    common_device(std::array{Use{first, false}, Use{view, false}}, where);
   }
   return first != nullptr ? first->storage->device() : current_device().state();
 }
@@ -164,8 +193,13 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
   uses.reserve(arguments.size());
   std::size_t parameter = 0;
   for (const Argument& argument : arguments) {
-    if (argument.view != nullptr)
-      uses.push_back({argument.view, !kernel.signature.parameters[parameter].is_const, argument.overwrites});
+    if (const View* view = memory_of(argument)) {
+      check_flags(kernel, kernel.signature.parameters[parameter], *view);
+      uses.push_back({view, !kernel.signature.parameters[parameter].is_const, argument.overwrites});
+    }
+    // The device's mutex, which creating a sampler may take, comes before the queue's.
+    if (argument.kind == Argument::Kind::sampler)
+      sampler_for(kernel.device, *static_cast<const Sampler*>(argument.value));
     parameter += argument.kind == Argument::Kind::array_and_offset ? 2 : 1;
   }
   const auto now = [&](const Placement& at) {

@@ -11,7 +11,7 @@
 
 namespace gridloom::detail {
 
-/// The device of the arrays among `arguments`, else the current one. Throws ArgumentError if there are two.
+/// The device of the arrays and images among `arguments`, else the current one. Throws ArgumentError if there are two.
 DeviceState& device_for(std::span<const Argument> arguments, std::string_view where);
 
 /// The arguments must match the parameters. An array must start at its device's base alignment, unless it is passed

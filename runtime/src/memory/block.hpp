@@ -29,7 +29,8 @@ struct Buffer {
 struct Block {
   Buffer buffer;  ///< Null when there are no bytes.
   std::int64_t bytes = 0;
-  std::byte* host = nullptr;  ///< The same memory, where the host can address it.
+  std::byte* host = nullptr;               ///< The same memory, where the host can address it.
+  cl_mem_flags flags = CL_MEM_READ_WRITE;  ///< Only an adopted buffer or an image restricts who may use it.
   bool zeroed = false;
   bool mapped = false;
   Hazards hazards;

@@ -47,14 +47,14 @@ std::optional<Block> Pool::reuse(std::int64_t bytes, const Queue* queue) {
   return block;
 }
 
-std::optional<Block> Pool::try_create(std::int64_t bytes, bool counts_leaving) {
+std::optional<Block> Pool::try_create(std::int64_t bytes, bool counts_leaving, Create create) {
   const std::scoped_lock lock(mutex_);
   // A CPU's driver overcommits, and the system would kill the process on touching the memory, so enforce the limit
   // here.
   const std::int64_t taken = usage_.used_bytes + usage_.pooled_bytes + (counts_leaving ? leaving_bytes_ : 0);
   if (bytes > device_.capabilities.memory_bytes - taken) return std::nullopt;
   try {
-    Block block = create_block(device_, bytes);
+    Block block = create(bytes);
     ++usage_.driver_allocations;
     count_used(bytes);
     return block;
@@ -109,27 +109,38 @@ void Pool::wait_for_leaving(std::int64_t wanted) {
   }
 }
 
-Block Pool::take(std::int64_t bytes, const Queue* queue) {
-  if (bytes == 0) return {};
-  const Capabilities& limits = device_.capabilities;
-  if (bytes > limits.max_allocation_bytes) {
+void Pool::check_size(std::int64_t bytes) const {
+  if (const std::int64_t most = device_.capabilities.max_allocation_bytes; bytes > most) {
     throw OutOfMemory(formatted("Could not allocate {} on {}: its largest allocation is {}", byte_count(bytes),
-                                device_.name, byte_count(limits.max_allocation_bytes)));
+                                device_.name, byte_count(most)));
   }
-  std::optional<Block> block = reuse(size_class(bytes), queue);
-  if (!block) {
-    wait_for_leaving(size_class(bytes));
-    block = try_create(size_class(bytes), !on_stream_thread());
-  }
+}
+
+Block Pool::create_or_throw(std::int64_t bytes, std::int64_t wished, Create create) {
+  wait_for_leaving(wished);
+  std::optional<Block> block = try_create(wished, !on_stream_thread(), create);
   if (!block) {
     drop_free_blocks();
-    block = try_create(bytes, false);
+    block = try_create(bytes, false, create);
   }
   if (!block) {
     throw OutOfMemory(formatted("Could not allocate {} on {}: arrays already hold {} of its {}", byte_count(bytes),
-                                device_.name, byte_count(usage().used_bytes), byte_count(limits.memory_bytes)));
+                                device_.name, byte_count(usage().used_bytes),
+                                byte_count(device_.capabilities.memory_bytes)));
   }
   return std::move(*block);
+}
+
+Block Pool::take(std::int64_t bytes, const Queue* queue) {
+  if (bytes == 0) return {};
+  check_size(bytes);
+  if (std::optional<Block> block = reuse(size_class(bytes), queue)) return std::move(*block);
+  return create_or_throw(bytes, size_class(bytes), [&](std::int64_t size) { return create_block(device_, size); });
+}
+
+Block Pool::take_new(std::int64_t bytes, FunctionRef<Block()> create) {
+  check_size(bytes);
+  return create_or_throw(bytes, bytes, [&](std::int64_t /*size*/) { return create(); });
 }
 
 void Pool::give_back(Block block) {

@@ -20,6 +20,8 @@ class Pool {
   /// still hold much freed memory, it waits for them first. Throws OutOfMemory.
   Block take(std::int64_t bytes, const Queue* queue);
   void give_back(Block block);
+  /// As take(), for memory that is never reused, such as an image. `create` makes it, and write_off() ends it.
+  Block take_new(std::int64_t bytes, FunctionRef<Block()> create);
   /// Ends the accounting for a block that must not be reused.
   void write_off(const Block& block);
 
@@ -34,6 +36,8 @@ class Pool {
   MemoryUsage usage();
 
  private:
+  using Create = FunctionRef<Block(std::int64_t bytes)>;
+
   /// A block that has been released to the driver, but still takes up memory until these commands finish.
   struct Leaving {
     std::int64_t bytes;
@@ -47,7 +51,10 @@ class Pool {
   void forget_left(bool all);
   [[nodiscard]] std::int64_t size_class(std::int64_t bytes) const;
   std::optional<Block> reuse(std::int64_t bytes, const Queue* queue);
-  std::optional<Block> try_create(std::int64_t bytes, bool counts_leaving);
+  std::optional<Block> try_create(std::int64_t bytes, bool counts_leaving, Create create);
+  /// A new block of `wished` bytes, or of `bytes` if memory is short.
+  Block create_or_throw(std::int64_t bytes, std::int64_t wished, Create create);
+  void check_size(std::int64_t bytes) const;
   void drop_free_blocks();
   void count_used(std::int64_t bytes);
 

@@ -2,7 +2,10 @@
 
 #include <cstring>
 
+#include <gridloom/error.hpp>
+
 #include "base/arithmetic.hpp"
+#include "base/format.hpp"
 #include "base/warning.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/transfer.hpp"
@@ -67,11 +70,25 @@ void Storage::unpark(const Mark& mark) {
   }));
 }
 
+void Storage::check_host_access(Access access) const {
+  const auto refuse = [&](cl_mem_flags flag, std::string_view name, std::string_view verb) {
+    if ((block_.flags & flag) == 0) return;
+    throw ArgumentError(formatted(
+        "The host cannot {} this array, whose buffer was made with {}; use another array, and copy() between the two",
+        verb, name));
+  };
+  refuse(CL_MEM_HOST_NO_ACCESS, "CL_MEM_HOST_NO_ACCESS", "read or write");
+  if (access != Access::read) refuse(CL_MEM_HOST_READ_ONLY, "CL_MEM_HOST_READ_ONLY", "write");
+  if (access != Access::overwrite) refuse(CL_MEM_HOST_WRITE_ONLY, "CL_MEM_HOST_WRITE_ONLY", "read");
+}
+
 // Waiting for every parked command could deadlock: this access may belong to the producer that they are waiting for. So
 // it waits only where it evidently belongs to the consumer: this thread parked a write of these bytes, or it parked a
 // read, is about to write, and is still in that stream's scope.
-Storage::Lock Storage::lock_for_host(Interval range, bool writes) {
+Storage::Lock Storage::lock_for_host(Interval range, Access access) {
   refuse_inside_host_function("use an Array");
+  check_host_access(access);
+  const bool writes = access != Access::read;
   // A forked child may still use bytes that are already on the host, unless a thread of the parent held the mutex.
   Lock lock(mutex_, std::try_to_lock);
   if (!lock) {
@@ -157,7 +174,7 @@ void Storage::refresh_open_spans() {
 }
 
 void Storage::read(Interval range, void* to) {
-  Lock lock = lock_for_host(range, false);
+  Lock lock = lock_for_host(range, Access::read);
   if (!readable_.contains(range)) {
     wait_for_commands(lock, range, false);
     block_.hazards.poison().refuse(range);
@@ -174,7 +191,7 @@ void Storage::read(Interval range, void* to) {
 }
 
 void Storage::write(Interval range, const void* from) {
-  Lock lock = lock_for_host(range, true);
+  Lock lock = lock_for_host(range, Access::overwrite);
   if (block_.host != nullptr || is_open(range, true)) {
     std::memmove(acquire(lock, range, Access::overwrite), from, to_size(range.size()));
     if (foreign_work_ != nullptr) stop_mirroring(range);
@@ -201,14 +218,14 @@ Interval Storage::window(Interval view, Interval element) {
 }
 
 void Storage::read_element(Interval view, Interval element, void* to) {
-  Lock lock = lock_for_host(element, false);
+  Lock lock = lock_for_host(element, Access::read);
   if (!readable_.contains(element)) acquire(lock, window(view, element), Access::read);
   std::memcpy(to, mirror_ + element.begin, to_size(element.size()));
   if (foreign_work_ != nullptr) stop_mirroring(element);
 }
 
 void Storage::write_element(Interval view, Interval element, const void* from) {
-  Lock lock = lock_for_host(element, true);
+  Lock lock = lock_for_host(element, Access::read_write);
   if (!owned_.contains(element)) acquire(lock, window(view, element), Access::read_write);
   std::memcpy(mirror_ + element.begin, from, to_size(element.size()));
   if (foreign_work_ != nullptr) stop_mirroring(element);
@@ -216,7 +233,7 @@ void Storage::write_element(Interval view, Interval element, const void* from) {
 
 std::shared_ptr<void> Storage::open(const View& view, Access access) {
   Storage& storage = *view.storage;
-  Lock lock = storage.lock_for_host(range_of(view), access != Access::read);
+  Lock lock = storage.lock_for_host(range_of(view), access);
   std::byte* memory = storage.acquire(lock, range_of(view), access);
   const auto span = storage.open_spans_.insert(storage.open_spans_.end(), {range_of(view), access != Access::read});
   lock.unlock();

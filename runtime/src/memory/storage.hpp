@@ -24,7 +24,7 @@ inline Interval range_of(const View& view) { return {view.offset, view.offset + 
 /// them at all.
 class Storage : public std::enable_shared_from_this<Storage> {
  public:
-  enum class Origin { pool, result, pinned, borrowed, borrowed_read_only, adopted };
+  enum class Origin { pool, result, pinned, borrowed, borrowed_read_only, adopted, image };
 
   /// `borrowed` is the user's memory, which serves as the mirror.
   Storage(DeviceState& device, Block block, std::int64_t bytes, Origin origin, std::byte* borrowed = nullptr);
@@ -44,6 +44,10 @@ class Storage : public std::enable_shared_from_this<Storage> {
   [[nodiscard]] std::byte* host_address() const { return block_.host; }
   /// Whether the buffer is a page-locked staging area, which commands must reach through host_address().
   [[nodiscard]] bool pinned() const { return origin_ == Origin::pinned; }
+
+  [[nodiscard]] cl_mem_flags flags() const { return block_.flags; }
+  /// Throws ArgumentError if the flags forbid the host this access.
+  void check_host_access(Access access) const;
 
   [[nodiscard]] bool borrowed() const { return origin_ == Origin::borrowed || origin_ == Origin::borrowed_read_only; }
 
@@ -88,8 +92,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
     std::thread::id thread;
   };
 
-  /// Locks the mutex for a host access, after waiting for any parked commands that must precede it.
-  Lock lock_for_host(Interval range, bool writes);
+  /// Checks a host access and locks the mutex for it, after waiting for any parked commands that must precede it.
+  Lock lock_for_host(Interval range, Access access);
   void wait_for_commands(Lock& lock, Interval range, bool writes);
   std::byte* acquire(Lock& lock, Interval range, Access access);
   /// The part of acquire() that follows the wait.

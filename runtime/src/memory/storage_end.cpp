@@ -69,6 +69,8 @@ void Storage::release() {
   Pool& pool = pool_of(device_);
   if (pinned()) {
     if (!driver_is_off_limits()) unmap(transfer_queue(device_), device_.quirks, block_);
+  } else if (origin_ == Origin::image) {
+    pool.write_off(block_);
   } else if (origin_ == Origin::result) {
     pool.give_back_result(std::move(block_));
   } else if (origin_ == Origin::pool || (lent && block_.host == nullptr)) {

@@ -15,7 +15,8 @@ namespace gridloom::detail {
 inline constexpr std::int64_t cache_format_version = 1;
 
 struct CacheEntry {
-  std::string binary;  ///< Empty for a failed build whose log holds Answers.
+  /// Empty where it was too costly to get, or, with no signatures either, for a failed build whose log holds Answers.
+  std::string binary;
   std::string log;
   std::vector<Signature> signatures;  ///< Stored because some drivers cannot report them for a binary.
 };

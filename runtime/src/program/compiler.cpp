@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "base/trace.hpp"
 #include "plan/geometry.hpp"
+#include "program/compiler_flags.hpp"
 #include "program/disk_cache.hpp"
 #include "program/include_folder.hpp"
 #include "program/log.hpp"
@@ -24,13 +25,16 @@ namespace {
 std::atomic<std::int64_t> compiled_count;
 std::atomic<std::int64_t> cached_count;
 
+/// With more kernels than this, work that the driver repeats for each would dominate a first load.
+constexpr std::size_t few_kernels = 4;
+
 /// What gridloom's headers need to know of the device.
 std::string prelude(const DeviceState& device, const BuildOptions& options) {
   const Capabilities& has = device.capabilities;
   std::string text;
   const auto define = [&](std::string_view name, bool value) { text += formatted("#define {} {:d}\n", name, value); };
   define("LOOM_CONTIGUOUS", resolve(options.traversal, has) == Traversal::contiguous);
-  define("LOOM_FAST_MATH", options.fast_math);
+  define("LOOM_FAST_MATH", wants_fast_math(options));
   define("LOOM_FP64", has.fp64);
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
@@ -38,32 +42,6 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_MISROUNDS_CONSTANTS", device.quirks.misrounds_constants);
   text += formatted("#define LOOM_PTX {}\n", device.quirks.ptx);
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-  return text;
-}
-
-/// Whether the flag makes the compiler read a file, whose contents would be missing from the cache key.
-bool reads_a_file(std::string_view flag) {
-  flag.remove_prefix(flag.starts_with("--") ? 1 : 0);
-  return flag.starts_with("-include") || flag.starts_with("-imacros");
-}
-
-std::string compiler_options(const DeviceState& device, const BuildOptions& options) {
-  std::string text = "-cl-kernel-arg-info";
-  if (options.fast_math) {
-    text += " -cl-fast-relaxed-math";
-  } else if (device.capabilities.exact_division) {
-    text += " -cl-fp32-correctly-rounded-divide-sqrt";
-  }
-  for (const std::string& flag : options.compiler_flags) {
-    if (!flag.starts_with('-') || flag.starts_with("-I") || flag.starts_with("-D") || reads_a_file(flag) ||
-        std::any_of(flag.begin(), flag.end(), [](char c) { return c <= ' ' || c == '"' || c == '\''; })) {
-      throw ArgumentError(
-          formatted("The compiler flag \"{}\" is not allowed: give one option in each, and use BuildOptions' defines "
-                    "and include_dirs for -D and -I",
-                    flag));
-    }
-    text += ' ' + flag;
-  }
   return text;
 }
 
@@ -126,29 +104,62 @@ std::string fetch_binary(const DeviceState& device, const cl::Program& program) 
   throw_status(CL_INVALID_BINARY, "fetch a binary");
 }
 
-[[noreturn]] void throw_failure(const DeviceState& device, const std::string& name, const std::string& flags,
-                                const Attempt& attempt) {
+/// Drivers report a bad flag in many ways, some without naming it. So each is tried on a trivial kernel.
+void throw_if_a_flag_is_refused(DeviceState& device, const std::string& name, const BuildOptions& options) {
+  const auto try_flags = [&](std::vector<std::string> flags) {
+    return build_source(device, name, {"kernel void loom_trial(global int* x) { *x = 0; }\n"},
+                        compiler_options(device, {.compiler_flags = std::move(flags)}));
+  };
+  const auto is_refusal = [](const Attempt& attempt) {
+    return attempt.status == CL_BUILD_PROGRAM_FAILURE || attempt.status == CL_INVALID_BUILD_OPTIONS;
+  };
+  if (options.compiler_flags.empty() || !is_refusal(try_flags(options.compiler_flags)) || is_refusal(try_flags({})))
+    return;
+  for (const std::string& flag : options.compiler_flags) {
+    if (const Attempt alone = try_flags({flag}); is_refusal(alone)) {
+      throw BuildError(formatted("{} did not build for {}: {}\n{}", name, device.name,
+                                 explain_refused_flag(device, flag), alone.log));
+    }
+  }
+}
+
+[[noreturn]] void throw_failure(DeviceState& device, const std::string& name, const BuildOptions& options,
+                                const std::string& flags, const Attempt& attempt) {
   if (means_out_of_memory(attempt.status) || attempt.status == CL_OUT_OF_RESOURCES)
     throw_status(attempt.status, "build " + name);
+  throw_if_a_flag_is_refused(device, name, options);
   std::string cause;
   if (attempt.status != CL_BUILD_PROGRAM_FAILURE) {
     cause = formatted(" ({}, with the options {})", status_name(attempt.status), flags);
   } else if (blames_local_memory(attempt.log)) {
     cause = formatted(", which has {} of local memory", byte_count(device.capabilities.local_memory_bytes));
+  } else if (contains(flags, "-cl-std=CL1.1") && contains(attempt.log, "gridloom/")) {
+    cause = " (gridloom's headers need OpenCL C 1.2; leave out -cl-std=CL1.1)";
   }
   throw BuildError(formatted("{} did not build for {}{}:\n{}", name, device.name, cause, attempt.log));
 }
 
+/// `kernels` counts all those in `texts`.
 void measure_types(DeviceState& device, const std::string& name, Texts texts, const std::string& flags,
-                   std::vector<Signature>& signatures) {
+                   std::size_t kernels, std::vector<Signature>& signatures) {
   const std::string probe = type_probe(signatures);
   if (probe.empty()) return;
   texts[0] += probe;
-  // This fails for a type with no size, such as a struct that is only declared. Those types then go unchecked.
-  const Attempt probing = build_source(device, name, texts, flags);
-  if (probing.status == CL_BUILD_PROGRAM_FAILURE) return;
+  // Only the probe will run, so many other kernels are not worth optimizing, unless they do not build otherwise.
+  const bool quickly = kernels > few_kernels;
+  Attempt probing = build_source(device, name, texts, quickly ? flags + " -cl-opt-disable" : flags);
+  if (quickly && probing.status == CL_BUILD_PROGRAM_FAILURE) probing = build_source(device, name, texts, flags);
+  // This fails for a type with no size, such as a struct that is only declared, and for an adopted program whose
+  // options the driver reports in its own words. Those types then go unchecked.
+  if (probing.status == CL_BUILD_PROGRAM_FAILURE || probing.status == CL_INVALID_BUILD_OPTIONS) return;
   check(probing.status, "build " + name);
   run_type_probe(device, probing.program, signatures);
+}
+
+/// A driver that compiles every kernel for a binary takes many times as long over that as over the build. Without the
+/// binary, later loads build from source, which that driver's own cache makes quick.
+bool is_worth_a_binary(const DeviceState& device, const BuildOptions& options, std::size_t kernels) {
+  return !device.quirks.compiles_for_binary || kernels <= few_kernels || options.store_binary;
 }
 
 /// Returns nothing if the build failed but its log added to `answers`, so that the caller should try again.
@@ -164,13 +175,17 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
       source.has_users_code ? for_this_driver(device.quirks, author == Author::user && options.prefetch, plain) : plain;
   const std::string key = cache_key(device, author, flags, texts);
 
-  if (std::optional<CacheEntry> entry = load_cached(key)) {
-    if (entry->binary.empty()) {
-      if (learn(source, entry->log, answers)) return std::nullopt;
-    } else if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
+  std::optional<CacheEntry> entry = load_cached(key);
+  if (entry && lacks_image_access(entry->signatures)) entry.reset();
+  if (entry && !entry->binary.empty()) {
+    if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
       ++cached_count;
       return Compiled{std::move(program), std::move(entry->signatures), std::move(entry->log), std::move(kept)};
     }
+    entry.reset();
+  } else if (entry && entry->signatures.empty()) {
+    if (learn(source, entry->log, answers)) return std::nullopt;
+    entry.reset();
   }
 
   Attempt attempt = build_source(device, source.name, texts, flags);
@@ -181,16 +196,21 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
   // Retry without the driver-specific edits. They are purely textual, so macros or shadowed names can make them wrong.
   if (attempt.status == CL_BUILD_PROGRAM_FAILURE && texts != plain)
     attempt = build_source(device, source.name, texts = plain, flags);
-  if (attempt.status != CL_SUCCESS) throw_failure(device, source.name, flags, attempt);
+  if (attempt.status != CL_SUCCESS) throw_failure(device, source.name, options, flags, attempt);
   ++compiled_count;
-  std::vector<Signature> signatures = query_signatures(attempt.program);
-  for (Signature& signature : signatures)
-    std::erase_if(signature.parameters, [](const Parameter& each) { return each.name == placeholder_name; });
-  if (author == Author::user) measure_types(device, source.name, std::move(texts), flags, signatures);
-  if (!signatures.empty()) {
-    store_cached(key, [&] { return CacheEntry{fetch_binary(device, attempt.program), attempt.log, signatures}; });
+  const bool stored = entry.has_value();
+  if (!stored) {
+    entry = CacheEntry{"", attempt.log, query_signatures(attempt.program)};
+    if (author == Author::user)
+      measure_types(device, source.name, std::move(texts), flags, entry->signatures.size(), entry->signatures);
   }
-  return Compiled{attempt.program, std::move(signatures), attempt.log, std::move(kept)};
+  const bool with_binary = is_worth_a_binary(device, options, entry->signatures.size());
+  if (!entry->signatures.empty() && (with_binary || !stored)) {
+    store_cached(key, [&] {
+      return CacheEntry{with_binary ? fetch_binary(device, attempt.program) : "", entry->log, entry->signatures};
+    });
+  }
+  return Compiled{attempt.program, std::move(entry->signatures), std::move(entry->log), std::move(kept)};
 }
 
 }  // namespace
@@ -203,6 +223,20 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
     if (std::optional<Compiled> compiled = try_to_compile(device, source, options, author, answers))
       return std::move(*compiled);
   }
+}
+
+Compiled inspect(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures) {
+  const DriverCall call(DriverCall::Kind::compiling);
+  constexpr std::string_view action = "query a program";
+  std::string flags;
+  std::string log;
+  check(program.getBuildInfo(device.handle, CL_PROGRAM_BUILD_OPTIONS, &flags), action);
+  check(program.getBuildInfo(device.handle, CL_PROGRAM_BUILD_LOG, &log), action);
+  if (const std::string text(trim(info<std::string>(program, CL_PROGRAM_SOURCE, action))); !text.empty()) {
+    measure_types(device, std::string(adopted_name), {text + '\n'}, std::string(trim(flags)),
+                  info<std::size_t>(program, CL_PROGRAM_NUM_KERNELS, action), signatures);
+  }
+  return {program, std::move(signatures), translate_log(log, {}, "", "")};
 }
 
 }  // namespace detail

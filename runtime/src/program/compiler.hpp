@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <gridloom/build_options.hpp>
@@ -24,5 +25,11 @@ struct Compiled {
 
 /// Builds from the disk cache, or else from source. Throws BuildError.
 Compiled compile(DeviceState& device, const Source& source, const BuildOptions& options, Author author);
+
+/// What messages call a program that other code has built.
+inline constexpr std::string_view adopted_name = "<adopted>";
+
+/// Describes such a program. The types in its signatures are measured if the driver still has its source.
+Compiled inspect(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures);
 
 }  // namespace gridloom::detail

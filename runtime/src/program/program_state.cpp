@@ -21,6 +21,12 @@ const Signature& find_signature(const Compiled& compiled, std::string_view name,
       formatted("{} has no kernel called {}. It has: {}", source.name, name, names.empty() ? "none" : names));
 }
 
+/// Where a slice must start to be passed without an offset.
+std::string slice_start(const DeviceState& device) {
+  return device.quirks.sub_buffers_race ? "0 on this driver"
+                                        : formatted("a multiple of {} bytes", device.base_alignment);
+}
+
 }  // namespace
 
 KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signature declared,
@@ -31,12 +37,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
       where(formatted("{}: kernel {}", source_name, signature.name)),
       held(signature.parameters.size()) {
   const std::string action = "load " + where;
-  cl_int status = CL_SUCCESS;
-  handle = cl::Kernel(program, signature.name.c_str(), &status);
-  check(status, action);
-  // This is the parameter that add_placeholders() gave it.
-  if (signature.parameters.empty() && info<cl_uint>(handle, CL_KERNEL_NUM_ARGS, action) == 1)
-    check(handle.setArg(0, cl_int{0}), action);
+  handle = create_handle();
   std::size_t most = 0;
   std::array<std::size_t, 3> required{};
   cl_ulong local_bytes = 0;
@@ -53,16 +54,43 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
     limits.points_per_item = std::max<std::int64_t>(1, device.quirks.loop_limit / 4096);
 }
 
+cl::Kernel KernelState::create_handle() const {
+  const std::string action = "load " + where;
+  cl_int status = CL_SUCCESS;
+  cl::Kernel kernel(program, signature.name.c_str(), &status);
+  check(status, action);
+  // This is the parameter that add_placeholders() gave it.
+  if (signature.parameters.empty() && info<cl_uint>(kernel, CL_KERNEL_NUM_ARGS, action) == 1)
+    check(kernel.setArg(0, cl_int{0}), action);
+  return kernel;
+}
+
 ProgramState::ProgramState(Source source, BuildOptions options, Author author, DeviceState& home)
     : source_(std::move(source)), options_(std::move(options)), author_(author), home_device_(home) {
   home_ = &build_for(home).compiled;
 }
 
+ProgramState::ProgramState(Compiled adopted, DeviceState& home)
+    : source_{std::string(adopted_name)}, author_(Author::user), home_device_(home), adopted_(true) {
+  home_ = &builds_.emplace(&home, Build{ContextUser(home), std::move(adopted)}).first->second.compiled;
+}
+
 ProgramState::Build& ProgramState::build_for(DeviceState& device) {
   const auto found = builds_.find(&device);
   if (found != builds_.end()) return found->second;
+  if (adopted_) {
+    throw ArgumentError(
+        formatted("{}: it was adopted for {}, and cannot be built for {}; adopt a program of that device", source_.name,
+                  home_device_.name, device.name));
+  }
   return builds_.emplace(&device, Build{ContextUser(device), compile(device, source_, options_, author_)})
       .first->second;
+}
+
+const Compiled& ProgramState::compiled_for(DeviceState& device) {
+  refuse_after_fork();
+  const std::scoped_lock lock(mutex_);
+  return build_for(device).compiled;
 }
 
 KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
@@ -73,6 +101,7 @@ KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
   const Signature& signature = find_signature(build.compiled, name, source_);
   auto made = std::make_shared<KernelState>(device, build.compiled, signature, source_.name);
   KernelState& kernel = *build.kernels.emplace(signature.name, std::move(made)).first->second;
+  kernel.adopted = adopted_;
   kernel.traversal = resolve(options_.traversal, device.capabilities);
   for (const std::string& text : build.compiled.texts)
     kernel.loop_ranks |= signature.takes_space() ? loop_ranks(text, name) : 0;
@@ -80,6 +109,13 @@ KernelState& ProgramState::kernel(DeviceState& device, std::string_view name) {
 }
 
 KernelState& ProgramState::with_offsets(KernelState& kernel) {
+  if (adopted_) {
+    throw ArgumentError(
+        formatted("{}: an adopted kernel cannot be built again with offsets, so a slice must start at {}{}. Pass a "
+                  "clone(), or the whole array and an offset",
+                  kernel.where, slice_start(kernel.device),
+                  kernel.device.quirks.shares_buffers ? "" : ", and not share an array with another argument"));
+  }
   const std::scoped_lock lock(mutex_);
   if (const auto found = with_offsets_.find(&kernel); found != with_offsets_.end()) return *found->second;
   const Texts& texts = build_for(kernel.device).compiled.texts;
@@ -113,13 +149,10 @@ KernelState& ProgramState::with_offsets(KernelState& kernel) {
     return keep(compiled, find_signature(compiled, offset_name(original), source));
   }
   if (KernelState* built = try_edit(add_offsets_to_lookalikes, original.name)) return *built;
-  const std::string start = kernel.device.quirks.sub_buffers_race
-                                ? "0 on this driver"
-                                : formatted("a multiple of {} bytes", kernel.device.base_alignment);
   throw ArgumentError(
       formatted("{}: a slice must start at {}, because the kernel declares local memory, and macros hide its "
                 "definition. Write out its name and parameters, or pass the whole array and an offset",
-                kernel.where, start));
+                kernel.where, slice_start(kernel.device)));
 }
 
 }  // namespace gridloom::detail

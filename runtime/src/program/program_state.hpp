@@ -24,6 +24,9 @@ struct KernelState : std::enable_shared_from_this<KernelState> {
 
   KernelState(DeviceState& target, const Compiled& compiled, Signature declared, std::string_view source_name);
 
+  /// Another object for the same kernel, with none of the user's arguments set.
+  [[nodiscard]] cl::Kernel create_handle() const;
+
   DeviceState& device;
   cl::Program program;
   Signature signature;
@@ -33,6 +36,7 @@ struct KernelState : std::enable_shared_from_this<KernelState> {
   std::int64_t own_local_bytes = 0;
   Traversal traversal = Traversal::strided;
   unsigned loop_ranks = 0;  ///< As loop_ranks() gives them.
+  bool adopted = false;
 
   std::atomic<bool> launched = false;
   std::mutex mutex;  ///< Held from the first clSetKernelArg until the launch is enqueued.
@@ -43,11 +47,16 @@ struct KernelState : std::enable_shared_from_this<KernelState> {
 class ProgramState {
  public:
   ProgramState(Source source, BuildOptions options, Author author, DeviceState& home);
+  /// A program that other code has built. It has no source, so this is its only build.
+  ProgramState(Compiled adopted, DeviceState& home);
 
   /// The build for the device that the program was made for.
   [[nodiscard]] const Compiled& home() const { return *home_; }
   [[nodiscard]] DeviceState& home_device() const { return home_device_; }
   [[nodiscard]] const Source& source() const { return source_; }
+  [[nodiscard]] bool adopted() const { return adopted_; }
+
+  const Compiled& compiled_for(DeviceState& device);
 
   /// Throws an ArgumentError that lists the kernels if there is none of this name.
   KernelState& kernel(DeviceState& device, std::string_view name);
@@ -69,6 +78,7 @@ class ProgramState {
   Author author_;
   DeviceState& home_device_;
   const Compiled* home_ = nullptr;
+  bool adopted_ = false;
 
   std::mutex mutex_;
   std::map<DeviceState*, Build> builds_;

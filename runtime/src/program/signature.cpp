@@ -8,6 +8,7 @@
 #include "base/format.hpp"
 #include "base/scalar.hpp"
 #include "base/text.hpp"
+#include "program/parameter_edits.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -31,6 +32,16 @@ const TypeTable& builtin_types() {
   return table;
 }
 
+bool is_image_type(std::string_view name) {
+  return (name.starts_with("image1d_") || name.starts_with("image2d_") || name.starts_with("image3d_")) &&
+         (name.substr(8) == "t" || name.substr(8) == "array_t" || name.substr(8) == "buffer_t");
+}
+
+std::string_view access_name(cl_kernel_arg_access_qualifier access) {
+  if (access == CL_KERNEL_ARG_ACCESS_READ_ONLY) return "read_only";
+  return access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "write_only" : "read_write";
+}
+
 Parameter query_parameter(const cl::Kernel& kernel, cl_uint index) {
   constexpr std::string_view action = "read a kernel's signature";
   Parameter parameter;
@@ -43,12 +54,20 @@ Parameter query_parameter(const cl::Kernel& kernel, cl_uint index) {
   check(kernel.getArgInfo(index, CL_KERNEL_ARG_TYPE_QUALIFIER, &qualifiers), action);
   parameter.name = std::string(trim(parameter.name));
   type = std::string(trim(type));
-  if (type.ends_with('*')) type.pop_back();
+  const bool pointer = type.ends_with('*');
+  if (pointer) type.pop_back();
   parameter.type_name = trim(type);
 
   using Kind = Parameter::Kind;
-  if ((type.starts_with("image") && type.ends_with("_t")) || type == "sampler_t") {
+  cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+  if (!pointer && (space != CL_KERNEL_ARG_ADDRESS_PRIVATE || is_image_type(type)))
+    check(kernel.getArgInfo(index, CL_KERNEL_ARG_ACCESS_QUALIFIER, &access), action);
+  if (type == "sampler_t") {
     parameter.kind = Kind::opaque;
+  } else if (access != CL_KERNEL_ARG_ACCESS_NONE || is_image_type(type)) {
+    parameter.kind = Kind::opaque;
+    parameter.is_const = access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    parameter.type_name = formatted("{} {}", access_name(access), parameter.type_name);
   } else if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
     parameter.kind = space == CL_KERNEL_ARG_ADDRESS_GLOBAL  ? Kind::global
                      : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? Kind::local
@@ -77,6 +96,12 @@ std::vector<std::string> unknown_types(const std::vector<Signature>& signatures)
 
 }  // namespace
 
+int Parameter::image_rank() const {
+  if (type_name.ends_with(" image1d_t")) return 1;
+  if (type_name.ends_with(" image2d_t")) return 2;
+  return type_name.ends_with(" image3d_t") ? 3 : 0;
+}
+
 std::string to_string(const Parameter& parameter) {
   using Kind = Parameter::Kind;
   if (parameter.kind == Kind::value || parameter.kind == Kind::opaque)
@@ -95,23 +120,36 @@ std::string to_string(const Signature& signature) {
   return formatted("kernel void {}({})", signature.name, list);
 }
 
+Signature query_signature(const cl::Kernel& kernel) {
+  Signature signature;
+  cl_uint parameters = 0;
+  check(kernel.getInfo(CL_KERNEL_FUNCTION_NAME, &signature.name), "read a kernel's name");
+  check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &parameters), "read a kernel's signature");
+  signature.name = std::string(trim(signature.name));
+  for (cl_uint index = 0; index < parameters; ++index) signature.parameters.push_back(query_parameter(kernel, index));
+  std::erase_if(signature.parameters, [](const Parameter& each) { return each.name == placeholder_name; });
+  return signature;
+}
+
 std::vector<Signature> query_signatures(const cl::Program& program) {
   std::vector<Signature> signatures;
   std::size_t count = 0;
   check(program.getInfo(CL_PROGRAM_NUM_KERNELS, &count), "list a program's kernels");
   std::vector<cl::Kernel> kernels;
   if (count > 0) check(cl::Program(program).createKernels(&kernels), "list a program's kernels");
-  for (const cl::Kernel& kernel : kernels) {
-    Signature& signature = signatures.emplace_back();
-    cl_uint parameters = 0;
-    check(kernel.getInfo(CL_KERNEL_FUNCTION_NAME, &signature.name), "read a kernel's name");
-    check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &parameters), "read a kernel's signature");
-    signature.name = std::string(trim(signature.name));
-    for (cl_uint index = 0; index < parameters; ++index) signature.parameters.push_back(query_parameter(kernel, index));
-  }
+  for (const cl::Kernel& kernel : kernels) signatures.push_back(query_signature(kernel));
   std::sort(signatures.begin(), signatures.end(),
             [](const Signature& a, const Signature& b) { return a.name < b.name; });
   return signatures;
+}
+
+bool lacks_image_access(const std::vector<Signature>& signatures) {
+  const auto lacks = [](const Parameter& parameter) {
+    return parameter.kind == Parameter::Kind::opaque && !parameter.is_sampler() && !contains(parameter.type_name, " ");
+  };
+  return std::any_of(signatures.begin(), signatures.end(), [&](const Signature& signature) {
+    return std::any_of(signature.parameters.begin(), signature.parameters.end(), lacks);
+  });
 }
 
 std::string type_probe(const std::vector<Signature>& signatures) {

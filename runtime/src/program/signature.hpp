@@ -23,12 +23,17 @@ struct Parameter {
   enum class Kind : std::uint8_t { value, global, constant, local, opaque };
 
   std::string name;
-  std::string type_name;  ///< As written. For a pointer, of what it points to.
+  /// As written. For a pointer, of what it points to. For an image, with its access: "read_only image2d_t".
+  std::string type_name;
   Kind kind = Kind::value;
-  bool is_const = false;
+  bool is_const = false;  ///< The kernel only reads the array or image.
   DeviceType type;
 
   [[nodiscard]] bool takes_array() const { return kind == Kind::global || kind == Kind::constant; }
+  [[nodiscard]] bool is_sampler() const { return kind == Kind::opaque && type_name == "sampler_t"; }
+  [[nodiscard]] bool is_read_write_image() const { return type_name.starts_with("read_write "); }
+  /// 1 to 3 for image1d_t to image3d_t, else 0.
+  [[nodiscard]] int image_rank() const;
 };
 
 struct Signature {
@@ -45,8 +50,13 @@ struct Signature {
 std::string to_string(const Parameter& parameter);
 std::string to_string(const Signature& signature);
 
-/// The kernels of a program built from source, by name. Types other than OpenCL's own are left unknown.
+/// Types other than OpenCL's own are left unknown.
+Signature query_signature(const cl::Kernel& kernel);
+/// The same for all kernels of a program, by name.
 std::vector<Signature> query_signatures(const cl::Program& program);
+
+/// Whether an image parameter lacks its access, as in a cache entry that release 0.1.0 wrote.
+bool lacks_image_access(const std::vector<Signature>& signatures);
 
 /// A kernel to append to the source, which finds out the unknown types. Empty if there are none.
 std::string type_probe(const std::vector<Signature>& signatures);

@@ -71,6 +71,7 @@ Event call_on_host(const Stream& stream, std::function<void(void* const*)> funct
     }
     uses.push_back({&view, writes});
     const Storage* storage = view.storage.get();
+    if (storage != nullptr) storage->check_host_access(writes ? Access::read_write : Access::read);
     reached.push_back(storage == nullptr ? Reached{}
                                          : Reached{&storage->device(), storage->buffer(), storage->host_address(),
                                                    range_of(view), writes});

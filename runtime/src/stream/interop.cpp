@@ -1,3 +1,5 @@
+#include "stream/interop.hpp"
+
 #include <map>
 
 #include <gridloom/error.hpp>
@@ -27,6 +29,19 @@ void remember(const std::shared_ptr<Storage>& storage, Shared& shared) {
   shared.sweep_at = 2 * shared.storages.size();
 }
 
+Mark foreign_work(DeviceState& device) { return current_queue(device).record().mark(); }
+
+/// Throws DeviceError if its command failed.
+void wait_for_foreign(const cl::Event& event) {
+  const cl_int waited = event.wait();
+  // Some drivers report a failure only in the event's status.
+  if (const auto status = info<cl_int>(event, CL_EVENT_COMMAND_EXECUTION_STATUS, "query an event"); status < 0)
+    throw DeviceError(formatted("An adopted event failed with {}", status_name(status)), status);
+  check(waited, "wait for an adopted event");
+}
+
+}  // namespace
+
 void remember(DeviceState& device) {
   auto& shared = immortal<Shared>();
   const std::scoped_lock lock(shared.mutex);
@@ -34,22 +49,26 @@ void remember(DeviceState& device) {
   shared.devices.push_back(&device);
 }
 
-Mark foreign_work(DeviceState& device) { return current_queue(device).record().mark(); }
-
 void require_handle(const void* handle, std::string_view what) {
   refuse_after_fork();
   if (handle == nullptr) throw ArgumentError(formatted("adopt: the {} is null", what));
 }
 
-}  // namespace
+void require_context(const Device& device, cl_context context, std::string_view what) {
+  if (context == device.state().context()()) return;
+  throw ArgumentError(
+      formatted("adopt: the {} is of another context than {}; adopt that context first", what, device.name()));
+}
 
 View adopt_buffer(const Device& device, cl_mem buffer, std::int64_t bytes) {
   require_handle(buffer, "buffer");
   const cl::Buffer handle(buffer, true);
-  if (info<cl_context>(handle, CL_MEM_CONTEXT, "query a buffer") != device.state().context()()) {
+  if (info<cl_mem_object_type>(handle, CL_MEM_TYPE, "query a buffer") != CL_MEM_OBJECT_BUFFER) {
     throw ArgumentError(
-        formatted("adopt: the buffer is of another context than {}; adopt that context first", device.name()));
+        "adopt: the memory object is an image or a pipe, not a buffer; copy its contents into an Array inside "
+        "interop::enqueue");
   }
+  require_context(device, info<cl_context>(handle, CL_MEM_CONTEXT, "query a buffer"), "buffer");
   const std::int64_t size = to_index(info<std::size_t>(handle, CL_MEM_SIZE, "query a buffer"));
   if (bytes > size)
     throw ArgumentError(formatted("adopt: the shape needs {} bytes, but the buffer has {}", bytes, size));
@@ -65,6 +84,7 @@ View adopt_buffer(const Device& device, cl_mem buffer, std::int64_t bytes) {
   Block block;
   block.buffer = Buffer(handle, device.state().quirks);
   block.bytes = size;
+  block.flags = info<cl_mem_flags>(handle, CL_MEM_FLAGS, "query a buffer");
   auto storage = std::make_shared<Storage>(device.state(), std::move(block), size, Storage::Origin::adopted);
   storage->expose(foreign_work);
   remember(storage, shared);
@@ -110,6 +130,24 @@ Stream adopt(cl_command_queue queue) {
   const Device device = adopt(detail::info<cl_context>(handle, CL_QUEUE_CONTEXT, "query a queue"),
                               detail::info<cl_device_id>(handle, CL_QUEUE_DEVICE, "query a queue"));
   return Stream(detail::Queue::adopt(device.state(), handle));
+}
+
+// Drivers disagree on what a failed event does to the commands that wait for it, and cannot wait across contexts. So
+// the host waits, as the only command of a new stream.
+Event adopt(cl_event event) {
+  if (event == nullptr) return {};
+  detail::refuse_after_fork();
+  const cl::Event handle(event, true);
+  if (detail::info<cl_int>(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, "query an event") == CL_COMPLETE) {
+    detail::wait_for_foreign(handle);
+    return {};
+  }
+  detail::expect_foreign_commands();
+  const auto later = [&]() -> detail::Enqueue {
+    return [handle](const detail::Placement& /*at*/) { detail::wait_for_foreign(handle); };
+  };
+  const StreamScope on{Stream()};
+  return submit(current_device().state(), {}, {.label = "adopted event", .later = later, .on_host = true});
 }
 
 cl_context context(const Device& device) {

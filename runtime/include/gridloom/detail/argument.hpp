@@ -7,6 +7,8 @@
 
 namespace gridloom::detail {
 
+struct ImageState;
+
 /// One argument of a launch. It refers to the caller's values, and lives no longer than the call.
 struct Argument {
   enum class Kind : std::uint8_t {
@@ -17,6 +19,9 @@ struct Argument {
     array_and_offset,
     whole_array,  ///< The start of the array's allocation alone.
     local,
+    null,     ///< A null pointer.
+    image,    ///< In `image`.
+    sampler,  ///< `value` points to a Sampler.
   };
 
   Kind kind = Kind::value;
@@ -29,6 +34,7 @@ struct Argument {
   const Partitioned* partitioned = nullptr;  ///< Set instead of `view`, until the launch is split by member.
   /// For a part of such an array: the offset in its allocation at which element 0 would lie.
   const std::int64_t* origin = nullptr;
+  const ImageState* image = nullptr;
 };
 
 template <Storable T>

@@ -40,13 +40,40 @@ constexpr Scalar scalar_of() {
   }
 }
 
+/// The form of cl_float4 and its kin, whose header is not included here.
+template <class T>
+concept VectorUnion = std::is_union_v<T> && Number<std::remove_extent_t<decltype(T::s)>> && sizeof(T) == sizeof(T::s) &&
+                      std::extent_v<decltype(T::s)> >= 2 && 16 % std::extent_v<decltype(T::s)> == 0;
+
+/// The form of std::complex.
+template <class T>
+concept ComplexPair = std::floating_point<typename T::value_type> && Number<typename T::value_type> &&
+                          sizeof(T) == 2 * sizeof(typename T::value_type) &&
+                      requires(const T& number) {
+  number.real();
+  number.imag();
+};
+
 struct Type {
-  Scalar scalar = Scalar::none;
+  Scalar scalar = Scalar::none;  ///< Of each lane.
   std::int64_t size = 0;
+  std::int64_t lanes = 1;
+  bool is_complex = false;
 };
 
 template <Storable T>
-inline constexpr Type type_of{scalar_of<T>(), sizeof(T)};
+constexpr Type make_type() {
+  if constexpr (VectorUnion<T>) {
+    return {scalar_of<std::remove_extent_t<decltype(T::s)>>(), sizeof(T), std::extent_v<decltype(T::s)>};
+  } else if constexpr (ComplexPair<T>) {
+    return {scalar_of<typename T::value_type>(), sizeof(T), 2, true};
+  } else {
+    return {scalar_of<T>(), sizeof(T)};
+  }
+}
+
+template <Storable T>
+inline constexpr Type type_of = make_type<T>();
 
 }  // namespace detail
 }  // namespace gridloom
