@@ -265,6 +265,12 @@ TEST_CASE("transfers and host access take views") {
   const auto assign = [](std::span<const float> in, std::span<float> out) { std::ranges::copy(in, out.begin()); };
   call(Stream(), assign, read_only(from.view), to.view);
   check_and_reset();
+  if (test::needs(current_device().capabilities().images, "images")) {
+    const Image<2> image({3, 2}, {ChannelOrder::rgba, ChannelType::float32});
+    copy(from.view, image);
+    copy(image, to.view);
+    check_and_reset();
+  }
   std::vector<float> changed = to.values();
   to.view.host()[5] = changed[5] = 1e6f;
   to.check_holds(changed);
@@ -407,7 +413,8 @@ TEST_CASE("a kernel takes a view as its enclosing array and its mapping", "[kern
   const Kernel number = program.kernel("number");
   number(m.view.shape(), enclosing(m.view), mapping_of(m.view));
   m.check_holds(test::iota<float>(60));
-  CHECK_REFUSED(number(m.view.shape(), m.view, mapping_of(m.view)), ArgumentError, "dense", "enclosing");
+  CHECK_REFUSED(number(m.view.shape(), m.view, mapping_of(m.view)), ArgumentError, "kernel number", "argument 1",
+                "not dense", "enclosing");
   const auto first = program.function<float(Array<const float, 3>)>("first");
   CHECK_REFUSED(parallel_for(1, [&](auto i) { m.view(i, i, i) = first(m.view); }), ArgumentError, "first", "not dense");
 }

@@ -131,6 +131,8 @@ requires(Rank >= 1 && Rank <= max_rank) class Array {
     if (strides_) detail::throw_not_dense(strided());
     return view_;
   }
+  /// From its lowest element to its highest.
+  [[nodiscard]] const detail::View& spanned() const { return view_; }
   [[nodiscard]] detail::Strided strided() const { return {view_, shape_, strides_, element_size}; }
 
   /// A view of a Range or one index of each axis, as in `m.section(Range{0, rows, 2}, 5)`. A Range may have any step,

@@ -114,13 +114,15 @@ requires(Rank >= 1 && Rank <= 3) class Image {
 /// It does not wait, unless they are on different devices.
 template <Storable T, int ArrayRank, int Rank>
 Event copy(const Array<T, ArrayRank>& from, const Image<Rank>& to) {
-  return detail::copy_to_image(from.view(), detail::type_of<std::remove_const_t<T>>, to.state());
+  return detail::copy_to_image(detail::dense(from).view(), detail::type_of<std::remove_const_t<T>>, to.state());
 }
 
 /// Copies all pixels to such an array.
 template <int Rank, Storable T, int ArrayRank>
 requires(!std::is_const_v<T>) Event copy(const Image<Rank>& from, const Array<T, ArrayRank>& to) {
-  return detail::copy_from_image(from.state(), to.view(), detail::type_of<T>);
+  return detail::write_densely(to, Access::overwrite, [&](const Array<T, ArrayRank>& out) {
+    return detail::copy_from_image(from.state(), out.view(), detail::type_of<T>);
+  });
 }
 
 /// Sets all pixels from host values, which may be changed as soon as it returns.

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include <gridloom/array.hpp>
+#include <gridloom/error.hpp>
 #include <gridloom/program.hpp>
 
 namespace gridloom {
@@ -83,6 +84,9 @@ template <Storable T, int Rank>
 /// Where `array` starts in its buffer, in elements.
 template <Storable T, int Rank>
 [[nodiscard]] std::int64_t offset(const Array<T, Rank>& array) {
+  if (array.view().offset % std::int64_t{sizeof(T)} != 0)
+    throw ArgumentError(
+        "offset: this reinterpreted array does not start at a whole element of its buffer; use its clone()");
   return array.view().offset / std::int64_t{sizeof(T)};
 }
 

@@ -35,8 +35,9 @@ template <Storable T, int Rank>
 Argument to_argument(const Array<T, Rank>& array) {
   return {.kind = Argument::Kind::array,
           .read_only = std::is_const_v<T>,
+          .strided = !array.is_dense(),
           .type = &type_of<std::remove_const_t<T>>,
-          .view = &array.view()};
+          .view = &array.spanned()};
 }
 
 template <Recordable T, int Rank>

@@ -20,8 +20,7 @@ struct Mapping {
 /// The dense array from a view's lowest element to its highest, with all that lies between them.
 template <Storable T, int Rank>
 [[nodiscard]] Array<T> enclosing(const Array<T, Rank>& view) {
-  const detail::View memory = view.strided().view;
-  return {memory, Shape{memory.bytes / std::int64_t{sizeof(T)}}};
+  return {view.spanned(), Shape{view.spanned().bytes / std::int64_t{sizeof(T)}}};
 }
 
 /// Where a view's elements lie in its enclosing() array.

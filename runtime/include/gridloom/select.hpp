@@ -83,7 +83,7 @@ void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t m
 /// The input, or a copy if it may share elements with the output although one of them is not dense.
 template <class T, class U>
 Array<T> apart_from(const Array<T>& input, const Array<U>& out) {
-  const bool is_doubtful = !(input.is_dense() && out.is_dense()) && overlap(input.indexed().view, out.indexed().view);
+  const bool is_doubtful = !(input.is_dense() && out.is_dense()) && overlap(input.spanned(), out.spanned());
   return is_doubtful ? Array<T>(input.clone()) : input;
 }
 
@@ -160,7 +160,7 @@ Event gather(const Array<T>& x, const Array<I>& indices, const Array<std::remove
              detail::CallSite site = {}) {
   const Array<T> from = detail::apart_from(x, out);
   const Array<I> at = detail::dense(detail::apart_from(indices, out));
-  detail::check_indexed_copy("gather", at.indexed(), out.size(), x.size(), from.indexed().view, out.indexed().view);
+  detail::check_indexed_copy("gather", at.indexed(), out.size(), x.size(), from.spanned(), out.spanned());
   return parallel_for(
       out.size(), [&](const detail::IndexValue& i) { out[i] = from[at[i]]; }, {}, site);
 }
@@ -169,8 +169,8 @@ Event gather(const Array<T>& x, const Array<I>& indices, const Array<std::remove
 template <Recordable T, std::integral I>
 [[nodiscard]] Array<std::remove_const_t<T>> gather(const Array<T>& x, const Array<I>& indices,
                                                    detail::CallSite site = {}) {
-  auto out = Array<std::remove_const_t<T>>::uninitialized(
-      indices.indexed().view.storage ? indices.device() : x.device(), indices.size());
+  auto out = Array<std::remove_const_t<T>>::uninitialized(indices.spanned().storage ? indices.device() : x.device(),
+                                                          indices.size());
   gather(x, indices, out, site);
   return out;
 }
@@ -182,7 +182,7 @@ Event scatter(const Array<T>& x, const Array<I>& indices, const Array<std::remov
               detail::CallSite site = {}) {
   const Array<T> from = detail::apart_from(x, out);
   const Array<I> at = detail::dense(detail::apart_from(indices, out));
-  detail::check_indexed_copy("scatter", at.indexed(), x.size(), out.size(), from.indexed().view, out.indexed().view);
+  detail::check_indexed_copy("scatter", at.indexed(), x.size(), out.size(), from.spanned(), out.spanned());
   return parallel_for(
       x.size(), [&](const detail::IndexValue& i) { out[at[i]] = from[i]; }, {}, site);
 }

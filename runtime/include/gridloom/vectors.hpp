@@ -20,7 +20,7 @@ concept VectorOrNumber = std::same_as<Plain<A>, V> || Operand<A>;
 template <class A, class B>
 concept VectorOperands =
     (Wrapped<A> ||
-     Wrapped<B>)&&VectorType<VectorOf<A, B>>&& VectorOrNumber<A, VectorOf<A, B>>&& VectorOrNumber<B, VectorOf<A, B>>;
+     Wrapped<B>)&&VectorUnion<VectorOf<A, B>>&& VectorOrNumber<A, VectorOf<A, B>>&& VectorOrNumber<B, VectorOf<A, B>>;
 
 template <class A, class B, class Operation>
 auto lane_by_lane(const A& a, const B& b, const Operation& operation) {

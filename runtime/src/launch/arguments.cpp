@@ -30,7 +30,7 @@ std::string describe(const Argument& argument) {
   std::string type = type_name(*argument.type);
   if (argument.kind == Argument::Kind::local) return formatted("Local<{}>", type);
   if (argument.view != nullptr) return formatted("Array<{}{}>", argument.read_only ? "const " : "", type);
-  if (!is_number(*argument.type)) return type;
+  if (!is_number(*argument.type) || is_short_float(argument.type->scalar)) return type;
   return visit_scalar(argument.type->scalar, argument.value,
                       [&](auto value) { return formatted("the {} {}", type, value); });
 }
@@ -53,6 +53,7 @@ bool elements_fit(const DeviceType& wanted, const Type& given) {
     return false;
   }
   return given.scalar == wanted.scalar || (given.scalar == Scalar::u16 && wanted.scalar == Scalar::f16) ||
+         (is_short_float(given.scalar) && wanted.scalar == Scalar::u16) ||
          (given.scalar == Scalar::boolean && size_of(wanted.scalar) == 1);
 }
 
@@ -95,6 +96,12 @@ void check_array(const Parameter& parameter, const Argument& argument, const Cap
   if (argument.view == nullptr || !elements_fit(type, *argument.type)) {
     throw Mismatch{formatted("pass Array<{}>{}", wanted_element(type),
                              type.lanes == 3 ? ", as a 3-vector takes the room of 4" : "")};
+  }
+  if (argument.strided) {
+    throw Mismatch{
+        "it is a view that is not dense, which a pointer cannot describe. Pass its clone(), or enclosing(view) and, "
+        "for a "
+        "loom_mapping, mapping_of(view)"};
   }
   if (argument.read_only && !parameter.is_const)
     throw Mismatch{"declare the parameter const, or pass an array that may be written"};

@@ -27,6 +27,7 @@ struct Argument {
   Kind kind = Kind::value;
   bool read_only = false;
   bool overwrites = false;  ///< The kernel writes all of the array, and reads none of it.
+  bool strided = false;     ///< The array is not dense, and `view` is all that it spans.
   const Type* type = nullptr;
   const void* value = nullptr;
   const View* view = nullptr;

@@ -51,12 +51,7 @@ using LaneOf = std::remove_extent_t<decltype(T::s)>;
 template <class T>
 inline constexpr std::size_t lane_count = std::extent_v<decltype(T::s)>;
 
-/// cl_float4 and its like, which are unions of an array `s` with other names for its items.
-template <class T>
-concept VectorType = std::is_union_v<T> && Number<LaneOf<T>> && sizeof(T) == sizeof(T::s) &&
-                     (lane_count<T> == 2 || lane_count<T> == 4 || lane_count<T> == 8 || lane_count<T> == 16);
-
-template <VectorType T>
+template <VectorUnion T>
 constexpr auto gridloom_describe(Tag<T> /*type*/, GridloomGlobalNamespace /*global*/) {
   if constexpr (lane_count<T> == 8 || lane_count<T> == 16) {
     return StructDescription<1>{"loom_vector", {{{"s", &layout_of<decltype(T::s)>, 0}}}};
@@ -97,7 +92,7 @@ struct ManyLanes {
   Lanes s;
 };
 
-template <VectorType T, template <class> class W>
+template <VectorUnion T, template <class> class W>
 auto gridloom_mirror(Tag<T> /*type*/, GridloomGlobalNamespace /*global*/, WrappedIn<W> /*wrapper*/) {
   if constexpr (lane_count<T> == 2) {
     using Fields = TwoLanes<W<LaneOf<T>>>;
