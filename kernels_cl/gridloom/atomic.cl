@@ -9,13 +9,22 @@
 
 // OP ends in an underscore, as some drivers make min and max macros.
 #define LOOM_ATOMIC_(OP, T) static inline T loom_atomic_##OP##T(volatile global T* target, T value)
-#define LOOM_ATOMIC_BUILT_IN_(OP, T, NAME) \
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+// A CPU's driver has functions that are not inlined, and so loop to fetch an old value that may never be used.
+#define LOOM_ATOMIC_BUILT_IN_(OP, T, NAME, CLANGS) \
+  LOOM_ATOMIC_(OP, T) { return __atomic_##CLANGS(target, value, __ATOMIC_SEQ_CST); }
+#define LOOM_LIKELY_BITS_(target) __atomic_load_n(target, __ATOMIC_RELAXED)
+#else
+#define LOOM_ATOMIC_BUILT_IN_(OP, T, NAME, CLANGS) \
   LOOM_ATOMIC_(OP, T) { return NAME(target, value); }
+// OpenCL 1.2 has no atomic load.
+#define LOOM_LIKELY_BITS_(target) 0
+#endif
 
 // Retries until no other work-item has come between the read and the write. BITS is an integer of T's size.
 #define LOOM_ATOMIC_LOOP_(OP, T, BITS, UPDATE)                                                                  \
   LOOM_ATOMIC_(OP, T) {                                                                                         \
-    for (BITS expected = 0;;) {                                                                                 \
+    for (BITS expected = LOOM_LIKELY_BITS_((volatile global BITS*)target);;) {                                  \
       const T old = as_##T(expected);                                                                           \
       const BITS found =                                                                                        \
           loom_atomic_compare_exchange_##BITS((volatile global BITS*)target, expected, as_##BITS((T)(UPDATE))); \
@@ -28,16 +37,16 @@
   static inline T loom_atomic_compare_exchange_##T(volatile global T* target, T expected, T desired) { \
     return PREFIX##_cmpxchg(target, expected, desired);                                                \
   }                                                                                                    \
-  LOOM_ATOMIC_BUILT_IN_(add_, T, PREFIX##_add)                                                         \
-  LOOM_ATOMIC_BUILT_IN_(sub_, T, PREFIX##_sub)                                                         \
-  LOOM_ATOMIC_BUILT_IN_(exchange_, T, PREFIX##_xchg)
+  LOOM_ATOMIC_BUILT_IN_(add_, T, PREFIX##_add, fetch_add)                                              \
+  LOOM_ATOMIC_BUILT_IN_(sub_, T, PREFIX##_sub, fetch_sub)                                              \
+  LOOM_ATOMIC_BUILT_IN_(exchange_, T, PREFIX##_xchg, exchange_n)
 
-#define LOOM_ATOMIC_EXTENDED_(T, PREFIX)       \
-  LOOM_ATOMIC_BUILT_IN_(min_, T, PREFIX##_min) \
-  LOOM_ATOMIC_BUILT_IN_(max_, T, PREFIX##_max) \
-  LOOM_ATOMIC_BUILT_IN_(and_, T, PREFIX##_and) \
-  LOOM_ATOMIC_BUILT_IN_(or_, T, PREFIX##_or)   \
-  LOOM_ATOMIC_BUILT_IN_(xor_, T, PREFIX##_xor)
+#define LOOM_ATOMIC_EXTENDED_(T, PREFIX)                  \
+  LOOM_ATOMIC_BUILT_IN_(min_, T, PREFIX##_min, fetch_min) \
+  LOOM_ATOMIC_BUILT_IN_(max_, T, PREFIX##_max, fetch_max) \
+  LOOM_ATOMIC_BUILT_IN_(and_, T, PREFIX##_and, fetch_and) \
+  LOOM_ATOMIC_BUILT_IN_(or_, T, PREFIX##_or, fetch_or)    \
+  LOOM_ATOMIC_BUILT_IN_(xor_, T, PREFIX##_xor, fetch_xor)
 
 #define LOOM_ATOMIC_ORDER_(T, BITS)                           \
   LOOM_ATOMIC_LOOP_(min_, T, BITS, value < old ? value : old) \
