@@ -239,6 +239,12 @@ TEST_CASE("what cannot be recorded is refused with its line and a remedy") {
     for (auto k : forever()) x[i] = k;
   };
   CHECK_REFUSED(parallel_for(8, never_leaves), ArgumentError, "no break or return");
+  const auto dangles = [&](auto i) {
+    // The reference is to a temporary in this frame, which an unoptimized build leaves in place.
+    const auto& larger = std::max(x[i], x[0 * i]);
+    x[i] = larger;
+  };
+  CHECK_REFUSED(parallel_for(8, dangles), ArgumentError, "has ended", "write auto");
   int calls = 0;
   const auto drifts = [&](auto i) {
     if (x[i] > 0) x[i] = ++calls;

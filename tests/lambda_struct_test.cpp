@@ -175,6 +175,13 @@ auto operator*(const A& a, const B& b) {
   return make<Gaussian>(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
 }
 
+/// Its own += goes member by member for small numbers only.
+struct Level {
+  int value;
+  void operator+=(const Level& other) { value = std::min(value + other.value, 30000); }
+};
+GRIDLOOM_STRUCT(Level, value);
+
 }  // namespace compound
 
 TEST_CASE("compound assignment to a struct uses its generic operator, or goes member by member") {
@@ -199,4 +206,9 @@ TEST_CASE("compound assignment to a struct uses its generic operator, or goes me
   const Array<Fraction> fractions(1);
   CHECK_REFUSED(parallel_for(1, [&](auto i) { fractions[i] += fractions[i]; }), ArgumentError, "Fraction",
                 "Make it generic");
+}
+
+TEST_CASE("a struct's own += that saturates is refused") {
+  const Array<compound::Level> levels(1);
+  CHECK_REFUSED(parallel_for(1, [&](auto i) { levels[i] += levels[i]; }), ArgumentError, "Level's own operator +");
 }

@@ -44,5 +44,21 @@ LOOM_INLINE bool loom_is_fault(long index, long begin, long end, bool of_share, 
 #define loom_round(x) LOOM_ROUND_(x, round, __builtin_round)
 #define loom_rint(x) LOOM_ROUND_(x, rint, __builtin_rint)
 
+// A CPU has an instruction for a product's high half, where its driver's mul_hi may add up four small products.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define LOOM_HIGH_HALF_(N)                                                              \
+  __attribute__((overloadable)) LOOM_INLINE uint##N loom_mul_hi(uint##N a, uint##N b) { \
+    return convert_uint##N(convert_ulong##N(a) * convert_ulong##N(b) >> 32);            \
+  }
+LOOM_HIGH_HALF_()
+LOOM_HIGH_HALF_(8)
+LOOM_HIGH_HALF_(16)
+__attribute__((overloadable)) LOOM_INLINE ulong loom_mul_hi(ulong a, ulong b) { return (__uint128_t)a * b >> 64; }
+__attribute__((overloadable)) LOOM_INLINE ulong8 loom_mul_hi(ulong8 a, ulong8 b) { return mul_hi(a, b); }
+__attribute__((overloadable)) LOOM_INLINE ulong16 loom_mul_hi(ulong16 a, ulong16 b) { return mul_hi(a, b); }
+#else
+#define loom_mul_hi mul_hi
+#endif
+
 // A wide store of four numbers, which must be aligned for all four.
 #define LOOM_STORE_FOUR(T, four, pointer) *(global T##4 *)(pointer) = (T##4)(four[0], four[1], four[2], four[3])

@@ -196,6 +196,14 @@ class BodyWriter {
             formatted("{}{}[{}]", first, path_to(*layouts_[node.in[0]], node.number, items), texts_[node.in[1]]);
         break;
       }
+      case Op::select:
+        if (node.lanes == 1 && node.scalar != Scalar::boolean && width_of(node.scalar) < 32) {
+          // `?:` would promote both sides to int, after which a CPU's vectors hold half or a quarter as many.
+          define(id, texts_[node.in[2]]);
+          line(formatted("if ({}) {} = {};", first, texts_[id], texts_[node.in[1]]));
+          break;
+        }
+        [[fallthrough]];
       default: {
         const std::array operands{named(node.in[0]), named(node.in[1]), named(node.in[2])};
         define(id, expression(node, std::span(operands).first(to_size(operation(node.op).operands))));

@@ -39,7 +39,7 @@ constexpr auto operations = std::to_array<Operation>({
     {Op::abs, "abs", 1, Kind::integer_function},
     {Op::popcount, "popcount", 1, Kind::integer_function},
     {Op::clz, "clz", 1, Kind::integer_function},
-    {Op::mul_hi, "mul_hi", 2, Kind::integer_function},
+    {Op::mul_hi, "loom_mul_hi", 2, Kind::integer_function},
     {Op::random_bits, "loom_random_bits", 3, Kind::integer_function, {}, 60},
     {Op::sqrt, "sqrt", 1, Kind::exact_function, {}, 10},
     {Op::fabs, "fabs", 1, Kind::exact_function},

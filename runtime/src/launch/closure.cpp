@@ -141,11 +141,10 @@ void Closure::choose_variant(const ClosureUse& use) {
     return;
   }
   const std::shared_ptr<Variants> variants = device_->part<KnownLambdas>().variants.find_or_add(key);
-  if (!variants->repeats(module, launch)) {
+  variant_ = variants->choose(module, launch, space.size(), interests, make, [&] {
     if (use.checks_known_indices) check_known_indices(recording_, space);
     if (conditions_.purpose != ir::Purpose::other && variants->is_early()) warn_of_races(recording_, space);
-  }
-  variant_ = variants->choose(module, launch, space.size(), interests, make);
+  });
 }
 
 ir::Lowered Closure::lower(const ir::Facts& facts) const {

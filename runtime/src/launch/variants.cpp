@@ -20,16 +20,12 @@ bool Variants::repeats_integers(const ir::Module& module, const ir::Launch& laun
   return true;
 }
 
-bool Variants::repeats(const ir::Module& module, const ir::Launch& launch) {
-  const std::scoped_lock lock(mutex_);
-  return repeats_integers(module, launch);
-}
-
 std::shared_ptr<const Variant> Variants::choose(const ir::Module& module, const ir::Launch& launch, std::int64_t points,
-                                                const ir::Interests& interests, Make make) {
+                                                const ir::Interests& interests, Make make, FunctionRef<void()> check) {
   const std::scoped_lock lock(mutex_);
   // A claim depends on integers alone, so most launches need no analysis.
   const bool is_repeat = repeats_integers(module, launch);
+  if (!is_repeat) check();
   const auto suits = [&](const std::shared_ptr<const Variant>& variant) {
     return variant && ir::slots_hold(variant->facts, launch.numbers) &&
            ((is_repeat && variant == last_) || ir::claims_hold(variant->facts, module, launch));

@@ -31,11 +31,10 @@ class Variants {
  public:
   using Make = FunctionRef<Variant(ir::Facts)>;
 
-  /// One whose facts hold for the launch, which covers `points` points.
+  /// One whose facts hold for the launch, which covers `points` points. It first calls `check`, unless the last launch
+  /// had the same integers and indices.
   std::shared_ptr<const Variant> choose(const ir::Module& module, const ir::Launch& launch, std::int64_t points,
-                                        const ir::Interests& interests, Make make);
-  /// Whether the last launch had the same integers and indices.
-  [[nodiscard]] bool repeats(const ir::Module& module, const ir::Launch& launch);
+                                        const ir::Interests& interests, Make make, FunctionRef<void()> check);
   /// True at the first few calls, for checks that would cost too much at every launch.
   [[nodiscard]] bool is_early() { return early_calls_ < 4 && ++early_calls_ != 0; }
 

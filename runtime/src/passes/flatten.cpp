@@ -3,12 +3,32 @@
 
 namespace gridloom::detail::ir {
 
+namespace {
+
+/// For each node: whether it is the address, or a row of it, of an element whose last index is made from a float.
+std::vector<bool> sampled_addresses(const Module& module) {
+  std::vector<bool> from_float(module.size());
+  std::vector<bool> sampled(module.size());
+  for (NodeId id = 1; id < module.size(); ++id) {
+    const auto [a, b, c] = module[id].in;
+    from_float[id] = is_float(module[id].scalar) ||
+                     (is_arithmetic(module[id].op) && (from_float[a] || from_float[b] || from_float[c]));
+    if (module[id].op != Op::element || !from_float[a]) continue;
+    for (NodeId address = id; address != 0; address = module[address].outer_address()) sampled[address] = true;
+  }
+  return sampled;
+}
+
+}  // namespace
+
 Module flatten(const Module& module, const Context& context) {
-  // A GPU multiplies 32 bits in one step, and 64 in several. A CPU's compiler needs the full width to see that
-  // consecutive points touch consecutive elements.
-  const Claims claims = context.target.contiguous || context.target.huge_arrays ? 0 : claim::in_bounds;
+  const std::vector<bool> sampled = sampled_addresses(module);
   return rewrite(module, [&](Builder& to, NodeId id, Node node) {
     if (node.op != Op::row && node.op != Op::element) return to.add(node);
+    // A GPU multiplies 32 bits in one step, and 64 in several. So do a CPU's vectors, but its compiler needs the full
+    // width to see that consecutive points touch consecutive elements.
+    const bool is_narrow = !context.target.huge_arrays && (!context.target.contiguous || sampled[id]);
+    const Claims claims = is_narrow ? claim::in_bounds : 0;
     const int axis = module.axis_of(id);
     const ArrayType& array = module.arrays[node.number];
     NodeId index = to.cast(node.in[0], Scalar::i64);

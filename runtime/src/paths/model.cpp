@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "paths/control.hpp"
+#include "paths/replays.hpp"
 #include "paths/samples.hpp"
 #include "paths/simplify.hpp"
 #include "paths/structure.hpp"
