@@ -58,7 +58,7 @@ void check_rounding() {
 
 template <class T>
 std::vector<std::complex<T>> complex_samples() {
-  const std::array<T, 11> parts{0, -T{0}, T{0.3}, T{-0.9}, T{1.001}, -2, T{3.5}, T{1e-9}, T{-1e-30}, 17, -60};
+  const std::array<T, 12> parts{1, 0, -T{0}, T{0.3}, T{-0.9}, T{1.001}, -2, T{3.5}, T{1e-9}, T{-1e-30}, 17, -60};
   std::vector<std::complex<T>> samples;
   for (const T re : parts) {
     for (const T im : parts) samples.emplace_back(re, im);
@@ -186,6 +186,23 @@ TEST_CASE("a kernel takes short floats and complex numbers as OpenCL C's types",
   CHECK_REFUSED(mix({.global = 1}, b, b, z, 1), ArgumentError, "Array<bfloat16>", "Array<half>");
 }
 
+TEST_CASE("a lambda passes them to a function as OpenCL C's types", "[kernels]") {
+  using Z = std::complex<float>;
+  const auto mixed = Program::from_source(R"(
+      float4 mixed(float2 a, int8 b, global const half* h, global const float2* z) {
+        return (float4)(a.y, b.s7, vload_half(1, h), z[0].x);
+      })")
+                         .function<cl_float4(Z, cl_int8, Array<const half>, Array<const Z>)>("mixed");
+  const Array<half> h{0, 3};
+  const Array<Z> z{{4, 1}};
+  const Array<cl_float4> out(1);
+  parallel_for(1, [&](auto i) { out[i] = mixed(z[i], cl_int8{{0, 0, 0, 0, 0, 0, 0, 2}}, h, z); });
+  CHECK(out.reinterpret<float>().to_vector() == std::vector<float>{1, 2, 3, 4});
+  z[0] = h[1];
+  out[0] = {};
+  CHECK((z[0] == Z(3) && out[0].x == 0));
+}
+
 TEMPLATE_TEST_CASE("complex arithmetic and functions agree with the standard library's", "", float, double) {
   if (sizeof(TestType) == 8 && !test::needs(default_device().capabilities().fp64, "double")) return;
   using Z = std::complex<TestType>;
@@ -263,6 +280,6 @@ TEST_CASE("OpenCL's vectors have their lanes' names, and compute lane by lane", 
   });
   CHECK(numbers.to_vector() == std::vector<float>{1, -1498.5, -199, -2999, -3, -3502.5, -599, -6999});
   CHECK(wide.reinterpret<int>().to_vector() == std::vector{0, 0, 0, 0, 0, 6, 0, 0, 0, 0, 0, 0, 0, 0, 6, 0});
-  const cl_int2 last = pairs[1];
-  CHECK((last.s[0] == 0 && last.s[1] == 3));
+  const cl_int2 last = pairs[1] / pairs[0] + pairs[1];  // As in OpenCL C, dividing by 0 does not trap.
+  CHECK(last.s[1] == 4);
 }

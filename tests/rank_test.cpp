@@ -151,4 +151,6 @@ TEST_CASE("a partitioned array has four axes too") {
   CHECK(y.to_vector(1, 5) == test::iota<int>(96));
   const auto element = [&](auto a, auto b, auto c, auto d) { return x(a, b, c, d); };
   CHECK(reduce(shape, 0, element, std::plus()) == 119 * 60);
+  CHECK(sum(x, Axis{1})(4, 2, 3) == 107 + 119);
+  CHECK(sum(x, Axis{0})(0, 0, 1) == 5 + 24 * 10);
 }

@@ -378,6 +378,77 @@ TEST_CASE("columns of one matrix are inputs and outputs of one call") {
   CHECK(m.to_vector() == std::vector{3, 0, 0, 6, 3, 3, 0, 9, 9});
 }
 
+TEST_CASE("views overlap exactly when they have an element in common") {
+  const Array<int, 3> whole(Shape{5, 6, 7}, test::iota<int>(210));
+  std::mt19937_64 random(test::seeds("1-2")[0]);
+  const auto any_view = [&](std::vector<std::size_t>& places) {
+    std::array<Range, 3> ranges;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto index = [&] {
+        return static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(whole.extent(axis)));
+      };
+      const auto [first, last, step] = std::array{index(), index(), 1 + index() / 2};
+      ranges.at(static_cast<std::size_t>(axis)) =
+          first <= last ? Range(first, last + 1, step) : Range(first, last - 1, -step);
+    }
+    constexpr std::array order{2, 0, 1};
+    places = places_of(whole.shape(), ranges, order);
+    return view_of(whole, ranges, order).strided();
+  };
+  std::array<int, 2> outcomes{};
+  for (int round = 0; round < 3000; ++round) {
+    std::vector<std::size_t> a;
+    std::vector<std::size_t> b;
+    const bool found = detail::overlap(any_view(a), any_view(b));
+    REQUIRE(found == (std::ranges::find_first_of(a, b) != a.end()));
+    ++outcomes.at(found ? 1 : 0);
+  }
+  CHECK(std::min(outcomes[0], outcomes[1]) > 300);
+}
+
+TEST_CASE("an output may lie in a gap of a view that is read, but not in the view") {
+  const Array<int, 2> m = numbered(3, 4);
+  const Array<int, 2> sides = m.section(Range{0, 3, 2}, Range{4});
+  const auto element = [&](auto r, auto c) { return sides(r, c); };
+  reduce(sides.shape(), 0, element, std::plus(), into(m.row(1), Axis{0}));
+  CHECK(m.row(1).to_vector() == std::vector{8, 10, 12, 14});
+  CHECK(copy_if(Array<int>{0, 1, 2, 3}, m.row(1), [&](auto c) { return sides(1, c) > 9; }).to_vector() ==
+        std::vector{2, 3});
+  CHECK_REFUSED(reduce(sides.shape(), 0, element, std::plus(), into(m.row(2), Axis{0})), ArgumentError, "overlaps");
+  const Array<int> column = m.section(Range{3}, 1);
+  CHECK_REFUSED(sort_by_key(column, column), ArgumentError, "overlap");
+  CHECK_REFUSED(gather(m.row(1), Array<int>{0, 0, 0}, column), ArgumentError, "overlaps");
+}
+
+TEST_CASE("a lambda sees its own stores through a reinterpreted view", "[kernels]") {
+  ON_BOTH_KINDS();
+  const Array<float> x(test::iota<float>(100));
+  const Array<std::uint32_t> bits = x.reinterpret<std::uint32_t>();
+  const Array<std::complex<float>> pairs = x.reinterpret<std::complex<float>>();
+  parallel_for(100, [&](auto i) {
+    x[i] += 1;
+    bits[i] |= 0x80000000U;
+    x[i] *= 2;
+  });
+  parallel_for(50, [&](auto i) {
+    pairs[i] *= 2.0f;
+    bits[2 * i] ^= 0x80000000U;
+    pairs[i] += 1.0f;
+  });
+  CHECK(x.slice(96, 100).to_vector() == std::vector<float>{389, -392, 397, -400});
+}
+
+TEST_CASE("a span of a view stores only what the host has changed") {
+  ON_BOTH_KINDS();
+  const Array<int> column = numbered(3, 2).section(Range{3}, 0);
+  for (const int value : {8, 9}) {
+    const HostSpan<int> elements = column.host();
+    column.fill(value);
+    if (value == 9) elements[1] = -1;
+  }
+  CHECK(column.to_vector() == std::vector{9, -1, 9});
+}
+
 TEST_CASE("threads and streams update interleaved views without a race") {
   ON_BOTH_KINDS();
   const Array<int, 2> m(Shape{500, 3});

@@ -11,27 +11,27 @@
 typedef LOOM_ELEMENT loom_element;
 #ifdef LOOM_DECODE
 #include <algorithms/short_floats.cl>
-#define LOOM_STORED ushort
+#define LOOM_IN_ARRAY ushort
 #else
-#define LOOM_STORED LOOM_T
+#define LOOM_IN_ARRAY LOOM_T
 #define LOOM_DECODE(x) (x)
 #endif
-typedef LOOM_PASTE(LOOM_STORED, 4) loom_four;
+typedef LOOM_PASTE(LOOM_IN_ARRAY, 4) loom_four;
 
 typedef struct {
-  global const LOOM_STORED* x;
-  global const LOOM_STORED* y;
+  global const LOOM_IN_ARRAY* x;
+  global const LOOM_IN_ARRAY* y;
 } loom_context;
 
 #ifdef LOOM_PRODUCTS
 #define LOOM_PARAMETERS LOOM_INPUT(x), LOOM_INPUT(y)
 #define LOOM_CONTEXT \
-  { LOOM_ARRAY(const LOOM_STORED, x), LOOM_ARRAY(const LOOM_STORED, y) }
+  { LOOM_ARRAY(const LOOM_IN_ARRAY, x), LOOM_ARRAY(const LOOM_IN_ARRAY, y) }
 #define LOOM_COMBINE(x, y) ((loom_element)LOOM_DECODE(x) * (loom_element)LOOM_DECODE(y))
 #else
 #define LOOM_PARAMETERS LOOM_INPUT(x)
 #define LOOM_CONTEXT \
-  { LOOM_ARRAY(const LOOM_STORED, x), LOOM_ARRAY(const LOOM_STORED, x) }
+  { LOOM_ARRAY(const LOOM_IN_ARRAY, x), LOOM_ARRAY(const LOOM_IN_ARRAY, x) }
 #define LOOM_COMBINE(x, y) ((loom_element)LOOM_DECODE(x))
 #endif
 

@@ -1,9 +1,15 @@
 // Conversions of half and bfloat16, which are held as the bits of a ushort, to and from float. They give the bits that
-// gridloom/half.hpp does, and need neither an extension nor subnormal floats. A name's final number counts its lanes.
+// gridloom/half.hpp does, and need no extension. A half needs no subnormal floats either. A name's final number counts
+// its lanes.
 #ifndef LOOM_SHORT_FLOATS_CL
 #define LOOM_SHORT_FLOATS_CL
 
 #include <algorithms/base.cl>
+
+// For bits that are read or written through a pointer to half.
+typedef ushort __attribute__((may_alias)) loom_half_bits;
+typedef ushort8 __attribute__((may_alias)) loom_half_bits8;
+typedef ushort16 __attribute__((may_alias)) loom_half_bits16;
 
 #define LOOM_BFLOAT16_(N)                                                                                          \
   LOOM_INLINE float##N loom_from_bfloat16_##N(ushort##N bits) { return as_float##N(convert_uint##N(bits) << 16); } \
@@ -32,13 +38,13 @@
   }
 #else
 // A GPU has an instruction for each. OpenCL leaves a NaN's bits open.
-#define LOOM_HALF_(N)                                                                                      \
-  LOOM_INLINE float##N loom_from_half_##N(ushort##N bits) { return vload_half##N(0, (const half*)&bits); } \
-  LOOM_INLINE ushort##N loom_to_half_##N(float##N value) {                                                 \
-    ushort##N bits;                                                                                        \
-    vstore_half##N##_rte(value, 0, (half*)&bits);                                                          \
-    return convert_ushort##N((as_uint##N(value) & 0x7fffffffu) > 0x7f800000u ? (uint##N)0x7fff             \
-                                                                             : convert_uint##N(bits));     \
+#define LOOM_HALF_(N)                                                                                              \
+  LOOM_INLINE float##N loom_from_half_##N(loom_half_bits##N bits) { return vload_half##N(0, (const half*)&bits); } \
+  LOOM_INLINE ushort##N loom_to_half_##N(float##N value) {                                                         \
+    loom_half_bits##N bits;                                                                                        \
+    vstore_half##N##_rte(value, 0, (half*)&bits);                                                                  \
+    return convert_ushort##N((as_uint##N(value) & 0x7fffffffu) > 0x7f800000u ? (uint##N)0x7fff                     \
+                                                                             : convert_uint##N(bits));             \
   }
 #endif
 
@@ -59,9 +65,9 @@
 #define LOOM_SHORT_FLOATS_(N) LOOM_BFLOAT16_(N) LOOM_HALF_(N) LOOM_TO_ODD_(N)
 #if LOOM_CONTIGUOUS && defined(__clang__) && defined(__F16C__)
 // These become the processor's instructions, in a vectorized loop too.
-LOOM_INLINE float loom_from_half_(ushort bits) { return __builtin_load_halff((const half*)&bits); }
+LOOM_INLINE float loom_from_half_(loom_half_bits bits) { return __builtin_load_halff((const half*)&bits); }
 LOOM_INLINE ushort loom_to_half_(float value) {
-  ushort bits;
+  loom_half_bits bits;
   __builtin_store_halff(value, (half*)&bits);
   return (as_uint(value) & 0x7fffffffu) > 0x7f800000u ? 0x7fff : bits;
 }

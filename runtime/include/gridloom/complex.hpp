@@ -2,8 +2,9 @@
 /// `<complex>` for Value, Var and Element of std::complex<float> and std::complex<double>. Call the functions without
 /// `std::`, and build a number with `make<std::complex<T>>(re, im)`.
 ///
-/// Finite results are within a few units in the last place of the larger part, and branch cuts are C's. Infinities and
-/// NaN follow from the formulas, and not from the special cases of C's Annex G.
+/// Results are within a few units in the last place of the larger part, and branch cuts are C's. A result may overflow
+/// if it or an operand is within a factor of 2 of doing so. Infinities and NaN follow from the formulas, and not from
+/// the special cases of C's Annex G.
 #pragma once
 
 #include <complex>
@@ -124,7 +125,7 @@ GRIDLOOM_COMPLEX_(/) {
   if constexpr (Operand<B>) {
     return detail::complex_of(x / u, y / u);
   } else {
-    // Smith's method, which squares nothing and so does not overflow needlessly.
+    // Smith's method, which squares nothing, so that small and large numbers keep their range.
     const auto v = detail::imag_as<T>(b);
     const auto is_wide = fabs(u) >= fabs(v);
     const auto large = select(is_wide, u, v);
@@ -230,8 +231,9 @@ template <detail::WrappedComplex Z, class T = detail::PartOf<Z>>
   // It is odd, and the right half-plane has no cancellation. Dividing by `distance` twice avoids its square.
   const auto x = fabs(z.re);
   const auto distance = hypot(1 - x, z.im);
+  const auto size = select(distance < 0x1p-30f, log(2 / distance) / 2, log1p(4 * (x / distance) / distance) / 4);
   const auto scale = fmax(distance, Plain<decltype(x)>{1});
-  return detail::complex_of(copysign(log1p(4 * (x / distance) / distance) / 4, z.re),
+  return detail::complex_of(copysign(size, z.re),
                             atan2(2 * (z.im / scale), (1 - x) / scale * (1 + x) - z.im / scale * z.im) / 2);
 }
 [[nodiscard]] auto asinh(const detail::WrappedComplex auto& z) { return detail::over_i(asin(detail::times_i(z))); }

@@ -42,24 +42,18 @@ class ShortFloat {
   [[nodiscard]] static constexpr ShortFloat from_bits(std::uint16_t bits) { return std::bit_cast<ShortFloat>(bits); }
   [[nodiscard]] constexpr std::uint16_t bits() const { return bits_; }
 
-  // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GRIDLOOM_ASSIGN_(op, compound)                               \
-  template <class A>                                                 \
-  requires std::is_arithmetic_v<A> || detail::is_short_float_type<A> \
-  constexpr ShortFloat& operator compound(A other) { return *this = static_cast<float>(*this) op + other; }
-  // NOLINTEND(bugprone-macro-parentheses)
-  // clang-format off
-  GRIDLOOM_ASSIGN_(+, +=) GRIDLOOM_ASSIGN_(-, -=) GRIDLOOM_ASSIGN_(*, *=) GRIDLOOM_ASSIGN_(/, /=)
-#undef GRIDLOOM_ASSIGN_
+  constexpr ShortFloat& operator+=(RealNumber auto other) { return *this = +*this + +other; }
+  constexpr ShortFloat& operator-=(RealNumber auto other) { return *this = +*this - +other; }
+  constexpr ShortFloat& operator*=(RealNumber auto other) { return *this = +*this * +other; }
+  constexpr ShortFloat& operator/=(RealNumber auto other) { return *this = +*this / +other; }
 
  private:
-      // clang-format on
-      // These three work as algorithms/short_floats.cl does.
+  // The conversions must give the bits of those in algorithms/short_floats.cl.
 
-      /// The bits of a float, whose last is set if it is not exact, so that rounding it again gives what rounding once
-      /// would.
-      template <class Wide>
-      static constexpr std::uint32_t to_odd(Wide value) {
+  /// The bits of a float, whose last is set if it is not exact, so that rounding it again gives what rounding once
+  /// would.
+  template <class Wide>
+  static constexpr std::uint32_t to_odd(Wide value) {
     const auto near = static_cast<float>(value);
     const auto bits = std::bit_cast<std::uint32_t>(near);
     const bool is_inexact = value < near || value > near;

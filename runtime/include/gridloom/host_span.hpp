@@ -15,7 +15,8 @@ namespace gridloom {
 /// Let it end before the device uses those elements again. Work launched on them while it lives is still right, but
 /// the launch blocks, and on a GPU moves the elements there and back.
 ///
-/// For a view that is not dense, it is a copy. Unless it is read-only, that is stored to the view when the span ends.
+/// For a view that is not dense, it is a copy of that moment, which work launched meanwhile neither sees nor changes.
+/// The elements that the host has changed are stored to the view when the span ends.
 template <Storable T>
 class HostSpan {
  public:

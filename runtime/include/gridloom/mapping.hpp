@@ -11,7 +11,7 @@
 namespace gridloom {
 
 /// A kernel's `loom_mapping`. Element (i, j, ...) is `origin + i * stride[0] + j * stride[1] + ...` of enclosing().
-struct Mapping {
+struct ViewMapping {
   std::int64_t origin = 0;
   std::array<std::int64_t, max_rank> extent{};  ///< 1 beyond the rank.
   std::array<std::int64_t, max_rank> stride{};
@@ -25,9 +25,9 @@ template <Storable T, int Rank>
 
 /// Where a view's elements lie in its enclosing() array.
 template <Storable T, int Rank>
-[[nodiscard]] Mapping mapping_of(const Array<T, Rank>& view) {
+[[nodiscard]] ViewMapping mapping_of(const Array<T, Rank>& view) {
   const detail::Strides strides = detail::strides_of(view.strided());
-  Mapping result{.origin = strides.origin, .stride = strides.of};
+  ViewMapping result{.origin = strides.origin, .stride = strides.of};
   for (int axis = 0; axis < max_rank; ++axis)
     result.extent[static_cast<std::size_t>(axis)] = axis < Rank ? view.shape()[axis] : 1;
   return result;

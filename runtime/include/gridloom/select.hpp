@@ -78,14 +78,7 @@ Array<std::remove_const_t<T>> as_array(const View& view) {
 /// Throws ArgumentError unless `moved` has an element for each index, `written` is apart from `read` and the indices,
 /// and every index is below `extent`.
 void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t moved, std::int64_t extent,
-                        const View& read, const View& written);
-
-/// The input, or a copy if it may share elements with the output although one of them is not dense.
-template <class T, class U>
-Array<T> apart_from(const Array<T>& input, const Array<U>& out) {
-  const bool is_doubtful = !(input.is_dense() && out.is_dense()) && overlap(input.spanned(), out.spanned());
-  return is_doubtful ? Array<T>(input.clone()) : input;
-}
+                        const Strided& read, const Strided& written);
 
 }  // namespace detail
 
@@ -158,11 +151,10 @@ requires requires(Equal equal, Value<std::remove_const_t<T>> value) {
 template <Recordable T, std::integral I>
 Event gather(const Array<T>& x, const Array<I>& indices, const Array<std::remove_const_t<T>>& out,
              detail::CallSite site = {}) {
-  const Array<T> from = detail::apart_from(x, out);
-  const Array<I> at = detail::dense(detail::apart_from(indices, out));
-  detail::check_indexed_copy("gather", at.indexed(), out.size(), x.size(), from.spanned(), out.spanned());
+  const Array<I> at = detail::dense(indices);
+  detail::check_indexed_copy("gather", at.indexed(), out.size(), x.size(), x.strided(), out.strided());
   return parallel_for(
-      out.size(), [&](const detail::IndexValue& i) { out[i] = from[at[i]]; }, {}, site);
+      out.size(), [&](const detail::IndexValue& i) { out[i] = x[at[i]]; }, {}, site);
 }
 
 /// The same, as a new array.
@@ -180,11 +172,10 @@ template <Recordable T, std::integral I>
 template <Recordable T, std::integral I>
 Event scatter(const Array<T>& x, const Array<I>& indices, const Array<std::remove_const_t<T>>& out,
               detail::CallSite site = {}) {
-  const Array<T> from = detail::apart_from(x, out);
-  const Array<I> at = detail::dense(detail::apart_from(indices, out));
-  detail::check_indexed_copy("scatter", at.indexed(), x.size(), out.size(), from.spanned(), out.spanned());
+  const Array<I> at = detail::dense(indices);
+  detail::check_indexed_copy("scatter", at.indexed(), x.size(), out.size(), x.strided(), out.strided());
   return parallel_for(
-      x.size(), [&](const detail::IndexValue& i) { out[at[i]] = from[i]; }, {}, site);
+      x.size(), [&](const detail::IndexValue& i) { out[at[i]] = x[i]; }, {}, site);
 }
 
 }  // namespace gridloom

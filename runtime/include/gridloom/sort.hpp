@@ -15,6 +15,7 @@ enum class Order { ascending, descending };
 
 namespace detail {
 Event sort(Scalar scalar, const View& keys, Order order);
+void check_sort_by_key(const Strided& keys, const Strided& values);
 Event sort_by_key(Scalar scalar, const View& keys, const View& values, std::int64_t value_size, Order order);
 Array<std::int64_t> argsort(Scalar scalar, const View& keys, Order order);
 }  // namespace detail
@@ -32,6 +33,7 @@ requires(!std::is_const_v<K>) Event sort(const Array<K>& keys, Order order = Ord
 template <RealNumber K, Storable V>
 requires(!std::is_const_v<K> && !std::is_const_v<V>) Event
     sort_by_key(const Array<K>& keys, const Array<V>& values, Order order = Order::ascending) {
+  detail::check_sort_by_key(keys.strided(), values.strided());
   return detail::write_densely(keys, Access::read_write, [&](const Array<K>& sorted) {
     return detail::write_densely(values, Access::read_write, [&](const Array<V>& moved) {
       return detail::sort_by_key(detail::scalar_of<K>(), sorted.view(), moved.view(), sizeof(V), order);

@@ -22,6 +22,16 @@ concept VectorOperands =
     (Wrapped<A> ||
      Wrapped<B>)&&VectorUnion<VectorOf<A, B>>&& VectorOrNumber<A, VectorOf<A, B>>&& VectorOrNumber<B, VectorOf<A, B>>;
 
+/// As in OpenCL C, an integer's division by 0 does not trap. The unused lane of a cl_int3 is often 0.
+template <Operand Y>
+auto divisor(const Y& y) {
+  if constexpr (std::integral<Plain<Y>>) {
+    return y | cast<Plain<Y>>(y == 0);
+  } else {
+    return y;
+  }
+}
+
 template <class A, class B, class Operation>
 auto lane_by_lane(const A& a, const B& b, const Operation& operation) {
   using V = VectorOf<A, B>;
@@ -40,18 +50,18 @@ auto lane_by_lane(const A& a, const B& b, const Operation& operation) {
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GRIDLOOM_LANES_(op)                                                                 \
-  template <class A, class B>                                                               \
-  requires detail::VectorOperands<A, B>                                                     \
-  [[nodiscard]] auto operator op(const A& a, const B& b) {                                  \
-    return detail::lane_by_lane(a, b, [](const auto& x, const auto& y) { return x op y; }); \
+#define GRIDLOOM_LANES_(op, right)                                                              \
+  template <class A, class B>                                                                   \
+  requires detail::VectorOperands<A, B>                                                         \
+  [[nodiscard]] auto operator op(const A& a, const B& b) {                                      \
+    return detail::lane_by_lane(a, b, [](const auto& x, const auto& y) { return x op right; }); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format off
-GRIDLOOM_LANES_(+)
-GRIDLOOM_LANES_(-)
-GRIDLOOM_LANES_(*)
-GRIDLOOM_LANES_(/)
+GRIDLOOM_LANES_(+, y)
+GRIDLOOM_LANES_(-, y)
+GRIDLOOM_LANES_(*, y)
+GRIDLOOM_LANES_(/, detail::divisor(y))
 // clang-format on
 #undef GRIDLOOM_LANES_
 

@@ -10,14 +10,14 @@
 namespace gridloom::detail {
 
 void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t moved, std::int64_t extent,
-                        const View& read, const View& written) {
+                        const Strided& read, const Strided& written) {
   const std::int64_t count = indices.shape.size();
   if (count != moved)
     throw ArgumentError(
         formatted("{}: there are {} indices for {} elements; they must be as many", what, count, moved));
-  if (overlap(written, read) || overlap(written, indices.view))
+  if (overlap(written, read) || overlap(written, {indices.view, indices.view.bytes, nullptr, 1}))
     throw ArgumentError(formatted("{}: the output overlaps an input; use another array", what));
-  common_device(std::array{Use{&indices.view, false}, Use{&read, false}, Use{&written, true}}, what);
+  common_device(std::array{Use{&indices.view, false}, Use{&read.view, false}, Use{&written.view, true}}, what);
   if (count == 0) return;
   const std::uint64_t zero = 0;
   visit_scalar(indices.layout.scalar, &zero, [&]<class I>(I) {

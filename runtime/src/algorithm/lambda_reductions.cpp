@@ -22,6 +22,11 @@ void with_lambda_reduction(Recording& recording, const Space& space, bool in_ord
     recording.fail(formatted("its value has {} bytes, and the limit is {}; reduce along an Axis, or use atomics",
                              target.result_bytes, max_value_bytes));
   }
+  // prepare_target() checks the dense arrays.
+  for (std::size_t number = 0; number < recording.arrays.size() && target.lines != Target::Lines::all; ++number) {
+    if (target.given && recording.arrays[number].strides && recording.overlaps(number, target.out))
+      recording.fail(results_overlap_input);
+  }
   const Closure closure(recording, {space, options, {ir::Purpose::reduction}, std::array{target_argument(target)}});
   const DeviceSpace loops = to_device_space(space);
   const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.reduction_program(); }); };

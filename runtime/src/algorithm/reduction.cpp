@@ -71,9 +71,9 @@ void prepare_output(const Reduction& reduction, Target& target) {
     refuse(reduction, formatted("there are {} results, but the array for them holds {}", target.shape.size(),
                                 out.bytes / target.result_bytes));
   for (const Argument& argument : reduction.arguments) {
-    if (target.lines != Target::Lines::all && argument.view != nullptr && overlap(*argument.view, out)) {
-      refuse(reduction, "the array for the results overlaps the input");
-    }
+    if (target.lines != Target::Lines::all && argument.view != nullptr && !argument.strided &&
+        overlap(*argument.view, out))
+      refuse(reduction, results_overlap_input);
   }
 }
 

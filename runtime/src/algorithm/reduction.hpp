@@ -20,6 +20,8 @@ inline constexpr std::int64_t few_values = 8;
 
 inline constexpr std::int64_t max_value_bytes = 256;
 
+inline constexpr std::string_view results_overlap_input = "the array for the results overlaps the input";
+
 /// A source and an operator, with the arguments for their LOOM_PARAMETERS.
 struct Reduction : Algorithm {
   std::int64_t value_bytes;                  ///< At least the size of a loom_value, and of a loom_part.

@@ -98,7 +98,7 @@ class ScanPasses {
 
 void refuse_reading_the_output(const Recording& recording) {
   ir::for_each_access(recording.module, recording.module.function(2), [&](const ir::ArrayAccess& access) {
-    if (recording.writes_to(recording.arrays[access.array].view))
+    if (recording.writes_to(access.array))
       recording.fail("the join must not read the output, which changes as it runs");
   });
 }
@@ -111,8 +111,9 @@ std::int64_t read_count(const View& counted) {
 
 void check_selection(Recording& recording, const Selection& selection, std::int64_t size) {
   refuse_stores(recording, 1, "the predicate");
-  for (const BoundArray& array : recording.arrays) {
-    if (overlap(array.view, selection.out)) recording.fail("the output overlaps what is read; use another array");
+  for (std::size_t number = 0; number < recording.arrays.size(); ++number) {
+    if (recording.overlaps(number, selection.out))
+      recording.fail("the output overlaps what is read; use another array");
   }
   if (selection.given && selection.with_others && selection.out.bytes != selection.in.bytes) {
     recording.fail(formatted("the input has {} elements and the output {}; they must have as many",

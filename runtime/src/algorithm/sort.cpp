@@ -105,9 +105,12 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
 
 Event sort(Scalar scalar, const View& keys, Order order) { return radix_sort("sort", scalar, keys, {}, 0, order); }
 
-Event sort_by_key(Scalar scalar, const View& keys, const View& values, std::int64_t value_size, Order order) {
-  check_keys_and_values("sort_by_key", keys.bytes / size_of(scalar), values.bytes / value_size);
+void check_sort_by_key(const Strided& keys, const Strided& values) {
+  check_keys_and_values("sort_by_key", keys.shape.size(), values.shape.size());
   if (overlap(keys, values)) throw ArgumentError("sort_by_key: the keys and the values overlap; use two arrays");
+}
+
+Event sort_by_key(Scalar scalar, const View& keys, const View& values, std::int64_t value_size, Order order) {
   return radix_sort("sort_by_key", scalar, keys, values, value_size, order);
 }
 

@@ -1,6 +1,7 @@
 /// \file
 /// Copies to and from views that are not dense, and the fills and host access that are built on them.
 #include <algorithm>
+#include <cstring>
 
 #include <gridloom/parallel_for.hpp>
 
@@ -73,6 +74,7 @@ Event copy_words(const View& from, const View& to, std::vector<CopyLoop> loops, 
 
 /// Between arrays of one shape, on one device, that are apart.
 Event copy_apart(const View& from, const Strides& source, const Strided& to) {
+  refuse_inside_lambda("copy or fill a view; do that before it");
   const std::int64_t size = to.element_size;
   const Strides target = strides_of(to);
   std::vector<CopyLoop> axes;
@@ -91,28 +93,46 @@ Strided dense_like(const Strided& array) {
           array.shape, nullptr, array.element_size};
 }
 
-/// A dense copy of a view, open on the host.
+/// A dense copy of a view on the host.
 class OpenCopy {
  public:
   OpenCopy(const Strided& array, Access access)
       : array_(array),
+        access_(access),
         copy_(access == Access::overwrite ? dense_like(array) : gathered(array)),
-        memory_(open_on_host(copy_.view, access)),
-        writes_(access != Access::read) {}
+        memory_(open_on_host(copy_.view, access)) {
+    if (access == Access::read_write) original_.assign(memory(), memory() + copy_.view.bytes);
+  }
   OpenCopy(const OpenCopy&) = delete;
   OpenCopy& operator=(const OpenCopy&) = delete;
   ~OpenCopy() {
-    memory_.reset();
-    if (writes_) warn_on_failure("while storing a HostSpan to its view", [&] { copy(copy_, array_); });
+    if (access_ != Access::read) warn_on_failure("while storing a HostSpan to its view", [&] { store(); });
   }
 
-  [[nodiscard]] void* memory() const { return memory_.get(); }
+  [[nodiscard]] std::byte* memory() const { return static_cast<std::byte*>(memory_.get()); }
 
  private:
+  void store() {
+    if (access_ == Access::read_write) {
+      if (std::equal(original_.begin(), original_.end(), memory())) return;
+      // A device may have written the other elements meanwhile.
+      const std::shared_ptr<void> opened = open_on_host(gathered(array_).view, Access::read);
+      const auto* current = static_cast<const std::byte*>(opened.get());
+      const auto size = to_size(array_.element_size);
+      const bool has_changed = std::memcmp(current, original_.data(), original_.size()) != 0;
+      for (std::size_t at = 0; has_changed && at < original_.size(); at += size) {
+        if (std::memcmp(memory() + at, &original_[at], size) == 0) std::memcpy(memory() + at, current + at, size);
+      }
+    }
+    memory_.reset();
+    copy(copy_, array_);
+  }
+
   Strided array_;
+  Access access_;
   Strided copy_;
   std::shared_ptr<void> memory_;
-  bool writes_;
+  std::vector<std::byte> original_;
 };
 
 }  // namespace
@@ -125,9 +145,8 @@ Strided gathered(const Strided& array) {
 }
 
 Event copy(const Strided& from, const Strided& to) {
-  refuse_inside_lambda("launch, fill or copy; do that before it");
   if (!from.strides && !to.strides) return copy(from.view, to.view);
-  if (device_of(from.view) != device_of(to.view) || overlap(from.view, to.view) ||
+  if (device_of(from.view) != device_of(to.view) || overlap(from, to) ||
       (from.strides && to.strides && from.shape != to.shape)) {
     if (from.strides) return copy(gathered(from), to);
     const Strided staged = dense_like(to);
@@ -141,7 +160,6 @@ Event copy(const Strided& from, const Strided& to) {
 }
 
 Event fill(const Strided& array, const void* element) {
-  refuse_inside_lambda("launch, fill or copy; do that before it");
   // A permuted or reversed array has no gaps.
   if (array.view.bytes == array.shape.size() * array.element_size) return fill(array.view, element, array.element_size);
   return copy_apart(allocate_copy(device_of(array.view), element, array.element_size), {}, array);

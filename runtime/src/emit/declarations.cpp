@@ -95,6 +95,12 @@ std::string stored_type(const Layout& layout) {
   return std::string(opencl_name(in_memory(layout.scalar)));
 }
 
+std::string vector_type(const Layout& layout) {
+  const std::string_view name = layout.name != nullptr ? layout.name : "";
+  if (name != "loom_complex" && name != "loom_vector") return {};
+  return formatted("{}{}", opencl_name(find_leaf(layout, 0).first), layout.leaves);
+}
+
 std::string contents_of(const Layout& layout) { return layout.item != nullptr ? ".at" : ""; }
 
 std::string path_to(const Layout& layout, std::size_t leaf, const Layout* stop) {

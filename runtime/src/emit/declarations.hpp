@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ir/types.hpp"
-
 #include "base/scalar.hpp"
+#include "ir/types.hpp"
 
 namespace gridloom::detail {
 
@@ -18,6 +17,9 @@ constexpr Scalar in_memory(Scalar scalar) {
 
 /// The type that holds it in memory. A bool is a uchar, and a fixed array a struct with the one member `at`.
 std::string stored_type(const Layout& layout);
+
+/// OpenCL C's own type for a complex number or a vector, such as "float2". Empty for any other type.
+std::string vector_type(const Layout& layout);
 
 /// What leads from an object of stored_type() to its contents: ".at" for a fixed array, else nothing.
 std::string contents_of(const Layout& layout);

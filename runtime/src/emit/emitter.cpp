@@ -24,9 +24,9 @@ std::map<std::size_t, Wrapper> Emitter::wrappers() const {
   std::map<std::size_t, Wrapper> all;
   for (const Node& node : module_.nodes) {
     if (node.op != Op::call || all.contains(node.number)) continue;
-    Wrapper& wrapper = all[node.number] = {formatted("loom_call_{}", node.number), type_of_value(module_, node), {}};
+    Wrapper& wrapper = all[node.number] = {formatted("loom_call_{}", node.number), type_in_call(module_, node), {}};
     for (const NodeId item : module_.items_of(node.in[0]))
-      wrapper.parameters.push_back(type_of_value(module_, module_[item]));
+      wrapper.parameters.push_back(type_in_call(module_, module_[item]));
   }
   return all;
 }
@@ -55,7 +55,12 @@ std::string Emitter::context() const {
   for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
     const ArrayType& array = module_.arrays[number];
     const std::string_view space = array.written ? "global" : "global const";
-    const std::string pointer = formatted("{} {}*", space, stored_type(module_.element_type(number)));
+    std::string element = stored_type(module_.element_type(number));
+    if (conditions_.punned) {
+      text += formatted("typedef {} __attribute__((may_alias)) loom_punned_{};\n", element, number);
+      element = formatted("loom_punned_{}", number);
+    }
+    const std::string pointer = formatted("{} {}*", space, element);
     members += formatted("  {} a{};\n", pointer, number);
     parameters += formatted(", {} char* {}a{}_buffer", space, conditions_.overlapping ? "" : "restrict ", number);
     values += formatted(", ({})(a{}_buffer + given{}{})", pointer, number, in_buffer_ ? "->" : ".",

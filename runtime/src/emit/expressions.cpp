@@ -32,10 +32,17 @@ std::string some_lanes(const Node& node, std::string_view vector) {
 }  // namespace
 
 std::string type_of_value(const Module& module, const Node& node) {
-  if (node.op == Op::pointer)
-    return formatted("global {}{}*", node.detail != 0 ? "const " : "", stored_type(module.element_type(node.number)));
   if (node.scalar != Scalar::none) return number_type(node.scalar, node.lanes);
   return node.detail != 0 ? stored_type(*module.types[node.detail]) : "void";
+}
+
+std::string type_in_call(const Module& module, const Node& node) {
+  const bool is_pointer = node.op == Op::pointer;
+  if (!is_pointer && (node.scalar != Scalar::none || node.detail == 0)) return type_of_value(module, node);
+  const Layout& layout = is_pointer ? module.element_type(node.number) : *module.types[node.detail];
+  std::string type = layout.scalar == Scalar::f16 ? "half" : vector_type(layout);
+  if (type.empty()) type = stored_type(layout);
+  return is_pointer ? formatted("global {}{}*", node.detail != 0 ? "const " : "", type) : type;
 }
 
 std::string broadcast(const Named& value, int lanes) {

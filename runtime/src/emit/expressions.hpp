@@ -11,6 +11,9 @@ namespace gridloom::detail::ir {
 /// The type of a node's value. Several bools are a mask: ints of -1 or 0.
 std::string type_of_value(const Module& module, const Node& node);
 
+/// The same, as a user's function takes or gives it: with OpenCL C's vectors, and its pointers to half.
+std::string type_in_call(const Module& module, const Node& node);
+
 /// A value, and the text that names it.
 struct Named {
   const Node& node;

@@ -160,7 +160,7 @@ class BodyWriter {
       case Op::none:
       case Op::list: break;
       case Op::input: adopt(id, name_of(static_cast<Input>(node.number))); break;
-      case Op::pointer: texts_[id] = formatted("c->a{}", node.number); break;
+      case Op::pointer: texts_[id] = formatted("({})c->a{}", type_in_call(module_, node), node.number); break;
       case Op::table: {
         const std::string index = formatted("((ulong){0} < {1} ? {0} : 0)", first, node.detail);
         define(id, formatted("{}{}", style_.arguments, style_.block.member(node.scalar, node.number, index)));
@@ -239,6 +239,37 @@ class BodyWriter {
     line(formatted(R"(printf("{}\n"{});)", pattern, arguments));
   }
 
+  /// Whether a value is a struct here, and a vector to a user's function.
+  [[nodiscard]] bool is_vector_in_call(const Node& node) const {
+    return node.op != Op::pointer && type_in_call(module_, node) != type_of_value(module_, node);
+  }
+
+  void call(NodeId id) {
+    const Node& node = module_[id];
+    std::string arguments;
+    for (const NodeId item : module_.items_of(node.in[0])) {
+      const Node& given = module_[item];
+      arguments += arguments.empty() ? "" : ", ";
+      if (!is_vector_in_call(given)) {
+        arguments += texts_[item];
+        continue;
+      }
+      const Layout& layout = *module_.types[given.detail];
+      arguments += formatted("({})(", vector_type(layout));
+      for (std::size_t leaf = 0; leaf < layout.leaves; ++leaf)
+        arguments += formatted("{}{}{}", texts_[item], path_to(layout, leaf), leaf + 1 < layout.leaves ? ", " : ")");
+    }
+    const std::string text = formatted("loom_call_{}({})", node.number, arguments);
+    if (node.detail == 0) return line(text + ';');
+    if (!is_vector_in_call(node)) return define(id, text);
+    const Layout& layout = *module_.types[node.detail];
+    const std::string lanes = formatted("v{}", names_++);
+    line(formatted("{} {} = {};", vector_type(layout), lanes, text));
+    define(id, "");
+    for (std::size_t leaf = 0; leaf < layout.leaves; ++leaf)
+      line(formatted("{}{} = {}.s{:x};", texts_[id], path_to(layout, leaf), lanes, leaf));
+  }
+
   void open(NodeId id, const std::string& head) {
     line(head + " {");
     open_.push_back(id);
@@ -266,11 +297,7 @@ class BodyWriter {
         define(id, formatted("loom_atomic_{}_{}(&{}, {}{}{})", name_of(static_cast<AtomicOp>(node.detail)),
                              opencl_name(node.scalar), place(node), b, c.empty() ? "" : ", ", c));
         break;
-      case Op::call: {
-        const std::string call = formatted("loom_call_{}({})", node.number, joined(node.in[0]));
-        node.detail != 0 ? define(id, call) : line(call + ';');
-        break;
-      }
+      case Op::call: call(id); break;
       case Op::print: print(node); break;
       case Op::check:
         line(formatted("if (loom_is_fault({}, {}, {}, {}, c->faults)) {}", a, b, c, node.number, style_.on_fault));

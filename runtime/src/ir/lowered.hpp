@@ -24,6 +24,7 @@ struct Conditions {
   bool contiguous = false;   ///< The traversal: a CPU's, as opposed to a GPU's.
   bool checked = false;      ///< Indices are checked, and the first bad one is reported through a last buffer.
   bool overlapping = false;  ///< An array that is written shares bytes with another.
+  bool punned = false;       ///< That other one has another element type.
   bool huge_arrays = false;  ///< One that is not flat spans over most_narrow_elements.
   bool fast_math = false;
   bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.

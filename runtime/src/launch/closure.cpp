@@ -67,7 +67,10 @@ Closure::Closure(Recording& recording, const ClosureUse& use)
     numbers_type_.size = std::ssize(numbers_);
     arguments_.push_back({.type = &numbers_type_, .value = numbers_.data()});
   }
-  for (const BoundArray& array : recording.arrays) arguments_.push_back(buffer_argument(array.view));
+  for (const BoundArray& array : recording.arrays) {
+    arguments_.push_back(buffer_argument(array.view));
+    arguments_.back().strided = array.strides.has_value();
+  }
   if (conditions_.checked) {
     bad_index_ = allocate(Device(*device_), sizeof(BadIndex), Contents::zeroed);
     arguments_.push_back(buffer_argument(bad_index_));
@@ -80,14 +83,19 @@ void Closure::find_conditions(const ClosureUse& use) {
   conditions_.checked = recording_.checked || is_set("GRIDLOOM_CHECK");
   conditions_.fast_math = use.options.fast_math;
   conditions_.few_groups = conditions_.purpose == ir::Purpose::loop && !conditions_.contiguous && !can_cover(use.space);
+  const ir::Module& module = recording_.module;
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
     const BoundArray& array = recording_.arrays[number];
-    const auto is_same_memory = [&](const Argument& other) { return overlap(array.view, *other.view); };
-    if (recording_.writes_to(array.view, number) || std::any_of(use.others.begin(), use.others.end(), is_same_memory))
+    const auto is_same_memory = [&](const Argument& other) { return recording_.overlaps(number, *other.view); };
+    if (std::any_of(use.others.begin(), use.others.end(), is_same_memory)) conditions_.overlapping = true;
+    for (std::size_t other = 0; other < recording_.arrays.size() && module.arrays[number].written; ++other) {
+      if (other == number || !recording_.overlaps(number, other)) continue;
       conditions_.overlapping = true;
-    if (recording_.module.arrays[number].is_flat()) continue;
+      if (module.arrays[number].type != module.arrays[other].type) conditions_.punned = true;
+    }
+    if (module.arrays[number].is_flat()) continue;
     const std::int64_t spanned =
-        array.strides ? array.view.bytes / to_index(recording_.module.element_type(number).size) : array.shape.size();
+        array.strides ? array.view.bytes / to_index(module.element_type(number).size) : array.shape.size();
     if (spanned > ir::most_narrow_elements) conditions_.huge_arrays = true;
   }
 }

@@ -15,8 +15,8 @@ namespace {
 bool is_index(const ir::Node& node) { return node.op == Op::input && node.number < max_rank; }
 bool is_array_address(const ir::Node& node) { return node.op == Op::row || node.op == Op::element; }
 
-/// For each array: whether it is used at the point's own element. Nothing if the indices have any other use, or such
-/// an array has.
+/// For each array: whether the lambda's indices pick its elements. Nothing unless that is their only use, and every
+/// access to those arrays is at the point's own element.
 std::optional<std::vector<bool>> elementwise_arrays(const Recording& recording, const Space& space) {
   for (int axis = 0; axis < space.rank(); ++axis) {
     if (space[axis].begin != 0 || space[axis].step != 1) return std::nullopt;
@@ -99,7 +99,7 @@ void merge_into_three(MergedLoops& loops) {
 }  // namespace
 
 MergedLoops merge_loops(const Recording& recording, const Space& space) {
-  // A launch looks too, but only at neighbours along the merged loops.
+  // The launch's own search for races sees only the merged loops, and so would miss neighbours along the outer ones.
   if (is_first_warning(recording.where() + "merged")) warn_of_races(recording, space);
   MergedLoops loops{recording, space};
   if (const auto indexed = elementwise_arrays(recording, space)) {

@@ -93,10 +93,10 @@ std::vector<Claims> useful_claims(const Module& module, std::span<const std::uin
     const auto [a, b, c] = node.in;
     if (is_division(node.op) && is_integer(node.scalar)) claims[id] = division_claims(node, ranges[a], ranges[b]);
     if (node.op == Op::row || node.op == Op::element) {
-      const bool several_axes = !module.arrays[node.number].is_flat();
-      if (addressing < (several_axes ? Addressing::several_axes : Addressing::all)) continue;
+      const bool is_flat = module.arrays[node.number].is_flat();
+      if (addressing < (is_flat ? Addressing::all : Addressing::several_axes)) continue;
       // With several axes or a stride, the flatten pass narrows the whole address, whatever is known of its indices.
-      if (several_axes) {
+      if (!is_flat) {
         wanted[a] = true;
         continue;
       }

@@ -20,7 +20,7 @@ struct CopyPlan {
   /// From the largest stride in the target to the smallest. Those strides are positive, so the copy starts at the
   /// target's lowest byte.
   std::vector<CopyLoop> loops;
-  std::int64_t from;  ///< The source's byte that goes there.
+  std::int64_t from;  ///< The offset of the source's byte that is copied first.
   std::int64_t run;   ///< How many bytes lie side by side in both, and are copied at each pass of the innermost loop.
 
   /// The bitwise OR of all its strides and sizes, but for `from`, which depends on where the source lies.

@@ -106,7 +106,7 @@ void warn_of_races(const Recording& recording, const Space& space) {
   ir::for_each_access(module, [&](const ir::ArrayAccess& access) {
     if (access.op == Op::store) stores.push_back(access);
     if (access.op == Op::load && live[access.node] &&
-        (module.arrays[access.array].written || recording.writes_to(recording.arrays[access.array].view)))
+        (module.arrays[access.array].written || recording.writes_to(access.array)))
       loads.push_back(access);
   });
   if (loads.empty() || space.size() < 2) return;

@@ -225,11 +225,20 @@ ir::ArrayType* Recording::array_at(NodeId address) {
   return whole.op == Op::element ? &module.arrays[whole.number] : nullptr;
 }
 
-bool Recording::writes_to(const View& view, std::size_t except) const {
-  for (std::size_t number = 0; number < arrays.size(); ++number) {
-    if (number != except && module.arrays[number].written && overlap(arrays[number].view, view)) return true;
-  }
-  return false;
+Strided Recording::strided(std::size_t number) const {
+  const BoundArray& array = arrays[number];
+  return {array.view, array.shape, array.strides ? std::make_shared<Strides>(*array.strides) : nullptr,
+          to_index(module.element_type(number).size)};
+}
+
+bool Recording::overlaps(std::size_t number, const View& view) const {
+  return overlap(arrays[number].view, view) &&
+         (!arrays[number].strides || overlap(strided(number), {view, view.bytes, nullptr, 1}));
+}
+
+bool Recording::overlaps(std::size_t number, std::size_t other) const {
+  if (!arrays[other].strides) return overlaps(number, arrays[other].view);
+  return overlap(arrays[number].view, arrays[other].view) && overlap(strided(number), strided(other));
 }
 
 const Layout& Recording::result_of(std::size_t function) const {

@@ -149,8 +149,17 @@ class Recording : public RecordingState {
   void bind(std::size_t number, const View& view, const Range& rows = {});
   /// The array that an address lies in, or null for a variable.
   ir::ArrayType* array_at(NodeId address);
-  /// Whether an array that is written shares bytes with this view. `except` is the number of one to leave out.
-  [[nodiscard]] bool writes_to(const View& view, std::size_t except = SIZE_MAX) const;
+  /// Whether an array has a byte in common with a dense view, or with another of the arrays.
+  [[nodiscard]] bool overlaps(std::size_t number, const View& view) const;
+  [[nodiscard]] bool overlaps(std::size_t number, std::size_t other) const;
+  /// Whether an array that is written overlaps a dense view, or the array of this number.
+  template <class Memory>
+  [[nodiscard]] bool writes_to(const Memory& memory) const {
+    for (std::size_t number = 0; number < arrays.size(); ++number) {
+      if (module.arrays[number].written && overlaps(number, memory)) return true;
+    }
+    return false;
+  }
   /// The type of what one of the recorded functions gives.
   [[nodiscard]] const Layout& result_of(std::size_t function) const;
 
@@ -201,6 +210,7 @@ class Recording : public RecordingState {
   NodeId node_of_number(Cell cell);
   [[nodiscard]] NodeId older_node_of(Cell cell) const;
   NodeId fresh_address(NodeId id);
+  [[nodiscard]] Strided strided(std::size_t number) const;
 
   const char* what_ = nullptr;
   CallSite site_;

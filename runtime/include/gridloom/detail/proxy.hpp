@@ -5,6 +5,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -88,7 +89,7 @@ concept IntegerOperand = std::integral<Plain<T>>;
 template <class S, class T>
 concept ConvertsTo = Recordable<Plain<S>> &&
     (std::same_as<Plain<S>, detail::Normal<T>> ||
-     (std::convertible_to<Plain<S>, T> &&
+     (std::convertible_to<ComputeType<Plain<S>>, T> &&
       (detail::ScalarType<T> ? Operand<S> : detail::ComplexType<T> && (Operand<S> || detail::ComplexType<Plain<S>>))));
 
 /// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else LoopCounter<T>
@@ -373,6 +374,11 @@ class Proxy : public Parts<W, Normal<T>> {
   // For a braced list.
   GRIDLOOM_INLINE_ W<T>& operator=(const Normal<T>& source) & { return this->template operator=<Normal<T>>(source); }
   const W<T>& operator=(const Normal<T>& source) && { return std::move(*this).template operator=<Normal<T>>(source); }
+  // For `= {}`, which would fit the two above and a copy equally well.
+  W<T>& operator=(std::initializer_list<Blank> /*nothing*/) & requires(!ScalarType<T>) { return *this = Normal<T>{}; }
+  const W<T>& operator=(std::initializer_list<Blank> /*nothing*/) && requires(!ScalarType<T>) {
+    return std::move(*this) = Normal<T>{};
+  }
 
  private:
   struct GridloomCells {

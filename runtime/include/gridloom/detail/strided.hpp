@@ -44,6 +44,9 @@ Strides strides_of(const Strided& array);
 Strided with_strides(const View& memory, std::int64_t first, const Shape& shape,
                      std::array<std::int64_t, max_rank> strides, std::int64_t element_size);
 
+/// Whether they have a byte in common. For unrelated strides it may give true without knowing.
+bool overlap(const Strided& a, const Strided& b);
+
 [[noreturn]] void throw_not_dense(const Strided& array);
 
 /// What a section keeps of one axis.
@@ -68,7 +71,7 @@ Strided reinterpreted(const Strided& array, std::int64_t size, std::int64_t alig
 // As for a View. The arrays of a copy have one element size and as many elements.
 Event copy(const Strided& from, const Strided& to);
 Event fill(const Strided& array, const void* element);
-/// A dense copy, which is stored to the array when the result ends, unless the access only reads.
+/// A dense copy, whose changes are stored to the array when the result ends.
 std::shared_ptr<void> open_on_host(const Strided& array, Access access);
 
 /// The array itself if it is dense, and else a dense copy.
