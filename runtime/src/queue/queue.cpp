@@ -33,6 +33,8 @@ void enqueue_marker(const Placement& at) {
 
 Queue::Queue(DeviceState& device, cl::CommandQueue handle, bool timing, bool profiling)
     : device_(device), handle_(std::move(handle)), timing_(timing), profiling_(profiling), track_(new_trace_track()) {
+  // Otherwise keep_pace() would take an old failure for news, and block until this queue's first waits are over.
+  spoilings_seen_ = spoilings();
   set_name("stream");
 }
 
