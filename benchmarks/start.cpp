@@ -1,13 +1,15 @@
 /// \file
-/// Usage: gridloom_start kernel|program gridloom|source|binary DEVICE FILE
+/// Usage: gridloom_start kernel|program|file|typedefs gridloom|source|binary DEVICE FILE
 ///
 /// Gets one result, and prints the seconds that took and its error. `kernel` is a saxpy. `program` is three loops, a
-/// sum, a scan and a sort. `source` and `binary` use raw OpenCL, and `binary` keeps what it builds in FILE.
+/// sum, a scan and a sort. `file` loads 40 kernels and launches one, and `typedefs` is the same with parameter types
+/// that gridloom must measure. `source` and `binary` use raw OpenCL, and `binary` keeps what it builds in FILE.
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <fstream>
 #include <iterator>
+#include <optional>
 
 #include <gridloom/gridloom.hpp>
 
@@ -68,8 +70,13 @@ class Driver {
   Driver(const std::string& device_name, const char* source, const std::string& binary_file)
       : device_(find_device(device_name)),
         context_(clCreateContext(nullptr, 1, &device_, nullptr, nullptr, nullptr)),
-        queue_(clCreateCommandQueue(context_, device_, 0, nullptr)),
-        program_(binary_file.empty() ? raw::build(context_, device_, source) : load_or_build(source, binary_file)) {}
+        queue_(clCreateCommandQueue(context_, device_, 0, nullptr)) {
+    build_seconds_ = bench::seconds_of([&] {
+      program_ = binary_file.empty() ? raw::build(context_, device_, source) : load_or_build(source, binary_file);
+    });
+  }
+
+  [[nodiscard]] double build_seconds() const { return build_seconds_; }
 
   template <class T>
   [[nodiscard]] cl_mem upload(std::vector<T> values) const {
@@ -129,7 +136,8 @@ class Driver {
   cl_device_id device_;
   cl_context context_;
   cl_command_queue queue_;
-  cl_program program_;
+  cl_program program_ = nullptr;
+  double build_seconds_ = 0;
 };
 
 std::vector<float> saxpy_with(const Driver& driver) {
@@ -180,6 +188,53 @@ Words program_with(const Driver& driver) {
   return driver.download<std::uint32_t>(keys, key_count);
 }
 
+/// Each kernel adds its number to the sum of 64 values, and holds more code that a launch with no rounds skips.
+std::string many_kernels(const std::string& type) {
+  std::string text = "typedef float real;\n#define T " + type + R"(
+    #define KERNEL(number) \
+      kernel void sum_##number(global const T* x, global T* y, int rounds) { \
+        local float tile[64]; \
+        const int id = get_local_id(0); \
+        tile[id] = x[id]; \
+        for (int round = 0; round < rounds; ++round) { \
+          for (int k = 0; k < 8; ++k) tile[id] += sin(x[id] * (k + number)) * exp(x[(round + k) % rounds]); \
+        } \
+        for (int gap = 32; gap > 0; gap /= 2) { \
+          barrier(CLK_LOCAL_MEM_FENCE); \
+          if (id < gap) tile[id] += tile[id + gap]; \
+        } \
+        if (id == 0) *y = tile[0] + number; \
+      }
+  )";
+  for (int number = 0; number < 40; ++number) text += "KERNEL(" + std::to_string(number) + ")\n";
+  return text;
+}
+
+/// Prints the seconds until the result and its error, and then the seconds of the build alone.
+void load_many_kernels(const std::string& source, const std::string& way, const std::string& device_name) {
+  const std::vector<float> ones(64, 1);
+  std::vector<float> result;
+  double building = 0;
+  const auto with_gridloom = [&] {
+    using namespace gridloom;
+    const Array<float> x(ones);
+    const Array<float> y(1);
+    std::optional<Program> program;
+    building = bench::seconds_of([&] { program = Program::from_source(source); });
+    program->kernel("sum_7")(Grid{.global = 64, .local = 64}, x, y, 0);
+    result = y.to_vector();
+  };
+  const auto with_driver = [&] {
+    const Driver driver(device_name, source.c_str(), "");
+    building = driver.build_seconds();
+    cl_mem y = driver.upload(std::vector<float>(1));
+    driver.kernel("sum_7", 64)(driver.upload(ones), y, 0);
+    result = driver.download<float>(y, 1);
+  };
+  const double seconds = bench::seconds_of([&] { way == "gridloom" ? with_gridloom() : with_driver(); });
+  std::printf("%g\n%d\n%g\n", seconds, result == std::vector{71.0f} ? 0 : 1, building);
+}
+
 template <class Result, class Compute>
 void print_time_and_error(const Result& expected, const Compute& compute) {
   Result result;
@@ -193,7 +248,10 @@ int main(int argc, char** argv) try {
   if (argc != 5) throw std::runtime_error("This program serves gridloom_bench; run `gridloom_bench start`");
   const std::string way = argv[2];
   const auto driver = [&](const char* source) { return Driver(argv[3], source, way == "binary" ? argv[4] : ""); };
-  if (std::string(argv[1]) == "kernel") {
+  const std::string work = argv[1];
+  if (work == "file" || work == "typedefs") {
+    load_many_kernels(many_kernels(work == "file" ? "float" : "real"), way, argv[3]);
+  } else if (work == "kernel") {
     print_time_and_error(std::vector<float>(saxpy_size, 2), [&] {
       return way == "gridloom" ? saxpy_with_gridloom() : saxpy_with(driver(raw::saxpy_source));
     });

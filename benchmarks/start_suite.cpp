@@ -16,6 +16,7 @@ struct Starter {
   std::string way;  ///< For gridloom_start.
   double warm_target = 0;
   std::vector<double> cold{}, warm{};
+  std::vector<double> first_load{};  ///< The part of a cold start that builds, where the work tells it.
   double error = 0;
 };
 
@@ -27,6 +28,7 @@ void start_cold_then_warm(const std::string& work, Starter& starter) {
         caches, 300);
     if (!numbers) throw std::runtime_error("A start took more than five minutes");
     (run == 0 ? starter.cold : starter.warm).push_back(numbers->at(0));
+    if (run == 0 && numbers->size() > 2) starter.first_load.push_back(numbers->at(2));
     starter.error += numbers->at(1);
   }
 }
@@ -37,6 +39,8 @@ void starts(const std::string& work) {
   std::vector<Starter> starters{{"gridloom", "gridloom"},
                                 {"raw OpenCL, from source", "source"},
                                 {"raw OpenCL, saved binary", "binary", work == "kernel" ? 1 / 1.2 : 0}};
+  const bool many_kernels = work == "file" || work == "typedefs";
+  if (many_kernels) starters.resize(2);
   if (!peers_wanted()) starters.resize(1);
   for (int round = 0; round < rounds(3); ++round) {
     for (Starter& starter : starters) start_cold_then_warm(work, starter);
@@ -49,11 +53,17 @@ void starts(const std::string& work) {
   }
   report({name + ", cold", 0, 0}, cold);
   report({name + ", warm", 0, 0}, warm);
+  if (!many_kernels) return;
+  std::vector<Outcome> loads{{"gridloom", median(starters[0].first_load), starters[0].error}};
+  if (peers_wanted()) loads.push_back({"clBuildProgram", median(starters[1].first_load), starters[1].error, 1 / 1.3});
+  report({name + ", first load", 0, 0}, loads);
 }
 
 const Suite start_suite([] {
   starts("kernel");
   starts("program");
+  starts("file");
+  starts("typedefs");
 });
 
 }  // namespace
