@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr Grid one{.global = {1}};
+constexpr Grid one_item{.global = {1}};
 
 const Program& foreign_program() {
   static const Program built = Program::from_source(R"(
@@ -54,7 +54,7 @@ auto user_event() { return owned(clCreateUserEvent(interop::context(default_devi
 int version_under(const std::vector<std::string>& flags) {
   const Array<int> out(1);
   Program::from_source("kernel void k(global int* x) { *x = __OPENCL_C_VERSION__; }", {.compiler_flags = flags})
-      .kernel("k")(one, out);
+      .kernel("k")(one_item, out);
   return out[0];
 }
 
@@ -64,51 +64,52 @@ TEST_CASE("a pointer may be null", "[kernels]") {
   const Kernel optional = foreign_program().kernel("optional");
   const Array<int> x{5, 70};
   const Array<int> out(2);
-  optional(one, x, x, out);
+  optional(one_item, x, x, out);
   CHECK(out[0] == 10);
-  optional(one, nullptr, x, out);
+  optional(one_item, nullptr, x, out);
   CHECK(out[0] == 4);
   // These slices need offsets.
-  optional(one, x.slice(1, 2), nullptr, out.slice(1, 2));
+  optional(one_item, x.slice(1, 2), nullptr, out.slice(1, 2));
   CHECK(out[1] == 60);
   call(current_stream(), [] {});
-  optional(one, nullptr, nullptr, out);
+  optional(one_item, nullptr, nullptr, out);
   CHECK(out[0] == -11);
   const Kernel vectors = foreign_program().kernel("vectors");
-  CHECK_REFUSED(vectors(one, nullptr, nullptr, Local<cl_float4>{1}), ArgumentError, "got nullptr; pass cl_int2");
-  CHECK_REFUSED(vectors(one, nullptr, cl_int2{}, nullptr), ArgumentError, "got nullptr; pass Local<cl_float4>");
+  CHECK_REFUSED(vectors(one_item, nullptr, nullptr, Local<cl_float4>{1}), ArgumentError, "got nullptr; pass cl_int2");
+  CHECK_REFUSED(vectors(one_item, nullptr, cl_int2{}, nullptr), ArgumentError, "got nullptr; pass Local<cl_float4>");
 }
 
 TEST_CASE("vectors pass only for their own type, and structs and scalars as before", "[kernels]") {
   const Kernel vectors = foreign_program().kernel("vectors");
   const Array<cl_float4> x(std::vector<cl_float4>{{{1, 2, 3, 4}}});
   const Local<cl_float4> room{1};
-  vectors(one, x, cl_int2{{0, 10}}, room);
+  vectors(one_item, x, cl_int2{{0, 10}}, room);
   CHECK_SAME(x.to_vector(), {{{14, 13, 12, 11}}});
   const Array<float> floats{1, 2, 3, 4};
-  vectors(one, floats, std::array{0, 1}, Local<std::array<float, 4>>{1});
+  vectors(one_item, floats, std::array{0, 1}, Local<std::array<float, 4>>{1});
   CHECK(floats.to_vector() == std::vector<float>{5, 4, 3, 2});
 
-  CHECK_REFUSED(vectors(one, Array<cl_int4>(1), cl_int2{}, room), ArgumentError,
+  CHECK_REFUSED(vectors(one_item, Array<cl_int4>(1), cl_int2{}, room), ArgumentError,
                 "argument 1 (global float4* x): got Array<cl_int4>; pass Array<cl_float4>");
-  CHECK_REFUSED(vectors(one, Array<cl_double2>(1), cl_int2{}, room), ArgumentError, "got Array<cl_double2>");
-  CHECK_REFUSED(vectors(one, Array<cl_float2>(2), cl_int2{}, room), ArgumentError, "got Array<cl_float2>");
-  CHECK_REFUSED(vectors(one, x, cl_float2{}, room), ArgumentError, "got cl_float2; pass cl_int2");
-  CHECK_REFUSED(vectors(one, x, cl_int2{}, Local<cl_uint4>{1}), ArgumentError, "got Local<cl_uint4>");
+  CHECK_REFUSED(vectors(one_item, Array<cl_double2>(1), cl_int2{}, room), ArgumentError, "got Array<cl_double2>");
+  CHECK_REFUSED(vectors(one_item, Array<cl_float2>(2), cl_int2{}, room), ArgumentError, "got Array<cl_float2>");
+  CHECK_REFUSED(vectors(one_item, x, cl_float2{}, room), ArgumentError, "got cl_float2; pass cl_int2");
+  CHECK_REFUSED(vectors(one_item, x, cl_int2{}, Local<cl_uint4>{1}), ArgumentError, "got Local<cl_uint4>");
   const Kernel others = foreign_program().kernel("others");
-  CHECK_NOTHROW(others(one, Array<cl_int2>(1), Array<cl_float3>(1), nullptr));
-  CHECK_REFUSED(others(one, nullptr, Array<cl_int3>(1), nullptr), ArgumentError, "pass Array<cl_float3>");
-  CHECK_REFUSED(others(one, nullptr, nullptr, Array<cl_long2>(1)), ArgumentError, "pass Array<int64_t>");
+  CHECK_NOTHROW(others(one_item, Array<cl_int2>(1), Array<cl_float3>(1), nullptr));
+  CHECK_REFUSED(others(one_item, nullptr, Array<cl_int3>(1), nullptr), ArgumentError, "pass Array<cl_float3>");
+  CHECK_REFUSED(others(one_item, nullptr, nullptr, Array<cl_long2>(1)), ArgumentError, "pass Array<int64_t>");
 }
 
 TEST_CASE("a complex number passes for two of its parts", "[kernels]") {
   using Complex = std::complex<float>;
   const Array<Complex> z{Complex(1, 2)};
   const Kernel conjugate = foreign_program().kernel("conjugate");
-  conjugate(one, z, Complex(10, 20), Array<Complex>(1));
+  conjugate(one_item, z, Complex(10, 20), Array<Complex>(1));
   CHECK(z.to_vector()[0] == std::conj(Complex(1, 2)) + Complex(10, 20));
-  CHECK_REFUSED(conjugate(one, Array<std::complex<double>>(1), Complex(), z), ArgumentError, "pass Array<cl_float2>");
-  CHECK_REFUSED(foreign_program().kernel("others")(one, z, nullptr, nullptr), ArgumentError,
+  CHECK_REFUSED(conjugate(one_item, Array<std::complex<double>>(1), Complex(), z), ArgumentError,
+                "pass Array<cl_float2>");
+  CHECK_REFUSED(foreign_program().kernel("others")(one_item, z, nullptr, nullptr), ArgumentError,
                 "got Array<std::complex<float>>; pass Array<cl_int2>");
 }
 
@@ -141,15 +142,16 @@ TEST_CASE("an adopted program's kernels are checked, and ordered across streams"
   call(held, [] { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
   {
     const StreamScope on(held);
-    add(one, a, b, 10);
+    add(one_item, a, b, 10);
   }
-  add(one, b, a, 100);
+  add(one_item, b, a, 100);
   CHECK(a[0] == 111);
-  CHECK_REFUSED(add(one, Array<float>(1), b, 0), ArgumentError, "<adopted>: kernel add, argument 1", "pass Array<int>");
-  CHECK_REFUSED(add(one, a, Array<const int>(b), 0), ArgumentError, "argument 2");
-  CHECK_REFUSED(add(one, a.slice(1, 2), b, 0), ArgumentError, "adopted", "a slice must start at");
+  CHECK_REFUSED(add(one_item, Array<float>(1), b, 0), ArgumentError, "<adopted>: kernel add, argument 1",
+                "pass Array<int>");
+  CHECK_REFUSED(add(one_item, a, Array<const int>(b), 0), ArgumentError, "argument 2");
+  CHECK_REFUSED(add(one_item, a.slice(1, 2), b, 0), ArgumentError, "adopted", "a slice must start at");
   CHECK_REFUSED(add(1, a, b, 0), ArgumentError, "takes a Grid");
-  CHECK_REFUSED(add(one, nullptr, Array<int>(test::counterpart(), 1), 0), ArgumentError, "adopted for");
+  CHECK_REFUSED(add(one_item, nullptr, Array<int>(test::counterpart(), 1), 0), ArgumentError, "adopted for");
   CHECK_REFUSED(program.function<int()>("add"), ArgumentError, "Program::load");
 }
 
@@ -159,7 +161,7 @@ TEST_CASE("an adopted kernel keeps the arguments that its owner set") {
   const cl_int step = 7;
   REQUIRE(clSetKernelArg(raw.get(), 2, sizeof(step), &step) == CL_SUCCESS);
   const Array<int> x{1};
-  interop::adopt(default_device(), raw.get())(one, x, x, 100);
+  interop::adopt(default_device(), raw.get())(one_item, x, x, 100);
   interop::enqueue({{x, Access::read_write}}, [&](cl_command_queue queue, const std::vector<cl_mem>& buffers) {
     const std::size_t items = 1;
     for (const cl_uint index : {0U, 1U}) clSetKernelArg(raw.get(), index, sizeof(cl_mem), buffers.data());
@@ -191,7 +193,7 @@ TEST_CASE("other code launches gridloom's programs and kernels, and does not dis
   const Array<int> x{5};
   const Array<int> ours(1);
   const Array<int> theirs(1);
-  optional(one, x, x, ours);
+  optional(one_item, x, x, ours);
   interop::enqueue({{theirs, Access::overwrite}}, [&](cl_command_queue queue, const std::vector<cl_mem>& buffers) {
     const std::size_t items = 1;
     for (const cl_uint index : {0U, 1U, 2U})
@@ -199,7 +201,7 @@ TEST_CASE("other code launches gridloom's programs and kernels, and does not dis
     CHECK(clEnqueueNDRangeKernel(queue, exposed.get(), 1, nullptr, &items, nullptr, 0, nullptr, nullptr) == CL_SUCCESS);
   });
   x.fill(6);
-  optional(one, x, x, ours);
+  optional(one_item, x, x, ours);
   CHECK(std::vector<int>{ours[0], theirs[0]} == std::vector{12, -11});
 }
 
@@ -241,13 +243,13 @@ TEST_CASE("an adopted buffer is used only as its flags allow", "[kernels]") {
   const Array<int> input = adopted_buffer(CL_MEM_READ_ONLY);
   const Array<int> output = adopted_buffer(CL_MEM_WRITE_ONLY);
   input[0] = 8;
-  optional(one, input, nullptr, output);
+  optional(one_item, input, nullptr, output);
   parallel_for(1, [&](auto i) { output[i + 1] = input[i + 3]; });
   CHECK(output.to_vector() == std::vector{-2, 4, 3, 4});
   CHECK(sum(input) == 17);
-  CHECK_REFUSED(optional(one, nullptr, nullptr, input), ArgumentError, "(global int* out)", "CL_MEM_READ_ONLY");
+  CHECK_REFUSED(optional(one_item, nullptr, nullptr, input), ArgumentError, "(global int* out)", "CL_MEM_READ_ONLY");
   CHECK_REFUSED(test::increment(input), ArgumentError, "CL_MEM_READ_ONLY");
-  CHECK_REFUSED(optional(one, output, nullptr, Array<int>(1)), ArgumentError, "int* a", "CL_MEM_WRITE_ONLY");
+  CHECK_REFUSED(optional(one_item, output, nullptr, Array<int>(1)), ArgumentError, "int* a", "CL_MEM_WRITE_ONLY");
 
   const Array<int> hidden = adopted_buffer(CL_MEM_HOST_NO_ACCESS);
   CHECK_REFUSED(hidden.to_vector(), ArgumentError, "CL_MEM_HOST_NO_ACCESS", "copy()");

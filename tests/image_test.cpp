@@ -11,7 +11,7 @@ using Addressing = Sampler::Addressing;
 
 constexpr ImageFormat four_floats{ChannelOrder::rgba, ChannelType::float32};
 constexpr ImageFormat four_bytes{ChannelOrder::rgba, ChannelType::uint8};
-constexpr Grid one{.global = {1}};
+constexpr Grid one_pixel{.global = {1}};
 
 const Program& image_program() {
   static const Program built = Program::from_source(R"(#include <gridloom/grid.cl>
@@ -47,13 +47,13 @@ bool has_format(int rank, const ImageFormat& format) {
 }
 
 template <Number T, int Rank>
-std::vector<T> pixels_of(const Image<Rank>& image) {
+std::vector<T> read_back(const Image<Rank>& image) {
   std::vector<T> values(static_cast<std::size_t>(image.size_bytes()) / sizeof(T));
   copy(image, values);
   return values;
 }
 
-std::vector<float> plus(std::vector<float> values, float step) {
+std::vector<float> raised_by(std::vector<float> values, float step) {
   for (float& value : values) value += step;
   return values;
 }
@@ -88,11 +88,11 @@ TEST_CASE("a kernel finds each pixel of an image where its array had it", "[kern
   const auto check = [](const auto& image, const char* kernel, const Shape& global) {
     const std::vector<float> values = test::iota<float>(4 * global.size());
     const Array<float> out(values.size());
-    CHECK_SAME(pixels_of<float>(image), std::vector<float>(values.size()));
+    CHECK_SAME(read_back<float>(image), std::vector<float>(values.size()));
     copy(Array<float>(values), image);
     image_program().kernel(kernel)(Grid{.global = global}, image, out);
     CHECK_SAME(out.to_vector(), values);
-    CHECK_SAME(pixels_of<float>(image), values);
+    CHECK_SAME(read_back<float>(image), values);
   };
   check(Image<1>(7, four_floats), "read_1d", {7});
   check(Image<2>({3, 7}, four_floats), "read_2d", {7, 3});
@@ -151,7 +151,7 @@ TEST_CASE("a sampler decides what lies between and beyond the pixels", "[kernels
   copy(std::vector<cl_float4>{{{10}}, {{20}}, {{30}}, {{40}}}, ramp);
   const Array<float> out(1);
   const auto at = [&](float x, const Sampler& sampler) {
-    image_program().kernel("look_up")(one, ramp, sampler, x, out);
+    image_program().kernel("look_up")(one_pixel, ramp, sampler, x, out);
     return out.to_vector()[0];
   };
   CHECK(at(1.75f, {}) == 20);
@@ -201,14 +201,14 @@ TEST_CASE("streams wait for each other's images, even behind a host function", "
     }
     {
       const StreamScope on(streams[0]);
-      image_program().kernel("look_up")(one, a, Sampler{}, 1.5f, sample);
+      image_program().kernel("look_up")(one_pixel, a, Sampler{}, 1.5f, sample);
       copy(a, result);
     }
     const StreamScope on(streams[1]);
     copy(std::vector<float>(60), a);
   }
   gate.set_value();
-  CHECK_SAME(result.to_vector(), plus(values, 6));
+  CHECK_SAME(result.to_vector(), raised_by(values, 6));
   CHECK(sample[0] == values[4] + 6);
 }
 
@@ -229,13 +229,13 @@ TEST_CASE("a kernel may read and write one image where the device allows it") {
   if (!test::needs(program.has_value(), "read_write images")) return;
   const Image<2> image({1, 1}, four_floats);
   if (!image.state().allows_read_write) {
-    CHECK_REFUSED(program->kernel("k")(one, image), ArgumentError, "read_write image2d_t x", "write another");
+    CHECK_REFUSED(program->kernel("k")(one_pixel, image), ArgumentError, "read_write image2d_t x", "write another");
     return;
   }
-  program->kernel("k")(one, image);
+  program->kernel("k")(one_pixel, image);
   const StreamScope on{Stream()};
-  program->kernel("k")(one, image);
-  CHECK(pixels_of<float>(image) == std::vector<float>(4, 2));
+  program->kernel("k")(one_pixel, image);
+  CHECK(read_back<float>(image) == std::vector<float>(4, 2));
 }
 
 TEST_CASE("an image or a sampler that does not fit its parameter is refused") {
@@ -243,17 +243,18 @@ TEST_CASE("an image or a sampler that does not fit its parameter is refused") {
   const Image<2> image({2, 2}, four_floats);
   const Array<float> x(16);
   const auto kernel = [](const char* name) { return image_program().kernel(name); };
-  CHECK_REFUSED(kernel("read_1d")(one, image, x), ArgumentError,
+  CHECK_REFUSED(kernel("read_1d")(one_pixel, image, x), ArgumentError,
                 "argument 1 (read_only image1d_t in): got an Image<2> of rgba float32; pass an Image<1>");
-  CHECK_REFUSED(kernel("read_2d")(one, x, x), ArgumentError, "got Array<float>; pass an Image<2>");
-  CHECK_REFUSED(kernel("read_2d")(one, nullptr, x), ArgumentError, "got nullptr; pass an Image<2>");
-  CHECK_REFUSED(kernel("read_2d")(one, Image<2>(), x), ArgumentError, "got an empty Image");
-  CHECK_REFUSED(kernel("read_2d")(one, image, image), ArgumentError, "argument 2", "pass Array<cl_float4>");
-  CHECK_REFUSED(kernel("read_2d")(one, image, x.clone(test::counterpart())), ArgumentError, "two devices");
-  CHECK_REFUSED(kernel("look_up")(one, image, 0, 0, x), ArgumentError, "pass a Sampler");
-  CHECK_REFUSED(kernel("look_up")(one, image, Sampler{}, Sampler{}, x), ArgumentError, "got a Sampler; pass one float");
+  CHECK_REFUSED(kernel("read_2d")(one_pixel, x, x), ArgumentError, "got Array<float>; pass an Image<2>");
+  CHECK_REFUSED(kernel("read_2d")(one_pixel, nullptr, x), ArgumentError, "got nullptr; pass an Image<2>");
+  CHECK_REFUSED(kernel("read_2d")(one_pixel, Image<2>(), x), ArgumentError, "got an empty Image");
+  CHECK_REFUSED(kernel("read_2d")(one_pixel, image, image), ArgumentError, "argument 2", "pass Array<cl_float4>");
+  CHECK_REFUSED(kernel("read_2d")(one_pixel, image, x.clone(test::counterpart())), ArgumentError, "two devices");
+  CHECK_REFUSED(kernel("look_up")(one_pixel, image, 0, 0, x), ArgumentError, "pass a Sampler");
+  CHECK_REFUSED(kernel("look_up")(one_pixel, image, Sampler{}, Sampler{}, x), ArgumentError,
+                "got a Sampler; pass one float");
   CHECK_REFUSED(kernel("add")(Shape{2, 2}, image, image, x), ArgumentError, "write_only image2d_t out", "two images");
-  CHECK_REFUSED(kernel("layers")(one, image), ArgumentError, "image2d_array_t in", "only to image1d_t");
+  CHECK_REFUSED(kernel("layers")(one_pixel, image), ArgumentError, "image2d_array_t in", "only to image1d_t");
   struct Size {
     int width;
   };
@@ -294,8 +295,8 @@ TEST_CASE("whichever call fails, a job on images is right or throws, and gives i
     const Image<2> image({1, 2}, four_floats);
     const Array<float> out(1);
     copy(test::iota<float>(8), image);
-    image_program().kernel("look_up")(one, image, Sampler{}, 1.5f, out);
-    return out.to_vector()[0] == 4 && pixels_of<float>(image) == test::iota<float>(8);
+    image_program().kernel("look_up")(one_pixel, image, Sampler{}, 1.5f, out);
+    return out.to_vector()[0] == 4 && read_back<float>(image) == test::iota<float>(8);
   };
   REQUIRE(job());
   const std::int64_t used = memory_usage().used_bytes;

@@ -18,7 +18,7 @@ struct Mismatch {
   std::string advice;
 };
 
-bool is_number(const Type& type) { return type.scalar != Scalar::none && type.lanes == 1; }
+bool is_one_number(const Type& type) { return type.scalar != Scalar::none && type.lanes == 1; }
 
 std::string describe(const Argument& argument) {
   if (argument.kind == Argument::Kind::null) return "nullptr";
@@ -30,7 +30,7 @@ std::string describe(const Argument& argument) {
   std::string type = type_name(*argument.type);
   if (argument.kind == Argument::Kind::local) return formatted("Local<{}>", type);
   if (argument.view != nullptr) return formatted("Array<{}{}>", argument.read_only ? "const " : "", type);
-  if (!is_number(*argument.type)) return type;
+  if (!is_one_number(*argument.type)) return type;
   return visit_scalar(argument.type->scalar, argument.value,
                       [&](auto value) { return formatted("the {} {}", type, value); });
 }
@@ -232,8 +232,10 @@ void CheckedArguments::add_value(const Parameter& parameter, const Argument& arg
   const DeviceType& wanted = parameter.type;
   const bool numeric = wanted.scalar != Scalar::none && wanted.scalar != Scalar::f16 && wanted.lanes == 1;
   const auto fits = [&](const Type& type) {
-    return numeric ? is_number(type) : wanted.size == 0 || (type.size == wanted.size && elements_fit(wanted, type));
+    return numeric ? is_one_number(type) : wanted.size == 0 || (type.size == wanted.size && elements_fit(wanted, type));
   };
+  if (argument.kind == Argument::Kind::sampler && wanted.scalar == Scalar::none)
+    throw Mismatch{"gridloom passes samplers only to sampler_t, with no typedef"};
   if (argument.kind != Argument::Kind::value || !fits(*argument.type))
     throw Mismatch{formatted("pass {}{}", numeric ? "one " : "", wanted_element(wanted))};
   const Type& given = *argument.type;

@@ -44,7 +44,7 @@ Program adopt_program(const Device& device, const cl::Program& program, Function
                   device.name()));
   }
   return Program(
-      std::make_shared<ProgramState>(inspect(device.state(), program, std::move(signatures)), device.state()));
+      std::make_shared<ProgramState>(describe_adopted(device.state(), program, std::move(signatures)), device.state()));
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ class SavedArguments {
 };
 
 /// An array's or an image's memory, else null.
-const View* memory_of(const Argument& argument) {
+const View* touched_memory(const Argument& argument) {
   return argument.image != nullptr ? &argument.image->pixels : argument.view;
 }
 
@@ -107,7 +107,7 @@ void check_flags(const KernelState& kernel, const Parameter& parameter, const Vi
 
 const Buffer* buffer_of(const Argument& array, const Parameter& parameter) {
   if (array.kind == Argument::Kind::null) return nullptr;
-  const View& view = *memory_of(array);
+  const View& view = *touched_memory(array);
   if (view.bytes == 0) return nullptr;
   const bool whole = array.kind != Argument::Kind::array || (view.offset == 0 && takes_whole(parameter, *view.storage));
   return whole ? &view.storage->buffer() : &view.storage->sub_buffer(range_of(view));
@@ -171,7 +171,7 @@ DeviceState& device_for(std::span<const Argument> arguments, std::string_view wh
   refuse_after_fork();
   const View* first = nullptr;
   for (const Argument& argument : arguments) {
-    const View* view = memory_of(argument);
+    const View* view = touched_memory(argument);
     if (view == nullptr || !view->storage) continue;
     if (first == nullptr) first = view;
     common_device(std::array{Use{first, false}, Use{view, false}}, where);
@@ -193,7 +193,7 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
   uses.reserve(arguments.size());
   std::size_t parameter = 0;
   for (const Argument& argument : arguments) {
-    if (const View* view = memory_of(argument)) {
+    if (const View* view = touched_memory(argument)) {
       check_flags(kernel, kernel.signature.parameters[parameter], *view);
       uses.push_back({view, !kernel.signature.parameters[parameter].is_const, argument.overwrites});
     }

@@ -204,7 +204,7 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
     if (author == Author::user)
       measure_types(device, source.name, std::move(texts), flags, entry->signatures.size(), entry->signatures);
   }
-  const bool with_binary = is_worth_a_binary(device, options, entry->signatures.size());
+  const bool with_binary = !source.has_users_code || is_worth_a_binary(device, options, entry->signatures.size());
   if (!entry->signatures.empty() && (with_binary || !stored)) {
     store_cached(key, [&] {
       return CacheEntry{with_binary ? fetch_binary(device, attempt.program) : "", entry->log, entry->signatures};
@@ -225,7 +225,7 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   }
 }
 
-Compiled inspect(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures) {
+Compiled describe_adopted(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures) {
   const DriverCall call(DriverCall::Kind::compiling);
   constexpr std::string_view action = "query a program";
   std::string flags;

@@ -30,6 +30,6 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
 inline constexpr std::string_view adopted_name = "<adopted>";
 
 /// Describes such a program. The types in its signatures are measured if the driver still has its source.
-Compiled inspect(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures);
+Compiled describe_adopted(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures);
 
 }  // namespace gridloom::detail

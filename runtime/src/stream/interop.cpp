@@ -142,7 +142,6 @@ Event adopt(cl_event event) {
     detail::wait_for_foreign(handle);
     return {};
   }
-  detail::expect_foreign_commands();
   const auto later = [&]() -> detail::Enqueue {
     return [handle](const detail::Placement& /*at*/) { detail::wait_for_foreign(handle); };
   };
