@@ -262,6 +262,14 @@ TEST_CASE("complex numbers are elements, variables, members and sums", "[kernels
   CHECK(abs(z[1]) == 2);
   parallel_for(3, [&](auto i) { z[i] = polar(cast<float>(i), 0.0f); });
   CHECK(z.to_vector() == std::vector<Z>{0, 1, 2});
+  const Array<half> h{1, 2, 3};
+  parallel_for(3, [&](auto i) {
+    z[i] = {norm(h[i]) + imag(h[i]), bit_cast<std::uint16_t>(h[i]) >> 10};
+    z[i] += cast<Z>(std::complex(0.5, 0.0)) * conj(h[i]);
+  });
+  CHECK(z.to_vector() == std::vector<Z>{{1.5, 15}, {5, 16}, {10.5, 16}});
+  z[0] *= std::complex(0.0, 2.0);
+  CHECK(z[0] == Z(-30, 3));
 }
 
 TEST_CASE("OpenCL's vectors have their lanes' names, and compute lane by lane", "[kernels]") {

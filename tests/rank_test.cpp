@@ -103,6 +103,7 @@ TEST_CASE("LOOM_FOR takes four to six loops", "[kernels]") {
       kernel void visit6(loom_space s, global int* n) {
         LOOM_FOR_6D(s, a, b, c, d, e, f) ++n[100000 * a + 10000 * b + 1000 * c + 100 * d + 10 * e + f];
       }
+      int doubled(int a) { return 2 * a; }
       kernel void count(loom_space s, global int* n) { LOOM_FOR(s, i) n[i] = loom_size(s); })");
   for (const Space& space :
        {odd_space(4), odd_space(5), odd_space(6), odd_space(6).with_group_size(4), Space(3, 0, 2, 2)}) {
@@ -110,6 +111,13 @@ TEST_CASE("LOOM_FOR takes four to six loops", "[kernels]") {
     program.kernel("visit" + std::to_string(space.rank()))(space, visits);
     CHECK_SAME(visits.to_vector(), visits_of(space));
   }
+  // A slice at an odd offset takes a second build of the kernel.
+  const Array<int> shifted = Array<int>(1'000'001).slice(1, 1'000'001);
+  program.kernel("visit4")(odd_space(4), shifted);
+  CHECK_SAME(shifted.to_vector(), visits_of(odd_space(4)));
+  const auto doubled = program.function<int(int)>("doubled");
+  parallel_for(Range(2, 3), [&](auto i) { shifted[i] = doubled(i); });
+  CHECK(shifted[2] == 4);
   const Array<int> counts(3);
   program.kernel("count")(3, counts);
   CHECK(counts.to_vector() == std::vector{3, 3, 3});

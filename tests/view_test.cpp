@@ -152,7 +152,7 @@ TEST_CASE("a section takes a range or an index of each axis, and shares its memo
   coarse(1, 0) = -1;
   CHECK(column[2] == -1);
   CHECK(m.section(Range{1, 3}, Range{6}).is_dense());
-  CHECK(m.permuted({1, 0}).permuted({1, 0}).is_dense());
+  CHECK(m.permuted({1, 0}).permuted(1, 0).is_dense());
   CHECK(m.section(2, Range{1, 2, INT64_MAX}).to_vector() == std::vector{13});
   CHECK(m.section(Range{4, 4}, Range{5, -1, -1}).shape() == Shape{0, 6});
   CHECK(sum(m.section(Range{0}, 3)) == 0);
@@ -185,6 +185,7 @@ TEST_CASE("bad sections and permutations are refused with their numbers") {
   CHECK_REFUSED(m.section(Range{5}, 0), ArgumentError, "from 0 to 5", "axis 0", "extent is 4");
   CHECK_REFUSED(m.section(0, Range{6, -1, -1}), ArgumentError, "from 6 to -1", "axis 1", "extent is 6");
   CHECK_REFUSED(m.section(0, Range{2, -2, -1}), ArgumentError, "from 2 to -2");
+  CHECK_REFUSED(m.section(Range{0, -1}, 0), ArgumentError, "from 0 to -1");
   CHECK_REFUSED(m.section(0, Range{9, 9}), ArgumentError, "from 9 to 9");
   CHECK_REFUSED(m.section(Range{4}, 6), ArgumentError, "index 6", "axis 1");
   CHECK_REFUSED(m.section(Range{0, 4, 0}, 1), ArgumentError, "step of 0");

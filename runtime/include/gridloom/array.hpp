@@ -146,6 +146,8 @@ requires(Rank >= 1 && Rank <= max_rank) class Array {
   /// A view whose axis k is this array's axis `axes[k]`. Throws ArgumentError unless each axis is named once.
   [[nodiscard]] Array permuted(std::span<const int> axes) const { return Array(detail::permuted(strided(), axes)); }
   [[nodiscard]] Array permuted(std::initializer_list<int> axes) const { return permuted(std::span(axes)); }
+  template <std::same_as<int>... I>
+  requires(sizeof...(I) == Rank) [[nodiscard]] Array permuted(I... axes) const { return permuted({axes...}); }
 
   /// A view of the same bytes as elements of another type. If its size differs, so does the last extent. Throws
   /// ArgumentError unless the last axis is then contiguous and divides evenly, and every element is aligned.
@@ -187,6 +189,12 @@ requires(Rank >= 1 && Rank <= max_rank) class Array {
     detail::checked_bytes(shape, NewRank, element_size);
     detail::check_same_size("reshape", shape, size());
     return strides_ ? Array<T, NewRank>(detail::reshaped(strided(), shape)) : Array<T, NewRank>(view_, shape);
+  }
+  /// Does not compile, and says what to write instead.
+  template <std::same_as<Shape> S>
+  Array reshape(const S& /*shape*/) const {
+    static_assert(detail::never<S>, "the result's rank is part of its type; write reshape(2, 3) or reshape<2>(shape)");
+    return {};
   }
   [[nodiscard]] Array<T> flatten() const { return strides_ ? reshape(size()) : Array<T>(view_, Shape{size()}); }
 

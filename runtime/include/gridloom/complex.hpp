@@ -64,6 +64,11 @@ auto over_i(const WrappedComplex auto& z) { return complex_of(z.im, -z.re); }
 [[nodiscard]] auto arg(const WrappedComplex auto& z) { return atan2(z.im, z.re); }
 [[nodiscard]] auto conj(const WrappedComplex auto& z) { return complex_of(z.re, -z.im); }
 
+// So that one function serves real and complex numbers. As in <complex>, an integer counts as a double.
+[[nodiscard]] auto real(const WrappedOperands auto& x) { return cast<Floating<decltype(x)>>(x); }
+[[nodiscard]] auto imag(const WrappedOperands auto& x) { return Result<Floating<decltype(x)>, decltype(x)>(); }
+[[nodiscard]] auto conj(const WrappedOperands auto& x) { return complex_of(real(x), -imag(x)); }
+
 template <class R, class A>
 requires WrappedOperands<R, A>
 [[nodiscard]] auto polar(const R& radius, const A& angle) {
@@ -151,6 +156,13 @@ GRIDLOOM_COMPLEX_(!=) { return !(a == b); }
 [[nodiscard]] auto abs(const detail::WrappedComplex auto& z) { return hypot(z.re, z.im); }
 /// The square of abs().
 [[nodiscard]] auto norm(const detail::WrappedComplex auto& z) { return z.re * z.re + z.im * z.im; }
+[[nodiscard]] auto norm(const detail::WrappedOperands auto& x) { return detail::real(x) * detail::real(x); }
+
+/// To either precision, from a real or a complex number.
+template <detail::ComplexType Z, ConvertsTo<Z> A>
+[[nodiscard]] Result<Z, A> cast(const A& a) {
+  return detail::from_cells<Result<Z, A>>(detail::cells_as<Z>(a).data());
+}
 
 [[nodiscard]] auto exp(const detail::WrappedComplex auto& z) { return detail::polar(exp(z.re), z.im); }
 

@@ -161,9 +161,9 @@ requires std::unsigned_integral<Plain<A>>
       detail::Op::clz, [](Plain<A> x) { return std::countl_zero(x); }, a);
 }
 
-/// Between numbers of 4 bytes, or of 8.
-template <Number T, template <class> class W, Number From>
-requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 4) [[nodiscard]] GRIDLOOM_INLINE_
+/// Between numbers of 2, 4 or 8 bytes.
+template <RealNumber T, template <class> class W, RealNumber From>
+requires(Wrapped<W<From>> && sizeof(T) == sizeof(From) && sizeof(T) >= 2) [[nodiscard]] GRIDLOOM_INLINE_
     auto bit_cast(const W<From>& a) {
   return detail::compute<T, From>(
       detail::Op::bit_cast, [](From x) { return std::bit_cast<T>(x); }, a);

@@ -38,8 +38,8 @@ concept Streamable = requires(Stream& stream, const T& value) {
 /// A number that holds what a T does not. `condition ? value : number` would make a Value<T> of it, and lose that, so a
 /// Value has a conversion to such a type: it makes that ambiguous, and it does not compile.
 template <class U, class T>
-concept Wider = std::is_arithmetic_v<U> && std::is_arithmetic_v<T> && !std::same_as<T, bool> &&
-                !std::same_as<std::common_type_t<T, U>, T> &&
+concept Wider = std::is_arithmetic_v<U> && RealNumber<T> && !std::same_as<T, bool> &&
+                !(is_short_float_type<T> && std::same_as<U, bool>)&&!std::same_as<std::common_type_t<T, U>, T> &&
                 !(std::floating_point<T> && sizeof(U) > sizeof(double) && sizeof(T) < sizeof(double));
 
 /// The same for an Element or a LoopCounter.

@@ -14,8 +14,9 @@ namespace detail {
 template <class A, class B>
 using VectorOf = Plain<std::conditional_t<Operand<A>, B, A>>;
 
+/// As in OpenCL C, a float does not go with a vector of integers.
 template <class A, class V>
-concept VectorOrNumber = std::same_as<Plain<A>, V> || Operand<A>;
+concept VectorOrNumber = std::same_as<Plain<A>, V> || IntegerOperand<A> ||(Operand<A>&& std::floating_point<LaneOf<V>>);
 
 template <class A, class B>
 concept VectorOperands =

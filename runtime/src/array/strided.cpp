@@ -51,7 +51,9 @@ void check_part(const AxisPart& part, int axis, std::int64_t extent) {
         formatted("section: the index {} is out of range for axis {}, whose extent is {}", begin, axis, extent));
   }
   const std::int64_t count = part.range.size();
-  if (count == 0 ? begin >= -1 && begin <= extent : is_inside(begin) && is_inside(begin + (count - 1) * step)) return;
+  // An end of -1 with a positive step is no way to count from the end.
+  const bool may_be_empty = begin >= -1 && begin <= extent && (end >= 0 || step < 0 || extent == 0);
+  if (count == 0 ? may_be_empty : is_inside(begin) && is_inside(begin + (count - 1) * step)) return;
   throw ArgumentError(
       formatted("section: the range from {} to {} with a step of {} does not lie within axis {}, whose extent is {}",
                 begin, end, step, axis, extent));

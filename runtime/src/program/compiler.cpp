@@ -169,6 +169,7 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
   // code.
   const std::string flags = compiler_options(device, options) + (author == Author::library ? " -w" : "");
   Texts plain = write_out(source, answers);
+  const bool has_outer_loops = mention(plain, "#define LOOM_OUTER_LOOPS_");
   Texts kept = author == Author::user ? plain : Texts();
   plain[0].insert(0, prelude(device, options) + staging_prelude(Device(device), source.name, plain, options.staging));
   Texts texts =
@@ -180,7 +181,8 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
   if (entry && !entry->binary.empty()) {
     if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
       ++cached_count;
-      return Compiled{std::move(program), std::move(entry->signatures), std::move(entry->log), std::move(kept)};
+      return Compiled{std::move(program), std::move(entry->signatures), std::move(entry->log), std::move(kept),
+                      has_outer_loops};
     }
     entry.reset();
   } else if (entry && entry->signatures.empty()) {
@@ -204,13 +206,14 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
     if (author == Author::user)
       measure_types(device, source.name, std::move(texts), flags, entry->signatures.size(), entry->signatures);
   }
-  const bool with_binary = is_worth_a_binary(device, options, entry->signatures.size());
+  const bool with_binary = !source.has_users_code || is_worth_a_binary(device, options, entry->signatures.size());
   if (!entry->signatures.empty() && (with_binary || !stored)) {
     store_cached(key, [&] {
       return CacheEntry{with_binary ? fetch_binary(device, attempt.program) : "", entry->log, entry->signatures};
     });
   }
-  return Compiled{attempt.program, std::move(entry->signatures), std::move(entry->log), std::move(kept)};
+  return Compiled{attempt.program, std::move(entry->signatures), std::move(entry->log), std::move(kept),
+                  has_outer_loops};
 }
 
 }  // namespace
@@ -225,7 +228,7 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   }
 }
 
-Compiled inspect(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures) {
+Compiled describe_adopted(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures) {
   const DriverCall call(DriverCall::Kind::compiling);
   constexpr std::string_view action = "query a program";
   std::string flags;

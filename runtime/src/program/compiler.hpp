@@ -21,6 +21,7 @@ struct Compiled {
   std::vector<Signature> signatures;
   std::string log;
   Texts texts{};  ///< What was built, without the prelude and the edits for one driver. Only for a user's program.
+  bool has_outer_loops = false;  ///< Its `loom_space` is all of a DeviceSpace.
 };
 
 /// Builds from the disk cache, or else from source. Throws BuildError.
@@ -30,6 +31,6 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
 inline constexpr std::string_view adopted_name = "<adopted>";
 
 /// Describes such a program. The types in its signatures are measured if the driver still has its source.
-Compiled inspect(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures);
+Compiled describe_adopted(DeviceState& device, const cl::Program& program, std::vector<Signature> signatures);
 
 }  // namespace gridloom::detail

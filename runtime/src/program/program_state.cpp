@@ -36,7 +36,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
       signature(std::move(declared)),
       where(formatted("{}: kernel {}", source_name, signature.name)),
       held(signature.parameters.size()) {
-  has_outer_loops = mention(compiled.texts, "#define LOOM_OUTER_LOOPS_");
+  has_outer_loops = compiled.has_outer_loops;
   const std::string action = "load " + where;
   handle = create_handle();
   std::size_t most = 0;

@@ -36,7 +36,7 @@ struct KernelState : std::enable_shared_from_this<KernelState> {
   std::int64_t own_local_bytes = 0;
   Traversal traversal = Traversal::strided;
   unsigned loop_ranks = 0;       ///< As loop_ranks() gives them.
-  bool has_outer_loops = false;  ///< Its `loom_space` is all of a DeviceSpace.
+  bool has_outer_loops = false;  ///< As its program.
   bool adopted = false;
 
   std::atomic<bool> launched = false;

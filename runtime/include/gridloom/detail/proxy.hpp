@@ -85,12 +85,18 @@ concept Operand = detail::ScalarType<Plain<T>>;
 template <class T>
 concept IntegerOperand = std::integral<Plain<T>>;
 
+namespace detail {
+
+/// std::complex is assigned a real number, or a complex one of either precision.
+template <class From, class T>
+concept Converts = std::same_as<From, Normal<T>> ||(ScalarType<From>&& ScalarType<T>&& std::convertible_to<From, T>) ||
+                   (ComplexType<T> && (RealNumber<From> || ComplexType<From>));
+
+}  // namespace detail
+
 /// S, wrapped or not, converts to T implicitly.
 template <class S, class T>
-concept ConvertsTo = Recordable<Plain<S>> &&
-    (std::same_as<Plain<S>, detail::Normal<T>> ||
-     (std::convertible_to<ComputeType<Plain<S>>, T> &&
-      (detail::ScalarType<T> ? Operand<S> : detail::ComplexType<T> && (Operand<S> || detail::ComplexType<Plain<S>>))));
+concept ConvertsTo = Recordable<Plain<S>> && detail::Converts<Plain<S>, T>;
 
 /// The type of an operation whose plain result is T: Value<T> if any operand is a Value or a Var, else LoopCounter<T>
 /// if any is a LoopCounter, else Element<T> if any is an Element, else T.
@@ -358,6 +364,10 @@ class Proxy : public Parts<W, Normal<T>> {
   // An Element or a LoopCounter converts to T. The reverse would make `flag ? x[0] : 1.0f` ambiguous.
   template <ConvertsTo<T> S>
   GRIDLOOM_INLINE_ explicit(role_of<W<T>> < Role::value) Proxy(const S& source) : Proxy(gridloom_copy(source)) {}
+  /// A complex number from its parts. Those that the host knows make a std::complex instead.
+  template <Operand Re, Operand Im>
+  requires ComplexType<T> && any_is<Role::value, Re, Im> Proxy(const Re& re, const Im& im)
+      : Proxy(GridloomCells{{cell_of(re), cell_of(im)}}) {}
   GRIDLOOM_INLINE_ ~Proxy() = default;
 
   Proxy& operator=(const Proxy&) & = delete;
