@@ -57,6 +57,8 @@ for compiler in "$CXX" ${CLANGXX-}; do
   explained 'use reduce' 'return x[i] + 1;'
   explained 'deleted' '' 'PinnedArray<float> p{1000};'
   refused 'ambiguous|different types|incompatible' 'x[i] = i > 0 ? cast<int>(i) : x[0];'
+  refused 'ambiguous|different types|incompatible' 'x[i] = i > 0 ? cast<half>(x[i]) : 1e5f;'
+  explained 'reshape<2>' '' 'void g(Array<float> x) { static_cast<void>(x.reshape(Shape{2, 2})); }'
   refused 'must return' '' 'void g(Array<float, 2> a) { stencil(a, a, 1, Boundary::wrap, [](auto w) { w(0, 1); }); }'
   refused 'as a lambda' 'while_(i < 3, [] {});'
   refused 'discards qualifiers|no viable|ambiguous|no match' 'fixed[i] = 1;'

@@ -27,8 +27,8 @@ bool is_typed_arithmetic(const Module& module, const Node& node) {
       return false;
   }
   if (node.op == Op::cast) return node.scalar != Scalar::none;
-  if (is_short_float(from) && node.op != Op::select) return false;
   if (node.op == Op::bit_cast) return width_of(from) == width_of(node.scalar);
+  if (is_short_float(from) && node.op != Op::select) return false;
   if (node.op == Op::popcount || node.op == Op::clz) return is_integer(from) && node.scalar == Scalar::i32;
   if (what.kind > Kind::integer_function && !is_float(from)) return false;
   if (what.kind == Kind::integer_function && !is_integer(from)) return false;
