@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "fields/fifth_set.hpp"
 #include "fields/first_set.hpp"
 #include "fields/fourth_set.hpp"
 #include "fields/language.hpp"
@@ -15,7 +16,7 @@ namespace bench::fields::LANGUAGE {
 
 /// Calls `function(loop)` for each loop, sized for a GPU or a CPU.
 void for_each_loop(bool gpu, const auto& function) {
-  for_items(std::tuple_cat(loop_set<1>, loop_set<2>, loop_set<3>, loop_set<4>),
+  for_items(std::tuple_cat(loop_set<1>, loop_set<2>, loop_set<3>, loop_set<4>, loop_set<5>),
             [&]<class Loop>(const Loop&, std::size_t) { function(Loop{gpu}); });
 }
 
