@@ -32,7 +32,7 @@ detail::ir::Module small_module() {
   using enum detail::Scalar;
   detail::ir::Module module;
   module.slots = {i64, i64};
-  module.arrays.push_back({module.intern(&detail::layout_of<int>), 0, 1, ir::Spacing::dense, true});
+  module.arrays.push_back({module.intern(&detail::layout_of<int>), 0, 1, detail::ir::Spacing::dense, true});
   detail::ir::Builder to(module);
   to.add({.op = Op::function});
   const auto i = to.add({.op = Op::input, .scalar = i64});

@@ -58,7 +58,7 @@ void check_rounding() {
 
 template <class T>
 std::vector<std::complex<T>> complex_samples() {
-  const std::array<T, 12> parts{1, 0, -T{0}, T{0.3}, T{-0.9}, T{1.001}, -2, T{3.5}, T{1e-9}, T{-1e-30}, 17, -60};
+  const std::array<T, 12> parts{1, 0, -T{0}, 0.3f, -0.9f, 1.001f, -2, 3.5f, 1e-9f, -1e-30f, 17, -60};
   std::vector<std::complex<T>> samples;
   for (const T re : parts) {
     for (const T im : parts) samples.emplace_back(re, im);
@@ -121,7 +121,7 @@ TEST_CASE("short floats compute in float, and round where they are assigned") {
     auto total = h;
     for (int k = 0; k < 3; ++k) total += b * scale;
     if (total > h) total = -total;
-    return total + fabs(h) * h + max(h, b) + cast<int>(b);
+    return total + fabs(h) * h + max(h, b) + cast<float>(cast<int>(b));
   };
   std::vector<half> halves;
   std::vector<bfloat16> brains;
