@@ -27,7 +27,9 @@ namespace claim {
 inline constexpr Claims narrow = 1;
 /// The same, but only wherever the access whose address it works out takes place.
 inline constexpr Claims in_bounds = 2;
-/// A division of a number in [0, 2^31) by one in [1, 2^31), or an address whose own index is in range.
+/// A division of a number in [0, 2^31) by one in [1, 2^31), or an address whose own index is in range. Of a load or a
+/// store: it would do no harm at the points that skip it. Its element is in range there, and a store's is the point's
+/// own.
 inline constexpr Claims natural = 4;
 /// A modulo by a positive number, whose quotient is least_quotient() or one more.
 inline constexpr Claims two_quotients = 8;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/accesses.hpp"
 #include "ir/demand.hpp"
 
 namespace gridloom::detail::ir {
@@ -80,6 +81,28 @@ void claim_needless_guards(std::vector<Claims>& claims, const Module& module, st
   }
 }
 
+bool is_in_range(const Module& module, std::span<const std::uint64_t> numbers, std::span<const Interval> ranges,
+                 NodeId address) {
+  return address == 0 || (indexes_in_range(module, numbers, ranges, address) &&
+                          is_in_range(module, numbers, ranges, module[address].outer_address()));
+}
+
+/// A CPU's vector can make such an access for all its lanes, when only some need it.
+void claim_harmless_accesses(std::vector<Claims>& claims, const Module& module, std::span<const std::uint64_t> numbers,
+                             std::span<const Interval> ranges) {
+  std::vector<bool> is_shared(module.arrays.size());
+  for_each_access(module, [&](const ArrayAccess& access) {
+    if (access.element == 0 || !is_at_own_point(module, access.element)) is_shared[access.array] = true;
+  });
+  for_each_access(module, [&](const ArrayAccess& access) {
+    // Elements that other points may write are left alone.
+    const bool is_apart = !is_shared[access.array] || !module.arrays[access.array].written;
+    if (!access.always && is_apart && (access.op == Op::load || access.op == Op::store) &&
+        module[access.node].in[0] == access.element && is_in_range(module, numbers, ranges, access.element))
+      claims[access.node] |= claim::natural;
+  });
+}
+
 }  // namespace
 
 std::vector<Claims> useful_claims(const Module& module, std::span<const std::uint64_t> numbers,
@@ -108,6 +131,7 @@ std::vector<Claims> useful_claims(const Module& module, std::span<const std::uin
     wanted[a] = wanted[b] = wanted[c] = true;
   }
   claim_needless_guards(claims, module, numbers, ranges);
+  if (addressing == Addressing::none) claim_harmless_accesses(claims, module, numbers, ranges);
   return claims;
 }
 
@@ -116,6 +140,10 @@ void weaken_claims(std::vector<Claims>& claims, const Module& module, std::span<
   const std::vector<Interval> ranges = ranges_of(module, numbers, indices);
   for (NodeId id = 1; id < claims.size(); ++id) {
     if (claims[id] == 0) continue;
+    if (is_memory_access(module[id].op)) {
+      if (!is_in_range(module, numbers, ranges, module[id].in[0])) claims[id] = 0;
+      continue;
+    }
     const Interval& a = ranges[module[id].in[0]];
     const Interval& b = ranges[module[id].in[1]];
     Claims holding = is_narrow(module, ranges, id) ? claim::narrow : 0;

@@ -31,14 +31,13 @@ NodeId signed_quotient(Builder& to, NodeId a, NodeId d) {
   const auto sign_of = [&](NodeId id) {
     return to.cast(to.with_constant(Op::shift_right, id, width_of(type) - 1), bits);
   };
-  const auto with_sign = [&](NodeId id, NodeId sign) {
-    return to.apply(Op::subtract, to.apply(Op::bit_xor, to.cast(id, bits), sign), sign);
-  };
+  // Written with the signs, a size would become an intrinsic that Oclgrind lacks.
+  const auto magnitude = [&](NodeId id) { return to.cast(to.apply(Op::abs, id), bits); };
   const NodeId a_sign = sign_of(a);
-  const NodeId d_sign = sign_of(d);
-  const NodeId a_size = with_sign(a, a_sign);
-  const NodeId size = unsigned_quotient(to, a_size, with_sign(d, d_sign));
-  return to.cast(with_sign(size, to.apply(Op::bit_xor, a_sign, d_sign)), type);
+  const NodeId sign = to.apply(Op::bit_xor, a_sign, sign_of(d));
+  const NodeId a_size = magnitude(a);
+  const NodeId size = unsigned_quotient(to, a_size, magnitude(d));
+  return to.cast(to.apply(Op::subtract, to.apply(Op::bit_xor, size, sign), sign), type);
 }
 
 }  // namespace

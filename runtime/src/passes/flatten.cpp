@@ -5,15 +5,21 @@ namespace gridloom::detail::ir {
 
 namespace {
 
-/// For each node: whether it is the address, or a row of it, of an element whose last index is made from a float.
+/// For each node: whether it is the address, or a row of it, of an element whose last index comes from a float or from
+/// memory, and does not step with a loop.
 std::vector<bool> sampled_addresses(const Module& module) {
-  std::vector<bool> from_float(module.size());
+  std::vector<bool> from_data(module.size());
+  std::vector<bool> steps(module.size());
   std::vector<bool> sampled(module.size());
   for (NodeId id = 1; id < module.size(); ++id) {
-    const auto [a, b, c] = module[id].in;
-    from_float[id] = is_float(module[id].scalar) ||
-                     (is_arithmetic(module[id].op) && (from_float[a] || from_float[b] || from_float[c]));
-    if (module[id].op != Op::element || !from_float[a]) continue;
+    const Node& node = module[id];
+    const auto [a, b, c] = node.in;
+    const bool follows = is_arithmetic(node.op) && !is_float(node.scalar);
+    from_data[id] = is_float(node.scalar) || (node.op == Op::load && module[a].op != Op::variable) ||
+                    (follows && (from_data[a] || from_data[b] || from_data[c]));
+    steps[id] = node.op == Op::input || node.op == Op::counted_loop || (node.op == Op::load && !from_data[id]) ||
+                (follows && (steps[a] || steps[b] || steps[c]));
+    if (node.op != Op::element || !from_data[a] || steps[a]) continue;
     for (NodeId address = id; address != 0; address = module[address].outer_address()) sampled[address] = true;
   }
   return sampled;

@@ -12,8 +12,13 @@ namespace {
 
 class Vectorizer {
  public:
-  Vectorizer(Module& module, const Variations& variations, int lanes)
-      : to_(module), variations_(variations), lanes_(lanes), first_(identity_map(module)), all_(first_) {}
+  Vectorizer(Module& module, const Variations& variations, int lanes, bool blends)
+      : to_(module),
+        variations_(variations),
+        lanes_(lanes),
+        blends_(blends),
+        first_(identity_map(module)),
+        all_(first_) {}
 
   /// Copies the nodes [first, end). `mask` holds the lanes that reach them, of which there is at least one; 0 is all.
   void block(NodeId first, NodeId end, NodeId mask) {
@@ -85,6 +90,17 @@ class Vectorizer {
     }
   }
 
+  /// Whether a branch only updates a few variables, which is safe even if no lane takes it.
+  [[nodiscard]] bool is_brief(NodeId opener, NodeId end) const {
+    constexpr std::int64_t most_cost = 8;
+    const Module& module = to_.module();
+    return cost_of(module, {opener, end}) <= most_cost &&
+           std::all_of(&module[opener + 1], &module[end], [&](const Node& node) {
+             if (node.op == Op::load || node.op == Op::store) return module[node.in[0]].op == Op::variable;
+             return is_global(node.op) || (is_arithmetic(node.op) && !is_division(node.op));
+           });
+  }
+
   void branch(NodeId id, NodeId end, NodeId mask) {
     const Node node = to_[id];
     if (variations_.is_uniform(id)) {
@@ -92,6 +108,8 @@ class Vectorizer {
     } else {
       const NodeId condition = all_[node.in[0]];
       mask = both(mask, node.number != 0 ? condition : to_.apply(Op::logical_not, condition));
+      // Skipping so little would cost more in mispredictions than it saves.
+      if (is_brief(id, end)) return block(id + 1, end, mask);
       open_branch(any(mask));
     }
     block(id + 1, end, mask);
@@ -168,6 +186,14 @@ class Vectorizer {
   NodeId access_element(const Node& node, NodeId mask) {
     if (is_gathered(to_.module(), node, variations_)) return access_by_lanes(node, mask);
     if (mask == 0) return add_wide(renamed(node, all_));
+    if (blends_ && node.has(claim::natural)) {
+      const NodeId old =
+          add_wide({.op = Op::load, .scalar = node.scalar, .in = {all_[node.in[0]]}, .number = node.number});
+      if (node.op == Op::load) return old;
+      Node store = renamed(node, all_);
+      store.in[1] = to_.select(mask, store.in[1], old);
+      return add_wide(store);
+    }
     // Neighbouring points mostly go the same way, and then one access serves them all.
     const NodeId loaded = node.op == Op::load ? add_wide({.op = Op::variable, .scalar = node.scalar}) : 0;
     const NodeId is_partial = any_idle(mask);
@@ -190,6 +216,16 @@ class Vectorizer {
     return to_.select(mask, indices, largest);
   }
 
+  /// A term that all lanes share is added last, so that a loop need not take the other out of its vector at each pass.
+  NodeId index_in_lane(NodeId index, int lane) {
+    if (variations_.of[index] == Variation::consecutive) return to_.with_constant(Op::add, first_[index], lane);
+    const Node sum = to_[index];
+    if (sum.op != Op::add || variations_.is_uniform(sum.in[0]) == variations_.is_uniform(sum.in[1]))
+      return to_.lanes(all_[index], lane);
+    const NodeId left = to_.lanes(all_[sum.in[0]], lane);
+    return to_.apply(Op::add, left, to_.lanes(all_[sum.in[1]], lane), sum.claims);
+  }
+
   NodeId access_by_lanes(const Node& node, NodeId mask) {
     Node element = to_[node.in[0]];
     const NodeId index = element.in[0];
@@ -199,9 +235,7 @@ class Vectorizer {
     std::vector<NodeId> parts(to_size(lanes_));
     for (int lane = 0; lane < lanes_; ++lane) {
       if (skips) open_branch(to_.lanes(mask, lane));
-      element.in[0] = variations_.of[index] == Variation::consecutive && !redirects
-                          ? to_.with_constant(Op::add, first_[index], lane)
-                          : to_.lanes(indices, lane);
+      element.in[0] = redirects ? to_.lanes(indices, lane) : index_in_lane(index, lane);
       Node one = node;
       one.in = {to_.add(element), to_.lanes(all_[node.in[1]], lane)};
       parts[static_cast<std::size_t>(lane)] = to_.add(one);
@@ -213,6 +247,7 @@ class Vectorizer {
   Builder to_;
   const Variations& variations_;
   int lanes_;
+  bool blends_;
   std::vector<NodeId> first_;  ///< For a node that is uniform or consecutive: its value at the first point.
   std::vector<NodeId> all_;    ///< Its value at all points, which for a uniform one has a single lane.
   std::map<NodeId, std::vector<NodeId>> leaves_;
@@ -267,8 +302,8 @@ bool is_gathered(const Module& module, const Node& access, const Variations& var
          (variations.of[access.in[0]] != Variation::consecutive || module.element_type(element.number).count != 0);
 }
 
-void append_vectorized(Module& module, Function function, const Variations& variations, int lanes) {
-  Vectorizer(module, variations, lanes).block(function.begin, function.end + 1, 0);
+void append_vectorized(Module& module, Function function, const Variations& variations, int lanes, bool blends) {
+  Vectorizer(module, variations, lanes, blends).block(function.begin, function.end + 1, 0);
 }
 
 void append_guard(Module& module, Function function, const Variations& variations, int lanes) {

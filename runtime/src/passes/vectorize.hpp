@@ -17,8 +17,9 @@ std::vector<bool> masked_nodes(const Module& module, Function function, const Va
 bool is_gathered(const Module& module, const Node& access, const Variations& variations);
 
 /// Appends the function for all lanes. It takes the first point's index if the points are consecutive, and otherwise a
-/// vector of indices.
-void append_vectorized(Module& module, Function function, const Variations& variations, int lanes);
+/// vector of indices. With `blends`, a masked store with claim::natural writes the idle lanes' elements back as they
+/// were, which no other array may then share.
+void append_vectorized(Module& module, Function function, const Variations& variations, int lanes, bool blends);
 
 /// Appends the guard of Points::guarded, as a function of the first point's indices.
 void append_guard(Module& module, Function function, const Variations& variations, int lanes);

@@ -77,8 +77,8 @@ class Widener {
     const bool is_dear = context_.target.points != 0 || (has_loop_ && !(context_.target.fast_math && gathers)) ||
                          any_node(body_, [&](NodeId id) { return is_dear_call(module_[id].op, gathers); });
     // Otherwise a driver vectorizes the loop itself, unless it is long, or branches, or its points may seem dependent.
-    const bool needs_help =
-        !along_row.guarded.empty() || may_seem_dependent() || cost_of(module_, body_) > most_cost_for_driver;
+    const bool needs_help = !along_row.guarded.empty() || has_blended_store(along_row) || may_seem_dependent() ||
+                            cost_of(module_, body_) > most_cost_for_driver;
     if (!is_dear && (gathers || !needs_help)) return;
 
     schedule_.form = Schedule::Form::vectors;
@@ -89,18 +89,30 @@ class Widener {
     schedule_.points = lanes;
     const Variations anywhere = variations_of(module_, body_, innermost_, Points::any);
     schedule_.several = module_.function_count();
-    append_vectorized(module_, body_, along_row, lanes);
+    append_vectorized(module_, body_, along_row, lanes, !context_.target.overlapping);
     if (!along_row.guarded.empty()) {
       schedule_.guard = module_.function_count();
       append_guard(module_, body_, along_row, lanes);
     }
     if (is_dear && suits_vectors(anywhere)) {
       schedule_.gathered = module_.function_count();
-      append_vectorized(module_, body_, anywhere, lanes);
+      append_vectorized(module_, body_, anywhere, lanes, false);
     }
   }
 
  private:
+  [[nodiscard]] bool is_blended(const Node& access, const Variations& variations) const {
+    return access.has(claim::natural) && !context_.target.overlapping && !is_gathered(module_, access, variations);
+  }
+
+  /// Few processors have a quick masked store, and most have none for 8 or 16 bits.
+  [[nodiscard]] bool has_blended_store(const Variations& variations) const {
+    const std::vector<bool> masked = masked_nodes(module_, body_, variations);
+    return any_node(body_, [&](NodeId id) {
+      return masked[id] && module_[id].op == Op::store && is_blended(module_[id], variations);
+    });
+  }
+
   /// Under a mask, an access or a call that goes a lane at a time is paid for by the idle lanes too.
   [[nodiscard]] bool suits_vectors(const Variations& variations) const {
     constexpr std::int64_t least_cost_per_access = 12;
@@ -111,7 +123,8 @@ class Widener {
       const Node& node = module_[id];
       if (!masked[id] || variations.is_uniform(id)) return false;
       cost += operation(node.op).cost;
-      if (is_memory_access(node.op) && module_[node.in[0]].op == Op::element) ++accesses;
+      if (is_memory_access(node.op) && module_[node.in[0]].op == Op::element && !is_blended(node, variations))
+        ++accesses;
       return operation(node.op).cost > least_cost_per_access && trusted_lanes(node, context_.target.math) == 1;
     });
     const bool pays = context_.target.points != 0 || (!calls_by_lanes && cost >= least_cost_per_access * accesses);
