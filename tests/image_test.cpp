@@ -27,8 +27,8 @@ kernel void read_3d(read_only image3d_t in, global float4* out) {
 }
 kernel void read_uints(read_only image2d_t in, global uint4* out) { out[X] = read_imageui(in, (int2)(X, 0)); }
 kernel void read_ints(read_only image2d_t in, global int4* out) { out[X] = read_imagei(in, (int2)(X, 0)); }
-kernel void add(loom_space space, read_only image2d_t in, write_only image2d_t out, global const float* step) {
-  LOOM_FOR_2D(space, y, x) write_imagef(out, (int2)(x, y), read_imagef(in, (int2)(x, y)) + *step);
+kernel void add(loom_space space, read_only image2d_t in, write_only image2d_t out, global const float* amount) {
+  LOOM_FOR_2D(space, y, x) write_imagef(out, (int2)(x, y), read_imagef(in, (int2)(x, y)) + *amount);
 }
 kernel void look_up(read_only image2d_t in, sampler_t how, float x, global float* out) {
   *out = read_imagef(in, how, (float2)(x, 0.5f)).x;
@@ -53,8 +53,8 @@ std::vector<T> read_back(const Image<Rank>& image) {
   return values;
 }
 
-std::vector<float> raised_by(std::vector<float> values, float step) {
-  for (float& value : values) value += step;
+std::vector<float> raised_by(std::vector<float> values, float amount) {
+  for (float& value : values) value += amount;
   return values;
 }
 

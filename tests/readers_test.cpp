@@ -210,6 +210,6 @@ TEST_CASE("raw data's type must not be one whose size a C programmer would mista
   CHECK(sample::NumberReader(file, "double").count() == 1U);
   CHECK_REFUSED(sample::NumberReader(file, "float"), std::runtime_error, "float32 or float64");
   CHECK_REFUSED(sample::NumberReader(file, ">int"), std::runtime_error, "int32 or int64");
-  for (const char* type : {"<", "D", "g"})
+  for (const char* type : {"<", "G", "g"})
     CHECK_REFUSED(sample::NumberReader(file, type), std::runtime_error, "not supported");
 }

@@ -24,6 +24,21 @@ struct Vec3 {
 };
 GRIDLOOM_STRUCT(Vec3, x, y, z);
 
+namespace porting {
+namespace clblast {
+void Scal(std::int64_t count, float factor, cl_mem buffer, std::int64_t offset, int step, cl_command_queue* queue);
+}
+extern cl_context context;
+extern cl_device_id device_id;
+extern cl_mem buffer;
+extern cl_kernel kernel;
+extern cl_event uploaded;
+}  // namespace porting
+
+namespace images {
+extern Array<std::uint8_t> pixels;
+}
+
 namespace lambdas {
 extern float a;
 extern Array<float> mass;

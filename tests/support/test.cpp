@@ -12,6 +12,8 @@ Device counterpart() {
   static const Device device = emulated([](Capabilities& claimed) {
     claimed.kind = claimed.kind == DeviceKind::cpu ? DeviceKind::gpu : DeviceKind::cpu;
     claimed.shares_host_memory = false;
+    // No more than an AMD GPU has, for which scripts/other_targets.sh compiles these kernels.
+    claimed.local_memory_bytes = std::min<std::int64_t>(claimed.local_memory_bytes, 64 << 10);
     claimed.compute_units = std::max<std::int64_t>(3, claimed.compute_units);
   });
   return device;

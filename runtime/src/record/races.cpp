@@ -13,15 +13,15 @@
 namespace gridloom::detail {
 namespace {
 
-using Point = std::array<std::int64_t, max_rank>;
+using SpacePoint = std::array<std::int64_t, max_rank>;
 /// An allocation or a partitioned array, and a byte of it.
 using Location = std::pair<const void*, std::int64_t>;
 
 /// The ends and the middle, and their near neighbours along each axis.
-std::set<Point> points_to_try(const Space& space) {
-  std::set<Point> points;
+std::set<SpacePoint> points_to_try(const Space& space) {
+  std::set<SpacePoint> points;
   const auto add = [&](std::int64_t halves, int moved_axis, std::int64_t distance) {
-    Point point{};
+    SpacePoint point{};
     for (int axis = 0; axis < space.rank(); ++axis) {
       const std::int64_t last = space.shape()[axis] - 1;
       const std::int64_t base = halves == 1 ? last / 2 : halves == 2 ? last : 0;
@@ -43,7 +43,7 @@ std::set<Point> points_to_try(const Space& space) {
 /// What is known of one point without reading memory.
 class KnownPoint {
  public:
-  KnownPoint(const Recording& recording, const Point& point)
+  KnownPoint(const Recording& recording, const SpacePoint& point)
       : recording_(recording), module_(recording.module), values_(module_.size()), runs_(module_.size()) {
     values_[0] = 0;
     std::vector<bool> open{true};
@@ -66,7 +66,7 @@ class KnownPoint {
     if (!runs_[access.node] || node.in[0] != access.element || !std::all_of(premises.begin(), premises.end(), holds))
       return std::nullopt;
     const BoundArray& array = recording_.arrays[access.array];
-    Point at{};
+    SpacePoint at{};
     for (int axis = 0; axis < array.shape.rank(); ++axis) {
       const NodeId index = ir::index_along(module_, access.element, axis);
       const std::int64_t value = values_[index] ? ir::integer_value(module_[index].scalar, *values_[index]) : -1;
@@ -81,7 +81,7 @@ class KnownPoint {
   }
 
  private:
-  [[nodiscard]] std::optional<std::uint64_t> value_of(const ir::Node& node, const Point& point) const {
+  [[nodiscard]] std::optional<std::uint64_t> value_of(const ir::Node& node, const SpacePoint& point) const {
     if (node.op == Op::constant) return node.bits();
     if (node.op == Op::argument) return recording_.numbers[node.number];
     if (node.op == Op::input && node.number < point.size()) return static_cast<std::uint64_t>(point[node.number]);
@@ -111,9 +111,9 @@ void warn_of_races(const Recording& recording, const Space& space) {
   });
   if (loads.empty() || space.size() < 2) return;
   const ir::Demand demand(module);
-  std::map<Location, std::set<Point>> writers;
-  std::vector<std::pair<Location, Point>> readers;
-  for (const Point& point : points_to_try(space)) {
+  std::map<Location, std::set<SpacePoint>> writers;
+  std::vector<std::pair<Location, SpacePoint>> readers;
+  for (const SpacePoint& point : points_to_try(space)) {
     const KnownPoint known(recording, point);
     for (const ir::ArrayAccess& store : stores) {
       if (const auto location = known.location_of(store, demand)) writers[*location].insert(point);
@@ -122,14 +122,14 @@ void warn_of_races(const Recording& recording, const Space& space) {
       if (const auto location = known.location_of(load, demand)) readers.emplace_back(*location, point);
     }
   }
-  const auto text_of = [&](const Point& point) {
+  const auto text_of = [&](const SpacePoint& point) {
     std::string text;
     for (const std::int64_t index : std::span(point).first(to_size(space.rank())))
       text += formatted("{}{}", text.empty() ? "" : ", ", index);
     return text;
   };
   for (const auto& [location, reader] : readers) {
-    for (const Point& writer : writers[location]) {
+    for (const SpacePoint& writer : writers[location]) {
       if (writer == reader) continue;
       return recording.warn_once(
           "race",
