@@ -135,8 +135,8 @@ TEST_CASE("reductions take each of five axes, and keep the order of their points
   };
   const auto later = [](auto a, auto b) { return select(b < 0, a, b); };
   for (int axis = 0; axis < 5; ++axis) {
-    std::vector<Range> rest;
-    for (int other = 0; other < 5; ++other) rest.push_back(other == axis ? Range(1) : space[other]);
+    std::array rest{space[0], space[1], space[2], space[3], space[4]};
+    rest.at(static_cast<std::size_t>(axis)) = Range(1);
     const auto weight = static_cast<std::int64_t>(std::pow(10, 4 - axis));
     std::vector<std::int64_t> sums = digits_of(Space(rest));
     std::vector<std::int64_t> lasts = sums;

@@ -337,6 +337,10 @@ TEST_CASE("algorithms give a random view what they give its dense copy") {
     });
     gives_the_same([&](auto a, auto) { return copy_if(a, is_positive).to_vector(); });
     gives_the_same([](auto a, auto) { return histogram(a, 7).to_vector(); });
+    gives_the_same([](auto a, auto x) { return std::vector{statistics(a).variance, min_max(a).min, product(x)}; });
+    gives_the_same([](auto a, auto x) { return sum(a, Segments{0, x.size(), a.size()}).to_vector(); });
+    gives_the_same([](auto a, auto) { return unique(a).to_vector(); });
+    gives_the_same([](auto, auto x) { return reduce_by_key(x, x).values.to_vector(); });
     gives_the_same([](auto, auto x) { return argsort(x).to_vector(); });
     gives_the_same([](auto a, auto) {
       auto total = running_reduction<float>([](auto part, auto form) { return sum(part, form); });
@@ -355,6 +359,7 @@ TEST_CASE("algorithms give a random view what they give its dense copy") {
     const std::integral_constant<int, 2> two;
     writes_the_same(one, shape[1], [](auto a, auto, auto out) { sum(a, into(out, Axis{0})); });
     writes_the_same(two, shape, [](auto a, auto, auto out) { inclusive_scan(a, out); });
+    writes_the_same(one, shape[1], [](auto, auto, auto out) { exclusive_scan(out, out, 1.0f); });
     writes_the_same(one, shape[1], [](auto, auto, auto out) { sort(out); });
     writes_the_same(one, shape[1], [](auto, auto x, auto out) { sort_by_key(x.clone(), out); });
     writes_the_same(one, shape.size(), [&](auto a, auto, auto out) { copy_if(a, out, is_positive); });

@@ -78,6 +78,7 @@ Event copy_apart(const View& from, const Strides& source, const Strided& to) {
   const std::int64_t size = to.element_size;
   const Strides target = strides_of(to);
   std::vector<CopyLoop> axes;
+  axes.reserve(max_rank);
   for (int axis = 0; axis < to.shape.rank(); ++axis)
     axes.push_back({to.shape[axis], source.of[to_size(axis)] * size, target.of[to_size(axis)] * size});
   CopyPlan plan = plan_copy(std::move(axes), source.origin * size, size);

@@ -137,6 +137,7 @@ std::vector<Signature> query_signatures(const cl::Program& program) {
   check(program.getInfo(CL_PROGRAM_NUM_KERNELS, &count), "list a program's kernels");
   std::vector<cl::Kernel> kernels;
   if (count > 0) check(cl::Program(program).createKernels(&kernels), "list a program's kernels");
+  signatures.reserve(kernels.size());
   for (const cl::Kernel& kernel : kernels) signatures.push_back(query_signature(kernel));
   std::sort(signatures.begin(), signatures.end(),
             [](const Signature& a, const Signature& b) { return a.name < b.name; });
