@@ -28,8 +28,8 @@ compile -cl-std=CL3.0 --target=spir64 -O0 -emit-llvm
 # Machine code must fit the GPU's local memory, which a CPU's schedule need not.
 grep -l '^#define LOOM_GROUP 1$' ./*.cl | xargs rm
 compile -cl-std=CL1.2 --target=amdgcn-amd-amdhsa -mcpu=gfx906 -O1
-# The paths with inline PTX, which nothing else here reaches.
+# The paths with inline PTX, which nothing else here reaches. Without cl_khr_fp16, clang 14 forgets to declare vload_half.
 sed -i 's/^#define LOOM_PTX 0/#define LOOM_PTX 90/' ./*.cl
 compile -cl-std=CL1.2 --target=nvptx64-nvidia-nvcl -Dasm=__asm__ -O0 -emit-llvm \
-  -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics
+  -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+cl_khr_fp16
 echo "${#seen[@]} programs"
