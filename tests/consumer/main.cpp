@@ -3,6 +3,9 @@
 // As windows.h defines them.
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
+#define near
+#define far
+#define small char
 
 #include <gridloom/gridloom.hpp>
 

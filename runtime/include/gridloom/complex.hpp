@@ -133,10 +133,10 @@ GRIDLOOM_COMPLEX_(/) {
     // Smith's method, which squares nothing, so that small and large numbers keep their range.
     const auto v = detail::imag_as<T>(b);
     const auto is_wide = fabs(u) >= fabs(v);
-    const auto large = select(is_wide, u, v);
-    const auto small = select(is_wide, v, u);
-    const auto ratio = select(large == T{0}, small, small / large);
-    const auto scale = large + small * ratio;
+    const auto greater = select(is_wide, u, v);
+    const auto lesser = select(is_wide, v, u);
+    const auto ratio = select(greater == T{0}, lesser, lesser / greater);
+    const auto scale = greater + lesser * ratio;
     return detail::complex_of(select(is_wide, x + y * ratio, x * ratio + y) / scale,
                               select(is_wide, y - x * ratio, y * ratio - x) / scale);
   }
@@ -169,11 +169,11 @@ template <detail::ComplexType Z, ConvertsTo<Z> A>
 template <detail::WrappedComplex Z, class T = detail::PartOf<Z>>
 [[nodiscard]] auto log(const Z& z) {
   // Near the unit circle, the logarithm of the rounded abs() would lose what tells it from 0.
-  const auto large = fmax(fabs(z.re), fabs(z.im));
-  const auto small = fmin(fabs(z.re), fabs(z.im));
+  const auto greater = fmax(fabs(z.re), fabs(z.im));
+  const auto lesser = fmin(fabs(z.re), fabs(z.im));
   const auto size = abs(z);
-  const auto near = log1p((large - T{1}) * (large + T{1}) + small * small) / T{2};
-  return detail::complex_of(select(size > T{0.75} && size < T{1.5}, near, log(size)), detail::arg(z));
+  const auto near_one = log1p((greater - T{1}) * (greater + T{1}) + lesser * lesser) / T{2};
+  return detail::complex_of(select(size > T{0.75} && size < T{1.5}, near_one, log(size)), detail::arg(z));
 }
 
 template <detail::WrappedComplex Z>
@@ -186,10 +186,10 @@ template <detail::WrappedComplex Z, class T = detail::PartOf<Z>>
   // The scale keeps the sum from overflowing, and tiny parts from losing bits.
   const auto is_large = fmax(fabs(z.re), fabs(z.im)) > T{1};
   const auto scaled = z * select(is_large, T{0.25}, T{0x1p60});
-  const auto large = sqrt((fabs(scaled.re) + abs(scaled)) / T{2}) * select(is_large, T{2}, T{0x1p-30});
-  const auto small = select(large == T{0}, large, fabs(z.im) / (T{2} * large));
+  const auto greater = sqrt((fabs(scaled.re) + abs(scaled)) / T{2}) * select(is_large, T{2}, T{0x1p-30});
+  const auto lesser = select(greater == T{0}, greater, fabs(z.im) / (T{2} * greater));
   const auto is_right = z.re >= T{0};
-  return detail::complex_of(select(is_right, large, small), copysign(select(is_right, small, large), z.im));
+  return detail::complex_of(select(is_right, greater, lesser), copysign(select(is_right, lesser, greater), z.im));
 }
 
 /// exp(b log(a)), whose error grows with the size of that product. It is 1 if b is 0, and else 0 if a is.
@@ -213,8 +213,8 @@ requires detail::ComplexOperands<A, B>
 template <detail::WrappedComplex Z, class T = detail::PartOf<Z>>
 [[nodiscard]] auto tanh(const Z& z) {
   // Further out the result is 1 to the last place, and the square below could overflow.
-  constexpr T far = sizeof(T) == 4 ? 12 : 24;
-  const auto s = sinh(select(fabs(z.re) > far, copysign(far, z.re), z.re));
+  constexpr T saturated = sizeof(T) == 4 ? 12 : 24;
+  const auto s = sinh(select(fabs(z.re) > saturated, copysign(saturated, z.re), z.re));
   const auto t = tan(z.im);
   const auto beta = T{1} + t * t;
   return detail::complex_of(beta * sqrt(T{1} + s * s) * s, t) / (T{1} + beta * s * s);

@@ -54,10 +54,10 @@ class ShortFloat {
   /// would.
   template <class Wide>
   static constexpr std::uint32_t to_odd(Wide value) {
-    const auto near = static_cast<float>(value);
-    const auto bits = std::bit_cast<std::uint32_t>(near);
-    const bool is_inexact = value < near || value > near;
-    return !is_inexact || (bits & 1) != 0 ? bits : (value > near) == (value > 0) ? bits + 1 : bits - 1;
+    const auto nearest = static_cast<float>(value);
+    const auto bits = std::bit_cast<std::uint32_t>(nearest);
+    const bool is_inexact = value < nearest || value > nearest;
+    return !is_inexact || (bits & 1) != 0 ? bits : (value > nearest) == (value > 0) ? bits + 1 : bits - 1;
   }
 
   static constexpr std::uint16_t rounded(std::uint32_t bits) {
