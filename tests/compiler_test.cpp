@@ -97,6 +97,47 @@ TEST_CASE("a plain stencil keeps no offset as an argument, and its points share 
   CHECK(to_text(module).find("add.i64") == std::string::npos);
 }
 
+TEST_CASE("a struct's members and a short row are each one access, unless the array is misaligned") {
+  const Array<float> memory(4 * 100 + 1);
+  const Array<std::complex<float>> out(100);
+  const auto accesses = [&](std::int64_t first) {
+    const Array<float, 2> rows = memory.slice(first, first + 400).reshape(100, 4);
+    const auto body = [&](auto i) {
+      out[i] = make<std::complex<float>>(rows(i, 3) - rows(i, 0), rows(i, 1) * rows(i, 2));
+    };
+    parallel_for(100, body, {.traversal = Traversal::strided});
+    const detail::ir::Module module = lowered(Traversal::strided, 100, body).module;
+    return std::array{count_of(detail::Op::load, module), count_of(detail::Op::store, module)};
+  };
+  parallel_for(memory.size(), [&](auto i) { memory[i] = cast<float>(i); });
+  CHECK(accesses(0) == std::array<std::int64_t, 2>{1, 1});
+  CHECK(out.to_vector()[99] == std::complex<float>(3, 397 * 398));
+  CHECK(accesses(1) == std::array<std::int64_t, 2>{4, 2});
+  CHECK(out.to_vector()[99] == std::complex<float>(3, 398 * 399));
+}
+
+TEST_CASE("a wide access passes no other that may touch its numbers", "[kernels]") {
+  std::vector<int> expected(4 * 64);
+  std::iota(expected.begin(), expected.end(), 0);
+  const Array<int, 2> rows(Shape{64, 4}, expected);
+  const Array<int> same(64);
+  parallel_for(64, [&](auto i) { same[i] = cast<int>(i); });
+  const auto steps = [](auto&& row, auto&& alias) {
+    row(1) = row(0) * 2;
+    alias(2) = row(1) + 5;
+    row(0) = row(2) + row(3);
+    row(3) = alias(0) - alias(1);
+    row(2) += 1;
+  };
+  const auto body = [&](auto i) { steps([&](int k) { return rows(i, k); }, [&](int k) { return rows(same[i], k); }); };
+  parallel_for(64, body, {.traversal = Traversal::strided});
+  for (int* row = expected.data(); row != expected.data() + expected.size(); row += 4) {
+    const auto at = [&](int k) -> int& { return row[k]; };
+    steps(at, at);
+  }
+  CHECK_SAME(rows.to_vector(), expected);
+}
+
 TEST_CASE("no division by a host integer reaches the device") {
   const int n = 1000;
   const Array<std::int64_t> in(n);

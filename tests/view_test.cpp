@@ -216,7 +216,7 @@ TEST_CASE("many more copies of random views", "[.][sweep][views]") {
   }
 }
 
-TEST_CASE("a permutation is copied as a batch of transpositions", "[kernels]") {
+TEST_CASE("a permutation is copied in blocks, whatever its extents", "[kernels]") {
   ON_BOTH_KINDS();
   check_permutation<float, 3>({3, 65, 67}, {0, 2, 1});
   check_permutation<float, 4>({3, 17, 2, 33}, {3, 0, 2, 1});
@@ -224,6 +224,9 @@ TEST_CASE("a permutation is copied as a batch of transpositions", "[kernels]") {
   check_permutation<std::uint8_t, 3>({3, 101, 3}, {0, 2, 1});
   check_permutation<Triple, 6>({3, 13, 2, 2, 3, 14}, {4, 5, 0, 3, 2, 1});
   check_permutation<float, 4>({3, 20, 21, 2}, {0, 2, 1, 3});
+  check_permutation<float, 6>({5, 4, 3, 5, 4, 7}, {5, 4, 3, 2, 1, 0});
+  check_permutation<float, 3>({90, 3, 75}, {2, 1, 0});
+  if (!test::simulated()) check_permutation<float, 3>({102, 77, 83}, {2, 0, 1});
 }
 
 TEST_CASE("a copy between overlapping views reads before it writes") {

@@ -10,13 +10,14 @@
 #include "fields/language.hpp"
 #include "fields/loop.hpp"
 #include "fields/second_set.hpp"
+#include "fields/sixth_set.hpp"
 #include "fields/third_set.hpp"
 
 namespace bench::fields::LANGUAGE {
 
 /// Calls `function(loop)` for each loop, sized for a GPU or a CPU.
 void for_each_loop(bool gpu, const auto& function) {
-  for_items(std::tuple_cat(loop_set<1>, loop_set<2>, loop_set<3>, loop_set<4>, loop_set<5>),
+  for_items(std::tuple_cat(loop_set<1>, loop_set<2>, loop_set<3>, loop_set<4>, loop_set<5>, loop_set<6>),
             [&]<class Loop>(const Loop&, std::size_t) { function(Loop{gpu}); });
 }
 

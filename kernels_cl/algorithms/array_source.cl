@@ -16,6 +16,7 @@ typedef LOOM_ELEMENT loom_element;
 #define LOOM_IN_ARRAY LOOM_T
 #define LOOM_DECODE(x) (x)
 #endif
+typedef LOOM_PASTE(LOOM_IN_ARRAY, 2) loom_two;
 typedef LOOM_PASTE(LOOM_IN_ARRAY, 4) loom_four;
 
 typedef struct {
@@ -45,10 +46,16 @@ LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
   return LOOM_IS_ALIGNED(c->x + at, sizeof(loom_four)) && LOOM_IS_ALIGNED(c->y + at, sizeof(loom_four));
 }
 
-LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) {
-  const loom_four x = *(global const loom_four*)(c->x + at);
+#define LOOM_ADJACENT (sizeof(LOOM_IN_ARRAY) == 8 ? 2 : 4)
+LOOM_INLINE loom_four loom_four_at(global const LOOM_IN_ARRAY* first, int apart) {
+  if (LOOM_ADJACENT == 4) return *(global const loom_four*)first;
+  return (loom_four)(*(global const loom_two*)first, *(global const loom_two*)(first + apart));
+}
+
+LOOM_INLINE void loom_load4(const loom_context* c, long at, int apart, loom_element* four) {
+  const loom_four x = loom_four_at(c->x + at, apart);
 #ifdef LOOM_PRODUCTS
-  const loom_four y = *(global const loom_four*)(c->y + at);
+  const loom_four y = loom_four_at(c->y + at, apart);
 #endif
   four[0] = LOOM_COMBINE(x.s0, y.s0);
   four[1] = LOOM_COMBINE(x.s1, y.s1);

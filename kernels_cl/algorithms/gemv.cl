@@ -25,6 +25,7 @@ LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
   return LOOM_IS_ALIGNED(c->matrix + at, sizeof(loom_four)) && LOOM_IS_ALIGNED(c->vector, sizeof(loom_four));
 }
 
+#define LOOM_ADJACENT 4
 #define LOOM_LOAD_WEIGHED_FOUR(c, at, along, four)                                                      \
   do {                                                                                                  \
     const loom_four products =                                                                          \

@@ -18,6 +18,10 @@
 LOOM_UNALIGNED_KINDS_(char)
 LOOM_UNALIGNED_KINDS_(short)
 
+// The aligned vector that starts at a number in an array. NVIDIA's compiler splits the access up again if it sees that
+// the number is a struct's member, so the address is a sum of bytes.
+#define LOOM_PACKED(T, number) *(T*)((global char*)&(number) + 0 * c->space.run)
+
 // In checked mode: whether an index is bad. The first one is left in `faults` for the host.
 LOOM_INLINE bool loom_is_fault(long index, long begin, long end, bool of_share, global long* faults) {
   if (index >= begin && index < end) return false;

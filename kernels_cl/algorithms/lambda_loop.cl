@@ -125,11 +125,9 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
 #if LOOM_FEW_GROUPS
   LOOM_STRIDE(0, x, 0)
 #else
-  // If the grid has the spare work-items, each warp starts at an index that is a multiple of 32.
-  const loom_index misaligned = c->space.begin[0] & 31, count = c->space.count[0];
-  const loom_index x =
-      (loom_index)get_global_id(0) - (count + misaligned <= (loom_index)get_global_size(0) ? misaligned : 0);
-  if (x >= 0 && x < count)
+  // The grid's offset is the number of spare work-items that start each row. The global id includes it.
+  const loom_index x = (loom_index)get_global_id(0) - 2 * (loom_index)get_global_offset(0);
+  if (x >= 0 && x < (loom_index)c->space.count[0])
 #endif
   {
 #if LOOM_RANK == 2

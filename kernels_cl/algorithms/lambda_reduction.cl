@@ -59,16 +59,18 @@ LOOM_INLINE loom_element loom_load(const loom_context* c, long at) {
 LOOM_INLINE bool loom_aligned(const loom_context* c, long at) {
   return (LOOM_UNIT_STEP || c->space.step[0] == 1) && LOOM_IS_PACKED(c, c->space.begin[0] + at);
 }
-LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) {
-  loom_map_four(c, c->space.begin[0] + at, four);
+LOOM_INLINE void loom_load4(const loom_context* c, long at, int apart, loom_element* four) {
+  LOOM_EACH(k, 4 / LOOM_ADJACENT) loom_map_adjacent(c, c->space.begin[0] + at + k * apart, four + k * LOOM_ADJACENT);
 }
 #else
+// Single elements coalesce best. But each run takes a join across the team, and with more loops a division too.
+#define LOOM_ADJACENT (LOOM_RANK == 1 && sizeof(loom_value) <= 32 ? 1 : 4)
 LOOM_INLINE bool loom_aligned(const loom_context* c, long at) { return true; }
-LOOM_INLINE void loom_load4(const loom_context* c, long at, loom_element* four) {
+LOOM_INLINE void loom_load4(const loom_context* c, long at, int apart, loom_element* four) {
   loom_point point = loom_point_at(c, at);
   LOOM_EACH(k, 4) {
     four[k] = loom_map_point(c, point.x, point.y, point.z);
-    point = loom_advance(c, point, 1);
+    point = loom_advance(c, point, LOOM_ADJACENT == 1 ? apart : 1);
   }
 }
 #endif

@@ -45,11 +45,10 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
   const loom_element pivot = loom_pivot_of(c, tile);
   loom_part part;
   if (share == LOOM_TEAM) {
-    part = loom_quad(c, tile, true, LOOM_ROWS, pivot, member);
+    part = loom_team_tile(c, tile, pivot, &scratch);
   } else {
-    part = loom_four_quads(c, tile, true, pivot, 4 * member);
+    part = loom_team_parts(c, loom_four_quads(c, tile, true, pivot, 4 * member), share, &scratch);
   }
-  part = loom_team_parts(c, part, share, &scratch);
   if (index < pieces && member == 0)
     loom_store(c, loom_close_tile(c, part, pivot, tile), LOOM_ARRAY(char, out), target, finish);
 }

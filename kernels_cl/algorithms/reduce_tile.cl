@@ -6,11 +6,12 @@
 // The source supplies elements:
 //   LOOM_PARAMETERS, LOOM_CONTEXT  the kernels' first parameters, and a loom_context made of them
 //   loom_load                      the loom_element at an index
-//   loom_load4, loom_aligned       four consecutive elements in one load, and whether an index allows that
+//   LOOM_ADJACENT                  how many consecutive elements a work-item best loads at once: 1, 2 or 4
+//   loom_load4, loom_aligned       four elements in such runs, which start `apart`, and whether an index allows that
 //   LOOM_VECTORIZE                 a pragma for short loops of loads
 //   LOOM_STAGED                    optional: a CPU loads a whole tile with loom_stage, rather than one at a time
 //   LOOM_WEIGH                     optional: transforms an element, given its index in its line
-//   LOOM_LOAD_WEIGHED_FOUR         with LOOM_WEIGH: replaces loom_load4
+//   LOOM_LOAD_WEIGHED_FOUR         with LOOM_WEIGH: replaces loom_load4, and takes four consecutive elements
 //
 // The operator combines them. It has two accumulators: a loom_part within a tile, which can be cheaper, and a
 // loom_value for one or more whole tiles.
@@ -28,7 +29,6 @@
 
 #ifndef LOOM_WEIGH
 #define LOOM_WEIGH(c, element, along) (element)
-#define LOOM_LOAD_WEIGHED_FOUR(c, at, along, four) loom_load4(c, at, four)
 #endif
 #ifndef LOOM_RESULT_OF
 #define LOOM_RESULT_OF(c, value, old) loom_finish(c, value)

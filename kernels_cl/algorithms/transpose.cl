@@ -1,15 +1,7 @@
-// What the schedules of a transposition share. An element is LOOM_WORDS of the widest word that its addresses allow.
-// With LOOM_BATCHED there may be many matrices, and gaps between their rows.
-#include <algorithms/base.cl>
+// What the schedules of a transposition share. With LOOM_BATCHED there may be many matrices, and gaps between their
+// rows.
+#include <algorithms/words.cl>
 #include <gridloom/grid.cl>
-
-#if LOOM_WORDS == 1
-typedef LOOM_WORD loom_element;
-#else
-typedef struct {
-  LOOM_WORD words[LOOM_WORDS];
-} loom_element;
-#endif
 
 // In elements: where the first matrix starts in the input, the distance between rows, and the loops over the matrices,
 // innermost first.

@@ -32,6 +32,8 @@ class RandomProgram {
   [[nodiscard]] Memory download() const;
 
  private:
+  class Setting;
+  class Terms;
   class Writer;
 
   gridloom::detail::Recorder recorder_{"a random program", {}};

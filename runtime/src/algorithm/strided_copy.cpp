@@ -6,7 +6,7 @@
 #include <gridloom/parallel_for.hpp>
 
 #include "algorithm/passes.hpp"
-#include "algorithm/transpose.hpp"
+#include "algorithm/permute.hpp"
 #include "base/arithmetic.hpp"
 #include "base/warning.hpp"
 #include "launch/closure.hpp"
@@ -83,7 +83,7 @@ Event copy_apart(const View& from, const Strides& source, const Strided& to) {
     axes.push_back({to.shape[axis], source.of[to_size(axis)] * size, target.of[to_size(axis)] * size});
   CopyPlan plan = plan_copy(std::move(axes), source.origin * size, size);
   if (plan.loops.empty()) return copy(from, to.view);
-  if (const std::optional<Event> event = copy_by_transposing(from, to.view, plan)) return *event;
+  if (const std::optional<Event> event = copy_permuted(from, to.view, plan)) return *event;
   const Word word(8 | plan.alignment_bits() | address_of(from) | address_of(to.view));
   if (plan.run != word.bytes) plan.loops.push_back({plan.run / word.bytes, word.bytes, word.bytes});
   return copy_words(from, to.view, std::move(plan.loops), plan.from, word.bytes);

@@ -32,12 +32,6 @@ struct Transposition {
   [[nodiscard]] bool is_one_dense_matrix() const {
     return matrices == 1 && batch.in_pitch == columns && batch.out_pitch == rows;
   }
-  /// The bitwise OR of the addresses at which the output's rows may start.
-  [[nodiscard]] std::int64_t out_row_bits() const {
-    std::int64_t bits = batch.out_pitch * element_size | address_of(out);
-    for (const CopyLoop& loop : batch.loops) bits |= loop.to * element_size;
-    return bits;
-  }
 };
 
 /// `group` is a power of two: how many work-items may share a tile.
@@ -54,12 +48,11 @@ Event launch_transpose(DeviceState& device, const Transposition& job, std::int64
   };
   const std::int64_t side = fits(64) && (!batched || std::min(rows, columns) > 32) ? 64 : 32;
   // A tile of a thin matrix would be mostly empty.
-  const bool tiled = fits(side) && (cpu || (group >= side && std::min(rows, columns) >= 12));
+  const bool tiled = fits(side) && (cpu || (!batched && group >= side && std::min(rows, columns) >= 12));
   const std::string_view file = !tiled ? "transpose_direct" : cpu ? "transpose_blocked" : "transpose_staged";
-  const bool splits_sectors = job.out_row_bits() % 32 != 0;
+  const bool splits_sectors = (rows * element_size | address_of(job.out)) % 32 != 0;
   const std::int64_t skew = tiled && !cpu && splits_sectors && word.bytes == element_size && word.bytes >= 4 &&
-                                    (side + 8) * (side + 1) * element_size <= limits.local_memory_bytes &&
-                                    (!batched || rows > 4 * side)
+                                    (side + 8) * (side + 1) * element_size <= limits.local_memory_bytes
                                 ? 32 / element_size
                                 : 0;
   const auto recipe = [&] {
@@ -97,7 +90,7 @@ Event launch_transpose(DeviceState& device, const Transposition& job, std::int64
 }
 
 Event launch_transpose(const Transposition& job) {
-  DeviceState& device = device_for(std::array{array_argument(job.in), array_argument(job.out)}, "transpose");
+  DeviceState& device = job.in.storage->device();
   const Capabilities& limits = device.capabilities;
   return launch_transpose(
       device, job, floor_power_of_two(std::min<std::int64_t>({256, limits.max_group_size, limits.max_group_shape[0]})));
@@ -106,20 +99,17 @@ Event launch_transpose(const Transposition& job) {
 }  // namespace
 
 std::optional<Event> copy_by_transposing(const View& from, const View& to, const CopyPlan& plan) {
-  // Longer runs fill their cache lines in any order, and smaller matrices leave most of a work-group idle.
-  constexpr std::int64_t longest_run = 32;
+  // Smaller matrices leave most of a tile empty.
   constexpr std::int64_t least_elements = 144;
   const std::int64_t run = plan.run;
   const auto is_whole = [&](const CopyLoop& loop) { return loop.from % run == 0 && loop.to % run == 0; };
   const auto along_input =
       std::find_if(plan.loops.begin(), plan.loops.end() - 1, [&](const CopyLoop& loop) { return loop.from == run; });
   const CopyLoop& along_output = plan.loops.back();
-  if (run > longest_run || along_input == plan.loops.end() - 1 || along_output.to != run || along_output.from < 0 ||
+  if (along_input == plan.loops.end() - 1 || along_output.to != run || along_output.from < 0 ||
       along_input->count * along_output.count < least_elements ||
       !std::all_of(plan.loops.begin(), plan.loops.end(), is_whole))
     return std::nullopt;
-  const Word word(run | address_of(from) | address_of(to));
-  if (word.bytes < 4 && word.bytes != run && from.storage->device().quirks.garbles_narrow_structs) return std::nullopt;
   Transposition job{from, to, along_output.count, along_input->count, run};
   job.batch = {plan.from / run, along_output.from / run, along_input->to / run};
   auto* next = job.batch.loops.data();

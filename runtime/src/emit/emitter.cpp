@@ -156,8 +156,10 @@ std::string Emitter::reduction_program() const {
   text += function(1, "loom_map", index_parameters(3), "loom_identity(c)");
   text += function(2, "loom_join", ", loom_value a, loom_value b", "loom_identity(c)");
   text += finish_function(layout);
-  if (schedule_.several != 0)
-    text += alignment_test() + function(schedule_.several, "loom_map_four", ", long i, loom_value* results");
+  if (schedule_.several != 0) {
+    text += formatted("#define LOOM_ADJACENT {}\n{}{}", schedule_.points, alignment_test(),
+                      function(schedule_.several, "loom_map_adjacent", ", long i, loom_value* results"));
+  }
   return text + "#include <algorithms/lambda_reduction.cl>\n";
 }
 

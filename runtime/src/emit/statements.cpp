@@ -124,7 +124,7 @@ class BodyWriter {
   [[nodiscard]] std::string as_vector(const Node& access) const {
     const std::string type = formatted("{}{}", opencl_name(in_memory(access.scalar)), +access.lanes);
     if (access.detail != 0)
-      return formatted("*(global {}{}*)&{}", access.op == Op::load ? "const " : "", type, place(access));
+      return formatted("LOOM_PACKED(global {}{}, {})", access.op == Op::load ? "const " : "", type, place(access));
     return width_of(access.scalar) < 32 ? formatted("LOOM_VECTOR_AT({}, {})", type, place(access)) : "";
   }
 

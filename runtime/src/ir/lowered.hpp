@@ -2,6 +2,8 @@
 /// What the passes are asked for, and what they hand to the printer of OpenCL C.
 #pragma once
 
+#include <numeric>
+
 #include "ir/module.hpp"
 
 namespace gridloom::detail::ir {
@@ -17,6 +19,18 @@ enum class Purpose : std::uint8_t {
 /// offsets.
 inline constexpr std::int64_t most_narrow_elements = INT32_MAX - (1 << 16);
 
+/// The most bytes that a GPU's work-item loads or stores at once.
+inline constexpr std::int64_t widest_access = 16;
+
+/// An inner extent or a stride up to this is a number of components, and no size.
+inline constexpr std::int64_t largest_constant_extent = 8;
+
+/// The alignment that an array keeps when it is sliced, as it is cut between elements, or between short rows.
+inline std::int64_t usual_alignment(const ArrayType& array, std::int64_t element_size, std::int64_t last_extent) {
+  const bool has_short_rows = array.is_dense() && array.rank > 1 && last_extent <= largest_constant_extent;
+  return std::gcd(widest_access, element_size * (has_short_rows ? last_extent : 1));
+}
+
 /// What, beside a module and its facts, decides a device's code. Its bytes are part of the key.
 struct Conditions {
   Purpose purpose = Purpose::other;
@@ -26,6 +40,9 @@ struct Conditions {
   bool overlapping = false;  ///< An array that is written shares bytes with another.
   bool punned = false;       ///< That other one has another element type.
   bool huge_arrays = false;  ///< One that is not flat spans over most_narrow_elements.
+  bool misaligned = false;   ///< One lacks its usual_alignment().
+  /// On a GPU: two views are shifted copies of each other, as in a stencil that has a section for each neighbour.
+  bool shifted_views = false;
   bool fast_math = false;
   bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.
   std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.
@@ -66,6 +83,8 @@ struct Schedule {
   std::int64_t bytes = 0;  ///< and what that loads and stores.
   /// For a GPU: the arrays in which an inner loop walks along a stretch that is the point's own.
   std::vector<std::uint32_t> walked{};
+  /// For a GPU: the points of the only loop all read the same elements in an inner loop, and may be few.
+  bool streams = false;
   /// For singles on a CPU: what the driver is told about vectorizing the loop.
   enum class Advice : std::uint8_t { none, vectorize, refrain } advice = Advice::none;
 };

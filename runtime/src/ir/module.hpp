@@ -69,7 +69,7 @@ constexpr Claims quotients_from(int least) { return static_cast<Claims>(two_quot
 ///     counted_loop  its begin, its end
 ///
 /// A variable is also an address, and a counted loop is also its index. A load or store with several lanes covers that
-/// many consecutive elements. An operand of one lane stands for all the lanes of its user.
+/// many numbers that lie side by side. An operand of one lane stands for all the lanes of its user.
 struct Node {
   Op op = Op::none;
   Scalar scalar = Scalar::none;

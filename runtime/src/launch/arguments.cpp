@@ -100,8 +100,7 @@ void check_array(const Parameter& parameter, const Argument& argument, const Cap
   if (argument.strided) {
     throw Mismatch{
         "it is a view that is not dense, which a pointer cannot describe. Pass its clone(), or enclosing(view) and, "
-        "for a "
-        "loom_mapping, mapping_of(view)"};
+        "for a loom_mapping, mapping_of(view)"};
   }
   if (argument.read_only && !parameter.is_const)
     throw Mismatch{"declare the parameter const, or pass an array that may be written"};

@@ -26,6 +26,10 @@ struct BadIndex {
 
 Argument buffer_argument(const View& view) { return {.kind = Argument::Kind::whole_array, .view = &view}; }
 
+bool are_shifted(const BoundArray& a, const BoundArray& b) {
+  return a.strides && b.strides && a.strides->of == b.strides->of && a.shape == b.shape && overlap(a.view, b.view);
+}
+
 struct KnownLambdas {
   explicit KnownLambdas(DeviceState& /*device*/) {}
 
@@ -93,9 +97,14 @@ void Closure::find_conditions(const ClosureUse& use) {
       conditions_.overlapping = true;
       if (module.arrays[number].type != module.arrays[other].type) conditions_.punned = true;
     }
+    const std::int64_t size = to_index(module.element_type(number).size);
+    const std::int64_t alignment =
+        ir::usual_alignment(module.arrays[number], size, array.shape[array.shape.rank() - 1]);
+    if (!conditions_.contiguous && (address_of(array.view) & (alignment - 1)) != 0) conditions_.misaligned = true;
     if (module.arrays[number].is_flat()) continue;
-    const std::int64_t spanned =
-        array.strides ? array.view.bytes / to_index(module.element_type(number).size) : array.shape.size();
+    if (!conditions_.contiguous && number > 0 && are_shifted(array, recording_.arrays[number - 1]))
+      conditions_.shifted_views = true;
+    const std::int64_t spanned = array.strides ? array.view.bytes / size : array.shape.size();
     if (spanned > ir::most_narrow_elements) conditions_.huge_arrays = true;
   }
 }

@@ -3,6 +3,7 @@
 
 #include "launch/closure.hpp"
 #include "launch/merge_loops.hpp"
+#include "memory/storage.hpp"
 #include "program/library_files.hpp"
 
 namespace gridloom::detail {
@@ -17,6 +18,16 @@ std::int64_t cache_footprint(const Recording& recording, const ir::Schedule& sch
   return bytes;
 }
 
+std::int64_t row_start(const Recording& recording) {
+  for (std::size_t number = 0; number < recording.arrays.size(); ++number) {
+    if (recording.module.arrays[number].written)
+      return address_of(recording.arrays[number].view) / to_index(recording.module.element_type(number).size);
+  }
+  return 0;
+}
+
+bool has_capped_groups(const DeviceState& device) { return *device.quirks.largest_group_flag != 0; }
+
 LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, const KernelState& kernel,
                             const Space& space) {
   if (closure.conditions().contiguous) return plan_launch(kernel, space);
@@ -25,13 +36,16 @@ LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, 
   constexpr std::array<std::int64_t, 3> widest_rows{INT64_MAX, 64, 8};
   // A stencil that is worth several points is bound by the loads around each group's tile, so that should be square.
   const bool has_halo = schedule.points > 1 && schedule.tile == ir::Schedule::Tile::wide;
-  const PointsPerItem points{.count = schedule.points,
-                             .spaced = schedule.form == ir::Schedule::Form::spaced,
-                             .forced = closure.conditions().points != 0,
-                             .bytes = schedule.bytes,
-                             .cache_footprint = cache_footprint(recording, schedule, space),
-                             .wants_large_groups = schedule.points == 1 ? schedule.cost <= most_light_cost : has_halo,
-                             .widest_row = has_halo ? 32 : widest_rows.at(static_cast<std::size_t>(schedule.tile))};
+  const PointsPerItem points{
+      .count = schedule.points,
+      .spaced = schedule.form == ir::Schedule::Form::spaced,
+      .forced = closure.conditions().points != 0,
+      .bytes = schedule.bytes,
+      .cache_footprint = cache_footprint(recording, schedule, space),
+      .wants_large_groups = schedule.points == 1 ? schedule.cost <= most_light_cost : has_halo,
+      .widest_row = has_halo ? 32 : widest_rows.at(static_cast<std::size_t>(schedule.tile)),
+      .row_start = row_start(recording),
+      .largest_share = schedule.streams && has_capped_groups(kernel.device) ? kernel.limits.max_size : 0};
   if (closure.conditions().few_groups) return with_points(plan_launch(kernel, space), space, points);
   return plan_covering_loop(space, points, kernel.device.capabilities, kernel.limits,
                             tuning(Device(kernel.device)).loop);
@@ -50,7 +64,12 @@ Event run_loop(Recording& recording, ClosureUse use) {
   Closure closure(recording, use);
   if (space.size() == 0) return {};
   if (spoilings() != 0) closure.find_overwritten(space);
-  const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.loop_program(); }); };
+  const auto recipe = [&] {
+    Recipe made = closure.recipe([](const ir::Emitter& code) { return code.loop_program(); });
+    if (closure.schedule().streams && has_capped_groups(closure.device()))
+      made.options.compiler_flags.emplace_back(closure.device().quirks.largest_group_flag);
+    return made;
+  };
   const auto program = library_program(closure.device(), closure.key(), recipe);
   KernelState& kernel = program->kernel(closure.device(), "loom_lambda");
   const LoopPlan plan = plan_lambda_launch(recording, closure, kernel, space);

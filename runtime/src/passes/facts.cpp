@@ -5,13 +5,13 @@
 #include <map>
 #include <tuple>
 
+#include "ir/lowered.hpp"
+
 namespace gridloom::detail::ir {
 namespace {
 
 /// Offsets, directions, shifts and short loops lie within this.
 constexpr double largest_constant = 32;
-/// An inner extent or a stride up to this is a number of components, and no size.
-constexpr std::int64_t largest_constant_extent = 8;
 
 /// A small whole number, or a half or a quarter of one.
 bool is_simple(Scalar scalar, std::uint64_t bits) {

@@ -11,15 +11,11 @@ struct Jam {
   Input along;
   int points;
   bool spaced = false;  ///< As Schedule::Form::spaced; else the points are adjacent.
-  bool packs = false;   ///< Accesses at the point's own index become wide ones, of up to 16 bytes.
   bool small_indices = false;
 };
 
 /// Appends a function that runs several points of `function`. Any body will do: where the points may take different
-/// ways, each runs its own copy of that branch or loop. Gives what the wide accesses need.
-std::vector<Schedule::Alignment> append_jammed(Module& module, Function function, const Jam& jam);
-
-/// Whether a load or store could become a wide one.
-bool is_packable(const Module& module, const Node& access);
+/// ways, each runs its own copy of that branch or loop.
+void append_jammed(Module& module, Function function, const Jam& jam);
 
 }  // namespace gridloom::detail::ir

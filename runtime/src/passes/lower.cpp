@@ -40,6 +40,7 @@ constexpr auto pipeline = std::to_array<Pass>({
     {"widen", widen},
     {"fold", fold},
     {"share", share},
+    {"pack", pack},
     {"rebase", rebase},
     {"narrow", narrow},
     {"divide", divide},

@@ -36,6 +36,9 @@ Module wrap(const Module& module, const Context& context);
 Module unroll(const Module& module, const Context& context);
 /// Chooses the schedule, and adds the functions of several points that it needs.
 Module widen(const Module& module, const Context& context);
+/// Joins loads or stores of neighbouring numbers into one of up to 16 bytes, where the address is known to be aligned
+/// for that: the members of a struct, a short row, and the elements of adjacent points.
+Module pack(const Module& module, const Context& context);
 /// Splits a 32-bit address into a part that follows the point and one that the host can work out. Neighbouring
 /// elements then share the first, which saves a GPU instructions and registers.
 Module rebase(const Module& module, const Context& context);

@@ -15,6 +15,7 @@ namespace {
 /// Beyond these, the points of a GPU's work-item would take more registers, or more time to compile, than they gain.
 constexpr std::int64_t most_jammed_cost = 1000;
 constexpr std::int64_t most_bytes_in_flight = 64;
+constexpr std::int64_t most_bytes_packed = 128;
 constexpr std::int64_t most_bytes_with_reuse = 256;
 /// A CPU's driver is slow to vectorize a longer body, and cannot once that is cut into pieces.
 constexpr std::int64_t most_cost_for_driver = 500;
@@ -45,22 +46,25 @@ class Widener {
         innermost_(static_cast<Input>(context.target.rank - 1)),
         has_loop_(any_node(body_, [&](NodeId id) { return is_loop(module[id].op); })) {}
 
-  /// The kernels of reductions always take four elements at once.
+  /// The kernels of reductions take as many adjacent elements as fill a wide access, and four at most.
   void for_reduction() {
-    if (context_.target.rank == 1 && !has_loop_ && widest_packable() != 0) jam({Input::i, 4, false, true});
+    const std::int64_t widest = context_.target.rank == 1 && !has_loop_ ? widest_packable() : 0;
+    if (widest != 0) jam({Input::i, widest == 8 ? 2 : 4}, true);
   }
 
   void for_gpu() {
     const int rank = context_.target.rank;
     schedule_.cost = cost_of(module_, body_);
     schedule_.bytes = bytes_moved(module_, body_, Op::load) + bytes_moved(module_, body_, Op::store);
-    if (rank > 2 && shares_with_neighbour(Input::j)) schedule_.tile = Schedule::Tile::wide;
+    if (rank > 2 && (context_.target.shifted_views || shares_with_neighbour(Input::j, 8)))
+      schedule_.tile = Schedule::Tile::wide;
     if (rank > 1 && is_transposing()) schedule_.tile = Schedule::Tile::narrow;
     const std::int64_t widest = rank == 1 && !has_loop_ ? widest_packable() : 0;
-    const bool reuses = (rank > 1 || has_loop_) && shares_with_neighbour(Input::i);
+    const bool reuses = (rank > 1 || has_loop_) && shares_with_neighbour(Input::i, has_loop_ ? 8 : 4);
     const int points = context_.target.points != 0 ? context_.target.points : points_for_gpu(widest, reuses);
     // Along the only loop, adjacent points would leave gaps between the accesses of neighbouring work-items.
-    if (points > 1) jam({Input::i, points, widest == 0 && (!reuses || rank == 1), widest != 0});
+    if (points > 1) jam({Input::i, points, widest == 0 && (!reuses || rank == 1)}, widest != 0);
+    schedule_.streams = points > 1 && rank == 1 && has_loop_;
     if (points == 1 && rank == 1) schedule_.walked = walked_arrays();
   }
 
@@ -143,43 +147,52 @@ class Widener {
 
   /// `widest` is as widest_packable() gives it, and `reuses` whether neighbours along the outermost loop share loads.
   [[nodiscard]] int points_for_gpu(std::int64_t widest, bool reuses) const {
-    // An inner loop's time goes to what it repeats, so only sharing its loads helps, and only if it does little else.
-    if (has_loop_ && !(reuses && is_bound_by_loads())) return 1;
+    // An inner loop's time goes to what it repeats, so only sharing its loads helps.
+    if (has_loop_ && !(reuses && loops_in_step())) return 1;
     // A stencil on doubles fills the memory's pipes with single points, and the cache serves its neighbours.
     const auto loads_double = [&](NodeId id) {
-      return module_[id].op == Op::load && width_of(module_[id].scalar) == 64;
+      return module_[id].op == Op::load && module_[id].scalar == Scalar::f64;
     };
     if (!has_loop_ && reuses && any_node(body_, loads_double)) return 1;
     int points = widest == 8 ? 2 : 4;
-    while (points > 1 && !is_affordable(points, reuses || widest != 0)) points /= 2;
+    // Shifted views have an address each, which several points work out only once.
+    const std::int64_t most_bytes = reuses || context_.target.shifted_views ? most_bytes_with_reuse
+                                    : widest != 0                           ? most_bytes_packed
+                                                                            : most_bytes_in_flight;
+    while (points > 1 && !is_affordable(points, most_bytes)) points /= 2;
     return points;
   }
 
-  /// Whether the inner loops are the same for all points, and do little beside their loads.
-  [[nodiscard]] bool is_bound_by_loads() const {
-    constexpr std::int64_t most_cost_per_load = 10;
+  /// Whether all points take the same passes of the inner loops.
+  [[nodiscard]] bool loops_in_step() const {
     const Variations variations = variations_of(module_, body_, Input::i, Points::any);
     const std::vector<bool> diverges = masked_nodes(module_, body_, variations);
-    std::int64_t cost = 0;
-    std::int64_t loads = 0;
-    NodeId in_loop_until = 0;
-    for (NodeId id = body_.begin; id < body_.end; ++id) {
-      const Node& node = module_[id];
-      if (is_loop(node.op) && (diverges[id] || !variations.is_uniform(id))) return false;
-      if (is_loop(node.op)) in_loop_until = std::max(in_loop_until, module_.end_of(id));
-      if (id >= in_loop_until) continue;
-      cost += operation(node.op).cost;
-      if (node.op == Op::load && module_[node.in[0]].op == Op::element) ++loads;
-    }
-    return cost <= most_cost_per_load * loads;
+    return !any_node(
+        body_, [&](NodeId id) { return is_loop(module_[id].op) && (diverges[id] || !variations.is_uniform(id)); });
   }
 
-  void jam(Jam jam) {
+  /// With `packs`, the kernel tests that the arrays at the point's own index are aligned for wide accesses.
+  void jam(Jam jam, bool packs) {
     jam.small_indices = context_.facts.small_indices;
     schedule_.form = jam.spaced ? Schedule::Form::spaced : Schedule::Form::adjacent;
     schedule_.points = jam.points;
     schedule_.several = module_.function_count();
-    schedule_.aligned = append_jammed(module_, body_, jam);
+    append_jammed(module_, body_, jam);
+    std::set<std::uint32_t> arrays;
+    for_each_access(module_, body_, [&](const ArrayAccess& access) {
+      if (packs && is_packable(access) && arrays.insert(access.array).second)
+        schedule_.aligned.push_back({access.array, std::min(widest_access, jam.points * element_size(access))});
+    });
+  }
+
+  [[nodiscard]] std::int64_t element_size(const ArrayAccess& access) const {
+    return to_index(module_.element_type(access.array).size);
+  }
+
+  /// Whether it is at the point's own index, in elements of which a wide access holds several.
+  [[nodiscard]] bool is_packable(const ArrayAccess& access) const {
+    return (access.op == Op::load || access.op == Op::store) &&
+           module_[module_[access.element].in[0]].op == Op::input && widest_access / 2 % element_size(access) == 0;
   }
 
   /// What a work-item loads if it takes several adjacent points.
@@ -190,16 +203,15 @@ class Widener {
     return bytes_moved(trial, trial.function(module_.function_count()), Op::load);
   }
 
-  /// Whether two adjacent points have a good part of their loads in common.
-  [[nodiscard]] bool shares_with_neighbour(Input along) const {
+  /// Whether two adjacent points have at least one in `parts` of their loads in common.
+  [[nodiscard]] bool shares_with_neighbour(Input along, int parts) const {
     const std::int64_t alone = bytes_moved(module_, body_, Op::load);
     return alone != 0 && cost_of(module_, body_) <= most_jammed_cost &&
-           8 * (2 * alone - bytes_loaded_by(2, along)) >= alone;
+           parts * (2 * alone - bytes_loaded_by(2, along)) >= alone;
   }
 
-  [[nodiscard]] bool is_affordable(int points, bool reuses) const {
-    return points * cost_of(module_, body_) <= most_jammed_cost &&
-           bytes_loaded_by(points, Input::i) <= (reuses ? most_bytes_with_reuse : most_bytes_in_flight);
+  [[nodiscard]] bool is_affordable(int points, std::int64_t most_bytes) const {
+    return points * cost_of(module_, body_) <= most_jammed_cost && bytes_loaded_by(points, Input::i) <= most_bytes;
   }
 
   /// Whether some access is dense across rows, and not along them.
@@ -220,9 +232,8 @@ class Widener {
     std::int64_t widest = 0;
     bool leaves_gaps = false;
     for_each_access(module_, body_, [&](const ArrayAccess& access) {
-      const Node& node = module_[access.node];
-      if (access.always && is_packable(module_, node)) {
-        widest = std::max(widest, size_of(node.scalar));
+      if (access.always && is_packable(access)) {
+        widest = std::max(widest, element_size(access));
       } else if (access.always && access.op == Op::store) {
         leaves_gaps = leaves_gaps || variations.of[access.element] == Variation::consecutive;
       }

@@ -4,6 +4,12 @@
 
 namespace gridloom::detail {
 
+std::int64_t CopyPlan::bytes() const {
+  std::int64_t total = run;
+  for (const CopyLoop& loop : loops) total *= loop.count;
+  return total;
+}
+
 std::int64_t CopyPlan::alignment_bits() const {
   std::int64_t bits = run;
   for (const CopyLoop& loop : loops) bits |= std::abs(loop.from) | loop.to;

@@ -23,6 +23,8 @@ struct CopyPlan {
   std::int64_t from;  ///< The offset of the source's byte that is copied first.
   std::int64_t run;   ///< How many bytes lie side by side in both, and are copied at each pass of the innermost loop.
 
+  /// How many it copies in all.
+  [[nodiscard]] std::int64_t bytes() const;
   /// The bitwise OR of all its strides and sizes, but for `from`, which depends on where the source lies.
   [[nodiscard]] std::int64_t alignment_bits() const;
 };

@@ -189,15 +189,22 @@ LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, con
   constexpr std::int64_t least_items_per_unit = 1024;
   constexpr std::int64_t most_items_per_unit = 1536;
   constexpr std::int64_t least_bytes_per_item = 32;
+  constexpr std::int64_t warp = 32;
   LoopPlan plan{.grid = {}, .space = to_device_space(space)};
   const int rank = space.rank();
   const auto outer = to_size(rank - 1);
-  const std::int64_t wanted = tuning.group_size * (points.wants_large_groups ? 2 : 1);
-  const Extents group = strided_group(plan.space, rank, device,
-                                      floor_power_of_two(std::min(wanted, limits.dependable_size)), points.widest_row);
+  // In a short launch, small groups leave less of the device idle at the end.
+  const bool fills_often = space.size() >= device.compute_units * least_items_per_unit * 8;
+  const std::int64_t wanted = tuning.group_size * (points.wants_large_groups && fills_often ? 2 : 1);
+  Extents group = strided_group(plan.space, rank, device, floor_power_of_two(std::min(wanted, limits.dependable_size)),
+                                points.widest_row);
   const std::int64_t most = std::min(tuning.indices_per_item, limits.points_per_item);
   if (points.forced || (most > 1 && space.size() / points.count >= device.compute_units * least_items_per_unit))
     plan.space.run = wide_passes(space, points, group[outer]);
+  if (plan.space.run == 0 && points.largest_share != 0) {
+    const std::int64_t share = ceil_div(space.size(), device.compute_units);
+    group[0] = round_up(ceil_div(share, ceil_div(share, points.largest_share)), warp);
+  }
   const std::int64_t at_once = plan.space.run != 0 ? points.count : 1;
   Extents groups{};
   for (std::size_t d = 0; d < 3; ++d) groups[d] = ceil_div(plan.space.count[d], group[d] * (d == outer ? at_once : 1));
@@ -211,10 +218,13 @@ LoopPlan plan_covering_loop(const Space& space, const PointsPerItem& points, con
     const std::int64_t per_unit = std::max(cache_bytes / points.cache_footprint, least_items_per_unit / 2);
     groups[0] = std::min(groups[0], device.compute_units * std::max<std::int64_t>(1, per_unit / group[0]));
   }
-  // Spare work-items let lambda_loop.cl start each warp of a long row at a multiple of 32, where its accesses are
-  // aligned.
-  if (rank > 1 && plan.space.step[0] == 1 && plan.space.count[0] >= 128)
-    groups[0] = ceil_div(plan.space.count[0] + (plan.space.begin[0] & 31), group[0]);
+  if (rank > 1) {
+    // Spare work-items at the start of a long row make each warp's accesses aligned.
+    const bool aligns = plan.space.step[0] == 1 && plan.space.count[0] >= 4 * warp;
+    const std::int64_t spare = aligns ? (plan.space.begin[0] + points.row_start) & (warp - 1) : 0;
+    groups[0] = ceil_div(plan.space.count[0] + spare, group[0]);
+    if (spare != 0) plan.grid.offset = shape_of({spare, 0, 0}, rank);
+  }
   plan.grid.local = shape_of(group, rank);
   plan.grid.global = shape_of({groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]}, rank);
   return plan;

@@ -67,6 +67,10 @@ struct PointsPerItem {
   std::int64_t cache_footprint;  ///< In bytes, if a point of the only loop walks along memory of its own; else 0.
   bool wants_large_groups;       ///< Twice the tuning's.
   std::int64_t widest_row;       ///< Of a work-group.
+  std::int64_t row_start;        ///< The address, in elements, of the first row that the loop stores.
+  /// If not 0, and the points are too few to go several at a time, each compute unit gets one or a few equal groups of
+  /// up to this size.
+  std::int64_t largest_share;
 };
 
 /// Whether every device can give each point of the space a work-item, in groups of the runtime's choice.

@@ -36,10 +36,18 @@ bool reads_a_file(std::string_view flag) {
   return flag.starts_with("-include") || flag.starts_with("-imacros");
 }
 
+bool allows_partial_groups(const DeviceState& device) {
+  // OpenCL 3 made them optional, and has this query, which the headers for 1.2 lack.
+  constexpr cl_device_info non_uniform_work_group_support = 0x1065;
+  if (device.predates_opencl_2()) return false;
+  return device.opencl_version.starts_with("OpenCL 2.") ||
+         info<cl_bool>(device.handle, non_uniform_work_group_support, "query a device") == CL_TRUE;
+}
+
 /// Whether the flag only waives a feature that the device does not have. Such a device's compiler may not know it.
 bool is_moot(const DeviceState& device, std::string_view flag) {
   return (flag == "-cl-no-subgroup-ifp" && (!device.capabilities.sub_groups || device.predates_opencl_2())) ||
-         (flag == "-cl-uniform-work-group-size" && device.predates_opencl_2());
+         (flag == "-cl-uniform-work-group-size" && !allows_partial_groups(device));
 }
 
 }  // namespace
