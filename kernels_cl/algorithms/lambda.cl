@@ -8,7 +8,7 @@
 #endif
 
 // The vector of a type that starts at an element. PoCL's vload and vstore move small numbers a few at a time.
-#define LOOM_VECTOR_AT(T, element) ((global loom_unaligned_##T*)&(element))->all
+#define LOOM_VECTOR_AT(SPACE, T, element) ((SPACE loom_unaligned_##T*)&(element))->all
 #define LOOM_UNALIGNED_(T)                 \
   typedef struct __attribute__((packed)) { \
     T all;                                 \
@@ -20,7 +20,7 @@ LOOM_UNALIGNED_KINDS_(short)
 
 // The aligned vector that starts at a number in an array. NVIDIA's compiler splits the access up again if it sees that
 // the number is a struct's member, so the address is a sum of bytes.
-#define LOOM_PACKED(T, number) *(T*)((global char*)&(number) + 0 * c->space.run)
+#define LOOM_PACKED(SPACE, T, number) *(SPACE T*)((SPACE char*)&(number) + 0 * c->space.run)
 
 // In checked mode: whether an index is bad. The first one is left in `faults` for the host.
 LOOM_INLINE bool loom_is_fault(long index, long begin, long end, bool of_share, global long* faults) {

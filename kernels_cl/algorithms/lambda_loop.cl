@@ -35,6 +35,7 @@ typedef long16 loom_indices;
 #endif
 
 kernel void loom_lambda(LOOM_PARAMETERS) {
+  LOOM_SCRATCH
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   LOOM_ROWS_(space, LOOM_RANK) {

@@ -14,6 +14,7 @@
 #include <gridloom/cache.hpp>
 #include <gridloom/device.hpp>
 #include <gridloom/error.hpp>
+#include <gridloom/group_loops.hpp>
 #include <gridloom/histogram.hpp>
 #include <gridloom/host_function.hpp>
 #include <gridloom/image.hpp>
@@ -35,6 +36,7 @@
 #include <gridloom/running_reduction.hpp>
 #include <gridloom/scan.hpp>
 #include <gridloom/select.hpp>
+#include <gridloom/shared.hpp>
 #include <gridloom/shutdown.hpp>
 #include <gridloom/sort.hpp>
 #include <gridloom/space.hpp>

@@ -1,5 +1,5 @@
 /// \file
-/// Transposition, and the product of a matrix and a vector. Neither waits.
+/// Transposition, and products of dense matrices (docs/matrices.md). None waits.
 #pragma once
 
 #include <concepts>
@@ -25,8 +25,17 @@ struct Matrix {
 
 Event transpose(const Strided& in, const Strided& out);
 Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const GemvOptions& options);
+/// Throws ArgumentError if they do not match.
+Shape product_shape(const Shape& a, const Shape& b);
+Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c);
+
+constexpr bool is_matrix_rank(int rank) { return rank == 2 || rank == 3; }
 
 }  // namespace detail
+
+/// What matmul() multiplies: float, double, half or bfloat16.
+template <class T>
+concept MatrixElement = RealNumber<T> && std::floating_point<ComputeType<T>>;
 
 /// Sets out(c, r) to in(r, c). Throws ArgumentError if the shapes do not match, or the arrays overlap.
 template <Storable T>
@@ -59,6 +68,27 @@ template <std::floating_point T, SameElement<T> X>
   auto y = Array<std::remove_const_t<T>>::uninitialized(a.device(), a.extent(0));
   gemv(a, x, y);
   return y;
+}
+
+/// Sets `c` to the product of `a` and `b`, any of which may be a view. An array of rank 3 is a batch of matrices, and a
+/// single matrix beside it multiplies each of them. half and bfloat16 are summed in float, which `c` may then hold.
+///
+/// The order of operations is fixed, so the bits are the same on every device with denormals. Throws ArgumentError if
+/// the shapes do not match, or `c` overlaps an input.
+template <MatrixElement A, int RankA, SameElement<A> B, int RankB, class C, int RankC>
+requires(detail::is_matrix_rank(RankA) && detail::is_matrix_rank(RankB) && RankC == (RankA > RankB ? RankA : RankB) &&
+         (std::same_as<C, std::remove_const_t<A>> || std::same_as<C, ComputeType<A>>)) Event
+    matmul(const Array<A, RankA>& a, const Array<B, RankB>& b, const Array<C, RankC>& c) {
+  return detail::matmul(detail::scalar_of<A>(), detail::scalar_of<C>(), a.strided(), b.strided(), c.strided());
+}
+
+/// The same, as a new array of the inputs' type on their device.
+template <MatrixElement A, int RankA, SameElement<A> B, int RankB>
+requires(detail::is_matrix_rank(RankA) && detail::is_matrix_rank(RankB))
+    [[nodiscard]] auto matmul(const Array<A, RankA>& a, const Array<B, RankB>& b) {
+  auto c = Array<std::remove_const_t<A>, (RankA > RankB ? RankA : RankB)>::uninitialized(a.device(), detail::product_shape(a.shape(), b.shape()));
+  matmul(a, b, c);
+  return c;
 }
 
 }  // namespace gridloom

@@ -11,27 +11,36 @@ namespace gridloom::detail {
 
 Passes::Passes(const Algorithm& algorithm, std::string_view file, std::int64_t most, std::string_view preface)
     : algorithm_(algorithm) {
-  DeviceState& device = algorithm.device;
-  const Capabilities& limits = device.capabilities;
+  const Capabilities& limits = algorithm.device.capabilities;
   group_size_ =
       floor_power_of_two(std::clamp<std::int64_t>(most, 1, std::min(limits.max_group_size, limits.max_group_shape[0])));
   // A kernel's own limit is known only once it is built.
   for (;; group_size_ /= 2) {
     if (group_size_ < team_size) group_size_ = 1;
-    std::string key = algorithm.key;
-    append_to_key(key, group_size_);
-    program_ = library_program(device, key.append(file).append(preface), [&] {
-      Recipe recipe = algorithm.recipe();
-      recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group_size_));
-      recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);
-      return recipe;
-    });
-    const auto fits = [&](const Signature& kernel) {
-      const KernelState& built = program_->kernel(device, kernel.name);
-      return built.limits.max_size >= group_size_ && built.own_local_bytes <= limits.local_memory_bytes;
-    };
-    if (serial() || std::all_of(program_->home().signatures.begin(), program_->home().signatures.end(), fits)) return;
+    if (build(file, preface)) return;
   }
+}
+
+std::optional<Passes> Passes::of_size(const Algorithm& algorithm, std::string_view file, std::int64_t size) {
+  Passes passes(algorithm, size);
+  return passes.build(file, {}) ? std::optional(passes) : std::nullopt;
+}
+
+bool Passes::build(std::string_view file, std::string_view preface) {
+  DeviceState& device = algorithm_.device;
+  std::string key = algorithm_.key;
+  append_to_key(key, group_size_);
+  program_ = library_program(device, key.append(file).append(preface), [&] {
+    Recipe recipe = algorithm_.recipe();
+    recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group_size_));
+    recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);
+    return recipe;
+  });
+  const auto fits = [&](const Signature& kernel) {
+    const KernelState& built = program_->kernel(device, kernel.name);
+    return built.limits.max_size >= group_size_ && built.own_local_bytes <= device.capabilities.local_memory_bytes;
+  };
+  return serial() || std::all_of(program_->home().signatures.begin(), program_->home().signatures.end(), fits);
 }
 
 Event Passes::launch(std::string_view kernel, std::int64_t items, std::initializer_list<Argument> more) const {

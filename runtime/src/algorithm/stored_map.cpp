@@ -18,7 +18,7 @@ bool suits_stored_map(const Recording& reduction, const Space& space, const Capa
     return ir::is_loop(node.op) || (device.kind == DeviceKind::cpu && ir::operation(node.op).kind == ir::Kind::library);
   };
   // The values are one more array.
-  const bool has_room = device.max_parameter_bytes >= 1024 && module.arrays.size() < Recording::max_arrays;
+  const bool has_room = device.max_parameter_bytes >= 1024 && module.arrays.size() < ir::max_arrays;
   return has_room && space.size() <= most_bytes / to_index(reduction.result_of(1).size) &&
          (ir::cost_of(module, map) >= dear_cost || std::any_of(&module[map.begin], &module[map.end], is_dear));
 }

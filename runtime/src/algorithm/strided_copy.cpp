@@ -36,8 +36,8 @@ Event copy_words(const View& from, const View& to, std::vector<CopyLoop> loops, 
   // The source has no axis for a loop that repeats it, as those of a fill do.
   Shape shape;
   Shape source_shape;
-  std::array<std::int64_t, max_rank> strides{};
-  std::array<std::int64_t, max_rank> source_strides{};
+  PerAxis strides{};
+  PerAxis source_strides{};
   for (const CopyLoop& loop : loops) {
     strides[to_size(shape.rank())] = loop.to / word;
     shape.push_back(loop.count);

@@ -13,8 +13,6 @@
 namespace gridloom::detail {
 namespace {
 
-using PerAxis = std::array<std::int64_t, max_rank>;
-
 PerAxis dense_strides(const Shape& shape) {
   PerAxis strides{};
   // The other extents of an empty shape may have a product that overflows.

@@ -20,7 +20,7 @@ SpreadLambda::SpreadLambda(Recording& recording) : Spread(recording.where()), re
     recorded_.push_back(array.view);
     if (array.partitioned) {
       add({array.partitioned.get(), 0, written});
-    } else if (written) {
+    } else if (written && array.shared_level < 0) {
       recording.fail("beside a PartitionedArray, a plain Array can only be read; partition it too, or use reduce()");
     }
   }
@@ -55,7 +55,7 @@ void SpreadLambda::bind(int member, bool with_halos) {
     if (const Partitioned* array = recording_.arrays[number].partitioned.get()) {
       const Range rows = reach(*array, member, with_halos);
       recording_.bind(number, array->rows(member, rows.begin, rows.end), rows);
-    } else {
+    } else if (recording_.arrays[number].shared_level < 0) {
       recording_.bind(number, on_member(recorded_[number], member));
     }
   }

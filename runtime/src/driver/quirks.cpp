@@ -36,7 +36,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     if (cpu) {
       quirks.sound_vector_math = quirks.differing_scalar_math =
           " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
-      quirks.misrounds_constants = true;
+      quirks.misrounds_constants = quirks.miscompiles_barriers = true;
     }
     const long version =
         std::strtol(info<std::string>(device, CL_DRIVER_VERSION, "query a device").c_str(), nullptr, 10);

@@ -54,6 +54,8 @@ struct Quirks : Shortcuts {
   /// Copying a struct with padding overwrites other variables, and some loops are miscompiled. Kernels that avoid those
   /// see this as LOOM_MESA.
   bool mesa_compiler = false;
+  /// A loop that has barriers and is left early may give wrong results.
+  bool miscompiles_barriers = false;
   /// A struct that is aligned to less than 4 bytes is copied wrongly in private and local memory.
   bool garbles_narrow_structs = false;
   /// CL_KERNEL_LOCAL_MEM_SIZE is twice what a kernel declares.

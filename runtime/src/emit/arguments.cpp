@@ -21,7 +21,9 @@ std::string_view group_name(Scalar scalar) { return is_short_float(scalar) ? cpp
 }  // namespace
 
 ArgumentBlock::ArgumentBlock(const Module& module) : derived_(module.derived) {
-  for (const ArrayType& array : module.arrays) fields_.push_back({array.first_slot, Scalar::i64});
+  for (const ArrayType& array : module.arrays) {
+    if (array.home != Home::scratch) fields_.push_back({array.first_slot, Scalar::i64});
+  }
   for (const Node& node : module.nodes) {
     if (node.op == Op::argument || node.op == Op::table) fields_.push_back({node.number, node.scalar, node.detail});
   }

@@ -34,6 +34,9 @@ std::map<std::size_t, Wrapper> Emitter::wrappers() const {
 std::string Emitter::includes() const {
   std::string text = "#include <algorithms/lambda.cl>\n";
   if (module_.has(Op::atomic)) text += "#include <gridloom/atomic.cl>\n";
+  if (module_.has(Op::atomic) && conditions_.has_teams) text += "#include <algorithms/local_atomic.cl>\n";
+  if (conditions_.team != 0)
+    text += formatted("#define LOOM_TEAM_LANES {}\n#include <algorithms/lambda_team.cl>\n", conditions_.lanes());
   if (module_.has(Op::random_bits)) text += "#include <gridloom/random.cl>\n";
   if (std::any_of(module_.nodes.begin(), module_.nodes.end(),
                   [](const Node& node) { return is_short_float(node.scalar); }))
@@ -54,7 +57,7 @@ std::string Emitter::context() const {
   std::string values = "space, given";
   for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
     const ArrayType& array = module_.arrays[number];
-    const std::string_view space = array.written ? "global" : "global const";
+    const std::string space = formatted("{}{}", address_space_of(array), array.written ? "" : " const");
     std::string element = stored_type(module_.element_type(number));
     if (conditions_.punned) {
       text += formatted("typedef {} __attribute__((may_alias)) loom_punned_{};\n", element, number);
@@ -62,9 +65,24 @@ std::string Emitter::context() const {
     }
     const std::string pointer = formatted("{} {}*", space, element);
     members += formatted("  {} a{};\n", pointer, number);
-    parameters += formatted(", {} char* {}a{}_buffer", space, conditions_.overlapping ? "" : "restrict ", number);
-    values += formatted(", ({})(a{}_buffer + given{}{})", pointer, number, in_buffer_ ? "->" : ".",
-                        block_.member(Scalar::i64, array.first_slot));
+    if (array.home == Home::scratch) {
+      values += formatted(", a{}_buffer", number);
+      continue;
+    }
+    std::string offset = formatted("given{}{}", in_buffer_ ? "->" : ".", block_.member(Scalar::i64, array.first_slot));
+    if (array.home == Home::shared) {
+      // A driver aligns local memory for the parameter's type.
+      parameters += formatted(", local ulong16* restrict a{}_buffer", number);
+      offset = conditions_.team != 0 ? formatted("(uint){} * loom_own_team", offset) : "0";
+      values += formatted(", ({})((local char*)a{}_buffer + {})", pointer, number, offset);
+    } else {
+      parameters += formatted(", {} char* {}a{}_buffer", space, conditions_.overlapping ? "" : "restrict ", number);
+      values += formatted(", ({})(a{}_buffer + {})", pointer, number, offset);
+    }
+  }
+  if (conditions_.team != 0) {
+    members += "  local ulong* slots;\n";
+    values += ", loom_slots";
   }
   if (conditions_.checked) {
     members += "  global long* faults;\n";
@@ -99,10 +117,20 @@ std::string Emitter::alignment_test() const {
   return text + ")\n";
 }
 
+std::string Emitter::scratch_declarations() const {
+  std::string text = "#define LOOM_SCRATCH";
+  for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
+    if (const ArrayType& array = module_.arrays[number]; array.home == Home::scratch)
+      text += formatted(" {} a{}_buffer[{}];", stored_type(module_.element_type(number)), number, array.first_slot);
+  }
+  return text + '\n';
+}
+
 std::string Emitter::loop_program() const {
   const int rank = conditions_.rank;
   const bool spaced = schedule_.form == Schedule::Form::spaced;
-  std::string text = context() + function(0, "loom_point", index_parameters(rank));
+  const bool in_teams = conditions_.team != 0;
+  std::string text = context() + function(0, "loom_point", index_parameters(rank) + (in_teams ? ", int lane" : ""));
   if (schedule_.several != 0)
     text += function(schedule_.several, "loom_points", index_parameters(rank) + (spaced ? ", long apart" : ""));
   if (schedule_.guard != 0) text += function(schedule_.guard, "loom_guard", index_parameters(rank));
@@ -113,9 +141,11 @@ std::string Emitter::loop_program() const {
     text += formatted("#define LOOM_{} {:d}\n", name, value);
   };
   define("RANK", rank);
-  define("POINTS", schedule_.points);
   define("UNIT_STEP", schedule_.unit_step);
+  if (in_teams) return text + "#include <algorithms/lambda_team_loop.cl>\n";
+  define("POINTS", schedule_.points);
   if (conditions_.contiguous) {
+    text += scratch_declarations();
     define("ASKS_DRIVER", schedule_.advice == Schedule::Advice::vectorize);
     define("CURBS_DRIVER", schedule_.advice == Schedule::Advice::refrain);
     define("GUARDED", schedule_.guard != 0);

@@ -50,6 +50,7 @@ class Emitter {
   [[nodiscard]] std::string includes() const;
   /// LOOM_IS_PACKED(c, first): whether the schedule's wide accesses can start at that index.
   [[nodiscard]] std::string alignment_test() const;
+  [[nodiscard]] std::string scratch_declarations() const;
 
   const Module& module_;
   const Schedule& schedule_;

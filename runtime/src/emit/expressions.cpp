@@ -36,6 +36,10 @@ std::string type_of_value(const Module& module, const Node& node) {
   return node.detail != 0 ? stored_type(*module.types[node.detail]) : "void";
 }
 
+std::string_view address_space_of(const ArrayType& array) {
+  return array.home == Home::global ? "global" : array.home == Home::shared ? "local" : "private";
+}
+
 std::string type_in_call(const Module& module, const Node& node) {
   const bool is_pointer = node.op == Op::pointer;
   if (!is_pointer && (node.scalar != Scalar::none || node.detail == 0)) return type_of_value(module, node);

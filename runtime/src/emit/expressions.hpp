@@ -29,4 +29,7 @@ std::string converted(std::string_view text, int lanes, Scalar from, Scalar to);
 /// An arithmetic node or a `lane`, from its operands.
 std::string expression(const Node& node, std::span<const Named> operands);
 
+/// `global`, `local` or `private`.
+std::string_view address_space_of(const ArrayType& array);
+
 }  // namespace gridloom::detail::ir

@@ -116,6 +116,10 @@ class BodyWriter {
     return texts_[access.in[0]] + (layout != nullptr ? path_to(*layout, access.number) : "");
   }
 
+  [[nodiscard]] const ArrayType& array_of(const Node& access) const {
+    return module_.arrays[module_[module_.whole_of(access.in[0])].number];
+  }
+
   [[nodiscard]] bool spans_elements(const Node& access) const {
     return access.lanes > 1 && module_[access.in[0]].op == Op::element;
   }
@@ -123,9 +127,9 @@ class BodyWriter {
   /// The elements that a wide access covers, as one vector. Empty if that takes vload and vstore.
   [[nodiscard]] std::string as_vector(const Node& access) const {
     const std::string type = formatted("{}{}", opencl_name(in_memory(access.scalar)), +access.lanes);
-    if (access.detail != 0)
-      return formatted("LOOM_PACKED(global {}{}, {})", access.op == Op::load ? "const " : "", type, place(access));
-    return width_of(access.scalar) < 32 ? formatted("LOOM_VECTOR_AT({}, {})", type, place(access)) : "";
+    const std::string_view space = address_space_of(array_of(access));
+    if (access.detail != 0) return formatted("LOOM_PACKED({}, {}, {})", space, type, place(access));
+    return width_of(access.scalar) < 32 ? formatted("LOOM_VECTOR_AT({}, {}, {})", space, type, place(access)) : "";
   }
 
   [[nodiscard]] std::string load(const Node& node) const {
@@ -294,14 +298,23 @@ class BodyWriter {
       case Op::variable: variable(id); break;
       case Op::store: store(node); break;
       case Op::atomic:
-        define(id, formatted("loom_atomic_{}_{}(&{}, {}{}{})", name_of(static_cast<AtomicOp>(node.detail)),
-                             opencl_name(node.scalar), place(node), b, c.empty() ? "" : ", ", c));
+        define(id, formatted("loom_{}atomic_{}_{}(&{}, {}{}{})", array_of(node).home == Home::shared ? "local_" : "",
+                             name_of(static_cast<AtomicOp>(node.detail)), opencl_name(node.scalar), place(node), b,
+                             c.empty() ? "" : ", ", c));
         break;
       case Op::call: call(id); break;
       case Op::print: print(node); break;
       case Op::check:
         line(formatted("if (loom_is_fault({}, {}, {}, {}, c->faults)) {}", a, b, c, node.number, style_.on_fault));
         break;
+      case Op::barrier: line("loom_barrier();"); break;
+      case Op::exchange: {
+        const std::string_view kind = node.scalar == Scalar::f32   ? "FLOAT"
+                                      : node.scalar == Scalar::f64 ? "DOUBLE"
+                                                                   : "INTEGER";
+        define(id, formatted("LOOM_EXCHANGE_{}({}, {}, {})", kind, a, b, node.number));
+        break;
+      }
       case Op::result:
         line(module_[function_.begin].number > 1 ? formatted("results[{}] = {};", node.number, a)
                                                  : formatted("return {};", a));

@@ -8,7 +8,7 @@
 
 namespace gridloom::detail::ir {
 
-/// A load, store or atomic on an array's element, or an array that is passed to a user's function.
+/// A load, store or atomic on a global array's element, or an array that is passed to a user's function.
 struct ArrayAccess {
   NodeId node;
   Op op;
@@ -30,7 +30,8 @@ void for_each_access(const Module& module, Function nodes, const Visit& visit) {
     if (node.op == Op::pointer) visit(ArrayAccess{id, node.op, node.number, 0, depth == 1});
     if (!is_memory_access(node.op)) continue;
     const NodeId whole = module.whole_of(node.in[0]);
-    if (module[whole].op == Op::element) visit(ArrayAccess{id, node.op, module[whole].number, whole, depth == 1});
+    if (module[whole].op == Op::element && module.arrays[module[whole].number].home == Home::global)
+      visit(ArrayAccess{id, node.op, module[whole].number, whole, depth == 1});
   }
 }
 

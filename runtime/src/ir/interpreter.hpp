@@ -46,7 +46,7 @@ class Interpreter {
   const Module& module_;
   std::vector<std::uint64_t> numbers_;
   std::vector<std::span<std::byte>> arrays_;
-  std::array<Lanes, static_cast<std::size_t>(Input::apart) + 1> inputs_{};
+  std::array<Lanes, static_cast<std::size_t>(Input::lane) + 1> inputs_{};
   std::vector<NodeId> ends_;
   std::vector<Slot> slots_;
   std::vector<std::uint64_t> results_;

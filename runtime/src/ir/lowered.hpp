@@ -22,6 +22,9 @@ inline constexpr std::int64_t most_narrow_elements = INT32_MAX - (1 << 16);
 /// The most bytes that a GPU's work-item loads or stores at once.
 inline constexpr std::int64_t widest_access = 16;
 
+/// The most lanes that can read each other's registers, where any can.
+inline constexpr int warp_lanes = 32;
+
 /// An inner extent or a stride up to this is a number of components, and no size.
 inline constexpr std::int64_t largest_constant_extent = 8;
 
@@ -45,9 +48,14 @@ struct Conditions {
   bool shifted_views = false;
   bool fast_math = false;
   bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.
+  bool has_teams = false;    ///< It is a loop with group loops or a Shared.
+  std::uint8_t team = 0;     ///< For that on a GPU: one more than the logarithm of lanes(). Else 0.
   std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.
   std::uint8_t skipped = 0;  ///< For tests: one more than the place in optional_passes() of a pass to leave out.
   bool always_in_pieces = false;  ///< For tests: even a small function is written as emit/pieces.hpp says.
+
+  /// How many work-items a point has.
+  [[nodiscard]] int lanes() const { return team == 0 ? 1 : 1 << (team - 1); }
 };
 
 /// How a kernel takes the points of its space. The functions are numbered as in the lowered module; 0 stands for none.

@@ -63,10 +63,11 @@ constexpr Claims quotients_from(int least) { return static_cast<Claims>(two_quot
 ///     call          a list                      a user's function      the result's type
 ///     print         a list                                             a pattern
 ///     check         an index, its begin, end    1 for a share's rows
+///     exchange      a value, whose lane's       1 if that lane is near
 ///     result        a value                     for which point
 ///     function                                  how many points        the result's type
 ///     branch        a condition                 the value that enters
-///     counted_loop  its begin, its end
+///     counted_loop  its begin, its end          a LoopRole
 ///
 /// A variable is also an address, and a counted loop is also its index. A load or store with several lanes covers that
 /// many numbers that lie side by side. An operand of one lane stands for all the lanes of its user.
@@ -99,6 +100,16 @@ enum class Spacing : std::uint8_t {
   strided,
 };
 
+/// Where an array lies.
+enum class Home : std::uint8_t {
+  global,
+  shared,   ///< In local memory. In place of an offset it has the bytes that each point takes.
+  scratch,  ///< A pass has added it, as a work-item's own. It has no slots, and `first_slot` is its length.
+};
+
+/// OpenCL promises room for 128 pointers among a kernel's parameters.
+inline constexpr std::size_t max_arrays = 96;
+
 /// An array as the code sees it. Its slots hold an offset in bytes and its extents. Then come, for a partitioned one,
 /// the range of the rows at hand, and for one that is not dense, its origin and strides as in detail::Strides.
 struct ArrayType {
@@ -108,6 +119,10 @@ struct ArrayType {
   Spacing spacing = Spacing::dense;
   bool written = false;
   bool partitioned = false;
+  Home home = Home::global;
+  /// For a team loop on a GPU: its last axis is dense, and each row starts at a multiple of widest_access.
+  bool aligned_rows = false;
+  std::uint16_t padding = 0;
 
   [[nodiscard]] bool is_dense() const { return spacing == Spacing::dense; }
   /// Whether an element's place is its one index.

@@ -111,6 +111,8 @@ constexpr auto operations = std::to_array<Operation>({
     {Op::call, "call", 1, Kind::special, {}, 40},
     {Op::print, "print", 1},
     {Op::check, "check", 3},
+    {Op::barrier, "barrier", 0},
+    {Op::exchange, "exchange", 2},
     free_of_cost(Op::result, "result", 1),
     {Op::break_loop, "break_loop", 0},
     {Op::continue_loop, "continue_loop", 0},
@@ -139,7 +141,7 @@ std::string_view name_of(AtomicOp op) {
 }
 
 std::string_view name_of(Input input) {
-  constexpr std::array names{"i", "j", "k", "l", "m", "n", "a", "b", "value", "apart"};
+  constexpr std::array names{"i", "j", "k", "l", "m", "n", "a", "b", "value", "apart", "lane"};
   return names[static_cast<std::size_t>(input)];
 }
 

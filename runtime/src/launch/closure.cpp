@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/recently_used.hpp"
 #include "base/text.hpp"
+#include "ir/group_loops.hpp"
 #include "memory/storage.hpp"
 #include "record/races.hpp"
 #include "record/rules.hpp"
@@ -75,9 +76,34 @@ Closure::Closure(Recording& recording, const ClosureUse& use)
     arguments_.push_back(buffer_argument(array.view));
     arguments_.back().strided = array.strides.has_value();
   }
+  give_shared_to(1);
   if (conditions_.checked) {
     bad_index_ = allocate(Device(*device_), sizeof(BadIndex), Contents::zeroed);
     arguments_.push_back(buffer_argument(bad_index_));
+  }
+}
+
+std::int64_t Closure::shared_bytes() const {
+  std::int64_t bytes = 0;
+  for (const ir::ArrayType& array : recording_.module.arrays) {
+    // A driver may start each at a multiple of its parameter's type.
+    constexpr std::int64_t alignment = 128;
+    if (array.home == ir::Home::shared)
+      bytes += round_up(std::min(static_cast<std::int64_t>(recording_.numbers[array.first_slot]), INT64_MAX / 128),
+                        alignment);
+  }
+  return bytes;
+}
+
+void Closure::give_shared_to(std::int64_t points) {
+  for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
+    const ir::ArrayType& array = recording_.module.arrays[number];
+    if (array.home != ir::Home::shared) continue;
+    if (conditions_.purpose != ir::Purpose::loop)
+      recording_.fail("only the lambda of a parallel_for can have a Shared, or call group_scan");
+    arguments_[1 + number] = {.kind = Argument::Kind::local,
+                              .type = &type_of<std::uint8_t>,
+                              .local_count = points * static_cast<std::int64_t>(recording_.numbers[array.first_slot])};
   }
 }
 
@@ -85,6 +111,8 @@ void Closure::find_conditions(const ClosureUse& use) {
   conditions_.rank = static_cast<std::uint8_t>(use.space.rank());
   conditions_.contiguous = resolve(traversal_, device_->capabilities) == Traversal::contiguous;
   conditions_.checked = recording_.checked || is_set("GRIDLOOM_CHECK");
+  // A lane that meets a bad index gives up its point, and would leave the others waiting.
+  if (conditions_.checked && conditions_.team != 0) conditions_.team = 1;
   conditions_.fast_math = use.options.fast_math;
   conditions_.few_groups = conditions_.purpose == ir::Purpose::loop && !conditions_.contiguous && !can_cover(use.space);
   const ir::Module& module = recording_.module;
@@ -136,6 +164,7 @@ void Closure::choose_variant(const ClosureUse& use) {
 
   const auto make = [&](ir::Facts facts) {
     const std::int64_t room = room_for_numbers();
+    if (const std::string misuse = ir::misuse_of_group_loops(module); !misuse.empty()) recording_.fail(misuse);
     lowered_ = lower(facts);
     std::string code = key;
     ir::append_key(facts, code);

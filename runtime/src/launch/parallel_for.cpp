@@ -1,8 +1,10 @@
 #include <gridloom/error.hpp>
 #include <gridloom/parallel_for.hpp>
 
+#include "ir/group_loops.hpp"
 #include "launch/closure.hpp"
 #include "launch/merge_loops.hpp"
+#include "launch/team_loop.hpp"
 #include "memory/storage.hpp"
 #include "program/library_files.hpp"
 
@@ -61,6 +63,7 @@ Event run_loop(Recording& recording, ClosureUse use) {
     return run_loop(fewer.recording, {fewer.space, use.options, use.conditions});
   }
   use.conditions.purpose = ir::Purpose::loop;
+  if (ir::has_teams(recording.module)) return run_team_loop(recording, use);
   Closure closure(recording, use);
   if (space.size() == 0) return {};
   if (spoilings() != 0) closure.find_overwritten(space);
@@ -85,7 +88,8 @@ std::string loop_source(Recording& recording, const Space& space) {
     MergedLoops fewer = merge_loops(recording, space);
     return loop_source(fewer.recording, fewer.space);
   }
-  const Closure closure(recording, {.space = space, .conditions = {ir::Purpose::loop}, .is_preview = true});
+  const ClosureUse use{.space = space, .conditions = {ir::Purpose::loop}, .is_preview = true};
+  const Closure closure(recording, ir::has_teams(recording.module) ? with_teams(recording, use) : use);
   const std::string text = closure.emitter().loop_program();
   // The last line includes the kernel, which a reader will want to see.
   const std::size_t last = text.rfind("#include");

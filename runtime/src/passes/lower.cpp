@@ -27,6 +27,8 @@ constexpr auto pipeline = std::to_array<Pass>({
     {"check", check, true},
     {"flatten", flatten, true},
     {"specialize", specialize},
+    {"synchronize", synchronize, true},
+    {"distribute", distribute, true},
     {"wrap", wrap},
     {"share", share},
     {"fold", fold},
@@ -38,6 +40,7 @@ constexpr auto pipeline = std::to_array<Pass>({
     {"prune", prune},
     // The schedule follows from what is left, and the points of a wide form share what they can.
     {"widen", widen},
+    {"vectorize_loops", vectorize_loops, true},
     {"fold", fold},
     {"share", share},
     {"pack", pack},

@@ -12,9 +12,10 @@ namespace {
 /// Accesses to neighbouring numbers that become one, in the order of their addresses.
 using Pack = std::vector<NodeId>;
 
-/// An array, and an index of it with any constant term left out. Two accesses with the same anchor are a known number
-/// of bytes apart.
-using Anchor = std::pair<std::uint32_t, NodeId>;
+/// An array, and the terms of an index of it but for the constant ones. Two accesses with the same anchor are a known
+/// number of bytes apart.
+using Terms = std::vector<NodeId>;
+using Anchor = std::pair<std::uint32_t, Terms>;
 
 /// The loads or the stores at an anchor that could all take place at once, by their offsets in bytes. A node of 0 keeps
 /// later loads of that number out.
@@ -23,7 +24,11 @@ using Groups = std::map<Anchor, Group>;
 
 class PackFinder {
  public:
-  PackFinder(const Module& module, const Context& context) : module_(module), context_(context) {}
+  PackFinder(const Module& module, const Context& context) : module_(module), context_(context) {
+    for (std::uint32_t number = 0; number < module.arrays.size(); ++number) {
+      if (module.arrays[number].aligned_rows) note_aligned_rows(number);
+    }
+  }
 
   std::vector<Pack> run() {
     for (NodeId id = 1; id < module_.size(); ++id) {
@@ -39,14 +44,18 @@ class PackFinder {
   }
 
  private:
+  /// How far an index is followed to its operands.
+  static constexpr int deepest = 6;
+
   void note(NodeId id) {
     const Node& access = module_[id];
     const Node& whole = module_[module_.whole_of(access.in[0])];
     if (whole.op != Op::element) return;
     const bool is_store = access.op == Op::store;
-    const auto [base, constant] = split(whole.in[0]);
+    Terms terms;
+    const std::int64_t constant = split(whole.in[0], terms);
     std::optional<Anchor> anchor;
-    if (module_[access.in[0]].op == Op::element && access.lanes == 1) anchor = {whole.number, base};
+    if (module_[access.in[0]].op == Op::element && access.lanes == 1) anchor = {whole.number, std::move(terms)};
     close_aliases(stores_, whole.number, anchor);
     if (is_store) close_aliases(loads_, whole.number, anchor);
     if (!anchor) return;
@@ -59,45 +68,78 @@ class PackFinder {
     (is_store ? stores_ : loads_)[*anchor].emplace(offset, id);
   }
 
-  /// An index as a node, or 0, plus a constant.
-  [[nodiscard]] std::pair<NodeId, std::int64_t> split(NodeId index) const {
+  /// Lists an index's terms, and gives the sum of its constant ones. An int's sum does not wrap around.
+  std::int64_t split(NodeId index, Terms& terms, int depth = 0) const {
     constexpr std::int64_t largest = 1 << 20;
     const Node& node = module_[index];
-    const bool is_sum = node.op == Op::add && node.scalar == Scalar::i64;
-    const std::optional<std::int64_t> constant = module_.integer_at(is_sum ? node.in[1] : index);
-    if (!constant || *constant < -largest || *constant > largest) return {index, 0};
-    return {is_sum ? node.in[0] : 0, *constant};
+    if (const auto constant = module_.integer_at(index); constant && *constant >= -largest && *constant <= largest)
+      return *constant;
+    if (depth < deepest && is_extension(node)) return split(node.in[0], terms, depth + 1);
+    if (depth < deepest && node.op == Op::add && (node.scalar == Scalar::i64 || node.scalar == Scalar::i32)) {
+      const std::int64_t left = split(node.in[0], terms, depth + 1);
+      return left + split(node.in[1], terms, depth + 1);
+    }
+    terms.push_back(index);
+    return 0;
   }
 
-  /// A power of two, up to widest_access, that divides an index.
-  [[nodiscard]] std::int64_t factor_of(NodeId index) const {
-    const Node& node = module_[index];
-    if (index == 0) return widest_access;
-    const auto factor = node.op == Op::multiply ? module_.integer_at(node.in[1]) : std::nullopt;
-    return factor ? std::gcd(*factor % widest_access, widest_access) : 1;
+  [[nodiscard]] bool is_extension(const Node& node) const {
+    return node.op == Op::cast && node.scalar == Scalar::i64 && module_[node.in[0]].scalar == Scalar::i32;
+  }
+
+  /// A power of two, up to widest_access, that divides an integer.
+  [[nodiscard]] std::int64_t factor_of(NodeId id, int depth = 0) const {
+    const Node& node = module_[id];
+    if (const auto constant = module_.integer_at(id)) return std::gcd(*constant % widest_access, widest_access);
+    if (node.op == Op::argument) return slot_factors_.contains(node.number) ? slot_factors_.at(node.number) : 1;
+    const auto of_operand = [&](std::size_t k) { return depth < deepest ? factor_of(node.in.at(k), depth + 1) : 1; };
+    if (is_extension(node)) return of_operand(0);
+    if (node.op == Op::add) return std::min(of_operand(0), of_operand(1));
+    return node.op == Op::multiply ? std::min(of_operand(0) * of_operand(1), widest_access) : 1;
+  }
+
+  /// The rows of such an array are a multiple of some elements apart.
+  void note_aligned_rows(std::uint32_t number) {
+    const ArrayType& array = module_.arrays[number];
+    const auto note_slot = [&](std::uint32_t slot) {
+      const std::vector<SlotFact>& facts = context_.facts.slots;
+      const bool is_renamed = slot < facts.size() && facts[slot].kind == SlotFact::Kind::same_as;
+      std::int64_t& factor = slot_factors_[is_renamed ? static_cast<std::uint32_t>(facts[slot].value) : slot];
+      factor = std::max(factor, widest_access / std::gcd(widest_access, to_index(module_.element_type(number).size)));
+    };
+    if (!array.is_dense()) note_slot(array.origin_slot());
+    for (int axis = 0; axis + 1 < array.rank; ++axis)
+      note_slot(array.is_dense() ? array.extent_slot(array.rank - 1) : array.stride_slot(axis));
+  }
+
+  [[nodiscard]] std::int64_t alignment_of_start(std::uint32_t number) const {
+    const ArrayType& array = module_.arrays[number];
+    if (array.aligned_rows) return widest_access;
+    if (context_.target.contiguous || context_.target.misaligned) return 1;
+    const std::uint32_t slot = array.extent_slot(array.rank - 1);
+    const std::vector<SlotFact>& facts = context_.facts.slots;
+    const bool has_known_rows = slot < facts.size() && facts[slot].kind == SlotFact::Kind::constant;
+    return usual_alignment(array, to_index(module_.element_type(number).size),
+                           has_known_rows ? static_cast<std::int64_t>(facts[slot].value) : 1);
   }
 
   [[nodiscard]] std::int64_t alignment_of(const Anchor& anchor) const {
-    const auto [number, base] = anchor;
-    if (in_several_ && module_[base].op == Op::input) {
+    const auto& [number, terms] = anchor;
+    if (in_several_ && terms.size() == 1 && module_[terms[0]].op == Op::input) {
       for (const Schedule::Alignment& tested : context_.schedule.aligned) {
         if (tested.array == number) return tested.bytes;
       }
     }
-    if (context_.target.contiguous || context_.target.misaligned) return 1;
-    const ArrayType& array = module_.arrays[number];
-    const std::uint32_t slot = array.extent_slot(array.rank - 1);
-    const std::vector<SlotFact>& facts = context_.facts.slots;
-    const bool has_known_rows = slot < facts.size() && facts[slot].kind == SlotFact::Kind::constant;
-    const auto size = to_index(module_.element_type(number).size);
-    return std::gcd(usual_alignment(array, size, has_known_rows ? static_cast<std::int64_t>(facts[slot].value) : 1),
-                    factor_of(base) * size);
+    std::int64_t alignment = alignment_of_start(number);
+    for (const NodeId term : terms)
+      alignment = std::gcd(alignment, factor_of(term) * to_index(module_.element_type(number).size));
+    return alignment;
   }
 
   /// Closes the groups that an access to the array may overlap at an unknown distance.
   void close_aliases(Groups& groups, std::uint32_t array, const std::optional<Anchor>& own) {
     if (context_.target.overlapping) return close(groups, groups.begin(), groups.end(), own);
-    close(groups, groups.lower_bound({array, 0}), groups.lower_bound({array + 1, 0}), own);
+    close(groups, groups.lower_bound({array, {}}), groups.lower_bound({array + 1, {}}), own);
   }
 
   void close(Groups& groups, Groups::iterator group, Groups::iterator end, const std::optional<Anchor>& spared) {
@@ -130,6 +172,7 @@ class PackFinder {
 
   const Module& module_;
   const Context& context_;
+  std::map<std::uint32_t, std::int64_t> slot_factors_;
   std::size_t functions_ = 0;
   bool in_several_ = false;
   Groups loads_;

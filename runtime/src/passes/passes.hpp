@@ -23,6 +23,13 @@ Module check(const Module& module, const Context& context);
 Module flatten(const Module& module, const Context& context);
 /// Turns the host numbers that hold still into constants, and lets equal ones share a slot.
 Module specialize(const Module& module, const Context& context);
+/// Puts a barrier wherever a team's lanes could otherwise race.
+Module synchronize(const Module& module, const Context& context);
+/// Shares the passes of group loops among a team's lanes, and leaves the other effects to its first. On a CPU it leaves
+/// loops for the next pass.
+Module distribute(const Module& module, const Context& context);
+/// Takes the passes of those loops eight at a time.
+Module vectorize_loops(const Module& module, const Context& context);
 /// Works out integer constants, simplifies around them, and takes the branches that they decide. Floats' constants are
 /// left to the driver, whose rounding the host need not share.
 Module fold(const Module& module, const Context& context);

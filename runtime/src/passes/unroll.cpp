@@ -1,4 +1,5 @@
 #include "ir/builder.hpp"
+#include "ir/group_loops.hpp"
 #include "passes/passes.hpp"
 
 namespace gridloom::detail::ir {
@@ -26,7 +27,7 @@ class Unroller {
  private:
   /// 0 for any node but a short loop with constant bounds, and with no jump or other loop in it.
   [[nodiscard]] std::int64_t passes_to_unroll(NodeId id) const {
-    if (from_[id].op != Op::counted_loop) return 0;
+    if (from_[id].op != Op::counted_loop || is_group_loop(from_[id])) return 0;
     const auto begin = from_.integer_at(from_[id].in[0]);
     const auto end = from_.integer_at(from_[id].in[1]);
     if (!begin || !end || *begin < INT32_MIN || *end > INT32_MAX || *begin >= *end) return 0;

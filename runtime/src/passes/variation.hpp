@@ -32,4 +32,7 @@ struct Variations {
 
 Variations variations_of(const Module& module, Function function, Input along, Points points);
 
+/// The same for consecutive passes of a loop that has no jump of its own, and no effects but stores.
+Variations variations_of_passes(const Module& module, Function loop);
+
 }  // namespace gridloom::detail::ir

@@ -20,6 +20,12 @@ class Vectorizer {
         first_(identity_map(module)),
         all_(first_) {}
 
+  void pass_of(Function loop, NodeId first) {
+    first_[loop.begin] = first;
+    all_[loop.begin] = counted_from(first);
+    block(loop.begin + 1, loop.end, 0);
+  }
+
   /// Copies the nodes [first, end). `mask` holds the lanes that reach them, of which there is at least one; 0 is all.
   void block(NodeId first, NodeId end, NodeId mask) {
     int guards = 0;
@@ -304,6 +310,10 @@ bool is_gathered(const Module& module, const Node& access, const Variations& var
 
 void append_vectorized(Module& module, Function function, const Variations& variations, int lanes, bool blends) {
   Vectorizer(module, variations, lanes, blends).block(function.begin, function.end + 1, 0);
+}
+
+void append_vector_pass(Module& module, Function loop, const Variations& variations, int lanes, NodeId first) {
+  Vectorizer(module, variations, lanes, false).pass_of(loop, first);
 }
 
 void append_guard(Module& module, Function function, const Variations& variations, int lanes) {

@@ -21,6 +21,9 @@ bool is_gathered(const Module& module, const Node& access, const Variations& var
 /// were, which no other array may then share.
 void append_vectorized(Module& module, Function function, const Variations& variations, int lanes, bool blends);
 
+/// Appends the body of a loop for the passes from `first` on, which is a node.
+void append_vector_pass(Module& module, Function loop, const Variations& variations, int lanes, NodeId first);
+
 /// Appends the guard of Points::guarded, as a function of the first point's indices.
 void append_guard(Module& module, Function function, const Variations& variations, int lanes);
 

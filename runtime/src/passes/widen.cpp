@@ -303,7 +303,7 @@ Module widen(const Module& module, const Context& context) {
   Module wide = module;
   const Target& target = context.target;
   // A bad index gives up its own point, and no other.
-  if (target.checked || target.purpose == Purpose::other) return wide;
+  if (target.checked || target.has_teams || target.purpose == Purpose::other) return wide;
   // A driver's vload and vstore take it that pointers to different types are to different bytes.
   if (target.punned) return wide;
   if (target.purpose == Purpose::reduction) {

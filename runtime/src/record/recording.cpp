@@ -8,6 +8,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/warning.hpp"
+#include "ir/lowered.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -185,20 +186,25 @@ std::uint32_t Recording::array(const Indexed& indexed) {
     const BoundArray& known = arrays[number];
     if (known.view.storage == indexed.view.storage && known.view.offset == indexed.view.offset &&
         known.shape == indexed.shape && known.partitioned.get() == partitioned &&
-        &module.element_type(number) == &indexed.layout &&
+        known.shared_level == indexed.shared_level && &module.element_type(number) == &indexed.layout &&
         (strides != nullptr ? known.strides == *strides : !known.strides))
       return number;
   }
-  if (count == max_arrays)
-    fail(formatted("a lambda can use at most {} arrays and slices; index one array instead", max_arrays));
+  if (count == ir::max_arrays)
+    fail(formatted("a lambda can use at most {} arrays and slices; index one array instead", ir::max_arrays));
   const auto add_size = [&](std::int64_t size) { return add_number(Scalar::i64, static_cast<std::uint64_t>(size)); };
   const int rank = indexed.shape.rank();
   arrays.push_back({indexed.view, indexed.shape, partitioned != nullptr ? *indexed.partitioned : nullptr});
   const ir::Spacing spacing = strides == nullptr                    ? ir::Spacing::dense
                               : strides->of[to_size(rank - 1)] == 1 ? ir::Spacing::rows
                                                                     : ir::Spacing::strided;
-  module.arrays.push_back({module.intern(&indexed.layout), add_size(indexed.view.offset),
-                           static_cast<std::uint8_t>(rank), spacing, false, partitioned != nullptr});
+  const bool is_shared = indexed.shared_level >= 0;
+  arrays.back().shared_level = indexed.shared_level;
+  const std::int64_t first = is_shared ? round_up(indexed.shape.size() * to_index(indexed.layout.size),
+                                                  std::max(ir::widest_access, to_index(indexed.layout.alignment)))
+                                       : indexed.view.offset;
+  module.arrays.push_back({module.intern(&indexed.layout), add_size(first), static_cast<std::uint8_t>(rank), spacing,
+                           false, partitioned != nullptr, is_shared ? ir::Home::shared : ir::Home::global});
   for (int axis = 0; axis < rank + (partitioned != nullptr ? 2 : 0); ++axis)
     add_size(axis < rank ? indexed.shape[axis] : 0);
   if (strides != nullptr) {

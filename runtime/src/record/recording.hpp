@@ -26,6 +26,7 @@ struct BoundArray {
   /// If set, the view is a member's once that is bound.
   std::shared_ptr<Partitioned> partitioned{};
   std::optional<Strides> strides{};  ///< Unless it is dense.
+  int shared_level = -1;             ///< As Indexed's.
 
   /// As detail::place_of(), for indices that are in range.
   [[nodiscard]] std::int64_t place_of(const std::int64_t* indices) const {
@@ -44,9 +45,6 @@ struct ExternalFunction {
 
 class Recording : public RecordingState {
  public:
-  /// OpenCL promises room for 128 pointers among a kernel's parameters.
-  static constexpr std::size_t max_arrays = 96;
-
   /// Starts afresh, in the memory of the last use.
   void start(const char* what, CallSite site);
 
@@ -180,7 +178,9 @@ class Recording : public RecordingState {
   std::vector<std::uint64_t> numbers;  ///< For each of the module's slots.
   std::vector<BoundArray> arrays;      ///< For each of its arrays.
   std::vector<std::shared_ptr<const ExternalFunction>> functions;
-  bool checked = false;  ///< Its indices must be checked, whatever GRIDLOOM_CHECK says.
+  bool checked = false;             ///< Its indices must be checked, whatever GRIDLOOM_CHECK says.
+  int group_depth = 0;              ///< How many group loops are open.
+  std::vector<bool> shared_levels;  ///< Those that a Shared has at present.
   PathRun path{*this};
   SpareLeaves spare_leaves;
   std::uint64_t births = 0;

@@ -62,10 +62,12 @@ Value<U> passes_of(const Cell& begin, const Cell& end, const Cell& step) {
 /// Whether a loop is a for_ in a lambda that runs once, and so has its body recorded once.
 bool is_scope(CallSite site) { return site.file == nullptr && records_scopes(); }
 
-Cell open_counted(Cell begin, Cell end) {
+Cell open_counted(Cell begin, Cell end, LoopRole role) {
   Recording& recording = *Recording::active();
-  return recording.add(
-      {.op = Op::counted_loop, .scalar = begin.scalar, .in = {recording.node_of(begin), recording.node_of(end)}});
+  return recording.add({.op = Op::counted_loop,
+                        .scalar = begin.scalar,
+                        .in = {recording.node_of(begin), recording.node_of(end)},
+                        .number = static_cast<std::uint32_t>(role)});
 }
 
 /// Calls `open(begin, end)` for a loop that counts by one, and gives the index that follows from its counter.
@@ -156,15 +158,17 @@ Cell read_flag(Cell flag) {
 void open_loop() { Recording::active()->add({.op = Op::loop}); }
 
 Cell begin_loop(Scalar index, LoopBounds bounds, CallSite site) {
-  if (is_scope(site)) return open_with(index, bounds, open_counted);
   Recording& recording = *Recording::active();
   const bool has_bounds = bounds.end.scalar != Scalar::none;
-  return open_with(
-      index, has_bounds ? bounds : LoopBounds{bounds.begin, constant_cell(INT64_MAX)}, [&](Cell begin, Cell end) {
-        recording.path.begin_loop(site, has_bounds);
-        // A run without a script ends here, and its index only has to be some device's value.
-        return recording.follows_path ? open_counted(begin, end) : record_operation(Op::cast, begin.scalar, begin);
-      });
+  if (!has_bounds && bounds.role != LoopRole::plain) recording.fail("a group loop needs an end, which forever() lacks");
+  const auto open = [&](Cell begin, Cell end) { return open_counted(begin, end, bounds.role); };
+  if (is_scope(site)) return open_with(index, bounds, open);
+  return open_with(index, has_bounds ? bounds : LoopBounds{bounds.begin, constant_cell(INT64_MAX)},
+                   [&](Cell begin, Cell end) {
+                     recording.path.begin_loop(site, has_bounds);
+                     // A run without a script ends here, and its index only has to be some device's value.
+                     return recording.follows_path ? open(begin, end) : record_operation(Op::cast, begin.scalar, begin);
+                   });
 }
 
 bool takes_pass(CallSite site, bool is_first) {

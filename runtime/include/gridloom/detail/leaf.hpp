@@ -22,6 +22,7 @@ struct Indexed {
   bool read_only;
   const std::shared_ptr<Partitioned>* partitioned = nullptr;  ///< If set, the view is empty.
   const Strides* strides = nullptr;                           ///< Null if it is dense.
+  int shared_level = -1;  ///< For a Shared, whose view is empty: SharedPlace::level.
 };
 
 enum class Assignee : std::uint8_t {

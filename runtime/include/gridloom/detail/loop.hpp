@@ -14,6 +14,7 @@ struct LoopBounds {
   Cell begin{};
   Cell end{};
   Cell step{};
+  LoopRole role = LoopRole::plain;
 };
 
 template <class... Bounds>
@@ -37,9 +38,9 @@ class LoopIterator {
 
  public:
   GRIDLOOM_INLINE_ LoopIterator(const LoopBounds& bounds, CallSite site) : site_(site), is_recorded_(!are_plain()) {
-    const auto [begin, end, step] = bounds;
+    const auto [begin, end, step, role] = bounds;
     if (is_recorded_) {
-      recorded_ = begin_loop(scalar_of<T>(), {begin, end, step}, site);
+      recorded_ = begin_loop(scalar_of<T>(), {begin, end, step, role}, site);
     } else if (step.scalar == Scalar::none && begin.scalar == Scalar::i32 && end.scalar == Scalar::i32) {
       const std::int64_t count = std::int64_t{host_number<int>(end)} - host_number<int>(begin);
       left_ = static_cast<std::uint64_t>(count > 0 ? count : 0);

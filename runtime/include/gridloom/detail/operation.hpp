@@ -27,7 +27,7 @@ enum class Op : std::uint8_t {
   // Addresses.
   row, element, subscript,
   // Statements.
-  variable, store, atomic, call, print, check, result, break_loop, continue_loop,
+  variable, store, atomic, call, print, check, barrier, exchange, result, break_loop, continue_loop,
   // Statements that open a scope, and the one that closes it.
   function, branch, loop, counted_loop, end,
 };
@@ -47,6 +47,16 @@ enum class Input : std::uint8_t {
   b,
   value,
   apart,  ///< In a function of several points: the distance between their indices.
+  lane,   ///< Which work-item of a point's team this is.
+};
+
+/// What a counted_loop is for. runtime/src/ir/group_loops.hpp describes the last four.
+enum class LoopRole : std::uint8_t {
+  plain,
+  join,
+  spread,
+  spread_rows,  ///< It counts through a Space, and its index is only ever divided by the length of a row.
+  reduce,
 };
 
 }  // namespace gridloom::detail

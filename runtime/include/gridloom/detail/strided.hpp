@@ -12,6 +12,8 @@
 
 namespace gridloom::detail {
 
+using PerAxis = std::array<std::int64_t, max_rank>;
+
 /// Element (i, j, ...) is number `origin + i * of[0] + j * of[1] + ...` of the memory that an array spans.
 struct Strides {
   std::int64_t origin = 0;
@@ -41,8 +43,8 @@ inline std::int64_t place_of(const Shape& shape, const Strides* strides, const s
 Strides strides_of(const Strided& array);
 
 /// The array whose first element lies `first` bytes into `memory`, and which stays within that.
-Strided with_strides(const View& memory, std::int64_t first, const Shape& shape,
-                     std::array<std::int64_t, max_rank> strides, std::int64_t element_size);
+Strided with_strides(const View& memory, std::int64_t first, const Shape& shape, PerAxis strides,
+                     std::int64_t element_size);
 
 /// Whether they have a byte in common. For unrelated strides it may give true without knowing.
 bool overlap(const Strided& a, const Strided& b);

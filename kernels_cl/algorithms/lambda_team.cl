@@ -1,0 +1,47 @@
+// How the LOOM_TEAM_LANES work-items of one point act together. On NVIDIA, a team of up to 32 is part of a warp, and
+// takes its own way beside the others of its work-group. Any other team of several lanes is a whole work-group.
+#define LOOM_IN_WARP (LOOM_PTX && LOOM_TEAM_LANES <= 32)
+
+#if LOOM_PTX
+LOOM_INLINE uint loom_team_mask(void) {
+  if (LOOM_TEAM_LANES >= 32) return ~0u;
+  return (uint)((1ul << LOOM_TEAM_LANES % 32) - 1) << ((uint)get_local_id(0) & 31 & -LOOM_TEAM_LANES);
+}
+
+// `lane` counts within the team.
+LOOM_INLINE uint loom_from_own_warp(uint word, int lane) {
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, %2, %3;"
+               : "+r"(word)
+               : "r"(lane), "r"((LOOM_TEAM_LANES < 32 ? 32 - LOOM_TEAM_LANES : 0) << 8 | 31), "r"(loom_team_mask()));
+  return word;
+}
+#endif
+
+LOOM_INLINE void loom_barrier(void) {
+#if LOOM_IN_WARP
+  asm volatile("bar.warp.sync %0;" ::"r"(loom_team_mask()) : "memory");
+#else
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+
+// With shuffles, only the first lane of each warp is ever read through local memory.
+#define LOOM_LANES_IN_SLOT (LOOM_PTX ? 32 : 1)
+#define LOOM_SLOTS ((LOOM_TEAM_LANES + LOOM_LANES_IN_SLOT - 1) / LOOM_LANES_IN_SLOT)
+
+// The bits that lane `source` gives. All lanes must call it. `is_near` if that lies in the caller's aligned run of 32.
+LOOM_INLINE ulong loom_exchange(local ulong* slots, ulong bits, int source, bool is_near, bool is_wide) {
+#if LOOM_PTX
+  if (is_near) return upsample(is_wide ? loom_from_own_warp(bits >> 32, source) : 0u, loom_from_own_warp(bits, source));
+#endif
+  const uint lane = get_local_id(0);
+  if (lane % LOOM_LANES_IN_SLOT == 0) slots[lane / LOOM_LANES_IN_SLOT] = bits;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  bits = slots[source / LOOM_LANES_IN_SLOT];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return bits;
+}
+#define LOOM_EXCHANGE_INTEGER(value, source, is_near) loom_exchange(c->slots, value, source, is_near, sizeof(value) > 4)
+#define LOOM_EXCHANGE_FLOAT(value, source, is_near) \
+  as_float((uint)LOOM_EXCHANGE_INTEGER(as_uint(value), source, is_near))
+#define LOOM_EXCHANGE_DOUBLE(value, source, is_near) as_double(LOOM_EXCHANGE_INTEGER(as_ulong(value), source, is_near))

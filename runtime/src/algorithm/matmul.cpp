@@ -1,0 +1,170 @@
+#include <algorithm>
+
+#include <gridloom/error.hpp>
+#include <gridloom/matrix.hpp>
+#include <gridloom/tuning.hpp>
+
+#include "algorithm/passes.hpp"
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "base/scalar.hpp"
+#include "plan/matmul_plan.hpp"
+#include "record/recording.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+std::int64_t rows_of(const Strided& array) { return array.shape[array.shape.rank() - 2]; }
+std::int64_t columns_of(const Strided& array) { return array.shape[array.shape.rank() - 1]; }
+
+/// With rows as `outer`. An axis of one index has a stride of 0.
+MatrixStrides strides_as_matrix(const Strided& array) {
+  const Strides strides = strides_of(array);
+  const auto along = [&](int from_end) {
+    const int axis = array.shape.rank() - from_end;
+    return axis < 0 || array.shape[axis] == 1 ? 0 : strides.of[to_size(axis)];
+  };
+  return {strides.origin, along(3), along(2), along(1)};
+}
+
+MatrixStrides turned(MatrixStrides strides) {
+  std::swap(strides.outer, strides.inner);
+  return strides;
+}
+
+bool lies_along_inner(const MatrixStrides& strides) {
+  return strides.outer == 0 || (strides.inner != 0 && std::abs(strides.inner) < std::abs(strides.outer));
+}
+
+/// Whether `lanes` elements along `inner`, which has this extent, can be accessed at once.
+bool is_wide(const Strided& array, const MatrixStrides& strides, std::int64_t extent, std::int64_t lanes) {
+  return strides.inner == 1 && (strides.origin | strides.batch | strides.outer | extent) % lanes == 0 &&
+         address_of(array.view) % (lanes * array.element_size) == 0;
+}
+
+class Multiplication {
+ public:
+  Multiplication(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c)
+      : input_(input), output_(output), a_(&a), b_(&b), c_(c), device_(c.view.storage->device()),
+        job_{.batches = c.shape.rank() == 3 ? c.shape[0] : 1, .rows = rows_of(c), .columns = columns_of(c), .depth = columns_of(a),
+             .a = strides_as_matrix(a), .b = turned(strides_as_matrix(b)), .c = strides_as_matrix(c)} {
+    if (lies_along_inner(job_.c)) return;
+    // The transposed product has the same bits, and stores along rows.
+    std::swap(a_, b_);
+    std::swap(job_.a, job_.b);
+    std::swap(job_.rows, job_.columns);
+    job_.c = turned(job_.c);
+  }
+
+  Event run() {
+    const bool for_cpu = tuning(Device(device_)).reduce.group_size < team_size && device_.quirks.loop_limit == 0;
+    for (const Blocking& blocking : blockings_for(job_, size_, for_cpu, device_.capabilities)) {
+      const std::string settings = settings_for(blocking);
+      const auto recipe = [&] {
+        if (input_ == Scalar::f64) require_fp64(device_, "matmul");
+        return Recipe{"matmul", settings};
+      };
+      const std::array arrays{array_argument(a_->view), array_argument(b_->view),
+                              c_.strides || job_.depth > slice_length ? array_argument(c_.view) : output_argument(c_.view)};
+      const Algorithm algorithm{"matmul", device_, settings, recipe, arrays};
+      if (const auto passes = Passes::of_size(algorithm, "matmul.cl", blocking.group_size())) return launch_with(*passes, blocking);
+    }
+    throw DeviceError(formatted("matmul: {} has too little local memory", device_.name));
+  }
+
+ private:
+  [[nodiscard]] std::string settings_for(const Blocking& blocking) const {
+    std::string text;
+    const auto define = [&](std::string_view name, const auto& value) { text += formatted("#define LOOM_{} {}\n", name, value); };
+    const auto define_type = [&](std::string_view name, std::string_view converter, std::string_view verb, Scalar scalar) {
+      define(name, is_short_float(scalar) ? "ushort" : opencl_name(scalar));
+      define(converter, is_short_float(scalar) ? formatted("loom_{}_{}_", verb, cpp_name(scalar)) : "");
+    };
+    const std::int64_t lanes = 16 / size_;
+    const auto define_input = [&](std::string_view name, const Strided& array, const MatrixStrides& strides, std::int64_t outer) {
+      const bool along = lies_along_inner(strides);
+      define(formatted("{}_ALONG", name), int{along});
+      if (blocking.rows != 0)
+        define(formatted("{}_WIDE", name), is_wide(array, along ? strides : turned(strides), along ? job_.depth : outer, lanes) ? lanes : 1);
+    };
+    define("T", opencl_name(computed_in(input_)));
+    define("W", lanes);
+    define_type("IN", "DECODE", "from", input_);
+    define_type("OUT", "ENCODE", "to", output_);
+    define("HEIGHT", blocking.height);
+    define("WIDTH", blocking.width);
+    define("STEP", blocking.step);
+    define_input("A", *a_, job_.a, job_.rows);
+    define_input("B", *b_, job_.b, job_.columns);
+    if (blocking.rows == 0) return text;
+    define("ROWS", blocking.rows);
+    define("COLUMNS", blocking.columns);
+    define("C_WIDE", is_wide(c_, job_.c, job_.columns, lanes) ? lanes : 1);
+    define("MINUS_ZERO", is_short_float(input_) ? "0x8000" : "-0.0f");
+    const std::int64_t longest = std::max({std::abs(job_.a.outer), std::abs(job_.a.inner), std::abs(job_.b.outer), std::abs(job_.b.inner)});
+    define("OFFSET", longest < 1 << 22 ? "int" : "long");
+    return text;
+  }
+
+  Event launch_with(const Passes& passes, const Blocking& blocking) {
+    const std::int64_t slices = ceil_div(job_.depth, slice_length);
+    const std::int64_t at_once = slices_at_once(job_, blocking, device_.capabilities);
+    const std::int64_t count = job_.batches * job_.rows * job_.columns;
+    const std::int64_t items = blocking.count(job_) * passes.group_size();
+    const MatrixStrides dense{0, job_.rows * job_.columns, job_.columns, 1};
+    const auto scratch = [&](std::int64_t parts) { return allocate(Device(device_), parts * count * size_, Contents::uninitialized); };
+    if (at_once == 1) {
+      const bool sums_in_place = slices == 1 || !is_short_float(output_);
+      job_.sums = sums_in_place ? job_.c : dense;
+      const View sums = sums_in_place ? c_.view : scratch(1);
+      return passes.launch("loom_matmul", items, {array_argument(sums), value_argument(job_)});
+    }
+    const View sums = scratch(1 + at_once);
+    job_.sums = dense;
+    job_.sums.origin = job_.part = count;
+    const std::int64_t run = passes.serial() ? 4096 : 1;
+    Event last;
+    for (; job_.first_slice < slices; job_.first_slice += at_once) {
+      job_.slices = std::min(at_once, slices - job_.first_slice);
+      passes.launch("loom_matmul", items * job_.slices, {array_argument(sums), value_argument(job_)});
+      last = passes.launch("loom_add_slices", ceil_div(count, run), {array_argument(sums), value_argument(job_), value_argument(run)});
+    }
+    return last;
+  }
+
+  Scalar input_;
+  Scalar output_;
+  std::int64_t size_ = size_of(computed_in(input_));
+  const Strided* a_;
+  const Strided* b_;
+  const Strided& c_;
+  DeviceState& device_;
+  Product job_;
+};
+
+}  // namespace
+
+Shape product_shape(const Shape& a, const Shape& b) {
+  if (a[a.rank() - 1] != b[b.rank() - 2]) {
+    throw ArgumentError(formatted("matmul: the shapes are {} and {}, but the first needs as many columns as the second has rows", to_string(a), to_string(b)));
+  }
+  if (a.rank() == 3 && b.rank() == 3 && a[0] != b[0]) {
+    throw ArgumentError(formatted("matmul: the batches have {} and {} matrices; give as many, or a single matrix of rank 2", a[0], b[0]));
+  }
+  const std::int64_t rows = a[a.rank() - 2];
+  const std::int64_t columns = b[b.rank() - 1];
+  return a.rank() == 2 && b.rank() == 2 ? Shape{rows, columns} : Shape{a.rank() == 3 ? a[0] : b[0], rows, columns};
+}
+
+Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c) {
+  refuse_inside_lambda("call matmul; do that before it");
+  if (const Shape shape = product_shape(a.shape, b.shape); c.shape != shape)
+    throw ArgumentError(formatted("matmul: the product is {}, but the output is {}", to_string(shape), to_string(c.shape)));
+  device_for(std::array{array_argument(a.view), array_argument(b.view), array_argument(c.view)}, "matmul");
+  if (overlap(c, a) || overlap(c, b)) throw ArgumentError("matmul: the output overlaps an input; use another array");
+  if (c.shape.size() == 0) return {};
+  if (const std::uint64_t zero = 0; columns_of(a) == 0) return fill(c, &zero);
+  return Multiplication(input, output, a, b, c).run();
+}
+
+}  // namespace gridloom::detail

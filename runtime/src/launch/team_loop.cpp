@@ -1,0 +1,138 @@
+#include "launch/team_loop.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include <gridloom/error.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+#include "ir/group_loops.hpp"
+#include "memory/storage.hpp"
+#include "plan/team_plan.hpp"
+#include "record/rules.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+bool has_aligned_rows(const BoundArray& array, std::int64_t element_size) {
+  const int last = array.shape.rank() - 1;
+  std::int64_t elements = last > 0 ? array.shape[last] : 0;
+  if (array.strides) {
+    if (array.strides->of[to_size(last)] != 1) return false;
+    elements = array.strides->origin;
+    for (int axis = 0; axis < last; ++axis) elements |= array.strides->of[to_size(axis)];
+  }
+  return !array.partitioned && (address_of(array.view) | elements * element_size) % ir::widest_access == 0;
+}
+
+/// The outermost group loops, as the middle point of the space has them.
+std::vector<InnerLoop> inner_loops(const Recording& recording, const Space& space) {
+  const ir::Module& module = recording.module;
+  ir::IndexRanges middle = index_ranges(space);
+  for (ir::Interval& each : middle) each.low = each.high = std::midpoint(each.low, each.high);
+  const std::vector<ir::Interval> ranges = ir::ranges_of(module, recording.numbers, middle);
+  std::vector<bool> from_data(module.size());
+  for (NodeId id = 1; id < module.size(); ++id) {
+    const auto [a, b, c] = module[id].in;
+    from_data[id] =
+        module[id].op == Op::load || is_float(module[id].scalar) || from_data[a] || from_data[b] || from_data[c];
+  }
+  std::vector<InnerLoop> loops;
+  for (NodeId id = 1; id < module.size(); ++id) {
+    if (!ir::is_group_loop(module[id])) continue;
+    const ir::Function body{id, module.end_of(id)};
+    const ir::Interval& begin = ranges[module[id].in[0]];
+    const ir::Interval& end = ranges[module[id].in[1]];
+    std::int64_t passes = 0;
+    if (!from_data[id] && begin.within(-(1LL << 61), 1LL << 61) && end.within(-(1LL << 61), 1LL << 61)) {
+      passes = end.high - begin.high;
+      if (end.low - begin.high > ir::most_group_passes) {
+        recording.fail(
+            formatted("a group loop has {} passes, and the limit is 2^30; give the outer loop more points", passes));
+      }
+    } else {
+      // The points of a ragged loop are taken to share its largest array, and to use all of a Shared.
+      for (NodeId inner = body.begin; inner < body.end; ++inner) {
+        if (module[inner].op != Op::element) continue;
+        const BoundArray& array = recording.arrays[module[inner].number];
+        passes = std::max(passes, array.shared_level >= 0
+                                      ? array.shape[array.shape.rank() - 1]
+                                      : ceil_div(array.shape.size(), std::max<std::int64_t>(1, space.size())));
+      }
+    }
+    const auto repeats = [](const ir::Node& node) {
+      return ir::is_loop(node.op) && ir::role_of(node) != LoopRole::join;
+    };
+    loops.push_back({passes, ir::role_of(module[id]) == LoopRole::reduce,
+                     std::any_of(&module[id + 1], &module[body.end], repeats)});
+    id = body.end;
+  }
+  return loops;
+}
+
+}  // namespace
+
+ClosureUse with_teams(Recording& recording, ClosureUse use) {
+  const DeviceState& device = device_of(recording, {});
+  const std::vector<InnerLoop> loops = inner_loops(recording, use.space);
+  use.conditions.has_teams = true;
+  if (device.quirks.mesa_compiler) use.options.traversal = Traversal::strided;  // It miscompiles the vector loops.
+  if (resolve(use.options.traversal, device.capabilities) == Traversal::contiguous) return use;
+  for (std::size_t number = 0; number < recording.arrays.size(); ++number) {
+    recording.module.arrays[number].aligned_rows =
+        has_aligned_rows(recording.arrays[number], to_index(recording.module.element_type(number).size));
+  }
+  const std::int64_t lanes =
+      device.quirks.miscompiles_barriers ? 1 : team_lanes(loops, use.space.size(), device.capabilities);
+  if (use.conditions.team == 0) use.conditions.team = static_cast<std::uint8_t>(std::bit_width(to_size(lanes)));
+  return use;
+}
+
+Event run_team_loop(Recording& recording, const ClosureUse& given) {
+  // The runtime alone decides how large groups are.
+  std::array<Range, max_rank> loops;
+  for (int axis = 0; axis < given.space.rank(); ++axis) loops.at(to_size(axis)) = given.space[axis];
+  const auto space = Space(std::span(loops).first(to_size(given.space.rank())));
+  ClosureUse use =
+      with_teams(recording, {space, given.options, given.conditions, {}, false, given.checks_known_indices});
+  for (;; --use.conditions.team) {
+    Closure closure(recording, use);
+    DeviceState& device = closure.device();
+    const std::int64_t lanes = closure.conditions().lanes();
+    const std::int64_t shared_bytes = closure.shared_bytes();
+    if (shared_bytes > device.capabilities.local_memory_bytes) {
+      throw DeviceError(formatted(
+          "{}: a point's Shared arrays take {} bytes, but {} has {} of local memory; use smaller tiles, or an Array",
+          recording.where(), shared_bytes, device.name, device.capabilities.local_memory_bytes));
+    }
+    if (space.size() == 0) return {};
+    if (spoilings() != 0) closure.find_overwritten(space);
+    const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.loop_program(); }); };
+    const auto program = library_program(device, closure.key(), recipe);
+    KernelState& kernel = program->kernel(device, "loom_lambda");
+    if (closure.conditions().contiguous) {
+      const LoopPlan plan = plan_launch(kernel, space);
+      return closure.launch(kernel, plan.grid, plan.space);
+    }
+    // A kernel's own limits are known only once it is built. A team of one needs no local memory of its own.
+    const std::int64_t room = device.capabilities.local_memory_bytes - (lanes > 1 ? kernel.own_local_bytes : 0);
+    if (lanes > 1 && (lanes > kernel.limits.max_size || shared_bytes > room)) continue;
+
+    const std::int64_t teams =
+        teams_in_group(lanes, device.quirks.ptx != 0, room / std::max<std::int64_t>(1, shared_bytes), kernel.limits);
+    closure.give_shared_to(teams);
+    // Some drivers count work-items in 32 bits.
+    const std::int64_t most_points = (1 << 30) / lanes;
+    DeviceSpace points = to_device_space(space);
+    Event last;
+    for (; points.run < space.size(); points.run += most_points) {
+      const std::int64_t count = std::min(most_points, space.size() - points.run);
+      last = closure.launch(kernel, {.global = round_up(count, teams) * lanes, .local = teams * lanes}, points);
+    }
+    return last;
+  }
+}
+
+}  // namespace gridloom::detail

@@ -1,0 +1,48 @@
+#include <bit>
+
+#include "ir/builder.hpp"
+#include "ir/group_loops.hpp"
+#include "passes/passes.hpp"
+#include "passes/vectorize.hpp"
+
+namespace gridloom::detail::ir {
+namespace {
+
+constexpr int lanes = 8;
+
+/// The module ends with a loop from 0, whose passes may run in any order. It keeps only those after the last whole
+/// vector, and a loop over the vectors follows it.
+void add_vector_loop(Builder& to, NodeId loop, NodeId vectors, NodeId first_left) {
+  Module& module = to.module();
+  const Function body{loop, module.size() - 1};
+  const Variations variations = variations_of_passes(module, body);
+  if (!can_vectorize(module, body, variations)) return;
+  const Node counter{.op = Op::counted_loop, .scalar = module[loop].scalar, .in = {module[loop].in[0], vectors}};
+  module.nodes[loop].in[0] = first_left;
+  append_vector_pass(module, body, variations, lanes, to.with_constant(Op::multiply, to.add(counter), lanes));
+  to.add({.op = Op::end});
+}
+
+}  // namespace
+
+Module vectorize_loops(const Module& module, const Context& /*context*/) {
+  if (!has_teams(module)) return module;
+  NodeId loop = 0;
+  NodeId end = 0;
+  NodeId vectors = 0;
+  NodeId first_left = 0;
+  return rewrite(module, [&](Builder& to, NodeId id, Node node) {
+    if (is_group_loop(node)) {
+      end = module.end_of(id);
+      vectors = to.with_constant(Op::shift_right, node.in[1], std::countr_zero(unsigned{lanes}));
+      first_left = to.with_constant(Op::multiply, vectors, lanes);
+      node.number = static_cast<std::uint32_t>(LoopRole::plain);
+      return loop = to.add(node);
+    }
+    const NodeId added = to.add(node);
+    if (id == end) add_vector_loop(to, loop, vectors, first_left);
+    return added;
+  });
+}
+
+}  // namespace gridloom::detail::ir

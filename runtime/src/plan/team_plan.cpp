@@ -1,0 +1,46 @@
+#include "plan/team_plan.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "base/knob.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// A light loop's lane takes at least four passes. A reduction's order leaves work for only 32 lanes in each tile.
+std::int64_t useful_lanes(const InnerLoop& loop) {
+  if (!loop.reduces) return loop.is_heavy ? loop.passes : ceil_div(loop.passes, 4);
+  return std::max(std::min<std::int64_t>(ceil_div(loop.passes, 4), 32), ceil_div(loop.passes, 32));
+}
+
+}  // namespace
+
+std::int64_t team_lanes(std::span<const InnerLoop> loops, std::int64_t points, const Capabilities& device) {
+  constexpr std::int64_t items_to_fill_unit = 1024;
+  // The heavy loops take the time if there are any, and otherwise the reductions set the pace.
+  const auto weight = [](const InnerLoop& loop) {
+    return std::pair(loop.is_heavy ? 2 : loop.reduces ? 1 : 0, loop.passes);
+  };
+  const auto chief =
+      std::max_element(loops.begin(), loops.end(), [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
+  if (chief == loops.end()) return 1;
+  std::int64_t lanes = std::min<std::int64_t>(useful_lanes(*chief), chief->reduces ? 1024 : 256);
+  const std::int64_t to_fill = device.compute_units * items_to_fill_unit / std::max<std::int64_t>(1, points);
+  for (const InnerLoop& loop : loops) {
+    const std::int64_t wanted = std::min<std::int64_t>(useful_lanes(loop), std::max<std::int64_t>(to_fill, 32));
+    lanes = std::max(lanes, wanted);
+  }
+  lanes = knob("X_LANES", lanes);
+  return std::min(ceil_power_of_two(lanes),
+                  floor_power_of_two(std::min<std::int64_t>({1024, device.max_group_size, device.max_group_shape[0]})));
+}
+
+std::int64_t teams_in_group(std::int64_t lanes, bool has_warps, std::int64_t most, const GroupLimits& limits) {
+  constexpr std::int64_t group_size = 128;
+  if (lanes > (has_warps ? 32 : 1)) return 1;
+  return floor_power_of_two(
+      std::max<std::int64_t>(1, std::min(std::min(group_size, limits.dependable_size) / lanes, most)));
+}
+
+}  // namespace gridloom::detail
