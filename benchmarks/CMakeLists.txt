@@ -45,9 +45,9 @@ set(cpu_options -O3 ${GRIDLOOM_BENCH_CPU_FLAGS})
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp openmp_fields.cpp
-         openmp_programs.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
+         openmp_programs.cpp openmp_rows.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
 set_source_files_properties(peers/openmp.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
-set_source_files_properties(peers/openmp_exact.cpp peers/openmp_fields.cpp peers/openmp_programs.cpp
+set_source_files_properties(peers/openmp_exact.cpp peers/openmp_fields.cpp peers/openmp_programs.cpp peers/openmp_rows.cpp
                             PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
 
 if(OpenMP_CXX_FOUND)
@@ -56,6 +56,14 @@ endif()
 # Without -fmerge-all-constants, g++ copies a table of Highway 1.0's to the stack for each vector.
 add_peer(HIGHWAY "${hwy_FOUND}" SOURCES highway.cpp LINK hwy::hwy hwy::hwy_contrib OpenMP::OpenMP_CXX
          OPTIONS ${cpu_options} -fmerge-all-constants -DHWY_COMPILE_ONLY_STATIC)
+
+if(OpenMP_CXX_FOUND)
+  find_package(OpenBLAS CONFIG QUIET)
+endif()
+add_peer(OPENBLAS "${OpenBLAS_FOUND}" SOURCES openblas.cpp LINK ${OpenBLAS_LIBRARIES} OpenMP::OpenMP_CXX)
+if(OpenBLAS_FOUND)
+  target_include_directories(gridloom_peer_openblas SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
+endif()
 
 find_package(TBB QUIET)
 add_peer(PARALLEL_STL "${TBB_FOUND}" SOURCES parallel_stl.cpp LINK TBB::tbb OPTIONS ${cpu_options})
@@ -69,11 +77,11 @@ endif()
 find_library(GRIDLOOM_CLBLAST_LIBRARY clblast)
 add_peer(CLBLAST "${GRIDLOOM_CLBLAST_LIBRARY}" SOURCES clblast.cpp LINK gridloom::gridloom ${GRIDLOOM_CLBLAST_LIBRARY})
 
-option(GRIDLOOM_BENCH_CUDA "Build the CUB and cuBLAS peers where nvcc is installed" ON)
+option(GRIDLOOM_BENCH_CUDA "Build the CUB, cuBLAS and cuSPARSE peers where nvcc is installed" ON)
 if(GRIDLOOM_BENCH_CUDA)
   find_package(CUDAToolkit QUIET)
 endif()
-if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas)
+if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas AND TARGET CUDA::cusparse)
   set(cuda_found TRUE)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   if(NOT CMAKE_CUDA_ARCHITECTURES)
@@ -82,7 +90,8 @@ if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas)
   enable_language(CUDA)
 endif()
 # CMake before 3.25.2 does not know this standard for CUDA.
-add_peer(CUDA "${cuda_found}" SOURCES cuda.cu cuda_by_hand.cu LINK CUDA::cublas CUDA::cudart_static OPTIONS -std=c++20)
+add_peer(CUDA "${cuda_found}" SOURCES cuda.cu cuda_by_hand.cu cuda_matrices.cu
+         LINK CUDA::cublas CUDA::cusparse CUDA::cudart_static OPTIONS -std=c++20)
 
 # Builds cuda_loops.cu as bench::cuda::<arithmetic>_loops(), with the options that follow.
 function(add_cuda_loops arithmetic)
@@ -98,5 +107,5 @@ if(cuda_found)
   add_cuda_loops(exact -fmad=false)
   add_cuda_loops(default)
   add_cuda_loops(fast --use_fast_math)
-  target_sources(gridloom_cuda_exact_loops PRIVATE peers/cuda_fields.cu)
+  target_sources(gridloom_cuda_exact_loops PRIVATE peers/cuda_fields.cu peers/cuda_rows.cu)
 endif()

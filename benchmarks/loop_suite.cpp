@@ -140,24 +140,6 @@ void dense_product(bool fast) {
                 &LoopPeers::matrix_product, n);
 }
 
-/// The matrix of a 27-point stencil on a cube. Its bands wrap around, so that every row is full.
-Sparsity banded_matrix(int side) {
-  const int rows = side * side * side;
-  std::vector<int> bands(27);
-  for (int k = 0; k < 27; ++k)
-    bands[static_cast<std::size_t>(k)] = ((k / 9 - 1) * side + k / 3 % 3 - 1) * side + k % 3 - 1;
-  Sparsity matrix{{0}, {}};
-  matrix.columns.reserve(bands.size() * static_cast<std::size_t>(rows));
-  for (int row = 0; row < rows; ++row) {
-    for (const int band : bands) {
-      const int column = row + band;
-      matrix.columns.push_back(column >= 0 && column < rows ? column : (column + rows) % rows);
-    }
-    matrix.starts.push_back(static_cast<int>(matrix.columns.size()));
-  }
-  return matrix;
-}
-
 void sparse_product() {
   const std::string name = "loop CSR product";
   if (!wanted(name)) return;

@@ -11,27 +11,7 @@ namespace {
 
 using namespace gridloom;
 
-constexpr auto plus = [](const auto& a, const auto& b) { return a + b; };
-
-class Matrix {
- public:
-  explicit Matrix(const sample::SparseMatrix& rows)
-      : starts_(rows.starts), columns_(rows.columns), values_(rows.values) {}
-
-  [[nodiscard]] std::int64_t size() const { return starts_.size() - 1; }
-
-  /// In a lambda: row i times the vector whose elements `element(column)` gives.
-  auto row_times(const auto& i, const auto& element) const {
-    Value<double> total = 0;
-    for (auto k : range(starts_[i], starts_[i + 1])) total += values_[k] * element(columns_[k]);
-    return total;
-  }
-
- private:
-  Array<const std::int64_t> starts_;
-  Array<const std::int32_t> columns_;
-  Array<const double> values_;
-};
+using Matrix = CsrMatrix<double>;
 
 /// r . z and r . r, from one pass.
 struct Products {
@@ -43,7 +23,7 @@ GRIDLOOM_STRUCT(Products, rz, rr);
 /// Improves x until the residual's norm is down to `goal`, or `limit` iterations are done. Gives how many were.
 std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array<double>& x, const Array<double>& r,
                      double goal, std::int64_t limit) {
-  const std::int64_t n = a.size();
+  const std::int64_t n = a.extent(0);
   const Array<double> p(n);
   const Array<double> q(n);
   const Array<double> pq(1);
@@ -62,13 +42,8 @@ std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array
       p[i] = r[i] / diagonal[i] + select(before[0].rz != 0, now[0].rz / before[0].rz, 0) * p[i];
       if (i == 0 && unfinished(now)) ++iterations[0];
     });
-    reduce(
-        n, 0.0,
-        [&](auto i) {
-          q[i] = a.row_times(i, [&](const auto& column) { return p[column]; });
-          return p[i] * q[i];
-        },
-        plus, into(pq));
+    matmul(a, p, q);
+    dot(p, q, into(pq));
     std::swap(before, now);
     reduce(
         n, Products{},
@@ -94,15 +69,19 @@ sample::SparseMatrix rescaled(sample::SparseMatrix matrix) {
 }
 
 void solve(const std::string& file, double tolerance, std::int64_t limit) {
-  const Matrix a(rescaled(sample::read_matrix_market(file)));
-  const std::int64_t n = a.size();
+  const sample::SparseMatrix rows = rescaled(sample::read_matrix_market(file));
+  const std::int64_t n = std::ssize(rows.starts) - 1;
+  const Matrix a({n, n}, rows.starts, rows.columns, rows.values);
   if (limit == 0) limit = std::max<std::int64_t>(1000, 10 * n);
   const Array<double> diagonal(n);
-  const Array<double> b(n);
   parallel_for(n, [&](auto i) {
-    diagonal[i] = a.row_times(i, [&](const auto& column) { return column == i; });
-    b[i] = a.row_times(i, [](const auto&) { return 1.0; });
+    for (auto k : range(a.starts()[i], a.starts()[i + 1])) {
+      if (a.columns()[k] == i) diagonal[i] = a.values()[k];
+    }
   });
+  const Array<double> ones(n);
+  ones.fill(1);
+  const Array<double> b = matmul(a, ones);
   const Extremum<double> least = *argmin(diagonal);
   sample::require(least.value > 0, fmt::format("the diagonal entry of row {} is not positive, so the matrix is not "
                                                "positive definite, and conjugate gradient does not converge",
@@ -117,7 +96,8 @@ void solve(const std::string& file, double tolerance, std::int64_t limit) {
   double residual = 1;
   for (bool improving = true; improving && residual > tolerance && iterations < limit;) {
     iterations += iterate(a, diagonal, x, r, tolerance * scale, limit - iterations);
-    parallel_for(n, [&](auto i) { r[i] = b[i] - a.row_times(i, [&](const auto& column) { return x[column]; }); });
+    matmul(a, x, r);
+    parallel_for(n, [&](auto i) { r[i] = b[i] - r[i]; });
     const double previous = std::exchange(residual, norm(r) / scale);
     improving = residual < previous;
   }

@@ -52,6 +52,29 @@ TEST_CASE("group_reduce has the bits of reduce for any length and team", "[kerne
   CHECK_SAME(totals.to_vector(), expected);
 }
 
+TEST_CASE("a length that holds still is compiled in, and keeps the order", "[kernels]") {
+  const int lanes = GENERATE(as<int>{}, in_vectors, 64);
+  CAPTURE(lanes);
+  // Each length has a lambda of its own, as a second length would get the general kernel.
+  const auto check = [&]<int Extra>(std::integral_constant<int, Extra> /*tag*/, int n) {
+    const std::vector<float> values = test::random_values<float>(2 * n);
+    const Array<float, 2> x(Shape{2, n}, values);
+    const Array<float, 2> y(x.shape());
+    run(lanes, 2, [&](auto r) {
+      const auto total = group_reduce(
+          n, 0.0f, [&](auto c) { return x(r, c); }, add);
+      group_for(n, [&](auto c) { y(r, c) = x(r, c) * total + constant(Extra); });
+    });
+    const std::vector<float> sums = sum(x, Axis{1}).to_vector();
+    std::vector<float> expected;
+    for (const float value : values) expected.push_back(value * sums[expected.size() / detail::to_size(n)] + Extra);
+    CHECK_SAME(y.to_vector(), expected);
+  };
+  check(std::integral_constant<int, 1>(), 2048);
+  check(std::integral_constant<int, 2>(), 3 * 1024 + 132);
+  check(std::integral_constant<int, 3>(), 1021);
+}
+
 TEST_CASE("a row is staged, reduced and scaled, whether or not it is aligned", "[kernels]") {
   const int lanes = GENERATE(as<int>{}, in_vectors, as_chosen, 4);
   const int cols = GENERATE(203, 260);
@@ -261,6 +284,28 @@ TEST_CASE("a global array that a point stores is seen by its later loops", "[ker
   std::vector<int> expected(std::size_t{4} * n);
   for (int k = 0; k < 4 * n; ++k) expected[detail::to_size(k)] = k % n == n - 1 ? 2 * n : 2 * n - 1 - k % n;
   CHECK_SAME(b.to_vector(), expected);
+}
+
+TEST_CASE("no array by which lanes pass values on is declared restrict") {
+  const Array<int> in(64);
+  const Array<int> out(64);
+  detail::Recorder recorder("parallel_for", {});
+  const auto body = [&](auto /*p*/) {
+    const Shared<int> staged(64);
+    group_for(64, [&](auto k) { staged[k] = in[k]; });
+    group_for(64, [&](auto k) { out[k] = staged[63 - k]; });
+  };
+  const Space space(1);
+  detail::record_over<void>(recorder, space, body);
+  const detail::Closure closure(recorder.recording(),
+                                {space,
+                                 {.traversal = Traversal::strided},
+                                 {.purpose = detail::ir::Purpose::loop, .has_teams = true, .team = 5},
+                                 {},
+                                 true});
+  const std::string code = closure.emitter().context();
+  CHECK(code.find("global const char* restrict") != std::string::npos);
+  CHECK(code.find("restrict") == code.rfind("restrict"));
 }
 
 TEST_CASE("other algorithms' lambdas may have group loops") {

@@ -4,7 +4,8 @@
 
 #include <stdexcept>
 
-#include "peers/peers.hpp"
+#include "peers/matrix_peers.hpp"
+#include "sampled.hpp"
 
 namespace bench::clblast {
 namespace {
@@ -91,6 +92,32 @@ Prepared gemv(Floats a, std::int64_t columns, Floats x, bool transposed) {
             });
           },
           ys};
+}
+
+Prepared matmul(ProductSize size) {
+  const auto m = static_cast<std::size_t>(size.rows);
+  const auto k = static_cast<std::size_t>(size.depth);
+  const auto n = static_cast<std::size_t>(size.columns);
+  const auto input = [](int sequence, std::size_t count) {
+    std::vector<float> values(count);
+    for (std::size_t i = 0; i < count; ++i) values[i] = input_at(sequence, static_cast<std::int64_t>(i));
+    return Buffer(values);
+  };
+  const Buffer c{std::vector<float>(m * n)};
+  return {[=, a = input(0, m * k), b = input(1, k * n)] {
+            call([&](cl_command_queue* queue) {
+              constexpr auto plain = ::clblast::Transpose::kNo;
+              return ::clblast::Gemm(::clblast::Layout::kRowMajor, plain, plain, m, n, k, 1.0f, a, 0, k, b, 0, n, 0.0f,
+                                     c, 0, n, queue);
+            });
+          },
+          [c] {
+            const std::vector<float> all = c();
+            std::vector<float> samples;
+            for (const int place : sampled_places(std::ssize(all)))
+              samples.push_back(all[static_cast<std::size_t>(place)]);
+            return samples;
+          }};
 }
 
 }  // namespace bench::clblast

@@ -1,6 +1,6 @@
 // The kernel of a parallel_for that has group loops, on a GPU. Each team takes one point, in row-major order from the
 // space's `run` on.
-#if LOOM_TEAM_LANES > 1 && !LOOM_IN_WARP
+#if LOOM_TEAM_LANES > 1 && !LOOM_PTX  // There the host limits its registers instead.
 __attribute__((reqd_work_group_size(LOOM_TEAM_LANES, 1, 1)))
 #endif
 kernel void

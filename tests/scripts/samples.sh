@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 export GRIDLOOM_CACHE_MB=0
 
-for sample in assembly_line cg closure_reduce dot frames heat nested_loops particles staging stats transport; do
+for sample in assembly_line cg closure_reduce dot frames heat nested_loops particles staging stats tiles transport; do
   expect 0 'Usage' $sample --help
 done
 expect 0 'count_in_ball.*ok' nested_loops
@@ -16,6 +16,8 @@ grep -qE '^reflected: 0\.3(59|6[0-4])' output || fail 'transport reflects too mu
 expect 1 'absorption must be from 0 to 1' transport --absorption 2
 
 expect 0 '^cooperative: .* ms' staging --count 100003
+expect 0 '^wrong forces: 0$' tiles --rows 3 --columns 33 --bodies 300
+expect 1 'Shared arrays take 40000000 bytes' tiles --rows 1 --columns 10000000
 expect 0 '^error: [0-9.]+e-0[4-9]$' heat
 [[ $(head -c 4 heat.png) == $'\x89PNG' ]] || fail 'heat wrote no PNG'
 expect 0 '^error: ' heat --size 1,2,37 --steps 0 --output other.png

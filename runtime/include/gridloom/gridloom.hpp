@@ -40,6 +40,7 @@
 #include <gridloom/shutdown.hpp>
 #include <gridloom/sort.hpp>
 #include <gridloom/space.hpp>
+#include <gridloom/sparse.hpp>
 #include <gridloom/stencil.hpp>
 #include <gridloom/stream.hpp>
 #include <gridloom/tuning.hpp>

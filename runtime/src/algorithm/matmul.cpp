@@ -45,9 +45,19 @@ bool is_wide(const Strided& array, const MatrixStrides& strides, std::int64_t ex
 class Multiplication {
  public:
   Multiplication(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c)
-      : input_(input), output_(output), a_(&a), b_(&b), c_(c), device_(c.view.storage->device()),
-        job_{.batches = c.shape.rank() == 3 ? c.shape[0] : 1, .rows = rows_of(c), .columns = columns_of(c), .depth = columns_of(a),
-             .a = strides_as_matrix(a), .b = turned(strides_as_matrix(b)), .c = strides_as_matrix(c)} {
+      : input_(input),
+        output_(output),
+        a_(&a),
+        b_(&b),
+        c_(c),
+        device_(c.view.storage->device()),
+        job_{.batches = c.shape.rank() == 3 ? c.shape[0] : 1,
+             .rows = rows_of(c),
+             .columns = columns_of(c),
+             .depth = columns_of(a),
+             .a = strides_as_matrix(a),
+             .b = turned(strides_as_matrix(b)),
+             .c = strides_as_matrix(c)} {
     if (lies_along_inner(job_.c)) return;
     // The transposed product has the same bits, and stores along rows.
     std::swap(a_, b_);
@@ -62,12 +72,16 @@ class Multiplication {
       const std::string settings = settings_for(blocking);
       const auto recipe = [&] {
         if (input_ == Scalar::f64) require_fp64(device_, "matmul");
-        return Recipe{"matmul", settings};
+        Recipe made{"matmul", settings};
+        if (size_ == 4) leave_room_for(512, device_, made.options);
+        return made;
       };
-      const std::array arrays{array_argument(a_->view), array_argument(b_->view),
-                              c_.strides || job_.depth > slice_length ? array_argument(c_.view) : output_argument(c_.view)};
+      const std::array arrays{
+          array_argument(a_->view), array_argument(b_->view),
+          c_.strides || job_.depth > slice_length ? array_argument(c_.view) : output_argument(c_.view)};
       const Algorithm algorithm{"matmul", device_, settings, recipe, arrays};
-      if (const auto passes = Passes::of_size(algorithm, "matmul.cl", blocking.group_size())) return launch_with(*passes, blocking);
+      if (const auto passes = Passes::of_size(algorithm, "matmul.cl", blocking.group_size()))
+        return launch_with(*passes, blocking);
     }
     throw DeviceError(formatted("matmul: {} has too little local memory", device_.name));
   }
@@ -75,17 +89,22 @@ class Multiplication {
  private:
   [[nodiscard]] std::string settings_for(const Blocking& blocking) const {
     std::string text;
-    const auto define = [&](std::string_view name, const auto& value) { text += formatted("#define LOOM_{} {}\n", name, value); };
-    const auto define_type = [&](std::string_view name, std::string_view converter, std::string_view verb, Scalar scalar) {
+    const auto define = [&](std::string_view name, const auto& value) {
+      text += formatted("#define LOOM_{} {}\n", name, value);
+    };
+    const auto define_type = [&](std::string_view name, std::string_view converter, std::string_view verb,
+                                 Scalar scalar) {
       define(name, is_short_float(scalar) ? "ushort" : opencl_name(scalar));
       define(converter, is_short_float(scalar) ? formatted("loom_{}_{}_", verb, cpp_name(scalar)) : "");
     };
     const std::int64_t lanes = 16 / size_;
-    const auto define_input = [&](std::string_view name, const Strided& array, const MatrixStrides& strides, std::int64_t outer) {
+    const auto define_input = [&](std::string_view name, const Strided& array, const MatrixStrides& strides,
+                                  std::int64_t outer) {
       const bool along = lies_along_inner(strides);
       define(formatted("{}_ALONG", name), int{along});
       if (blocking.rows != 0)
-        define(formatted("{}_WIDE", name), is_wide(array, along ? strides : turned(strides), along ? job_.depth : outer, lanes) ? lanes : 1);
+        define(formatted("{}_WIDE", name),
+               is_wide(array, along ? strides : turned(strides), along ? job_.depth : outer, lanes) ? lanes : 1);
     };
     define("T", opencl_name(computed_in(input_)));
     define("W", lanes);
@@ -100,8 +119,10 @@ class Multiplication {
     define("ROWS", blocking.rows);
     define("COLUMNS", blocking.columns);
     define("C_WIDE", is_wide(c_, job_.c, job_.columns, lanes) ? lanes : 1);
+    define("C_DENSE", int{job_.c.inner == 1});
     define("MINUS_ZERO", is_short_float(input_) ? "0x8000" : "-0.0f");
-    const std::int64_t longest = std::max({std::abs(job_.a.outer), std::abs(job_.a.inner), std::abs(job_.b.outer), std::abs(job_.b.inner)});
+    const std::int64_t longest =
+        std::max({std::abs(job_.a.outer), std::abs(job_.a.inner), std::abs(job_.b.outer), std::abs(job_.b.inner)});
     define("OFFSET", longest < 1 << 22 ? "int" : "long");
     return text;
   }
@@ -112,7 +133,9 @@ class Multiplication {
     const std::int64_t count = job_.batches * job_.rows * job_.columns;
     const std::int64_t items = blocking.count(job_) * passes.group_size();
     const MatrixStrides dense{0, job_.rows * job_.columns, job_.columns, 1};
-    const auto scratch = [&](std::int64_t parts) { return allocate(Device(device_), parts * count * size_, Contents::uninitialized); };
+    const auto scratch = [&](std::int64_t parts) {
+      return allocate(Device(device_), parts * count * size_, Contents::uninitialized);
+    };
     if (at_once == 1) {
       const bool sums_in_place = slices == 1 || !is_short_float(output_);
       job_.sums = sums_in_place ? job_.c : dense;
@@ -127,7 +150,8 @@ class Multiplication {
     for (; job_.first_slice < slices; job_.first_slice += at_once) {
       job_.slices = std::min(at_once, slices - job_.first_slice);
       passes.launch("loom_matmul", items * job_.slices, {array_argument(sums), value_argument(job_)});
-      last = passes.launch("loom_add_slices", ceil_div(count, run), {array_argument(sums), value_argument(job_), value_argument(run)});
+      last = passes.launch("loom_add_slices", ceil_div(count, run),
+                           {array_argument(sums), value_argument(job_), value_argument(run)});
     }
     return last;
   }
@@ -146,10 +170,13 @@ class Multiplication {
 
 Shape product_shape(const Shape& a, const Shape& b) {
   if (a[a.rank() - 1] != b[b.rank() - 2]) {
-    throw ArgumentError(formatted("matmul: the shapes are {} and {}, but the first needs as many columns as the second has rows", to_string(a), to_string(b)));
+    throw ArgumentError(
+        formatted("matmul: the shapes are {} and {}, but the first needs as many columns as the second has rows",
+                  to_string(a), to_string(b)));
   }
   if (a.rank() == 3 && b.rank() == 3 && a[0] != b[0]) {
-    throw ArgumentError(formatted("matmul: the batches have {} and {} matrices; give as many, or a single matrix of rank 2", a[0], b[0]));
+    throw ArgumentError(formatted(
+        "matmul: the batches have {} and {} matrices; give as many, or a single matrix of rank 2", a[0], b[0]));
   }
   const std::int64_t rows = a[a.rank() - 2];
   const std::int64_t columns = b[b.rank() - 1];
@@ -159,7 +186,8 @@ Shape product_shape(const Shape& a, const Shape& b) {
 Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c) {
   refuse_inside_lambda("call matmul; do that before it");
   if (const Shape shape = product_shape(a.shape, b.shape); c.shape != shape)
-    throw ArgumentError(formatted("matmul: the product is {}, but the output is {}", to_string(shape), to_string(c.shape)));
+    throw ArgumentError(
+        formatted("matmul: the product is {}, but the output is {}", to_string(shape), to_string(c.shape)));
   device_for(std::array{array_argument(a.view), array_argument(b.view), array_argument(c.view)}, "matmul");
   if (overlap(c, a) || overlap(c, b)) throw ArgumentError("matmul: the output overlaps an input; use another array");
   if (c.shape.size() == 0) return {};

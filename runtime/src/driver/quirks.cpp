@@ -62,7 +62,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major);
     device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, &minor);
     if (major >= 5) quirks.ptx = static_cast<int>(10 * major + minor);
-    if (major >= 5) quirks.largest_group_flag = "-cl-nv-maxrregcount=64";  // 1024 work-items share 65536 registers.
+    if (major >= 5) quirks.register_flag = "-cl-nv-maxrregcount=";
     quirks.earlier_groups_progress = major >= 7;  // Before that, a warp's waiting lanes can starve its others.
   } else if (contains(platform_name, "Oclgrind")) {
     quirks.checks_bounds = quirks.shares_buffers = true;

@@ -70,13 +70,16 @@ std::string Emitter::context() const {
       continue;
     }
     std::string offset = formatted("given{}{}", in_buffer_ ? "->" : ".", block_.member(Scalar::i64, array.first_slot));
+    // With restrict, a compiler may move an access across the barrier by which lanes pass it on.
+    const bool is_passed_on = array.written && conditions_.lanes() > 1;
+    const std::string_view qualifier = conditions_.overlapping || is_passed_on ? "" : "restrict ";
     if (array.home == Home::shared) {
       // A driver aligns local memory for the parameter's type.
-      parameters += formatted(", local ulong16* restrict a{}_buffer", number);
+      parameters += formatted(", local ulong16* {}a{}_buffer", qualifier, number);
       offset = conditions_.team != 0 ? formatted("(uint){} * loom_own_team", offset) : "0";
       values += formatted(", ({})((local char*)a{}_buffer + {})", pointer, number, offset);
     } else {
-      parameters += formatted(", {} char* {}a{}_buffer", space, conditions_.overlapping ? "" : "restrict ", number);
+      parameters += formatted(", {} char* {}a{}_buffer", space, qualifier, number);
       values += formatted(", ({})(a{}_buffer + {})", pointer, number, offset);
     }
   }

@@ -47,9 +47,11 @@ struct Conditions {
   /// On a GPU: two views are shifted copies of each other, as in a stencil that has a section for each neighbour.
   bool shifted_views = false;
   bool fast_math = false;
-  bool few_groups = false;   ///< The work-items may not cover the space, so that each has to loop.
-  bool has_teams = false;    ///< It is a loop with group loops or a Shared.
-  std::uint8_t team = 0;     ///< For that on a GPU: one more than the logarithm of lanes(). Else 0.
+  bool few_groups = false;  ///< The work-items may not cover the space, so that each has to loop.
+  bool has_teams = false;   ///< It is a loop with group loops or a Shared.
+  std::uint8_t team = 0;    ///< For that on a GPU: one more than the logarithm of lanes(). Else 0.
+  /// For a large launch of such: the bits in its longest group loop's length. Each has kernels of its own.
+  std::uint8_t octave = 0;
   std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.
   std::uint8_t skipped = 0;  ///< For tests: one more than the place in optional_passes() of a pass to leave out.
   bool always_in_pieces = false;  ///< For tests: even a small function is written as emit/pieces.hpp says.

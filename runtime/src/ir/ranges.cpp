@@ -100,6 +100,21 @@ Interval arithmetic_range(const Node& node, Scalar from, const Interval& a, cons
 
 }  // namespace
 
+Interval range_of(const Module& module, NodeId id, std::span<const Interval> ranges) {
+  const Node& node = module[id];
+  const Interval& a = ranges[node.in[0]];
+  const Interval& b = ranges[node.in[1]];
+  Interval range;
+  if (is_arithmetic(node.op)) {
+    range = arithmetic_range(node, module[node.in[0]].scalar, a, b, ranges[node.in[2]]);
+  } else if (node.op == Op::constant) {
+    range = point_of(node.scalar, node.bits());
+  } else if (node.op == Op::counted_loop && is_known(a) && is_known(b)) {
+    range = {a.low, std::max(a.low, b.high - 1)};
+  }
+  return in_type(range, node.scalar);
+}
+
 std::vector<Interval> ranges_of(const Module& module, std::span<const std::uint64_t> numbers,
                                 const IndexRanges& indices) {
   std::vector<Interval> ranges(module.size());
@@ -107,19 +122,13 @@ std::vector<Interval> ranges_of(const Module& module, std::span<const std::uint6
   for (NodeId id = 1; id < module.size(); ++id) {
     const Node& node = module[id];
     if (!is_integer(node.scalar)) continue;
-    const Interval& a = ranges[node.in[0]];
-    const Interval& b = ranges[node.in[1]];
-    Interval range;
-    if (is_arithmetic(node.op)) {
-      range = arithmetic_range(node, module[node.in[0]].scalar, a, b, ranges[node.in[2]]);
-    } else if (is_global(node.op)) {
-      range = point_of(node.scalar, node.op == Op::constant ? node.bits() : numbers[node.number]);
+    if (node.op == Op::argument) {
+      ranges[id] = in_type(point_of(node.scalar, numbers[node.number]), node.scalar);
     } else if (node.op == Op::input && node.number < indices.size()) {
-      range = indices[node.number];
-    } else if (node.op == Op::counted_loop && is_known(a) && is_known(b)) {
-      range = {a.low, std::max(a.low, b.high - 1)};
+      ranges[id] = in_type(indices[node.number], node.scalar);
+    } else {
+      ranges[id] = range_of(module, id, ranges);
     }
-    ranges[id] = in_type(range, node.scalar);
   }
   return ranges;
 }

@@ -26,4 +26,7 @@ using IndexRanges = std::array<Interval, max_rank>;
 std::vector<Interval> ranges_of(const Module& module, std::span<const std::uint64_t> numbers,
                                 const IndexRanges& indices);
 
+/// That of one integer node other than an argument or an input, from those of the nodes before it.
+Interval range_of(const Module& module, NodeId id, std::span<const Interval> ranges);
+
 }  // namespace gridloom::detail::ir

@@ -28,8 +28,6 @@ std::int64_t row_start(const Recording& recording) {
   return 0;
 }
 
-bool has_capped_groups(const DeviceState& device) { return *device.quirks.largest_group_flag != 0; }
-
 LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, const KernelState& kernel,
                             const Space& space) {
   if (closure.conditions().contiguous) return plan_launch(kernel, space);
@@ -47,7 +45,7 @@ LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, 
       .wants_large_groups = schedule.points == 1 ? schedule.cost <= most_light_cost : has_halo,
       .widest_row = has_halo ? 32 : widest_rows.at(static_cast<std::size_t>(schedule.tile)),
       .row_start = row_start(recording),
-      .largest_share = schedule.streams && has_capped_groups(kernel.device) ? kernel.limits.max_size : 0};
+      .largest_share = schedule.streams && *kernel.device.quirks.register_flag != 0 ? kernel.limits.max_size : 0};
   if (closure.conditions().few_groups) return with_points(plan_launch(kernel, space), space, points);
   return plan_covering_loop(space, points, kernel.device.capabilities, kernel.limits,
                             tuning(Device(kernel.device)).loop);
@@ -69,8 +67,7 @@ Event run_loop(Recording& recording, ClosureUse use) {
   if (spoilings() != 0) closure.find_overwritten(space);
   const auto recipe = [&] {
     Recipe made = closure.recipe([](const ir::Emitter& code) { return code.loop_program(); });
-    if (closure.schedule().streams && has_capped_groups(closure.device()))
-      made.options.compiler_flags.emplace_back(closure.device().quirks.largest_group_flag);
+    if (closure.schedule().streams) leave_room_for(1024, closure.device(), made.options);
     return made;
   };
   const auto program = library_program(closure.device(), closure.key(), recipe);

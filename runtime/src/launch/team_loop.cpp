@@ -27,6 +27,25 @@ bool has_aligned_rows(const BoundArray& array, std::int64_t element_size) {
   return !array.partitioned && (address_of(array.view) | elements * element_size) % ir::widest_access == 0;
 }
 
+/// For a loop whose bounds come from memory. The points are taken to share an array that its index walks along, or to
+/// use all of such a Shared.
+std::int64_t guessed_passes(const Recording& recording, ir::Function loop, std::int64_t points) {
+  const ir::Module& module = recording.module;
+  std::vector<bool> walks(module.size());
+  walks[loop.begin] = true;
+  std::int64_t passes = 0;
+  for (NodeId id = loop.begin + 1; id < loop.end; ++id) {
+    const auto [a, b, c] = module[id].in;
+    walks[id] = ir::is_arithmetic(module[id].op) && (walks[a] || walks[b] || walks[c]);
+    if (module[id].op != Op::element || !walks[a]) continue;
+    const BoundArray& array = recording.arrays[module[id].number];
+    const bool is_flat = array.shared_level < 0 && array.shape.rank() == 1;
+    passes = std::max(passes, is_flat ? ceil_div(array.shape[0], std::max<std::int64_t>(1, points))
+                                      : array.shape[array.shape.rank() - 1]);
+  }
+  return passes != 0 ? passes : ir::warp_lanes;
+}
+
 /// The outermost group loops, as the middle point of the space has them.
 std::vector<InnerLoop> inner_loops(const Recording& recording, const Space& space) {
   const ir::Module& module = recording.module;
@@ -53,14 +72,7 @@ std::vector<InnerLoop> inner_loops(const Recording& recording, const Space& spac
             formatted("a group loop has {} passes, and the limit is 2^30; give the outer loop more points", passes));
       }
     } else {
-      // The points of a ragged loop are taken to share its largest array, and to use all of a Shared.
-      for (NodeId inner = body.begin; inner < body.end; ++inner) {
-        if (module[inner].op != Op::element) continue;
-        const BoundArray& array = recording.arrays[module[inner].number];
-        passes = std::max(passes, array.shared_level >= 0
-                                      ? array.shape[array.shape.rank() - 1]
-                                      : ceil_div(array.shape.size(), std::max<std::int64_t>(1, space.size())));
-      }
+      passes = guessed_passes(recording, body, space.size());
     }
     const auto repeats = [](const ir::Node& node) {
       return ir::is_loop(node.op) && ir::role_of(node) != LoopRole::join;
@@ -78,6 +90,12 @@ ClosureUse with_teams(Recording& recording, ClosureUse use) {
   const DeviceState& device = device_of(recording, {});
   const std::vector<InnerLoop> loops = inner_loops(recording, use.space);
   use.conditions.has_teams = true;
+  for (const InnerLoop& loop : loops) {
+    constexpr double large_launch = 0x1p22;
+    if (static_cast<double>(loop.passes) * static_cast<double>(use.space.size()) >= large_launch)
+      use.conditions.octave =
+          std::max(use.conditions.octave, static_cast<std::uint8_t>(std::bit_width(to_size(loop.passes))));
+  }
   if (device.quirks.mesa_compiler) use.options.traversal = Traversal::strided;  // It miscompiles the vector loops.
   if (resolve(use.options.traversal, device.capabilities) == Traversal::contiguous) return use;
   for (std::size_t number = 0; number < recording.arrays.size(); ++number) {
@@ -109,7 +127,14 @@ Event run_team_loop(Recording& recording, const ClosureUse& given) {
     }
     if (space.size() == 0) return {};
     if (spoilings() != 0) closure.find_overwritten(space);
-    const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.loop_program(); }); };
+    const auto recipe = [&] {
+      Recipe made = closure.recipe([](const ir::Emitter& code) { return code.loop_program(); });
+      // A short body would spend all the registers that it gets on values that are cheap to load again.
+      constexpr std::int64_t most_light_cost = 300;
+      const bool is_light = ir::cost_of(recording.module, recording.module.function(0)) <= most_light_cost;
+      if (is_light || lanes > 256) leave_room_for(is_light ? 1024 : lanes, device, made.options);
+      return made;
+    };
     const auto program = library_program(device, closure.key(), recipe);
     KernelState& kernel = program->kernel(device, "loom_lambda");
     if (closure.conditions().contiguous) {

@@ -18,6 +18,11 @@ bool suits_quads(const Module& module, NodeId loop) {
          cost_of(module, {loop, end}) <= most_cost && std::none_of(&module[loop + 1], &module[end], hinders);
 }
 
+bool has_reduction(const Module& module) {
+  return std::any_of(module.nodes.begin(), module.nodes.end(),
+                     [](const Node& node) { return role_of(node) == LoopRole::reduce; });
+}
+
 /// A loop over a Space splits its pass's number by the length of a row. This makes it a loop over rows again.
 void write_by_rows(TeamCode& code, NodeId loop) {
   const Module& from = code.from;
@@ -31,16 +36,16 @@ void write_by_rows(TeamCode& code, NodeId loop) {
       }
       code.copy_body(loop);
     };
-    code.repeat(length, write_pass, LoopRole::spread);
+    code.spread(length, write_pass);
   };
-  code.repeat(code.apply(Op::divide, code.map[from[loop].in[1]], length), write_row);
+  code.repeat(code.apply(Op::divide, code.map[from[loop].in[1]], length), 0, write_row);
 }
 
 /// Writes the code outside the group loops, which all lanes of a team run alike.
 class TeamWriter {
  public:
   TeamWriter(const Module& from, Module& to, const Target& target)
-      : from_(from), code_(from, to), has_atomics_(from.arrays.size()) {
+      : from_(from), code_(from, to, target.lanes()), has_atomics_(from.arrays.size()) {
     team_.lanes = target.lanes();
     team_.vectors = target.contiguous && target.purpose == Purpose::loop && !target.checked && !target.punned;
     for_each_access(from, [&](const ArrayAccess& access) {
@@ -126,18 +131,25 @@ class TeamWriter {
 void write_group_for(TeamCode& code, NodeId loop, const Team& team) {
   if (team.vectors && role_of(code.from[loop]) == LoopRole::spread_rows) return write_by_rows(code, loop);
   const NodeId passes = code.passes_of(loop);
-  if (team.vectors) {
-    return code.repeat(
-        code.cast(passes, Scalar::i64), [&](NodeId pass) { code.copy_pass(loop, pass); }, LoopRole::spread);
-  }
+  if (team.vectors) return code.spread(passes, [&](NodeId pass) { code.copy_pass(loop, pass); });
   // Neighbouring lanes take neighbouring units, of one pass or four.
   const auto share_out = [&](NodeId first, NodeId units, int width) {
-    code.repeat(code.over_rounded_up(code.apply(Op::subtract, units, team.lane), team.lanes), [&](NodeId turn) {
-      const NodeId start = code.plus(first, code.times(code.plus(code.times(turn, team.lanes), team.lane), width));
-      for (int k = 0; k < width; ++k) code.copy_pass(loop, code.with_constant(Op::add, start, k));
-    });
+    code.repeat(code.over_rounded_up(code.apply(Op::subtract, units, team.lane), team.lanes),
+                code.most_copies(loop, width), [&](NodeId turn) {
+                  const NodeId start =
+                      code.plus(first, code.times(code.plus(code.times(turn, team.lanes), team.lane), width));
+                  for (int k = 0; k < width; ++k) code.copy_pass(loop, code.with_constant(Op::add, start, k));
+                });
   };
   if (team.lanes == 1 || !suits_quads(code.from, loop)) return share_out(code.number(0), passes, 1);
+  if (code.known(passes) && has_reduction(code.from)) {
+    // A lane takes the passes that it has in a reduction, so what it loaded or worked out there is still at hand.
+    return code.repeat(code.over_rounded_up(quads_in(code, passes), team.lanes),
+                       most_unrolled_steps(code, loop, passes), [&](NodeId step) {
+                         write_quad(code, loop, passes, code.plus(code.times(step, team.lanes), team.lane),
+                                    [&](std::size_t /*k*/, NodeId pass) { code.copy_pass(loop, pass); });
+                       });
+  }
   const NodeId quads = code.over(passes, 4);
   share_out(code.number(0), quads, 4);
   share_out(code.times(quads, 4), code.with_constant(Op::bit_and, passes, 3), 1);

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "ir/group_loops.hpp"
 #include "ir/lowered.hpp"
 
 namespace gridloom::detail::ir {
@@ -115,6 +116,11 @@ std::vector<SlotFact> observe_slots(const Module& module, std::span<const std::u
       const bool may_fold = !opaque[node.number] && (interests.float_constants || !is_float(node.scalar));
       hopes[node.number] = may_fold ? Hope::constant : Hope::shared;
     }
+  }
+  // A group loop of a known length becomes straight code, whose values stay in registers.
+  for (const Node& node : module.nodes) {
+    if (const Node& end = module[node.in[1]]; is_group_loop(node) && end.op == Op::argument)
+      hopes[end.number] = Hope::constant;
   }
   for_each_index_factor(module, [&](std::uint32_t slot) {
     hopes[slot] =

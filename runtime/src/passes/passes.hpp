@@ -28,7 +28,7 @@ Module synchronize(const Module& module, const Context& context);
 /// Shares the passes of group loops among a team's lanes, and leaves the other effects to its first. On a CPU it leaves
 /// loops for the next pass.
 Module distribute(const Module& module, const Context& context);
-/// Takes the passes of those loops eight at a time.
+/// Takes the passes of those loops eight or sixteen at a time.
 Module vectorize_loops(const Module& module, const Context& context);
 /// Works out integer constants, simplifies around them, and takes the branches that they decide. Floats' constants are
 /// left to the driver, whose rounding the host need not share.

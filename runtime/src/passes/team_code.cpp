@@ -1,5 +1,6 @@
 #include "passes/team_code.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "base/arithmetic.hpp"
@@ -10,19 +11,56 @@ NodeId TeamCode::over(NodeId a, std::int64_t divisor) {
   return with_constant(Op::shift_right, a, std::countr_zero(to_size(divisor)));
 }
 
+std::optional<std::int64_t> TeamCode::known(NodeId id) {
+  for (auto next = static_cast<NodeId>(ranges_.size()); next <= id; ++next) {
+    const Node node = (*this)[next];
+    Interval range = is_integer(node.scalar) ? range_of(module(), next, ranges_) : Interval{};
+    if (node.op == Op::input && node.number == static_cast<std::uint32_t>(Input::lane)) range = {0, lanes_ - 1};
+    if ((node.op == Op::less || node.op == Op::greater) && is_signed((*this)[node.in[0]].scalar)) {
+      const Interval& lower = ranges_[node.in[node.op == Op::less ? 0 : 1]];
+      const Interval& higher = ranges_[node.in[node.op == Op::less ? 1 : 0]];
+      range = {lower.high < higher.low ? 1 : 0, lower.low < higher.high ? 1 : 0};
+    }
+    ranges_.push_back(range);
+  }
+  return ranges_[id].is_point() ? std::optional(ranges_[id].low) : std::nullopt;
+}
+
 void TeamCode::when(NodeId condition, FunctionRef<void()> body, bool wanted) {
+  if (const auto holds = known(condition)) {
+    if ((*holds != 0) == wanted) body();
+    return;
+  }
   add({.op = Op::branch, .in = {condition}, .number = wanted ? 1U : 0U});
   body();
   add({.op = Op::end});
 }
 
-void TeamCode::repeat(NodeId end, FunctionRef<void(NodeId)> body, LoopRole role) {
+void TeamCode::write_loop(NodeId end, LoopRole role, FunctionRef<void(NodeId)> body) {
   const Scalar scalar = (*this)[end].scalar;
   body(add({.op = Op::counted_loop,
             .scalar = scalar,
             .in = {integer(scalar, 0), end},
             .number = static_cast<std::uint32_t>(role)}));
   add({.op = Op::end});
+}
+
+void TeamCode::repeat(NodeId end, std::int64_t most_unrolled, FunctionRef<void(NodeId)> body) {
+  const std::optional<std::int64_t> passes = known(end);
+  if (!passes || *passes > most_unrolled) return write_loop(end, LoopRole::plain, body);
+  for (std::int64_t pass = 0; pass < *passes; ++pass) body(integer((*this)[end].scalar, pass));
+}
+
+void TeamCode::spread(NodeId end, FunctionRef<void(NodeId)> body) {
+  if (known(end) != 0) write_loop(cast(end, Scalar::i64), LoopRole::spread, body);
+}
+
+std::int64_t TeamCode::most_copies(NodeId loop, int width) const {
+  constexpr std::int64_t most_cost = 2000;
+  const NodeId end = from.end_of(loop);
+  const auto repeats = [](const Node& node) { return is_loop(node.op) && role_of(node) != LoopRole::join; };
+  if (std::any_of(&from[loop + 1], &from[end], repeats)) return 1;
+  return std::clamp<std::int64_t>(most_cost / (width * cost_of(from, {loop, end})), 1, 8);
 }
 
 NodeId TeamCode::variable_like(NodeId old, const Leaves& first) {
@@ -83,7 +121,7 @@ void TeamCode::copy_pass(NodeId loop, NodeId pass) {
 
 void TeamCode::copy_body(NodeId loop) {
   const auto body = [&](NodeId /*pass*/) { copy(loop + 1, from.end_of(loop)); };
-  has_own_jump(from, loop, Op::continue_loop) ? repeat(number(1), body) : body(0);
+  has_own_jump(from, loop, Op::continue_loop) ? repeat(number(1), 0, body) : body(0);
 }
 
 }  // namespace gridloom::detail::ir

@@ -8,6 +8,7 @@
 #include "base/function_ref.hpp"
 #include "ir/builder.hpp"
 #include "ir/group_loops.hpp"
+#include "ir/ranges.hpp"
 #include "passes/passes.hpp"
 
 namespace gridloom::detail::ir {
@@ -25,7 +26,10 @@ struct Team {
 /// Numbers are ints unless a comment says otherwise. `old` ones are nodes of the module that is copied.
 class TeamCode : public Builder {
  public:
-  TeamCode(const Module& old, Module& to) : Builder(to), from(old), map(old.size()) {}
+  TeamCode(const Module& old, Module& to, int lanes) : Builder(to), from(old), map(old.size()), lanes_(lanes) {}
+
+  /// The value of an integer that is the same for every lane and every launch.
+  std::optional<std::int64_t> known(NodeId id);
 
   NodeId number(std::int64_t value) { return integer(Scalar::i32, value); }
   NodeId plus(NodeId a, NodeId b) { return apply(Op::add, a, b); }
@@ -40,9 +44,13 @@ class TeamCode : public Builder {
     return select(with_constant(Op::greater, a, least), a, number(least));
   }
 
+  /// With a known condition it writes no branch.
   void when(NodeId condition, FunctionRef<void()> body, bool wanted = true);
-  /// Calls `body(index)` inside a loop from 0.
-  void repeat(NodeId end, FunctionRef<void(NodeId)> body, LoopRole role = LoopRole::plain);
+  /// Calls `body(index)` inside a loop from 0, or for each pass in turn if they are known to be at most
+  /// `most_unrolled`.
+  void repeat(NodeId end, std::int64_t most_unrolled, FunctionRef<void(NodeId)> body);
+  /// A loop of long indices whose passes may run in any order.
+  void spread(NodeId end, FunctionRef<void(NodeId)> body);
 
   /// A variable of a number, and its use.
   NodeId variable(NodeId first) { return add({.op = Op::variable, .scalar = (*this)[first].scalar, .in = {first}}); }
@@ -61,6 +69,8 @@ class TeamCode : public Builder {
 
   /// How many passes an old loop has.
   NodeId passes_of(NodeId loop);
+  /// How many times its body may be written out for `width` passes.
+  [[nodiscard]] std::int64_t most_copies(NodeId loop, int width) const;
   /// Copies the old nodes [first, end) for a single lane.
   void copy(NodeId first, NodeId end);
   /// Copies an old loop's body, for the pass of this number.
@@ -71,7 +81,20 @@ class TeamCode : public Builder {
   const Module& from;
   std::vector<NodeId> map;
   std::map<NodeId, NodeId> replaced;  ///< Old nodes that are not copied, and what stands for them.
+
+ private:
+  void write_loop(NodeId end, LoopRole role, FunctionRef<void(NodeId)> body);
+
+  int lanes_;
+  std::vector<Interval> ranges_{{0, 0}};  ///< Of the first new nodes.
 };
+
+/// A reduction's order gives each lane quads: four adjacent accumulators, with their passes.
+NodeId quads_in(TeamCode& code, NodeId passes);
+/// How many of a team's steps through those may be written out. A lane then has few enough values to keep them all.
+std::int64_t most_unrolled_steps(TeamCode& code, NodeId loop, NodeId passes);
+/// Calls `take(k, pass)` where a quad's accumulator k is to take a pass of an old loop, in their order.
+void write_quad(TeamCode& code, NodeId loop, NodeId passes, NodeId quad, FunctionRef<void(std::size_t, NodeId)> take);
 
 /// These write an old group loop for a team.
 void write_group_for(TeamCode& code, NodeId loop, const Team& team);

@@ -190,7 +190,9 @@ class Vectorizer {
   }
 
   NodeId access_element(const Node& node, NodeId mask) {
-    if (is_gathered(to_.module(), node, variations_)) return access_by_lanes(node, mask);
+    if (is_gathered(to_.module(), node, variations_))
+      return to_.module().arrays[to_[node.in[0]].number].home == Home::scratch ? load_alternate(node)
+                                                                               : access_by_lanes(node, mask);
     if (mask == 0) return add_wide(renamed(node, all_));
     if (blends_ && node.has(claim::natural)) {
       const NodeId old =
@@ -210,6 +212,22 @@ class Vectorizer {
       close();
     }
     return loaded != 0 ? read(loaded) : 0;
+  }
+
+  /// A reduction's tree reads every second element of its scratch array, at an even index or one more.
+  NodeId load_alternate(const Node& node) {
+    Node element = to_[node.in[0]];
+    const Node index = to_[element.in[0]];
+    const std::int64_t constant = index.op == Op::add ? to_.module().integer_at(index.in[1]).value_or(0) : 0;
+    const NodeId sum = to_.lanes(all_[constant != 0 ? index.in[0] : element.in[0]], 0);
+    const NodeId even = to_.with_constant(Op::add, sum, constant & ~1);
+    std::vector<NodeId> parts;
+    for (const int first : {0, lanes_}) {
+      element.in[0] = to_.with_constant(Op::add, even, first);
+      const NodeId both = add_wide({.op = Op::load, .scalar = node.scalar, .in = {to_.add(element)}});
+      for (int lane = static_cast<int>(constant & 1); lane < lanes_; lane += 2) parts.push_back(to_.lanes(both, lane));
+    }
+    return to_.vector(parts);
   }
 
   /// Each idle lane gets the largest index of the others, which is safe to load from.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "ir/builder.hpp"
@@ -8,11 +9,15 @@
 namespace gridloom::detail::ir {
 namespace {
 
-constexpr int lanes = 8;
+/// An inner loop's passes wait for each other, and two vectors fill that time.
+int lanes_for(const Module& module, NodeId loop) {
+  const auto waits = [](const Node& node) { return is_loop(node.op); };
+  return std::any_of(&module[loop + 1], &module[module.end_of(loop)], waits) ? 16 : 8;
+}
 
 /// The module ends with a loop from 0, whose passes may run in any order. It keeps only those after the last whole
 /// vector, and a loop over the vectors follows it.
-void add_vector_loop(Builder& to, NodeId loop, NodeId vectors, NodeId first_left) {
+void add_vector_loop(Builder& to, NodeId loop, int lanes, NodeId vectors, NodeId first_left) {
   Module& module = to.module();
   const Function body{loop, module.size() - 1};
   const Variations variations = variations_of_passes(module, body);
@@ -29,18 +34,20 @@ Module vectorize_loops(const Module& module, const Context& /*context*/) {
   if (!has_teams(module)) return module;
   NodeId loop = 0;
   NodeId end = 0;
+  int lanes = 0;
   NodeId vectors = 0;
   NodeId first_left = 0;
   return rewrite(module, [&](Builder& to, NodeId id, Node node) {
     if (is_group_loop(node)) {
       end = module.end_of(id);
-      vectors = to.with_constant(Op::shift_right, node.in[1], std::countr_zero(unsigned{lanes}));
+      lanes = lanes_for(module, id);
+      vectors = to.with_constant(Op::shift_right, node.in[1], std::countr_zero(static_cast<unsigned>(lanes)));
       first_left = to.with_constant(Op::multiply, vectors, lanes);
       node.number = static_cast<std::uint32_t>(LoopRole::plain);
       return loop = to.add(node);
     }
     const NodeId added = to.add(node);
-    if (id == end) add_vector_loop(to, loop, vectors, first_left);
+    if (id == end) add_vector_loop(to, loop, lanes, vectors, first_left);
     return added;
   });
 }

@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "base/arithmetic.hpp"
-#include "base/knob.hpp"
 
 namespace gridloom::detail {
 namespace {
 
-/// A light loop's lane takes at least four passes. A reduction's order leaves work for only 32 lanes in each tile.
+/// A light loop's lane takes at least four passes. A reduction's order leaves work for only 32 lanes in each tile, and
+/// a short one spends less on joins across the team with half as many.
 std::int64_t useful_lanes(const InnerLoop& loop) {
   if (!loop.reduces) return loop.is_heavy ? loop.passes : ceil_div(loop.passes, 4);
+  if (loop.passes > 32 && loop.passes <= 128) return ceil_div(loop.passes, 8);
   return std::max(std::min<std::int64_t>(ceil_div(loop.passes, 4), 32), ceil_div(loop.passes, 32));
 }
 
@@ -25,13 +26,14 @@ std::int64_t team_lanes(std::span<const InnerLoop> loops, std::int64_t points, c
   const auto chief =
       std::max_element(loops.begin(), loops.end(), [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
   if (chief == loops.end()) return 1;
-  std::int64_t lanes = std::min<std::int64_t>(useful_lanes(*chief), chief->reduces ? 1024 : 256);
+  std::int64_t lanes = std::min<std::int64_t>(useful_lanes(*chief), chief->reduces || chief->is_heavy ? 1024 : 256);
   const std::int64_t to_fill = device.compute_units * items_to_fill_unit / std::max<std::int64_t>(1, points);
   for (const InnerLoop& loop : loops) {
-    const std::int64_t wanted = std::min<std::int64_t>(useful_lanes(loop), std::max<std::int64_t>(to_fill, 32));
-    lanes = std::max(lanes, wanted);
+    // A longer loop, or a device that would stay empty, may use more.
+    const std::int64_t most = std::max<std::int64_t>(to_fill, loop.passes > chief->passes ? 32 : 1);
+    lanes = std::max(lanes, std::min(useful_lanes(loop), most));
   }
-  lanes = knob("X_LANES", lanes);
+  if (lanes > 32 && lanes <= 64 && to_fill <= 32) lanes = 32;  // One warp needs no barrier of a whole group.
   return std::min(ceil_power_of_two(lanes),
                   floor_power_of_two(std::min<std::int64_t>({1024, device.max_group_size, device.max_group_shape[0]})));
 }

@@ -35,6 +35,12 @@ std::shared_ptr<ProgramState> library_program(DeviceState& device, std::string_v
   return {std::move(slot), &*program};
 }
 
+void leave_room_for(std::int64_t items, const DeviceState& device, BuildOptions& options) {
+  constexpr std::int64_t registers_in_unit = 65536;
+  if (*device.quirks.register_flag != 0)
+    options.compiler_flags.push_back(formatted("{}{}", device.quirks.register_flag, registers_in_unit / items));
+}
+
 void require_struct_copies(const DeviceState& device, std::int64_t size, std::int64_t alignment,
                            std::string_view what) {
   if (device.quirks.garbles_narrow_structs && alignment < 4 && size > alignment) {

@@ -26,6 +26,10 @@ template <class T>
 requires std::has_unique_object_representations_v<T>
 void append_to_key(std::string& key, const T& value) { key.append(reinterpret_cast<const char*>(&value), sizeof(T)); }
 
+/// Has the compiler leave registers for so many work-items on a compute unit, which can then also be one work-group.
+/// Nothing changes on a device without Quirks::register_flag.
+void leave_room_for(std::int64_t items, const DeviceState& device, BuildOptions& options);
+
 /// Throws a DeviceError, which starts with `what`, if the device cannot copy a struct of this size and alignment.
 void require_struct_copies(const DeviceState& device, std::int64_t size, std::int64_t alignment, std::string_view what);
 
