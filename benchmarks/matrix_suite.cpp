@@ -10,18 +10,9 @@ namespace {
 
 using namespace gridloom;
 
-/// The first size is a GPU's.
-template <class T>
-void compare_dense(const std::string& shape, ProductSize large, ProductSize small, double target) {
-  const std::string name = "matmul " + shape;
-  if (!wanted(name)) return;
-  const ProductSize size = on_gpu() ? large : small;
-  const auto a = device_input<T, 3>(0, {size.batches, size.rows, size.depth});
-  const auto b = device_input<T, 3>(1, {size.batches, size.depth, size.columns});
-  const Array<T, 3> c(Shape{size.batches, size.rows, size.columns});
-  // Only the first samples are checked, as each takes a pass along the inner axis.
-  const std::vector<int> places = sampled_places(c.size());
-  const Judge judge = [&](Floats result) {
+/// Only the first samples are checked, as each takes a pass along the inner axis.
+Judge product_judge(ProductSize size) {
+  return [size, places = sampled_places(std::int64_t{size.batches} * size.rows * size.columns)](Floats result) {
     return relative_error(result.first(256), [&](std::size_t sample) {
       const std::int64_t line = places[sample] / size.columns;
       const std::int64_t column = line / size.rows * size.depth * size.columns + places[sample] % size.columns;
@@ -31,12 +22,39 @@ void compare_dense(const std::string& shape, ProductSize large, ProductSize smal
       return total;
     });
   };
+}
+
+/// The first size is a GPU's.
+template <class T>
+void compare_dense(const std::string& shape, ProductSize large, ProductSize small, double target) {
+  const std::string name = "matmul " + shape;
+  if (!wanted(name)) return;
+  const ProductSize size = on_gpu() ? large : small;
+  const auto a = device_input<T, 3>(0, {size.batches, size.rows, size.depth});
+  const auto b = device_input<T, 3>(1, {size.batches, size.depth, size.columns});
+  const Array<T, 3> c(Shape{size.batches, size.rows, size.columns});
+  const Judge judge = product_judge(size);
   const bool suits_clblast = std::same_as<T, float> && size.batches == 1 && size.rows == size.depth;
   compare({.name = name, .tolerance = 3e-6, .rounds = 3},
           {contender("gridloom", {[&] { matmul(a, b, c).wait(); }, [&] { return device_samples(c); }}, judge),
            contender("cuBLAS", CUDA(matmul<T>(size)), judge, target),
            contender("OpenBLAS", OPENBLAS(matmul<T>(size)), judge, 0.7),
            contender("CLBlast", suits_clblast ? CLBLAST(matmul(size)) : Prepared{}, judge, 1)});
+}
+
+void compare_tensor_cores() {
+  const std::string name = "matmul halves, tensor cores";
+  if (!wanted(name) || !on_gpu()) return;
+  const int n = 4096;
+  const auto a = device_input<half, 2>(0, {n, n});
+  const auto b = device_input<half, 2>(1, {n, n});
+  const Array<half, 2> c(a.shape());
+  const Judge judge = product_judge({1, n, n, n});
+  compare(
+      {.name = name, .tolerance = 1e-3, .rounds = 3},
+      {contender("gridloom",
+                 {[&] { matmul(a, b, c, {.tensor_cores = true}).wait(); }, [&] { return device_samples(c); }}, judge),
+       contender("cuBLAS", CUDA(half_matmul(n)), judge, 0.6)});
 }
 
 /// Row lengths follow Pareto's law with an exponent of 1.1. Half the columns lie near the diagonal, and half anywhere.
@@ -91,6 +109,7 @@ const Suite matrix_suite([] {
   compare_dense<float>("deep", {1, 128, 1 << 19, 128}, {1, 128, 1 << 17, 128}, 0.8);
   compare_dense<float>("batch of 64", {8192, 64, 64, 64}, {2048, 64, 64, 64}, 0.8);
   compare_dense<float>("batch of 200", {1000, 200, 200, 200}, {200, 200, 200, 200}, 0.8);
+  compare_tensor_cores();
   compare_sparse<1>("sparse even", 1, banded_matrix, on_gpu() ? 200 : 128);
   compare_sparse<1>("sparse power law", 1, power_law_matrix, on_gpu() ? 3'000'000 : 1'000'000);
   compare_sparse<2>("sparse by 32, even", 32, banded_matrix, on_gpu() ? 120 : 64);

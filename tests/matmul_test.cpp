@@ -1,5 +1,6 @@
 /// \file
 /// matmul() has the bits of its documented order, for any shape, view and type, on a CPU's schedule and a GPU's.
+#include "driver/device_state.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -77,6 +78,29 @@ TEMPLATE_TEST_CASE("other types are summed in their compute type, and rounded on
   CHECK_SAME(wide.to_vector(), on_host<ComputeType<TestType>>(a, b));
 }
 
+TEMPLATE_TEST_CASE("tensor cores give the exact product of small integers, in every layout", "", half, bfloat16) {
+  const auto integers = [](const Shape& shape, unsigned seed, bool by_columns) {
+    std::vector<TestType> values;
+    for (const std::uint8_t bits : test::random_values<std::uint8_t>(shape.size(), seed))
+      values.push_back(TestType(static_cast<float>(bits % 7 - 3)));
+    return by_columns ? Array<TestType, 3>(Shape{shape[0], shape[2], shape[1]}, values).permuted({0, 2, 1})
+                      : Array<TestType, 3>(shape, values);
+  };
+  const auto check = [&](std::int64_t batches, std::int64_t rows, std::int64_t depth, std::int64_t columns,
+                         int layout) {
+    CAPTURE(batches, rows, depth, columns, layout);
+    const auto a = integers({batches, rows, depth}, 1, layout % 2 != 0);
+    const auto b = integers({batches, depth, columns}, 2, layout / 2 != 0);
+    CHECK_SAME(matmul(a, b, {.tensor_cores = true}).to_vector(), on_host<TestType>(a, b));
+  };
+  check(1, 13, 8, 11, 2);
+  if (!test::needs(current_device().state().quirks.ptx >= 80, "tensor cores")) return;
+  for (int layout = 0; layout < 4; ++layout) {
+    check(1, 136, 1096, 264, layout);
+    check(150, 72, 88, 80, layout);
+  }
+}
+
 TEST_CASE("any of the three may be a view", "[kernels]") {
   ON_BOTH_KINDS();
   const auto a = random_array<float, 2>({24, 20}, 1).permuted({1, 0});
@@ -96,8 +120,9 @@ TEST_CASE("a product keeps -0, and gives every NaN the same bits") {
   if (!test::needs(current_device().capabilities().denormals, "denormals")) return;
   const Array<float, 2> a(Shape{3, 1}, std::vector{-1e-30f, INFINITY, 1.0f});
   const Array<float, 2> b(Shape{1, 2}, std::vector{1e-30f, 0.0f});
-  CHECK_SAME(matmul(a, b).reinterpret<std::uint32_t>().to_vector(),
-             std::vector<std::uint32_t>{0x80000000, 0, 0x7f800000, 0x7fc00000, std::bit_cast<std::uint32_t>(1e-30f), 0});
+  CHECK_SAME(
+      matmul(a, b).reinterpret<std::uint32_t>().to_vector(),
+      std::vector<std::uint32_t>{0x80000000, 0, 0x7f800000, 0x7fc00000, std::bit_cast<std::uint32_t>(1e-30f), 0});
 }
 
 TEST_CASE("an empty inner axis gives zeros, and shapes that do not match are refused") {
@@ -108,7 +133,8 @@ TEST_CASE("an empty inner axis gives zeros, and shapes that do not match are ref
   CHECK(matmul(Array<float, 2>(Shape{0, 2}), c).shape() == Shape{0, 3});
   CHECK_REFUSED(matmul(c, c), ArgumentError, "2 x 3 and 2 x 3");
   CHECK_REFUSED(matmul(c, transpose(c), c), ArgumentError, "product is 2 x 2", "output is 2 x 3");
-  CHECK_REFUSED(matmul(Array<float, 3>(Shape{4, 2, 2}), Array<float, 3>(Shape{5, 2, 2})), ArgumentError, "4 and 5 matrices");
+  CHECK_REFUSED(matmul(Array<float, 3>(Shape{4, 2, 2}), Array<float, 3>(Shape{5, 2, 2})), ArgumentError,
+                "4 and 5 matrices");
   const Array<float, 2> square(Shape{3, 3});
   CHECK_REFUSED(matmul(square, square, square), ArgumentError, "overlaps");
 }

@@ -57,6 +57,21 @@ Prepared matmul(ProductSize size) {
 template Prepared matmul<float>(ProductSize size);
 template Prepared matmul<double>(ProductSize size);
 
+Prepared half_matmul(int n) {
+  const auto handle = owned<cublasContext>(cublasDestroy, cublasCreate);
+  const Buffer<__half> c(static_cast<std::size_t>(n) * n);
+  return {[=, a = input<__half>(0, n * n), b = input<__half>(1, n * n)] {
+            const float one = 1;
+            const float zero = 0;
+            require(cublasGemmEx(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, b.data(), CUDA_R_16F, n,
+                                 a.data(), CUDA_R_16F, n, &zero, c.data(), CUDA_R_16F, n, CUBLAS_COMPUTE_32F,
+                                 CUBLAS_GEMM_DEFAULT) == 0,
+                    "cuBLAS");
+            finish();
+          },
+          [c] { return samples_of(c); }};
+}
+
 Prepared sparse_product(const Sparsity& matrix, int columns) {
   const int rows = static_cast<int>(matrix.starts.size()) - 1;
   const Buffer<int> starts{std::span(matrix.starts)};

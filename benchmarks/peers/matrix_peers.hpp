@@ -16,9 +16,11 @@ enum class RowJob : std::uint8_t { softmax, layer_norm };
 inline constexpr float layer_norm_epsilon = 1e-5f;
 
 namespace cuda {
-/// cuBLAS, for float and double. Its pedantic mode asks for no tensor cores.
+/// cuBLAS, for float and double. Its pedantic mode keeps floats off the tensor cores, but not doubles.
 template <class T>
 Prepared matmul(ProductSize size);
+/// Square, on tensor cores, with sums in float.
+Prepared half_matmul(int n);
 /// cuSPARSE, by a vector or a row-major block of so many columns.
 Prepared sparse_product(const Sparsity& matrix, int columns);
 namespace exact_arithmetic {

@@ -44,15 +44,15 @@ LOOM_INLINE loom_block loom_block_of_group(loom_product job, int height, int wid
 }
 
 // Takes one element's sum over the slice that ends at `end`.
-#define LOOM_DELIVER(sum, end, row, column)                                                                  \
-  {                                                                                                          \
+#define LOOM_DELIVER(sum, end, row, column)                                                                     \
+  {                                                                                                             \
     global LOOM_T* total = LOOM_ARRAY(LOOM_T, sums) + block.part + LOOM_PLACE(sums, block.matrix, row, column); \
-    const LOOM_T value = (end) - block.begin > LOOM_SLICE ? *total + (sum) : (sum);                          \
-    if ((end) == job.depth && job.part == 0) {                                                               \
-      LOOM_ARRAY(LOOM_OUT, c)[LOOM_PLACE(c, block.matrix, row, column)] = LOOM_ENCODE(LOOM_CANONICAL(value)); \
-    } else {                                                                                                 \
-      *total = value;                                                                                        \
-    }                                                                                                        \
+    const LOOM_T value = (end)-block.begin > LOOM_SLICE ? *total + (sum) : (sum);                               \
+    if ((end) == job.depth && job.part == 0) {                                                                  \
+      LOOM_ARRAY(LOOM_OUT, c)[LOOM_PLACE(c, block.matrix, row, column)] = LOOM_ENCODE(LOOM_CANONICAL(value));   \
+    } else {                                                                                                    \
+      *total = value;                                                                                           \
+    }                                                                                                           \
   }
 
 // Adds up the slices that were worked out side by side. The total so far lies one part before them.
@@ -66,13 +66,16 @@ LOOM_KERNEL void loom_add_slices(LOOM_PRODUCT_PARAMETERS, long run) {
       parts[-job.part] = value;
     } else {
       const long line = i / job.columns;
-      LOOM_ARRAY(LOOM_OUT, c)[LOOM_PLACE(c, line / job.rows, line % job.rows, i % job.columns)] = LOOM_ENCODE(LOOM_CANONICAL(value));
+      LOOM_ARRAY(LOOM_OUT, c)
+      [LOOM_PLACE(c, line / job.rows, line % job.rows, i % job.columns)] = LOOM_ENCODE(LOOM_CANONICAL(value));
     }
   }
 }
 
 #if LOOM_GROUP == 1
 #include <algorithms/matmul_serial.cl>
+#elif defined(LOOM_STAGES)
+#include <algorithms/matmul_tensor.cl>
 #else
 #include <algorithms/matmul_team.cl>
 #endif

@@ -59,7 +59,7 @@ extern Array<float> values;
 
 namespace staging {
 extern std::int64_t groups, tiles;
-extern Array<float, 2> in, out, a, b;
+extern Array<float, 2> in, out;
 extern Array<float, 3> now, next, speed;
 }  // namespace staging
 

@@ -30,6 +30,10 @@ grep -l '^#define LOOM_GROUP 1$' ./*.cl | xargs rm
 compile -cl-std=CL1.2 --target=amdgcn-amd-amdhsa -mcpu=gfx906 -O1
 # The paths with inline PTX, which nothing else here reaches. Without cl_khr_fp16, clang 14 forgets to declare vload_half.
 sed -i 's/^#define LOOM_PTX 0/#define LOOM_PTX 90/' ./*.cl
+# No test's device has tensor cores, so their kernel is made from a plain product of halves.
+product=$(grep -l '^#define LOOM_MINUS_ZERO 0x8000' "$build_dir"/tests/sources/*.cl | sed -n 1p)
+sed -E -e 's/^#define LOOM_PTX 0/#define LOOM_PTX 90/; s/^#define LOOM_(HEIGHT|WIDTH|GROUP) [0-9]+$/#define LOOM_\1 128/' \
+  -e 's/^#define LOOM_STEP [0-9]+$/#define LOOM_STEP 32\n#define LOOM_STAGES 2\n#define LOOM_TENSOR_TYPES "f16.f16"/' "$product" >tensor.cl
 compile -cl-std=CL1.2 --target=nvptx64-nvidia-nvcl -Dasm=__asm__ -O0 -emit-llvm \
   -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+cl_khr_fp16
 echo "${#seen[@]} programs"

@@ -15,6 +15,12 @@ struct GemvOptions {
   bool transposed = false;  ///< Multiplies by the matrix's transpose.
 };
 
+struct MatmulOptions {
+  /// Lets half and bfloat16 use a device's tensor cores, whose sums have other bits. It changes nothing for other types
+  /// and devices, or unless each input is dense along one axis, in rows that are aligned to 16 bytes.
+  bool tensor_cores = false;
+};
+
 namespace detail {
 
 /// A matrix without its type.
@@ -27,7 +33,8 @@ Event transpose(const Strided& in, const Strided& out);
 Event gemv(Scalar scalar, const Matrix& a, const View& x, const View& y, const GemvOptions& options);
 /// Throws ArgumentError if they do not match.
 Shape product_shape(const Shape& a, const Shape& b);
-Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c);
+Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c,
+             const MatmulOptions& options);
 
 constexpr bool is_matrix_rank(int rank) { return rank == 2 || rank == 3; }
 
@@ -78,16 +85,18 @@ template <std::floating_point T, SameElement<T> X>
 template <MatrixElement A, int RankA, SameElement<A> B, int RankB, class C, int RankC>
 requires(detail::is_matrix_rank(RankA) && detail::is_matrix_rank(RankB) && RankC == (RankA > RankB ? RankA : RankB) &&
          (std::same_as<C, std::remove_const_t<A>> || std::same_as<C, ComputeType<A>>)) Event
-    matmul(const Array<A, RankA>& a, const Array<B, RankB>& b, const Array<C, RankC>& c) {
-  return detail::matmul(detail::scalar_of<A>(), detail::scalar_of<C>(), a.strided(), b.strided(), c.strided());
+    matmul(const Array<A, RankA>& a, const Array<B, RankB>& b, const Array<C, RankC>& c,
+           const MatmulOptions& options = {}) {
+  return detail::matmul(detail::scalar_of<A>(), detail::scalar_of<C>(), a.strided(), b.strided(), c.strided(), options);
 }
 
 /// The same, as a new array of the inputs' type on their device.
 template <MatrixElement A, int RankA, SameElement<A> B, int RankB>
 requires(detail::is_matrix_rank(RankA) && detail::is_matrix_rank(RankB))
-    [[nodiscard]] auto matmul(const Array<A, RankA>& a, const Array<B, RankB>& b) {
-  auto c = Array<std::remove_const_t<A>, (RankA > RankB ? RankA : RankB)>::uninitialized(a.device(), detail::product_shape(a.shape(), b.shape()));
-  matmul(a, b, c);
+    [[nodiscard]] auto matmul(const Array<A, RankA>& a, const Array<B, RankB>& b, const MatmulOptions& options = {}) {
+  auto c = Array<std::remove_const_t<A>, (RankA > RankB ? RankA : RankB)>::uninitialized(
+      a.device(), detail::product_shape(a.shape(), b.shape()));
+  matmul(a, b, c, options);
   return c;
 }
 

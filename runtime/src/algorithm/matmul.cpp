@@ -66,14 +66,16 @@ class Multiplication {
     job_.c = turned(job_.c);
   }
 
-  Event run() {
+  Event run(const MatmulOptions& options) {
     const bool for_cpu = tuning(Device(device_)).reduce.group_size < team_size && device_.quirks.loop_limit == 0;
-    for (const Blocking& blocking : blockings_for(job_, size_, for_cpu, device_.capabilities)) {
+    std::vector<Blocking> blockings = blockings_for(job_, size_, for_cpu, device_.capabilities);
+    if (options.tensor_cores && suits_tensor_cores()) blockings.insert(blockings.begin(), tensor_blocking);
+    for (const Blocking& blocking : blockings) {
       const std::string settings = settings_for(blocking);
       const auto recipe = [&] {
         if (input_ == Scalar::f64) require_fp64(device_, "matmul");
         Recipe made{"matmul", settings};
-        if (size_ == 4) leave_room_for(512, device_, made.options);
+        if (size_ == 4 && blocking.stages == 0) leave_room_for(512, device_, made.options);
         return made;
       };
       const std::array arrays{
@@ -87,6 +89,19 @@ class Multiplication {
   }
 
  private:
+  [[nodiscard]] bool is_wide_input(const Strided& array, const MatrixStrides& strides, std::int64_t outer,
+                                   std::int64_t lanes) const {
+    return lies_along_inner(strides) ? is_wide(array, strides, job_.depth, lanes)
+                                     : is_wide(array, turned(strides), outer, lanes);
+  }
+
+  [[nodiscard]] bool suits_tensor_cores() const {
+    const Capabilities& limits = device_.capabilities;
+    return is_short_float(input_) && device_.quirks.ptx >= 80 && limits.local_memory_bytes > 32 << 10 &&
+           limits.max_group_size >= tensor_blocking.group_size() && job_.depth <= 1 << 30 &&
+           is_wide_input(*a_, job_.a, job_.rows, 8) && is_wide_input(*b_, job_.b, job_.columns, 8);
+  }
+
   [[nodiscard]] std::string settings_for(const Blocking& blocking) const {
     std::string text;
     const auto define = [&](std::string_view name, const auto& value) {
@@ -100,11 +115,9 @@ class Multiplication {
     const std::int64_t lanes = 16 / size_;
     const auto define_input = [&](std::string_view name, const Strided& array, const MatrixStrides& strides,
                                   std::int64_t outer) {
-      const bool along = lies_along_inner(strides);
-      define(formatted("{}_ALONG", name), int{along});
+      define(formatted("{}_ALONG", name), int{lies_along_inner(strides)});
       if (blocking.rows != 0)
-        define(formatted("{}_WIDE", name),
-               is_wide(array, along ? strides : turned(strides), along ? job_.depth : outer, lanes) ? lanes : 1);
+        define(formatted("{}_WIDE", name), is_wide_input(array, strides, outer, lanes) ? lanes : 1);
     };
     define("T", opencl_name(computed_in(input_)));
     define("W", lanes);
@@ -119,6 +132,10 @@ class Multiplication {
     define("ROWS", blocking.rows);
     define("COLUMNS", blocking.columns);
     define("C_WIDE", is_wide(c_, job_.c, job_.columns, lanes) ? lanes : 1);
+    if (blocking.stages != 0) {
+      define("STAGES", blocking.stages);
+      define("TENSOR_TYPES", input_ == Scalar::f16 ? R"("f16.f16")" : R"("bf16.bf16")");
+    }
     define("C_DENSE", int{job_.c.inner == 1});
     define("MINUS_ZERO", is_short_float(input_) ? "0x8000" : "-0.0f");
     const std::int64_t longest =
@@ -137,7 +154,7 @@ class Multiplication {
       return allocate(Device(device_), parts * count * size_, Contents::uninitialized);
     };
     if (at_once == 1) {
-      const bool sums_in_place = slices == 1 || !is_short_float(output_);
+      const bool sums_in_place = slices == 1 || blocking.stages != 0 || !is_short_float(output_);
       job_.sums = sums_in_place ? job_.c : dense;
       const View sums = sums_in_place ? c_.view : scratch(1);
       return passes.launch("loom_matmul", items, {array_argument(sums), value_argument(job_)});
@@ -183,7 +200,8 @@ Shape product_shape(const Shape& a, const Shape& b) {
   return a.rank() == 2 && b.rank() == 2 ? Shape{rows, columns} : Shape{a.rank() == 3 ? a[0] : b[0], rows, columns};
 }
 
-Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c) {
+Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c,
+             const MatmulOptions& options) {
   refuse_inside_lambda("call matmul; do that before it");
   if (const Shape shape = product_shape(a.shape, b.shape); c.shape != shape)
     throw ArgumentError(
@@ -192,7 +210,7 @@ Event matmul(Scalar input, Scalar output, const Strided& a, const Strided& b, co
   if (overlap(c, a) || overlap(c, b)) throw ArgumentError("matmul: the output overlaps an input; use another array");
   if (c.shape.size() == 0) return {};
   if (const std::uint64_t zero = 0; columns_of(a) == 0) return fill(c, &zero);
-  return Multiplication(input, output, a, b, c).run();
+  return Multiplication(input, output, a, b, c).run(options);
 }
 
 }  // namespace gridloom::detail

@@ -13,10 +13,10 @@ struct Candidate {
   double efficiency;  ///< On a full device, with no part of a block wasted.
 };
 
-constexpr std::array gpu_floats{Candidate{{128, 128, 16, 8, 8}, 1},   Candidate{{128, 128, 8, 8, 8}, 0.96},
-                                Candidate{{64, 128, 8, 8, 8}, 0.86},  Candidate{{64, 64, 8, 8, 8}, 0.84},
-                                Candidate{{64, 64, 16, 8, 4}, 0.8},   Candidate{{32, 128, 16, 8, 4}, 0.75},
-                                Candidate{{128, 32, 16, 8, 4}, 0.75}, Candidate{{32, 32, 16, 4, 4}, 0.55}};
+constexpr std::array gpu_floats{
+    Candidate{{128, 128, 16, 8, 8}, 1},   Candidate{{128, 128, 8, 8, 8}, 0.96}, Candidate{{128, 64, 8, 8, 8}, 0.87},
+    Candidate{{64, 128, 8, 8, 8}, 0.86},  Candidate{{64, 64, 8, 8, 8}, 0.84},   Candidate{{64, 64, 16, 8, 4}, 0.8},
+    Candidate{{32, 128, 16, 8, 4}, 0.75}, Candidate{{128, 32, 16, 8, 4}, 0.75}, Candidate{{32, 32, 16, 4, 4}, 0.55}};
 constexpr std::array gpu_doubles{Candidate{{64, 128, 8, 8, 8}, 1}, Candidate{{64, 64, 8, 8, 4}, 0.8},
                                  Candidate{{32, 32, 8, 4, 4}, 0.6}};
 /// Heights are multiples of 12, and widths of 32.
@@ -78,6 +78,7 @@ std::vector<Blocking> blockings_for(const Product& product, std::int64_t size, b
 }
 
 std::int64_t slices_at_once(const Product& product, const Blocking& blocking, const Capabilities& device) {
+  if (blocking.stages != 0) return 1;
   const std::int64_t full = device.compute_units * groups_per_unit(blocking);
   if (blocking.count(product) >= 2 * full) return 1;
   return std::min(ceil_div(product.depth, slice_length), 8 * full / blocking.count(product));

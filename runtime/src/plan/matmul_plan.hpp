@@ -31,15 +31,19 @@ struct Product {
 /// A work-group's block of the output.
 struct Blocking {
   int height, width;
-  int step;  ///< How much of the inner axis is staged at a time.
+  int step;                   ///< How much of the inner axis is staged at a time.
   int rows = 0, columns = 0;  ///< On a GPU: of a work-item.
+  int stages = 0;             ///< For tensor cores: how many steps are staged at once.
 
   [[nodiscard]] int group_size() const { return rows == 0 ? 1 : height / rows * (width / columns); }
   [[nodiscard]] std::int64_t count(const Product& product) const;
 };
 
 /// Those that fit the device, the fastest first. Sums take `size` bytes each.
-std::vector<Blocking> blockings_for(const Product& product, std::int64_t size, bool for_cpu, const Capabilities& device);
+std::vector<Blocking> blockings_for(const Product& product, std::int64_t size, bool for_cpu,
+                                    const Capabilities& device);
+
+inline constexpr Blocking tensor_blocking{128, 128, 32, 8, 16, 2};
 
 /// How many slices a launch should take side by side, so that the device is full. 1 for each in turn.
 std::int64_t slices_at_once(const Product& product, const Blocking& blocking, const Capabilities& device);
