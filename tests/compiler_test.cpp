@@ -116,6 +116,48 @@ TEST_CASE("a struct's members and a short row are each one access, unless the ar
   CHECK(out.to_vector()[99] == std::complex<float>(3, 398 * 399));
 }
 
+TEST_CASE("packing keeps the order of any six loads and stores in a row of two") {
+  using Pair = std::array<int, 2>;
+  const Array<int, 2> pairs(Shape{1, 2});
+  const Array<int> out(1);
+  // Two bits for each access: whether it stores, and its member.
+  for (int code = 0; code < 1 << 12; ++code) {
+    const auto steps = [&](auto&& at, auto total) {
+      for (int k = 0; k < 6; ++k) {
+        const int member = code >> 2 * k & 1;
+        if ((code >> 2 * k & 2) != 0) {
+          at(member) = total + k;
+        } else {
+          total = total * 3 + at(member);
+        }
+      }
+      return total;
+    };
+    Pair expected{10, 20};
+    Pair found = expected;
+    const int total = steps([&](int member) -> int& { return expected.at(static_cast<std::size_t>(member)); }, 1);
+    detail::Recorder recorder("parallel_for", {});
+    const auto body = [&](auto i) {
+      out[i] = 0;
+      out[i] = steps([&](int member) { return pairs(i, member); }, Value<int>(1));
+    };
+    const Space one(1);
+    detail::record_over<void>(recorder, one, body);
+    const detail::ir::Module module =
+        detail::Closure(
+            recorder.recording(),
+            {one, {.traversal = Traversal::strided}, {.purpose = detail::ir::Purpose::loop, .points = 1}, {}, true})
+            .lowered()
+            .module;
+    int result = 0;
+    detail::ir::Interpreter(module, recorder.recording().numbers,
+                            {std::as_writable_bytes(std::span(&result, 1)), std::as_writable_bytes(std::span(found))})
+        .call(module.function(0));
+    CAPTURE(code);
+    REQUIRE((result == total && found == expected));
+  }
+}
+
 TEST_CASE("a wide access passes no other that may touch its numbers", "[kernels]") {
   std::vector<int> expected(4 * 64);
   std::iota(expected.begin(), expected.end(), 0);

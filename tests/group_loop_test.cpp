@@ -40,7 +40,7 @@ TEST_CASE("group_reduce has the bits of reduce for any length and team", "[kerne
   std::vector<int> starts{0};
   for (const int length : {0, 1, 2, 3, 4, 5, 31, 127, 128, 129, 131, 1023, 1024, 1025, 1153, 3 * 1024, 7 * 1024 + 77})
     starts.push_back(starts.back() + length);
-  const Array<int> first(starts);
+  const Array<unsigned> first(std::vector<unsigned>(starts.begin(), starts.end()));
   const Array<float> x(test::random_values<float>(starts.back()));
   const Array<float> totals(first.size() - 1);
   run(lanes, totals.size(), [&](auto r) {
@@ -358,6 +358,18 @@ TEST_CASE("a misuse of group loops is refused with its remedy") {
                       4, 0, [](auto k) { return k; }, storing);
                 }),
                 ArgumentError, "the join");
+  CHECK_REFUSED(launch([&](auto p) {
+                  Value<int> total = 0;
+                  group_for(4, [&](auto k) { total += k; });
+                  out[p] = total;
+                }),
+                ArgumentError, "assigns to a variable from outside");
+  CHECK_REFUSED(launch([&](auto) {
+                  Shared<int> now(4);
+                  Shared<int> next(4);
+                  for_(3, [&](auto) { std::swap(now, next); });
+                }),
+                ArgumentError, "cannot be swapped", "one more axis");
   CHECK_REFUSED(group_for(4, [](auto) {}), ArgumentError, "only inside a lambda");
   CHECK_REFUSED(Shared<int>(4), ArgumentError, "only inside a lambda");
   const auto staged = [&](auto) {
@@ -384,7 +396,7 @@ TEST_CASE("a Shared may fill local memory, and a larger one is refused with both
   CHECK(out.to_vector() == std::vector{count - 1, count - 2});
 }
 
-TEST_CASE("a checked run finds a bad index of a Shared") {
+TEST_CASE("a checked run finds a bad index of a Shared, and a loop that is too long") {
   const test::Variable checking("GRIDLOOM_CHECK", "1");
   const Array<int> out(2);
   const auto body = [&](auto p) {
@@ -393,4 +405,10 @@ TEST_CASE("a checked run finds a bad index of a Shared") {
     out[p] = tile[1];
   };
   CHECK_REFUSED(run(GENERATE(as<int>{}, in_vectors, 8), 2, body), ArgumentError, "index 40", "extent of 40");
+  const Array<std::int64_t> count{(1LL << 32) + 5};
+  const auto too_long = [&](auto p) {
+    out[p] = group_reduce(
+        count[0], 0, [](auto) { return 1; }, add);
+  };
+  CHECK_REFUSED(parallel_for(2, too_long), ArgumentError, "4294967301 passes");
 }

@@ -23,12 +23,12 @@ LOOM_UNALIGNED_KINDS_(short)
 #define LOOM_PACKED(SPACE, T, number) *(SPACE T*)((SPACE char*)&(number) + 0 * c->space.run)
 
 // In checked mode: whether an index is bad. The first one is left in `faults` for the host.
-LOOM_INLINE bool loom_is_fault(long index, long begin, long end, bool of_share, global long* faults) {
+LOOM_INLINE bool loom_is_fault(long index, long begin, long end, int what, global long* faults) {
   if (index >= begin && index < end) return false;
   if (atomic_xchg((volatile global int*)faults, 1) == 0) {
     faults[1] = index;
     faults[2] = end;
-    faults[3] = of_share;
+    faults[3] = what;
   }
   return true;
 }

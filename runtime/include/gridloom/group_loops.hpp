@@ -38,6 +38,15 @@ inline constexpr bool is_device_range = false;
 template <class Index>
 inline constexpr bool is_device_range<Loop<Index>> = true;
 
+/// Does not compile unless a T can be the total of what a map gives.
+template <class T, class Mapped>
+constexpr void require_total() {
+  static_assert(!is_short_float_type<T>, "half and bfloat16 reduce in float; give a float as the identity");
+  static_assert(Accumulates<T, Plain<Mapped>>,
+                "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or "
+                "std::int64_t{0} for 0");
+}
+
 template <class T, class Visit>
 void run_group_passes(LoopBounds bounds, LoopRole role, const Visit& visit) {
   bounds.role = role;
@@ -87,7 +96,7 @@ template <class Loops>
 concept GroupRange = IntegerOperand<Loops> || detail::is_device_range<Loops> || std::convertible_to<Loops, Space>;
 
 /// Calls `body(index...)` for every pass, in no set order, so no pass may touch an element that another writes. A
-/// `return` ends the pass. The launch throws ArgumentError if the body assigns to a variable from outside it.
+/// `return` ends the pass. The launch throws ArgumentError if the body assigns to a Value or a Var from outside it.
 template <GroupRange Loops = Space, LoopBody Body>
 void group_for(const Loops& loops, Body&& body) {
   const detail::InGroupLoop scope("group_for");
@@ -105,13 +114,10 @@ requires Recordable<Plain<Identity>>
 [[nodiscard]] Value<Plain<Identity>> group_reduce(const Loops& loops, const Identity& identity, Map&& map,
                                                   Join&& join) {
   using T = Plain<Identity>;
-  static_assert(!detail::is_short_float_type<T>, "half and bfloat16 reduce in float; give a float as the identity");
   const detail::InGroupLoop scope("group_reduce");
   Var<T> total = identity;
   detail::record_group_loop<detail::rank_of_body<Map>()>(loops, detail::LoopRole::reduce, [&](auto&... index) {
-    static_assert(detail::Accumulates<T, Plain<decltype(map(index...))>>,
-                  "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or "
-                  "std::int64_t{0} for 0");
+    detail::require_total<T, decltype(map(index...))>();
     const Var<T> term = map(index...);
     // The compiler finds the join in this loop of one pass, and copies it to wherever it is needed.
     const detail::LoopBounds once{detail::constant_cell(0), detail::constant_cell(1)};
@@ -151,6 +157,7 @@ requires Recordable<Plain<Identity>> &&(IntegerOperand<Loops> || detail::is_devi
       const Value<int> count = cast<int>(min(end - first, constant(chunk)));
       group_for(count, [&](const Value<int>& k) {
         Index index = first + k;
+        detail::require_total<T, decltype(map(index))>();
         rows(0, k) = map(index);
       });
       // Hillis and Steele's scan: each round doubles the stretch that an element holds, and goes to the other row.

@@ -23,10 +23,13 @@ struct SharedPlace {
 
   /// Throws ArgumentError if the lambda that made it has ended.
   [[nodiscard]] Indexed indexed(const Layout& layout) const;
+  /// Throws ArgumentError inside a loop or an if_ that has begun since it was made, as the host runs those only once.
+  void check_replaceable() const;
 
   Shape shape;
   std::uint32_t recording;
-  int level;
+  int level = 0;
+  int depth = 0;
 };
 
 }  // namespace detail
@@ -43,6 +46,15 @@ requires(Rank >= 1 && Rank <= max_rank && !std::is_const_v<T>) class Shared {
 
   /// The extents are host numbers. A count serves as the shape of rank 1.
   explicit Shared(const Shape& shape) : place_(std::make_shared<detail::SharedPlace>(shape, Rank, sizeof(T))) {}
+  Shared(const Shared&) = default;
+  ~Shared() = default;
+  /// Throws ArgumentError inside a device's loop, whose later passes could not follow.
+  Shared& operator=(const Shared& other) {
+    if (this == &other) return *this;
+    place_->check_replaceable();
+    place_ = other.place_;
+    return *this;
+  }
 
   [[nodiscard]] const Shape& shape() const { return place_->shape; }
   [[nodiscard]] std::int64_t extent(int axis) const { return shape()[axis]; }

@@ -17,11 +17,7 @@ std::string misuse_of(const Module& module, NodeId loop) {
   const NodeId total = role_of(module[loop]) == LoopRole::reduce ? parts_of_reduction(module, loop).total : 0;
   for (NodeId id = loop + 1, end = module.end_of(loop); id < end; ++id) {
     const NodeId variable = module[id].op == Op::store ? variable_of(module, module[id]) : 0;
-    if (variable != 0 && variable < loop && variable != total) {
-      return "a group loop assigns to a variable from outside it, but its passes run side by side. Use group_reduce, "
-             "or "
-             "store in a Shared";
-    }
+    if (variable != 0 && variable < loop && variable != total) return outer_assignment;
   }
   return {};
 }

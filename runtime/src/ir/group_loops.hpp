@@ -20,6 +20,10 @@ inline LoopRole role_of(const Node& node) {
 }
 inline bool is_group_loop(const Node& node) { return role_of(node) > LoopRole::join; }
 
+inline constexpr const char* outer_assignment =
+    "a group loop assigns to a variable from outside it, but its passes run side by side. Use group_reduce, or store "
+    "in a Shared";
+
 /// Whether it has a group loop or a Shared.
 bool has_teams(const Module& module);
 

@@ -62,7 +62,7 @@ constexpr Claims quotients_from(int least) { return static_cast<Claims>(two_quot
 ///     atomic        an address, 1 or 2 values   which leaf             an AtomicOp
 ///     call          a list                      a user's function      the result's type
 ///     print         a list                                             a pattern
-///     check         an index, its begin, end    1 for a share's rows
+///     check         an index, its begin, end    what is Checked
 ///     exchange      a value, whose lane's       1 if that lane is near
 ///     result        a value                     for which point
 ///     function                                  how many points        the result's type
@@ -92,6 +92,12 @@ constexpr Node constant_node(Scalar scalar, std::uint64_t bits) {
           .number = static_cast<std::uint32_t>(bits),
           .detail = static_cast<std::uint32_t>(bits >> 32)};
 }
+
+enum class Checked : std::uint8_t {
+  index,
+  share,   ///< A row of a partitioned array.
+  passes,  ///< Of a group loop.
+};
 
 /// How an array's elements lie in its memory.
 enum class Spacing : std::uint8_t {

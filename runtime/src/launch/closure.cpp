@@ -22,7 +22,7 @@ struct BadIndex {
   std::int64_t happened;
   std::int64_t index;
   std::int64_t extent;
-  std::int64_t of_share;
+  std::int64_t what;  ///< An ir::Checked.
 };
 
 Argument buffer_argument(const View& view) { return {.kind = Argument::Kind::whole_array, .view = &view}; }
@@ -269,7 +269,8 @@ void Closure::check_indices() const {
   if (!conditions_.checked) return;
   BadIndex fault{};
   download(bad_index_, &fault, sizeof(fault));
-  if (fault.of_share != 0) {
+  if (fault.what == static_cast<std::int64_t>(ir::Checked::passes)) refuse_passes(recording_, fault.index);
+  if (fault.what == static_cast<std::int64_t>(ir::Checked::share)) {
     recording_.fail(
         formatted("row {} of a PartitionedArray lies beyond the share and the halo of the point that reads it; only "
                   "stencil() wraps around",

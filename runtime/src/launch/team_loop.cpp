@@ -67,10 +67,7 @@ std::vector<InnerLoop> inner_loops(const Recording& recording, const Space& spac
     std::int64_t passes = 0;
     if (!from_data[id] && begin.within(-(1LL << 61), 1LL << 61) && end.within(-(1LL << 61), 1LL << 61)) {
       passes = end.high - begin.high;
-      if (end.low - begin.high > ir::most_group_passes) {
-        recording.fail(
-            formatted("a group loop has {} passes, and the limit is 2^30; give the outer loop more points", passes));
-      }
+      if (end.low - begin.high > ir::most_group_passes) refuse_passes(recording, passes);
     } else {
       passes = guessed_passes(recording, body, space.size());
     }
@@ -133,6 +130,7 @@ Event run_team_loop(Recording& recording, const ClosureUse& given) {
       constexpr std::int64_t most_light_cost = 300;
       const bool is_light = ir::cost_of(recording.module, recording.module.function(0)) <= most_light_cost;
       if (is_light || lanes > 256) leave_room_for(is_light ? 1024 : lanes, device, made.options);
+      if (device.quirks.lacks_saturation) made.options.compiler_flags.emplace_back("-cl-opt-disable");
       return made;
     };
     const auto program = library_program(device, closure.key(), recipe);

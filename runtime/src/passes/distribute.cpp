@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "ir/accesses.hpp"
 #include "passes/team_code.hpp"
 
 namespace gridloom::detail::ir {
@@ -45,12 +44,9 @@ void write_by_rows(TeamCode& code, NodeId loop) {
 class TeamWriter {
  public:
   TeamWriter(const Module& from, Module& to, const Target& target)
-      : from_(from), code_(from, to, target.lanes()), has_atomics_(from.arrays.size()) {
+      : from_(from), code_(from, to, target.lanes()), overlapping_(target.overlapping) {
     team_.lanes = target.lanes();
     team_.vectors = target.contiguous && target.purpose == Purpose::loop && !target.checked && !target.punned;
-    for_each_access(from, [&](const ArrayAccess& access) {
-      if (access.op == Op::atomic) has_atomics_[access.array] = true;
-    });
   }
 
   void run() {
@@ -73,7 +69,7 @@ class TeamWriter {
   }
 
  private:
-  /// What has an effect runs once. So does a load that other points' atomics could make differ between lanes.
+  /// What has an effect runs once. So does a load that other points' writes could make differ between lanes.
   [[nodiscard]] bool is_for_first_lane(const Node& node) const {
     if (node.op == Op::call) {
       const std::vector<NodeId> items = from_.items_of(node.in[0]);
@@ -83,7 +79,9 @@ class TeamWriter {
     }
     if (!is_memory_access(node.op)) return node.op == Op::print;
     const Node& whole = from_[from_.whole_of(node.in[0])];
-    return whole.op == Op::element && (node.op != Op::load || has_atomics_[whole.number]);
+    if (whole.op != Op::element) return false;
+    const ArrayType& array = from_.arrays[whole.number];
+    return node.op != Op::load || (array.home == Home::global && (array.written || overlapping_));
   }
 
   void write_for_first_lane(NodeId id) {
@@ -122,7 +120,7 @@ class TeamWriter {
   const Module& from_;
   TeamCode code_;
   Team team_;
-  std::vector<bool> has_atomics_;
+  bool overlapping_;
   std::vector<bool> is_used_ = used_nodes(from_);
 };
 

@@ -64,7 +64,7 @@ class PackFinder {
     const std::int64_t offset = constant * to_index(layout.size) + to_index(find_leaf(layout, access.number).second);
     if (const auto stored = stores_.find(*anchor); stored != stores_.end() && stored->second.contains(offset))
       close(stores_, stored, std::next(stored), {});
-    if (const auto loaded = loads_.find(*anchor); is_store && loaded != loads_.end()) loaded->second.emplace(offset, 0);
+    if (is_store) loads_[*anchor].emplace(offset, 0);
     (is_store ? stores_ : loads_)[*anchor].emplace(offset, id);
   }
 

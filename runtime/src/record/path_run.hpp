@@ -43,6 +43,7 @@ class PathRun {
   /// Whether the innermost loop is a range-for.
   [[nodiscard]] bool is_in_range_for() const { return !loops_.empty() && loops_.back().site.file != nullptr; }
   [[nodiscard]] bool is_in_loop() const { return !loops_.empty(); }
+  [[nodiscard]] int open_loops() const { return static_cast<int>(loops_.size()); }
 
   std::uint32_t track(Cell cell);
   void untrack(std::uint32_t slot);

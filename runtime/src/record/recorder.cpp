@@ -27,7 +27,7 @@ constexpr std::int64_t most_work = 1 << 25;
 std::atomic<Recording*> spare_recording;
 
 std::string name_of(const KnownLoop& loop) {
-  return loop.file.empty() ? "a for_ or while_" : formatted("the loop at {}:{}", loop.file, loop.line);
+  return loop.file.empty() ? "a for_, a while_ or a group loop" : formatted("the loop at {}:{}", loop.file, loop.line);
 }
 
 std::string explain(const paths::Unrecordable& refusal, const std::vector<KnownLoop>& loops) {
@@ -43,8 +43,8 @@ std::string explain(const paths::Unrecordable& refusal, const std::vector<KnownL
       return formatted(
           "{} changes a plain variable, a pointer or a container's size or storage, which the device cannot carry to "
           "the next pass. Declare it as Value<T>, "
-          "as in Value<int> count = 0",
-          name_of(loops[refusal.loop]));
+          "as in Value<int> count = 0{}",
+          name_of(loops[refusal.loop]), loops[refusal.loop].file.empty() ? ". In a group loop, use group_reduce" : "");
     case loop_never_ends:
       return formatted(
           "no break or return leaves {}. If one waits for a plain counter, use the loop's index or a Value<T>",

@@ -44,6 +44,11 @@ void refuse_index(const Recording& recording, std::int64_t index, std::int64_t e
   recording.fail(formatted("the index {} is out of range for an extent of {}", index, extent));
 }
 
+void refuse_passes(const Recording& recording, std::int64_t passes) {
+  recording.fail(
+      formatted("a group loop has {} passes, and the limit is 2^30; give the outer loop more points", passes));
+}
+
 void check_known_indices(const Recording& recording, const Space& space) {
   if (space.size() == 0) return;
   const ir::Module& module = recording.module;

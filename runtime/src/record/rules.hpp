@@ -12,6 +12,7 @@ ir::IndexRanges index_ranges(const Space& space);
 
 /// As the device's check words it too.
 [[noreturn]] void refuse_index(const Recording& recording, std::int64_t index, std::int64_t extent);
+[[noreturn]] void refuse_passes(const Recording& recording, std::int64_t passes);
 
 /// Throws ArgumentError if the function with this number, which runs an unspecified number of times, stores to an
 /// array.

@@ -15,6 +15,8 @@ Recording& recording_for(const char* name) {
   return *Recording::active();
 }
 
+int depth_of(const Recording& recording) { return recording.depth + recording.path.open_loops(); }
+
 }  // namespace
 
 SharedPlace::SharedPlace(const Shape& given, int rank, std::size_t element_size)
@@ -25,6 +27,7 @@ SharedPlace::SharedPlace(const Shape& given, int rank, std::size_t element_size)
   static_cast<void>(checked_bytes(shape, rank, static_cast<std::int64_t>(element_size)));
   std::vector<bool>& taken = active.shared_levels;
   level = static_cast<int>(std::find(taken.begin(), taken.end(), false) - taken.begin());
+  depth = depth_of(active);
   taken.resize(std::max<std::size_t>(taken.size(), to_size(level) + 1));
   taken[to_size(level)] = true;
 }
@@ -39,6 +42,13 @@ Indexed SharedPlace::indexed(const Layout& layout) const {
   if (!is_recording() || Recording::active()->serial() != recording)
     throw ArgumentError("A Shared escaped the lambda that made it. To bring its elements out, store them in an Array");
   return {.view = nowhere, .shape = shape, .layout = layout, .read_only = false, .shared_level = level};
+}
+
+void SharedPlace::check_replaceable() const {
+  if (!is_recording() || depth_of(*Recording::active()) <= depth) return;
+  Recording::active()->fail(
+      "a Shared cannot be swapped or replaced inside a device's loop or an if_. Give it one more axis, and index that "
+      "with the pass, as in tile(t % 2, k)");
 }
 
 InGroupLoop::InGroupLoop(const char* name) { ++recording_for(name).group_depth; }

@@ -11,6 +11,7 @@
 #include "base/arithmetic.hpp"
 #include "base/scalar.hpp"
 #include "base/warning.hpp"
+#include "ir/group_loops.hpp"
 #include "value/new_leaf.hpp"
 
 namespace gridloom::detail {
@@ -115,6 +116,7 @@ Cell record_assignment(const Leaf& leaf, Cell cell) {
   }
   if (leaf.depth >= recording.depth) return cell;
   if (leaf.depth < recording.loop_depth()) {
+    if (recording.group_depth != 0) recording.fail(ir::outer_assignment);
     recording.fail(
         "a value made outside a for_ or while_ is assigned inside it, and would not carry over to the next pass. "
         "Declare it as Var<T>, or write the loop with range()");
