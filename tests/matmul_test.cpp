@@ -112,7 +112,7 @@ TEST_CASE("any of the three may be a view", "[kernels]") {
   const auto c = whole.section(Range{2}, Range{1, 25, 2}, Range{20, 0, -1}).permuted({0, 2, 1});
   matmul(sparse, b, c);
   CHECK_SAME(c.to_vector(), on_host<float>(sparse, b));
-  CHECK(count_if(whole, [](auto x) { return x == 7.0f; }) == whole.size() - c.size());
+  CHECK(std::ranges::count(whole.to_vector(), 7.0f) == whole.size() - c.size());
 }
 
 TEST_CASE("a product keeps -0, and gives every NaN the same bits") {
