@@ -97,6 +97,20 @@ TEST_CASE("a plain stencil keeps no offset as an argument, and its points share 
   CHECK(to_text(module).find("add.i64") == std::string::npos);
 }
 
+TEST_CASE("an index that is split into a row and a column, and joined again, is not divided") {
+  const Array<int, 2> out(Shape{50, 37});
+  const auto products = [&](std::int64_t columns) {
+    const auto body = [&](auto i) { out(i / columns, i % columns) = cast<int>(i); };
+    out.fill(-1);
+    parallel_for(50 * columns, body);
+    const std::vector<int> values = out.to_vector();
+    CHECK(values[49 * 37 + 35] == 49 * columns + 35);
+    return count_of(detail::Op::multiply, lowered(Traversal::strided, 50 * columns, body).module);
+  };
+  CHECK(products(37) == 0);
+  CHECK(products(36) > 0);
+}
+
 TEST_CASE("a struct's members and a short row are each one access, unless the array is misaligned") {
   const Array<float> memory(4 * 100 + 1);
   const Array<std::complex<float>> out(100);

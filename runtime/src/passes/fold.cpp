@@ -24,7 +24,7 @@ class Folder {
     if (commutes && constant_at(a)) std::swap(node_.in[0], node_.in[1]);
     if (const std::optional<std::int64_t> right = constant_at(node_.in[1]); right && node_.op != Op::select)
       return with_constant(*right);
-    return node_.op == Op::subtract ? difference() : to_.add(node_);
+    return node_.op == Op::subtract ? difference() : node_.op == Op::add ? rejoined() : to_.add(node_);
   }
 
  private:
@@ -79,6 +79,16 @@ class Folder {
       if (inner.in[k] == node_.in[1]) return inner.in[1 - k];
     }
     return to_.add(node_);
+  }
+
+  /// k / n * n + k % n is k, also where n is 0. An index that was split into a row and a column leaves it.
+  NodeId rejoined() {
+    const Node product = to_[node_.in[0]];
+    const Node quotient = to_[product.in[0]];
+    const Node remainder = to_[node_.in[1]];
+    const bool matches = product.op == Op::multiply && quotient.op == Op::divide && remainder.op == Op::modulo &&
+                         quotient.in == remainder.in && product.in[1] == quotient.in[1];
+    return matches ? quotient.in[0] : to_.add(node_);
   }
 
   Builder& to_;
