@@ -1,11 +1,11 @@
 #include <gridloom/error.hpp>
 #include <gridloom/histogram.hpp>
-#include <gridloom/parallel_for.hpp>
 
 #include "algorithm/passes.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/scalar.hpp"
+#include "launch/own_loop.hpp"
 #include "plan/bins.hpp"
 
 namespace gridloom::detail {
@@ -117,10 +117,7 @@ template <class T>
 Array<float> as_floats(const View& view) {
   const Array<T> narrow(view, view.bytes / std::int64_t{sizeof(T)});
   auto wide = Array<float>::uninitialized(narrow.device(), narrow.shape());
-  Recorder recorder("histogram", {});
-  const auto widen = [&](const IndexValue& i) { wide[i] = narrow[i]; };
-  record_over<void>(recorder, wide.size(), widen);
-  launch_loop(recorder.recording(), wide.size(), {});
+  own_loop("histogram", wide.size(), [&](const IndexValue& i) { wide[i] = narrow[i]; });
   return wide;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <gridloom/error.hpp>
-#include <gridloom/parallel_for.hpp>
 #include <gridloom/scan.hpp>
 #include <gridloom/sort.hpp>
 
@@ -11,6 +10,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/scalar.hpp"
+#include "launch/own_loop.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -41,15 +41,6 @@ template <class Place>
 void to_places(const View& counts) {
   const Array<Place> all(counts, Shape{counts.bytes / std::int64_t{sizeof(Place)}});
   exclusive_scan(all, all, 0, Plus{}, {"sort", 0});
-}
-
-/// parallel_for() would also link in its path for partitioned arrays, which lies in a higher room.
-void fill_with_indices(const Array<std::int64_t>& indices) {
-  const Space space(indices.size());
-  auto body = [&](const IndexValue& i) { indices[i] = i; };
-  Recorder recorder("parallel_for", {"argsort", 0});
-  record_over<void>(recorder, space, body);
-  launch_loop(recorder.recording(), space, {});
 }
 
 Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& values, std::int64_t value_size,
@@ -118,7 +109,7 @@ Array<std::int64_t> argsort(Scalar scalar, const View& keys, Order order) {
   const View sorted = allocate(device_of(keys), keys.bytes, Contents::uninitialized);
   copy(keys, sorted);
   auto indices = Array<std::int64_t>::uninitialized(device_of(keys), keys.bytes / size_of(scalar));
-  fill_with_indices(indices);
+  own_loop("parallel_for", indices.size(), [&](const IndexValue& i) { indices[i] = i; }, {"argsort", 0});
   radix_sort("argsort", scalar, sorted, indices.view(), sizeof(std::int64_t), order);
   return indices;
 }

@@ -9,6 +9,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "launch/launch.hpp"
+#include "launch/own_loop.hpp"
 #include "plan/sparse_plan.hpp"
 
 namespace gridloom::detail {
@@ -53,13 +54,14 @@ void check_starts(const Shape& shape, const std::vector<std::int64_t>& starts, s
     refuse(formatted("the last row ends at {}, but there are {} entries", starts.back(), entries));
 }
 
-void check_columns(const Shape& shape, const std::vector<std::int64_t>& starts, const Array<const int>& columns) {
-  const std::int64_t none = INT64_MAX;
-  const auto place_if_stray = [&](auto k) {
-    return select(cast<unsigned>(columns[k]) < static_cast<unsigned>(shape[1]), none, k);
-  };
-  const std::int64_t stray = reduce(columns.size(), none, place_if_stray, [](auto a, auto b) { return min(a, b); });
-  if (stray == none) return;
+void check_columns(const Device& device, const Shape& shape, const std::vector<std::int64_t>& starts,
+                   const Array<const int>& columns) {
+  const Array<int> first(device, std::vector{INT32_MAX});
+  own_loop("CsrMatrix", columns.size(), [&](const IndexValue& k) {
+    if_(cast<unsigned>(columns[k]) >= static_cast<unsigned>(shape[1]), [&] { atomic_min(first[0], cast<int>(k)); });
+  });
+  const int stray = host_value(first[0]);
+  if (stray == INT32_MAX) return;
   refuse(formatted("row {} has an entry in column {}, but there are {} columns, which count from 0",
                    std::upper_bound(starts.begin(), starts.end(), stray) - starts.begin() - 1,
                    host_value(columns[stray]), shape[1]));
@@ -99,10 +101,10 @@ Event add_runs(const Outputs<T, Rank>& out, const Term& term) {
     out.store(run, sum_of_run<T>(starts, run, [&](const Value<int>& k) { return term(k, column...); }), column...);
   };
   if constexpr (Rank == 1) {
-    return parallel_for(starts.size() - 1, add);
+    return own_loop("matmul", starts.size() - 1, add);
   } else {
-    return parallel_for({starts.size() - 1, out.y.extent(1)},
-                        [&](const IndexValue& run, const IndexValue& column) { add(run, column); });
+    return own_loop("matmul", {starts.size() - 1, out.y.extent(1)},
+                    [&](const IndexValue& run, const IndexValue& column) { add(run, column); });
   }
 }
 
@@ -110,7 +112,7 @@ Event add_runs(const Outputs<T, Rank>& out, const Term& term) {
 template <class T, class Term>
 Event add_runs_in_blocks(const Array<const int, 2>& blocks, std::int64_t entries, const Outputs<T, 1>& out,
                          const Term& term) {
-  return parallel_for(blocks.extent(0) - 1, [&](const IndexValue& block) {
+  return own_loop("matmul", blocks.extent(0) - 1, [&](const IndexValue& block) {
     const Shared<T> terms(block_length + block_length / 32);
     const auto bound = [&](int next, int which) { return blocks(block + constant(next), constant(which)); };
     const Value<int> first = (bound(0, 1) >> constant(2)) * constant(4);
@@ -137,7 +139,7 @@ std::shared_ptr<const SparsePlan> plan_sparse(const Shape& shape, const std::vec
   check_starts(shape, starts, count);
   const Device device(
       device_for(std::array{array_argument(columns.strided().view), array_argument(values)}, "CsrMatrix"));
-  check_columns(shape, starts, columns);
+  check_columns(device, shape, starts, columns);
   const std::vector<int> narrow(starts.begin(), starts.end());
   const std::vector<SparseRound> rounds = plan_rounds(narrow);
   auto plan = std::make_shared<SparsePlan>(SparsePlan{shape, Array<int>(device, narrow), {}, {}});

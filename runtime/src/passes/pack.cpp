@@ -14,8 +14,8 @@ using Pack = std::vector<NodeId>;
 
 /// An array, and the terms of an index of it but for the constant ones. Two accesses with the same anchor are a known
 /// number of bytes apart.
-using Terms = std::vector<NodeId>;
-using Anchor = std::pair<std::uint32_t, Terms>;
+using Summands = std::vector<NodeId>;
+using Anchor = std::pair<std::uint32_t, Summands>;
 
 /// The loads or the stores at an anchor that could all take place at once, by their offsets in bytes. A node of 0 keeps
 /// later loads of that number out.
@@ -52,7 +52,7 @@ class PackFinder {
     const Node& whole = module_[module_.whole_of(access.in[0])];
     if (whole.op != Op::element) return;
     const bool is_store = access.op == Op::store;
-    Terms terms;
+    Summands terms;
     const std::int64_t constant = split(whole.in[0], terms);
     std::optional<Anchor> anchor;
     if (module_[access.in[0]].op == Op::element && access.lanes == 1) anchor = {whole.number, std::move(terms)};
@@ -69,7 +69,7 @@ class PackFinder {
   }
 
   /// Lists an index's terms, and gives the sum of its constant ones. An int's sum does not wrap around.
-  std::int64_t split(NodeId index, Terms& terms, int depth = 0) const {
+  std::int64_t split(NodeId index, Summands& terms, int depth = 0) const {
     constexpr std::int64_t largest = 1 << 20;
     const Node& node = module_[index];
     if (const auto constant = module_.integer_at(index); constant && *constant >= -largest && *constant <= largest)
