@@ -19,26 +19,31 @@ typedef LOOM_PASTE(LOOM_T, LOOM_LANES) loom_vector;
 #define LOOM_COLUMNS (2 * LOOM_LANES)
 
 // `sums` has LOOM_WIDTH numbers in a row, `a` has LOOM_STEP, and `b` has LOOM_COLUMNS.
-LOOM_INLINE void loom_patch(local loom_vector* sums, local const LOOM_T* a, local const loom_vector* b, int length, bool is_first) {
+LOOM_INLINE void loom_patch(local loom_vector* sums, local const LOOM_T* a, local const loom_vector* b, int length,
+                            bool is_first) {
   loom_vector held[LOOM_ROWS][2];
-  LOOM_EACH(i, LOOM_ROWS) LOOM_EACH(j, 2) held[i][j] = is_first ? 0 : sums[i * LOOM_WIDTH / LOOM_LANES + j];
+  LOOM_EACH(i, LOOM_ROWS)
+    LOOM_EACH(j, 2) held[i][j] = is_first ? 0 : sums[i * LOOM_WIDTH / LOOM_LANES + j];
 #pragma unroll 4
   for (long k = 0; k < length; ++k) {
-    LOOM_EACH(i, LOOM_ROWS) LOOM_EACH(j, 2) {
+    LOOM_EACH(i, LOOM_ROWS)
+      LOOM_EACH(j, 2) {
 #if defined(__clang__) && (defined(__FMA__) || defined(__aarch64__))
-      // A driver's fma may be a call.
+        // A driver's fma may be a call.
 #pragma clang fp contract(fast)
-      held[i][j] = a[i * LOOM_STEP + k] * b[2 * k + j] + held[i][j];
+        held[i][j] = a[i * LOOM_STEP + k] * b[2 * k + j] + held[i][j];
 #else
-      held[i][j] = fma((loom_vector)a[i * LOOM_STEP + k], b[2 * k + j], held[i][j]);
+        held[i][j] = fma((loom_vector)a[i * LOOM_STEP + k], b[2 * k + j], held[i][j]);
 #endif
-    }
+      }
   }
-  LOOM_EACH(i, LOOM_ROWS) LOOM_EACH(j, 2) sums[i * LOOM_WIDTH / LOOM_LANES + j] = held[i][j];
+  LOOM_EACH(i, LOOM_ROWS)
+    LOOM_EACH(j, 2) sums[i * LOOM_WIDTH / LOOM_LANES + j] = held[i][j];
 }
 
 // Copies `count` numbers, and fills up to `room` with zeros.
-LOOM_INLINE void loom_copy_run(local LOOM_T* to, long apart, global const LOOM_IN* from, long stride, int count, int room) {
+LOOM_INLINE void loom_copy_run(local LOOM_T* to, long apart, global const LOOM_IN* from, long stride, int count,
+                               int room) {
   if (stride == 1 && count == room) {
     LOOM_INDEPENDENT for (long k = 0; k < room; ++k) to[k * apart] = LOOM_DECODE(from[k]);
   } else {
@@ -49,9 +54,11 @@ LOOM_INLINE void loom_copy_run(local LOOM_T* to, long apart, global const LOOM_I
 LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
   local loom_vector a_vectors[LOOM_HEIGHT * LOOM_STEP / LOOM_LANES], b_vectors[LOOM_STEP * LOOM_WIDTH / LOOM_LANES];
   local loom_vector sum_vectors[LOOM_HEIGHT * LOOM_WIDTH / LOOM_LANES];
-  local LOOM_T *a_rows = (local LOOM_T*)a_vectors, *b_panels = (local LOOM_T*)b_vectors, *sums = (local LOOM_T*)sum_vectors;
+  local LOOM_T *a_rows = (local LOOM_T*)a_vectors, *b_panels = (local LOOM_T*)b_vectors,
+               *sums = (local LOOM_T*)sum_vectors;
   const loom_block block = loom_block_of_group(job, LOOM_HEIGHT, LOOM_WIDTH);
-  const int rows = min(job.rows - block.top, (long)LOOM_HEIGHT), columns = min(job.columns - block.left, (long)LOOM_WIDTH);
+  const int rows = min(job.rows - block.top, (long)LOOM_HEIGHT),
+            columns = min(job.columns - block.left, (long)LOOM_WIDTH);
   const int room = (rows + LOOM_ROWS - 1) / LOOM_ROWS * LOOM_ROWS;
   for (long at = block.begin; at < block.end; at += LOOM_STEP) {
     const int length = min(block.end - at, (long)LOOM_STEP);
@@ -63,29 +70,34 @@ LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
     } else {
       for (int i = 0; i < room; i += LOOM_ROWS) {
         for (int k = 0; k < length; ++k)
-          loom_copy_run(a_rows + i * LOOM_STEP + k, LOOM_STEP, a + i * job.a.outer + k * job.a.inner, job.a.outer, min(rows - i, LOOM_ROWS), LOOM_ROWS);
+          loom_copy_run(a_rows + i * LOOM_STEP + k, LOOM_STEP, a + i * job.a.outer + k * job.a.inner, job.a.outer,
+                        min(rows - i, LOOM_ROWS), LOOM_ROWS);
       }
     }
     if (LOOM_B_ALONG) {
       for (int j = 0; j < (columns + LOOM_COLUMNS - 1) / LOOM_COLUMNS * LOOM_COLUMNS; ++j)
-        loom_copy_run(b_panels + j / LOOM_COLUMNS * LOOM_COLUMNS * LOOM_STEP + j % LOOM_COLUMNS, LOOM_COLUMNS, b + j * job.b.outer, job.b.inner, j < columns ? length : 0, length);
+        loom_copy_run(b_panels + j / LOOM_COLUMNS * LOOM_COLUMNS * LOOM_STEP + j % LOOM_COLUMNS, LOOM_COLUMNS,
+                      b + j * job.b.outer, job.b.inner, j < columns ? length : 0, length);
     } else {
       for (int k = 0; k < length; ++k) {
         for (int j = 0; j < columns; j += LOOM_COLUMNS)
-          loom_copy_run(b_panels + j * LOOM_STEP + k * LOOM_COLUMNS, 1, b + j * job.b.outer + k * job.b.inner, job.b.outer, min(columns - j, LOOM_COLUMNS), LOOM_COLUMNS);
+          loom_copy_run(b_panels + j * LOOM_STEP + k * LOOM_COLUMNS, 1, b + j * job.b.outer + k * job.b.inner,
+                        job.b.outer, min(columns - j, LOOM_COLUMNS), LOOM_COLUMNS);
       }
     }
 
     for (int j = 0; j < columns; j += LOOM_COLUMNS) {
       for (int i = 0; i < rows; i += LOOM_ROWS)
-        loom_patch(sum_vectors + (i * LOOM_WIDTH + j) / LOOM_LANES, a_rows + i * LOOM_STEP, b_vectors + j * LOOM_STEP / LOOM_LANES, length, at % LOOM_SLICE == 0);
+        loom_patch(sum_vectors + (i * LOOM_WIDTH + j) / LOOM_LANES, a_rows + i * LOOM_STEP,
+                   b_vectors + j * LOOM_STEP / LOOM_LANES, length, at % LOOM_SLICE == 0);
     }
 
     const long end = at + length;
     if (end % LOOM_SLICE != 0 && end != block.end) continue;
     for (long i = 0; i < rows; ++i) {
       if (job.c.inner == 1 && job.sums.inner == 1) {
-        LOOM_INDEPENDENT for (long j = 0; j < columns; ++j) LOOM_DELIVER(sums[i * LOOM_WIDTH + j], end, block.top + i, block.left + j)
+        LOOM_INDEPENDENT for (long j = 0; j < columns; ++j)
+            LOOM_DELIVER(sums[i * LOOM_WIDTH + j], end, block.top + i, block.left + j)
       } else {
         for (long j = 0; j < columns; ++j) LOOM_DELIVER(sums[i * LOOM_WIDTH + j], end, block.top + i, block.left + j)
       }
