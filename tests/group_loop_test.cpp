@@ -8,7 +8,7 @@
 
 namespace {
 
-constexpr auto add = [](const auto& a, const auto& b) { return a + b; };
+constexpr auto add_two = [](const auto& a, const auto& b) { return a + b; };
 constexpr auto larger = [](const auto& a, const auto& b) { return max(a, b); };
 
 /// A number of lanes, or one of these.
@@ -45,7 +45,7 @@ TEST_CASE("group_reduce has the bits of reduce for any length and team", "[kerne
   const Array<float> totals(first.size() - 1);
   run(lanes, totals.size(), [&](auto r) {
     totals[r] = group_reduce(
-        range(first[r], first[r + 1]), 0.0f, [&](auto k) { return x[k]; }, add);
+        range(first[r], first[r + 1]), 0.0f, [&](auto k) { return x[k]; }, add_two);
   });
   std::vector<float> expected;
   for (std::size_t r = 0; r + 1 < starts.size(); ++r) expected.push_back(sum(x.slice(starts[r], starts[r + 1])));
@@ -62,12 +62,12 @@ TEST_CASE("a length that holds still is compiled in, and keeps the order", "[ker
     const Array<float, 2> y(x.shape());
     run(lanes, 2, [&](auto r) {
       const auto total = group_reduce(
-          n, 0.0f, [&](auto c) { return x(r, c); }, add);
+          n, 0.0f, [&](auto c) { return x(r, c); }, add_two);
       group_for(n, [&](auto c) { y(r, c) = x(r, c) * total + constant(Extra); });
     });
     const std::vector<float> sums = sum(x, Axis{1}).to_vector();
-    std::vector<float> expected;
-    for (const float value : values) expected.push_back(value * sums[expected.size() / detail::to_size(n)] + Extra);
+    std::vector<float> expected(values.size());
+    for (std::size_t k = 0; k < values.size(); ++k) expected[k] = values[k] * sums[k / detail::to_size(n)] + Extra;
     CHECK_SAME(y.to_vector(), expected);
   };
   check(std::integral_constant<int, 1>(), 2048);
@@ -88,7 +88,7 @@ TEST_CASE("a row is staged, reduced and scaled, whether or not it is aligned", "
     Shared<float> row(Shape{cols});
     group_for(cols, [&](auto c) { row[c] = x(r, c); });
     auto total = group_reduce(
-        cols, 0.0f, [&](auto c) { return row[cols - 1 - c] * 0.0f + row[c]; }, add);
+        cols, 0.0f, [&](auto c) { return row[cols - 1 - c] * 0.0f + row[c]; }, add_two);
     group_for(cols, [&](auto c) { y(r, c) = row[c] * total; });
     totals[r] += total;
   });
@@ -171,7 +171,7 @@ TEST_CASE("a tile is transposed through a Shared, over spaces of several loops",
     group_for({wide, Range{high - 1, -1, -1}}, [&](auto x, auto y) { out(j * wide + x, i * high + y) = tile(y, x); });
     sums(i, j) = group_reduce(
         {2, Range{1, 4}, Range{0, 10, 3}}, std::int64_t{0}, [&](auto a, auto b, auto c) { return (a + i) * b * c; },
-        add);
+        add_two);
   });
   CHECK_SAME(out.to_vector(), in.permuted({1, 0}).to_vector());
   CHECK_SAME(sums.to_vector(), std::vector<std::int64_t>{108, 108, 108, 324, 324, 324});
@@ -312,12 +312,12 @@ TEST_CASE("other algorithms' lambdas may have group loops") {
   const Array<float, 2> x(Shape{50, 300}, test::random_values<float>(50 * 300));
   const auto row_sum = [&](auto r) {
     return group_reduce(
-        300, 0.0f, [&](auto c) { return x(r, c); }, add);
+        300, 0.0f, [&](auto c) { return x(r, c); }, add_two);
   };
   const Array<float> sums = sum(x, Axis{1});
-  CHECK(reduce(50, 0.0f, row_sum, add) == sum(sums));
+  CHECK(reduce(50, 0.0f, row_sum, add_two) == sum(sums));
   const Segments halves(std::vector<std::int64_t>{0, 20, 50});
-  CHECK_SAME(reduce(50, 0.0f, row_sum, add, halves).to_vector(), sum(sums, halves).to_vector());
+  CHECK_SAME(reduce(50, 0.0f, row_sum, add_two, halves).to_vector(), sum(sums, halves).to_vector());
 }
 
 TEST_CASE("a misuse of group loops is refused with its remedy") {
@@ -377,7 +377,7 @@ TEST_CASE("a misuse of group loops is refused with its remedy") {
     one[0] = 1;
     return one[0];
   };
-  CHECK_REFUSED(reduce(2, 0, staged, add), ArgumentError, "parallel_for");
+  CHECK_REFUSED(reduce(2, 0, staged, add_two), ArgumentError, "parallel_for");
 }
 
 TEST_CASE("a Shared may fill local memory, and a larger one is refused with both sizes") {
@@ -390,7 +390,7 @@ TEST_CASE("a Shared may fill local memory, and a larger one is refused with both
       out[p] = all[count - 1 - p];
     });
   };
-  CHECK_REFUSED(reverse(bytes), DeviceError, std::to_string(4 * bytes).c_str(), std::to_string(bytes).c_str());
+  CHECK_REFUSED(reverse(bytes), DeviceError, std::to_string(4 * bytes), std::to_string(bytes));
   const int count = static_cast<int>(bytes / 4) - 64;
   reverse(count);
   CHECK(out.to_vector() == std::vector{count - 1, count - 2});
@@ -408,7 +408,7 @@ TEST_CASE("a checked run finds a bad index of a Shared, and a loop that is too l
   const Array<std::int64_t> count{(1LL << 32) + 5};
   const auto too_long = [&](auto p) {
     out[p] = group_reduce(
-        count[0], 0, [](auto) { return 1; }, add);
+        count[0], 0, [](auto) { return 1; }, add_two);
   };
   CHECK_REFUSED(parallel_for(2, too_long), ArgumentError, "4294967301 passes");
 }

@@ -15,13 +15,13 @@ T in_runs(const std::vector<T>& terms) {
 }
 
 template <class T>
-struct Rows {
+struct HostMatrix {
   static constexpr int width = 97;
   std::vector<std::int64_t> starts{0};
   std::vector<int> columns;
   std::vector<T> values;
 
-  explicit Rows(const std::vector<int>& lengths) {
+  explicit HostMatrix(const std::vector<int>& lengths) {
     for (const int length : lengths) starts.push_back(starts.back() + length);
     for (const std::uint32_t bits : test::random_values<std::uint32_t>(starts.back()))
       columns.push_back(static_cast<int>(bits % width));
@@ -51,7 +51,7 @@ TEMPLATE_TEST_CASE("a sparse product keeps its order for rows of any length", "[
   std::vector<int> lengths{0, 3, 64, 1, 0, 63, 27, 27, 27, 64, 64};
   lengths.resize(300);
   if (GENERATE(false, true)) lengths.insert(lengths.end(), {65, 2, 128, 4096, 0, 4097, 5});
-  const Rows<TestType> rows(lengths);
+  const HostMatrix<TestType> rows(lengths);
   const CsrMatrix<TestType> a = rows.on_device();
   const Array<TestType> x(test::random_values<TestType>(a.extent(1), 3));
   CHECK_SAME(matmul(a, x).to_vector(), rows.times(x.to_vector()));
@@ -61,8 +61,8 @@ TEMPLATE_TEST_CASE("a sparse product keeps its order for rows of any length", "[
 }
 
 TEST_CASE("a sparse product takes views, and sees values that have changed") {
-  Rows<float> rows({5, 70, 0, 9});
-  const CsrMatrix<float> a({4, Rows<float>::width}, Array<std::int64_t>(rows.starts), Array<int>(rows.columns),
+  HostMatrix<float> rows({5, 70, 0, 9});
+  const CsrMatrix<float> a({4, HostMatrix<float>::width}, Array<std::int64_t>(rows.starts), Array<int>(rows.columns),
                            Array<float>(rows.values));
   a.values()[6] = rows.values[6] = 12;
   const auto x = Array<float, 2>(Shape{2, a.extent(1)}, test::random_values<float>(2 * a.extent(1))).permuted({1, 0});
@@ -74,10 +74,10 @@ TEST_CASE("a sparse product takes views, and sees values that have changed") {
 
 TEST_CASE("a sparse matrix may have no rows or no entries") {
   ON_BOTH_KINDS();
-  const Array<float> x(Rows<float>::width);
-  CHECK(matmul(Rows<float>({}).on_device(), x).size() == 0);
+  const Array<float> x(HostMatrix<float>::width);
+  CHECK(matmul(HostMatrix<float>({}).on_device(), x).size() == 0);
   const Array<float> y{1, 2};
-  matmul(Rows<float>({0, 0}).on_device(), x, y);
+  matmul(HostMatrix<float>({0, 0}).on_device(), x, y);
   CHECK(y.to_vector() == std::vector<float>{0, 0});
 }
 

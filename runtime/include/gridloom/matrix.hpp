@@ -2,6 +2,7 @@
 /// Transposition, and products of dense matrices (docs/matrices.md). None waits.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 
@@ -94,7 +95,7 @@ requires(detail::is_matrix_rank(RankA) && detail::is_matrix_rank(RankB) && RankC
 template <MatrixElement A, int RankA, SameElement<A> B, int RankB>
 requires(detail::is_matrix_rank(RankA) && detail::is_matrix_rank(RankB))
     [[nodiscard]] auto matmul(const Array<A, RankA>& a, const Array<B, RankB>& b, const MatmulOptions& options = {}) {
-  auto c = Array<std::remove_const_t<A>, (RankA > RankB ? RankA : RankB)>::uninitialized(
+  auto c = Array<std::remove_const_t<A>, std::max(RankA, RankB)>::uninitialized(
       a.device(), detail::product_shape(a.shape(), b.shape()));
   matmul(a, b, c, options);
   return c;

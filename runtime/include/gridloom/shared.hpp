@@ -16,7 +16,7 @@ namespace detail {
 /// Tells the Shared arrays that are alive in a lambda apart, for as long as a handle keeps it.
 struct SharedPlace {
   /// Throws ArgumentError outside a lambda, inside a group loop, or for a bad shape.
-  SharedPlace(const Shape& shape, int rank, std::size_t element_size);
+  SharedPlace(const Shape& given, int rank, std::size_t element_size);
   ~SharedPlace();
   SharedPlace(const SharedPlace&) = delete;
   SharedPlace& operator=(const SharedPlace&) = delete;

@@ -115,7 +115,7 @@ class Multiplication {
     const std::int64_t lanes = 16 / size_;
     const auto define_input = [&](std::string_view name, const Strided& array, const MatrixStrides& strides,
                                   std::int64_t outer) {
-      define(formatted("{}_ALONG", name), int{lies_along_inner(strides)});
+      define(formatted("{}_ALONG", name), lies_along_inner(strides) ? 1 : 0);
       if (blocking.rows != 0)
         define(formatted("{}_WIDE", name), is_wide_input(array, strides, outer, lanes) ? lanes : 1);
     };
@@ -136,7 +136,7 @@ class Multiplication {
       define("STAGES", blocking.stages);
       define("TENSOR_TYPES", input_ == Scalar::f16 ? R"("f16.f16")" : R"("bf16.bf16")");
     }
-    define("C_DENSE", int{job_.c.inner == 1});
+    define("C_DENSE", job_.c.inner == 1 ? 1 : 0);
     define("MINUS_ZERO", is_short_float(input_) ? "0x8000" : "-0.0f");
     const std::int64_t longest =
         std::max({std::abs(job_.a.outer), std::abs(job_.a.inner), std::abs(job_.b.outer), std::abs(job_.b.inner)});

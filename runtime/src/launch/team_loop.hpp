@@ -11,6 +11,6 @@ namespace gridloom::detail {
 ClosureUse with_teams(Recording& recording, ClosureUse use);
 
 /// For a space of up to three loops.
-Event run_team_loop(Recording& recording, const ClosureUse& use);
+Event run_team_loop(Recording& recording, const ClosureUse& given);
 
 }  // namespace gridloom::detail

@@ -70,8 +70,8 @@ void list_sides(const Order& order, std::int64_t CopyLoop::*step, Boxes::Side* s
 std::optional<Boxes> plan_boxes(const CopyPlan& plan, std::int64_t most_volume) {
   std::array<BoxLoop, max_rank> all{};
   Order target;
-  for (auto loop = plan.loops.rbegin(); loop != plan.loops.rend(); ++loop)
-    target.push_back(&(all.at(target.size()) = {*loop}));
+  for (const auto& loop : plan.loops) target.push_back(&(all.at(target.size()) = {loop}));
+  std::reverse(target.begin(), target.end());
   Order source = target;
   std::stable_sort(source.begin(), source.end(),
                    [](const BoxLoop* a, const BoxLoop* b) { return std::abs(a->from) < std::abs(b->from); });
