@@ -60,7 +60,7 @@ TEST_CASE("a product of floats keeps its order, in whole blocks and partial ones
 TEST_CASE("large, thin and deep products keep the same order") {
   ON_BOTH_KINDS();
   check_shape<float>(1, 1, 1);
-  check_shape<float>(513, 131, 387);
+  check_shape<float>(513, 61, 515);
   check_shape<float>(300, 1028, 12);
   check_shape<float>(2, 120 * 1024 + 1, 3);
   check_product(random_array<float, 3>({70, 4, 2052}, 1), random_array<float, 3>({70, 2052, 8}, 2));
@@ -76,6 +76,28 @@ TEMPLATE_TEST_CASE("other types are summed in their compute type, and rounded on
   const Array<ComputeType<TestType>, 3> wide(Shape{60, 4, 8});
   matmul(a, b, wide);
   CHECK_SAME(wide.to_vector(), on_host<ComputeType<TestType>>(a, b));
+}
+
+TEST_CASE("a GPU's largest blocks keep the order") {
+  if (!test::needs(current_device().capabilities().kind == DeviceKind::gpu, "a GPU")) return;
+  const auto a = random_array<float, 2>({4090, 1036}, 1);
+  const auto b = random_array<float, 2>({1036, 4096}, 2);
+  const Range some_rows{0, 4090, 141};
+  CHECK_SAME(matmul(a, b).section(some_rows, Range{4096}).to_vector(),
+             on_host<float>(a.section(some_rows, Range{1036}), b));
+}
+
+TEST_CASE("a GPU's products of doubles keep the order in each size of block, with subnormal sums too") {
+  const Capabilities& device = current_device().capabilities();
+  if (!test::needs(device.kind == DeviceKind::gpu && device.fp64, "a GPU with double")) return;
+  for (const double scale : {1.0, 0x1p-520}) {
+    const auto array = [&](const Shape& shape, unsigned seed) {
+      std::vector<double> values = test::random_values<double>(shape.size(), seed);
+      for (double& value : values) value *= scale / 3;
+      return Array<double, 2>(shape, values);
+    };
+    for (const int n : {50, 700, 1100, 2047}) check_product(array({n, 22}, 1), array({22, n + 1}, 2));
+  }
 }
 
 TEMPLATE_TEST_CASE("tensor cores give the exact product of small integers, in every layout", "", half, bfloat16) {
@@ -98,6 +120,7 @@ TEMPLATE_TEST_CASE("tensor cores give the exact product of small integers, in ev
   for (int layout = 0; layout < 4; ++layout) {
     check(1, 136, 1096, 264, layout);
     check(150, 72, 88, 80, layout);
+    check(1, 515, 37, 513, layout);
   }
 }
 

@@ -47,4 +47,7 @@
 
 #define LOOM_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); ++index)
 
+// The number of a CPU's work-item, where the last counts as the first. See with_spare_item() in plan/geometry.hpp.
+LOOM_INLINE long loom_last_first(void) { return (get_global_id(0) != 0 ? get_global_id(0) : get_global_size(0)) - 1; }
+
 #endif

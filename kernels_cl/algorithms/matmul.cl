@@ -13,13 +13,16 @@ typedef struct {
 
 typedef struct {
   long batches, rows, columns, depth;
-  long first_slice, slices, part;
+  long first_slice, slices, part, blocks;
   loom_strides a, b, c, sums;
 } loom_product;
 
 #define LOOM_PRODUCT_PARAMETERS LOOM_INPUT(a), LOOM_INPUT(b), LOOM_OUTPUT(c), LOOM_OUTPUT(sums), loom_product job
 #define LOOM_PLACE(of, matrix, row, column) \
   (job.of.origin + (matrix)*job.of.batch + (row)*job.of.outer + (column)*job.of.inner)
+
+// Where the last run of `wide` starts on an axis. If that is partial, the rows of the input have room for it.
+#define LOOM_LAST(count, wide) (((count)-1) & -(long)(wide))
 
 // A work-group's block of the output, and its stretch of the inner axis.
 typedef struct {
@@ -30,7 +33,8 @@ typedef struct {
 // Blocks that run together form a band of the output, and so share their inputs in the cache.
 LOOM_INLINE loom_block loom_block_of_group(loom_product job, int height, int width) {
   const uint band = 8, down = (job.rows + height - 1) / height, across = (job.columns + width - 1) / width;
-  const uint block = (uint)get_group_id(0) % (down * across), rest = (uint)get_group_id(0) / (down * across);
+  const uint group = LOOM_GROUP == 1 ? loom_last_first() : get_group_id(0), block = group % (down * across),
+             rest = group / (down * across);
   const uint top = block / (band * across) * band, within = block % (band * across), high = min(band, down - top);
   const uint slice = rest / (uint)job.batches;
   const long begin = (job.first_slice + slice) * LOOM_SLICE;
@@ -42,18 +46,6 @@ LOOM_INLINE loom_block loom_block_of_group(loom_product job, int height, int wid
                             slice * job.part};
   return found;
 }
-
-// Takes one element's sum over the slice that ends at `end`.
-#define LOOM_DELIVER(sum, end, row, column)                                                                     \
-  {                                                                                                             \
-    global LOOM_T* total = LOOM_ARRAY(LOOM_T, sums) + block.part + LOOM_PLACE(sums, block.matrix, row, column); \
-    const LOOM_T value = (end)-block.begin > LOOM_SLICE ? *total + (sum) : (sum);                               \
-    if ((end) == job.depth && job.part == 0) {                                                                  \
-      LOOM_ARRAY(LOOM_OUT, c)[LOOM_PLACE(c, block.matrix, row, column)] = LOOM_ENCODE(LOOM_CANONICAL(value));   \
-    } else {                                                                                                    \
-      *total = value;                                                                                           \
-    }                                                                                                           \
-  }
 
 // Adds up the slices that were worked out side by side. The total so far lies one part before them.
 LOOM_KERNEL void loom_add_slices(LOOM_PRODUCT_PARAMETERS, long run) {

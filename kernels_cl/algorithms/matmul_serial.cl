@@ -51,11 +51,27 @@ LOOM_INLINE void loom_copy_run(local LOOM_T* to, long apart, global const LOOM_I
   }
 }
 
+// A processor's own prefetching does not find the next of some short rows that lie pages apart.
+LOOM_INLINE void loom_prefetch_run(global const void* from, long bytes) {
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+  for (long byte = 0; byte < bytes; byte += 64) __builtin_prefetch((const char*)((size_t)from + byte));
+#endif
+}
+
+// Runs a statement for each column `j`, whose element is number `at` of a row with this stride.
+#define LOOM_FOR_COLUMNS(stride, STATEMENT)                                      \
+  if ((stride) == 1) {                                                           \
+    LOOM_INDEPENDENT for (long j = 0, at = 0; j < columns; ++j, ++at) STATEMENT; \
+  } else {                                                                       \
+    for (long j = 0, at = 0; j < columns; ++j, at += (stride)) STATEMENT;        \
+  }
+
 LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
   local loom_vector a_vectors[LOOM_HEIGHT * LOOM_STEP / LOOM_LANES], b_vectors[LOOM_STEP * LOOM_WIDTH / LOOM_LANES];
   local loom_vector sum_vectors[LOOM_HEIGHT * LOOM_WIDTH / LOOM_LANES];
   local LOOM_T *a_rows = (local LOOM_T*)a_vectors, *b_panels = (local LOOM_T*)b_vectors,
                *sums = (local LOOM_T*)sum_vectors;
+  if (loom_last_first() == job.blocks) return;
   const loom_block block = loom_block_of_group(job, LOOM_HEIGHT, LOOM_WIDTH);
   const int rows = min(job.rows - block.top, (long)LOOM_HEIGHT),
             columns = min(job.columns - block.left, (long)LOOM_WIDTH);
@@ -80,6 +96,7 @@ LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
                       b + j * job.b.outer, job.b.inner, j < columns ? length : 0, length);
     } else {
       for (int k = 0; k < length; ++k) {
+        if (k + 4 < length && job.b.outer == 1) loom_prefetch_run(b + (k + 4) * job.b.inner, columns * sizeof(LOOM_IN));
         for (int j = 0; j < columns; j += LOOM_COLUMNS)
           loom_copy_run(b_panels + j * LOOM_STEP + k * LOOM_COLUMNS, 1, b + j * job.b.outer + k * job.b.inner,
                         job.b.outer, min(columns - j, LOOM_COLUMNS), LOOM_COLUMNS);
@@ -95,11 +112,18 @@ LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
     const long end = at + length;
     if (end % LOOM_SLICE != 0 && end != block.end) continue;
     for (long i = 0; i < rows; ++i) {
-      if (job.c.inner == 1 && job.sums.inner == 1) {
-        LOOM_INDEPENDENT for (long j = 0; j < columns; ++j)
-            LOOM_DELIVER(sums[i * LOOM_WIDTH + j], end, block.top + i, block.left + j)
+      local LOOM_T* row = sums + i * LOOM_WIDTH;
+      global LOOM_T* totals =
+          LOOM_ARRAY(LOOM_T, sums) + block.part + LOOM_PLACE(sums, block.matrix, block.top + i, block.left);
+      if (end - block.begin > LOOM_SLICE) {
+        LOOM_FOR_COLUMNS(job.sums.inner, row[j] = totals[at] + row[j])
+      }
+      if (end == job.depth && job.part == 0) {
+        global LOOM_OUT* results = LOOM_ARRAY(LOOM_OUT, c) + LOOM_PLACE(c, block.matrix, block.top + i, block.left);
+        if (i + 2 < rows && job.c.inner == 1) loom_prefetch_run(results + 2 * job.c.outer, columns * sizeof(LOOM_OUT));
+        LOOM_FOR_COLUMNS(job.c.inner, results[at] = LOOM_ENCODE(LOOM_CANONICAL(row[j])))
       } else {
-        for (long j = 0; j < columns; ++j) LOOM_DELIVER(sums[i * LOOM_WIDTH + j], end, block.top + i, block.left + j)
+        LOOM_FOR_COLUMNS(job.sums.inner, totals[at] = row[j])
       }
     }
   }

@@ -26,13 +26,14 @@ typedef LOOM_PASTE(LOOM_OUT, LOOM_W) loom_wide_output;
   ((along) ? LOOM_FIRST_(n, wide) % LOOM_STEP : LOOM_FIRST_(n, wide) / (extent))
 
 // Declares an input's pointer, offsets and registers. Beyond the matrix's edge, its last rows are loaded again.
-#define LOOM_OPEN(x, start, count, extent, along, wide)                                                           \
-  global const LOOM_IN* x##_at = LOOM_ARRAY(const LOOM_IN, x) + LOOM_PLACE(x, block.matrix, start, block.begin);  \
-  LOOM_OFFSET x##_offsets[LOOM_LOADS(extent, wide)];                                                              \
-  LOOM_IN x##_held[LOOM_LOADS(extent, wide)][LOOM_W];                                                             \
-  LOOM_EACH(n, LOOM_LOADS(extent, wide)) {                                                                        \
-    const long outer = min((long)LOOM_OUTER(n, extent, along, wide), (count) - (start) - ((along) ? 1 : (wide))); \
-    x##_offsets[n] = outer * job.x.outer + LOOM_INNER(n, extent, along, wide) * job.x.inner;                      \
+#define LOOM_OPEN(x, start, count, extent, along, wide)                                                          \
+  global const LOOM_IN* x##_at = LOOM_ARRAY(const LOOM_IN, x) + LOOM_PLACE(x, block.matrix, start, block.begin); \
+  LOOM_OFFSET x##_offsets[LOOM_LOADS(extent, wide)];                                                             \
+  LOOM_IN x##_held[LOOM_LOADS(extent, wide)][LOOM_W];                                                            \
+  LOOM_EACH(n, LOOM_LOADS(extent, wide)) {                                                                       \
+    const long outer =                                                                                           \
+        min((long)LOOM_OUTER(n, extent, along, wide), LOOM_LAST(count, (along) ? 1 : (wide)) - (start));         \
+    x##_offsets[n] = outer * job.x.outer + LOOM_INNER(n, extent, along, wide) * job.x.inner;                     \
   }
 
 // Beyond the inner axis it gives `filler`.
@@ -68,8 +69,25 @@ typedef LOOM_PASTE(LOOM_OUT, LOOM_W) loom_wide_output;
   LOOM_FETCH(a, left, LOOM_MINUS_ZERO, LOOM_HEIGHT, LOOM_A_ALONG, LOOM_A_WIDE) \
   LOOM_FETCH(b, left, 0, LOOM_WIDTH, LOOM_B_ALONG, LOOM_B_WIDE)
 
+// Hopper's tensor cores multiply doubles twice as fast, and with the same bits: as fused multiply-adds in the order of
+// the inner axis. Other generations have not been checked for that.
+#define LOOM_BY_WARPS (LOOM_W == 2 && LOOM_PTX == 90)
+#if LOOM_BY_WARPS
+#define LOOM_DOWN 8
+#define LOOM_ACROSS 4
+
+// Adds a product of 16 by 4 and 4 by 8. A work-item has two of its rows in `upper` and `lower`, and two of its columns.
+LOOM_INLINE void loom_multiply_in_warp(double* upper, double* lower, double2 a, double b) {
+  double p = upper[0], q = upper[2], r = lower[0], s = lower[2];
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+d"(p), "+d"(q), "+d"(r), "+d"(s)
+      : "d"(a.x), "d"(a.y), "d"(b));
+  upper[0] = p, upper[2] = q, lower[0] = r, lower[2] = s;
+}
+#else
 #define LOOM_DOWN (LOOM_HEIGHT / LOOM_ROWS)
 #define LOOM_ACROSS (LOOM_WIDTH / LOOM_COLUMNS)
+#endif
 
 // Runs a statement for each LOOM_C_WIDE of a work-item's sums that lie in the matrix. They are `values`, and their
 // place is `at`.
@@ -104,11 +122,17 @@ LOOM_KERNEL
   local loom_wide a_tiles[2][LOOM_STEP][LOOM_PITCH(LOOM_HEIGHT) / LOOM_W];
   local loom_wide b_tiles[2][LOOM_STEP][LOOM_PITCH(LOOM_WIDTH) / LOOM_W];
   const loom_block block = loom_block_of_group(job, LOOM_HEIGHT, LOOM_WIDTH);
+  const int lane = get_local_id(0) % 32, warp = get_local_id(0) / 32;
+#if LOOM_BY_WARPS
+  // The instruction has four neighbours share a row of each input. Each eight read their rows from different banks.
+  const int line = lane / 8 + lane / 4 % 2 * 4, warps_across = LOOM_WIDTH / LOOM_COLUMNS / 4;
+  const int x = warp % warps_across * 2 * LOOM_COLUMNS + lane % 4, y = warp / warps_across * 4 * LOOM_ROWS + line;
+#else
   // A warp is 4 work-items down and 8 across. Pairs of neighbours read the same column, which local memory serves at
   // once.
-  const int lane = get_local_id(0) % 32, warp = get_local_id(0) / 32;
   const int x = warp % (LOOM_ACROSS / 8) * 8 + lane / 2 % 8;
   const int y = warp / (LOOM_ACROSS / 8) * 4 + lane / 16 * 2 + lane % 2;
+#endif
   LOOM_OPEN(a, block.top, job.rows, LOOM_HEIGHT, LOOM_A_ALONG, LOOM_A_WIDE)
   LOOM_OPEN(b, block.left, job.columns, LOOM_WIDTH, LOOM_B_ALONG, LOOM_B_WIDE)
 
@@ -131,6 +155,18 @@ LOOM_KERNEL
       } else if (left > 0) {
         LOOM_FETCH_BOTH(left)
       }
+#if LOOM_BY_WARPS
+      LOOM_EACH(four, LOOM_STEP / 4) {
+        const int k = 4 * four + lane % 4;
+        LOOM_EACH(j, LOOM_COLUMNS / 4) {
+          const double2 of_b = b_tiles[side][k][x - lane % 4 + line + 8 * j];
+          LOOM_EACH(i, LOOM_ROWS / 2)
+            LOOM_EACH(w, 2)
+              loom_multiply_in_warp(sums[2 * i] + 4 * j + w, sums[2 * i + 1] + 4 * j + w, a_tiles[side][k][y + 8 * i],
+                                    w == 0 ? of_b.x : of_b.y);
+        }
+      }
+#else
       LOOM_EACH(k, LOOM_STEP) {
         LOOM_T of_a[LOOM_ROWS], of_b[LOOM_COLUMNS];
         LOOM_EACH(i, LOOM_ROWS / LOOM_W) {
@@ -144,6 +180,7 @@ LOOM_KERNEL
         LOOM_EACH(i, LOOM_ROWS)
           LOOM_EACH(j, LOOM_COLUMNS) sums[i][j] = fma(of_a[i], of_b[j], sums[i][j]);
       }
+#endif
     }
 
     long top = block.top + y * LOOM_W, left = block.left + x * LOOM_W;

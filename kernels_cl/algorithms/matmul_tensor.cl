@@ -1,6 +1,7 @@
 // matmul.cl for half and bfloat16 on NVIDIA's tensor cores, in an order of their own. A work-group has a block of
 // LOOM_HEIGHT by LOOM_WIDTH, and each of its warps 64 by 64. Asynchronous copies keep LOOM_STAGES steps of the inner
 // axis in local memory. They move chunks of eight numbers, so both inputs must be dense and aligned along one axis.
+#include <gridloom/detail/async_copy.cl>
 
 // A staged tile keeps its input's order: its lines run along the inner axis, or across it.
 #define LOOM_CHUNKS_IN_LINE(extent, along) (((along) ? LOOM_STEP : (extent)) / 8)
@@ -23,7 +24,7 @@ LOOM_INLINE uint loom_swizzled(uint line, uint chunk, uint chunks_in_line) {
 #define LOOM_OPEN(x, start, count, extent, along)                                                                 \
   global const ushort* x##_from[LOOM_COPIES(extent)];                                                             \
   LOOM_EACH(n, LOOM_COPIES(extent)) {                                                                             \
-    const long outer = min((start) + LOOM_OUTER(n, extent, along), (count) - ((along) ? 1 : 8));                  \
+    const long outer = min((start) + LOOM_OUTER(n, extent, along), LOOM_LAST(count, (along) ? 1 : 8));            \
     x##_from[n] = LOOM_ARRAY(const ushort, x) + LOOM_PLACE(x, block.matrix, outer, LOOM_INNER(n, extent, along)); \
   }
 
@@ -44,7 +45,7 @@ LOOM_INLINE uint loom_swizzled(uint line, uint chunk, uint chunks_in_line) {
       LOOM_COPY(a, memory + (stage)*LOOM_STAGE_BYTES, left, LOOM_HEIGHT, LOOM_A_ALONG)                                \
       LOOM_COPY(b, memory + (stage)*LOOM_STAGE_BYTES + 16 * LOOM_CHUNKS(LOOM_HEIGHT), left, LOOM_WIDTH, LOOM_B_ALONG) \
     }                                                                                                                 \
-    asm volatile("cp.async.commit_group;" ::: "memory");                                                              \
+    LOOM_CLOSE_BATCH_();                                                                                              \
   }
 
 // Loads 16 by 16 numbers as four quarters. Bit `outer_bit` of a quarter's number picks its half along the outer axis,
@@ -77,33 +78,43 @@ LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
   const int depth = job.depth;
   LOOM_OPEN(a, block.top, job.rows, LOOM_HEIGHT, LOOM_A_ALONG)
   LOOM_OPEN(b, block.left, job.columns, LOOM_WIDTH, LOOM_B_ALONG)
-  LOOM_EACH(stage, LOOM_STAGES - 1) LOOM_COPY_STEP(stage, depth - stage * LOOM_STEP)
+  LOOM_EACH(stage, LOOM_STAGES) LOOM_COPY_STEP(stage, depth - stage * LOOM_STEP)
 
+  // While the tensor cores take one part of 16 from registers, the next is loaded into others. So a stage is free as
+  // soon as its last part is loaded.
   float sums[4][8][4] = {{{0}}};
-  uint used = 0, filled = LOOM_STAGES - 1;
+  uint of_a[2][4][4], of_b[2][4][4], used = 0;
+#define LOOM_LOAD_PART(part)                                                                                     \
+  LOOM_EACH(i, 4) {                                                                                              \
+    const uint tile = memory + used * LOOM_STAGE_BYTES;                                                          \
+    loom_load_quarters(of_a[(part) % 2][i], tile, top + 16 * i, 16 * (part), 0, LOOM_HEIGHT, LOOM_A_ALONG);      \
+    loom_load_quarters(of_b[(part) % 2][i], tile + 16 * LOOM_CHUNKS(LOOM_HEIGHT), left + 16 * i, 16 * (part), 1, \
+                       LOOM_WIDTH, LOOM_B_ALONG);                                                                \
+  }
+  LOOM_AWAIT_BATCHES_(LOOM_STAGES - 1);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  LOOM_LOAD_PART(0)
 #pragma nounroll
   for (int rest = depth; rest > 0; rest -= LOOM_STEP) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(LOOM_STAGES - 2) : "memory");
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const uint a_tile = memory + used * LOOM_STAGE_BYTES, b_tile = a_tile + 16 * LOOM_CHUNKS(LOOM_HEIGHT);
     LOOM_EACH(part, LOOM_STEP / 16) {
-      uint of_a[4][4], of_b[4][4];
-      LOOM_EACH(i, 4) {
-        loom_load_quarters(of_a[i], a_tile, top + 16 * i, 16 * part, 0, LOOM_HEIGHT, LOOM_A_ALONG);
-        loom_load_quarters(of_b[i], b_tile, left + 16 * i, 16 * part, 1, LOOM_WIDTH, LOOM_B_ALONG);
+      const bool is_last = part + 1 == LOOM_STEP / 16;
+      const uint freed = used;
+      if (is_last) {
+        LOOM_AWAIT_BATCHES_(LOOM_STAGES - 2);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        used = used + 1 < LOOM_STAGES ? used + 1 : 0;
       }
-      if (part == 0) LOOM_COPY_STEP(filled, rest - (LOOM_STAGES - 1) * LOOM_STEP)
+      LOOM_LOAD_PART(is_last ? 0 : part + 1)
+      if (is_last) LOOM_COPY_STEP(freed, rest - LOOM_STAGES * LOOM_STEP)
       LOOM_EACH(i, 4)
         LOOM_EACH(j, 8) {
+          const uint *from_a = of_a[part % 2][i], *from_b = of_b[part % 2][j / 2] + j % 2 * 2;
           asm("mma.sync.aligned.m16n8k16.row.col.f32." LOOM_TENSOR_TYPES
               ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
               : "+f"(sums[i][j][0]), "+f"(sums[i][j][1]), "+f"(sums[i][j][2]), "+f"(sums[i][j][3])
-              : "r"(of_a[i][0]), "r"(of_a[i][1]), "r"(of_a[i][2]), "r"(of_a[i][3]), "r"(of_b[j / 2][j % 2 * 2]),
-                "r"(of_b[j / 2][j % 2 * 2 + 1]));
+              : "r"(from_a[0]), "r"(from_a[1]), "r"(from_a[2]), "r"(from_a[3]), "r"(from_b[0]), "r"(from_b[1]));
         }
     }
-    filled = used;
-    used = used + 1 < LOOM_STAGES ? used + 1 : 0;
   }
 
   // A work-item has pairs of neighbouring columns, in rows that lie eight apart.

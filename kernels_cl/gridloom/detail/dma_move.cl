@@ -79,17 +79,6 @@ LOOM_INLINE loom_chunk loom_chunk_at(loom_transfer t, loom_span span, uint numbe
 // Whether a load of this width is left to cp.async.
 LOOM_INLINE bool loom_is_async(loom_transfer t, uint width) { return LOOM_DMA_CP_ASYNC && !t.store && width >= 4; }
 
-LOOM_INLINE void loom_copy_async(local char* to, global const char* from, uint width) {
-#if LOOM_DMA_CP_ASYNC
-#define LOOM_CP_ASYNC_(cache, bytes) \
-  asm volatile("cp.async." cache ".shared.global [%0], [%1], " bytes ";" ::"r"(at), "l"(from) : "memory")
-  const uint at = (uint)(size_t)to;
-  if (width == 16) LOOM_CP_ASYNC_("cg", "16");
-  if (width == 8) LOOM_CP_ASYNC_("ca", "8");
-  if (width == 4) LOOM_CP_ASYNC_("ca", "4");
-#endif
-}
-
 LOOM_INLINE void loom_copy_all_async(local char* to, global const char* from, uint bytes, uint width) {
   for (uint at = 0; at < bytes; at += width) loom_copy_async(to + at, from + at, width);
 }

@@ -1,4 +1,5 @@
 // The DMA object: its declaration, and its work-items' roles.
+#include <gridloom/detail/async_copy.cl>
 #include <gridloom/detail/shuffle.cl>
 
 // NVIDIA has 16 barriers for a work-group. barrier() takes the first, each object two, and compute work-items the last.
@@ -67,7 +68,7 @@ LOOM_INLINE void loom_wait_for_dma_start(loom_dma dma) {
 
 LOOM_INLINE void loom_commit_copies(loom_dma dma, loom_dma_state* state) {
 #if LOOM_DMA_CP_ASYNC
-  asm volatile("cp.async.commit_group;" ::: "memory");
+  LOOM_CLOSE_BATCH_();
   if (dma.deferred) return;
   const ulong ticket = ++state->commits & 255;
   state->tickets = (state->tickets & ~(255ul << 8 * dma.id)) | ticket << 8 * dma.id;
@@ -77,15 +78,14 @@ LOOM_INLINE void loom_commit_copies(loom_dma dma, loom_dma_state* state) {
 #if LOOM_DMA_CP_ASYNC
 // Waits for all but the last `later` batches. The instruction takes only a literal.
 LOOM_INLINE void loom_await_batches(uint later) {
-#define LOOM_AWAIT_(n) asm volatile("cp.async.wait_group " #n ";" ::: "memory")
   switch (later) {
-    case 0: LOOM_AWAIT_(0); break;
-    case 1: LOOM_AWAIT_(1); break;
-    case 2: LOOM_AWAIT_(2); break;
-    case 3: LOOM_AWAIT_(3); break;
-    case 4: LOOM_AWAIT_(4); break;
-    case 5: LOOM_AWAIT_(5); break;
-    default: LOOM_AWAIT_(6);
+    case 0: LOOM_AWAIT_BATCHES_(0); break;
+    case 1: LOOM_AWAIT_BATCHES_(1); break;
+    case 2: LOOM_AWAIT_BATCHES_(2); break;
+    case 3: LOOM_AWAIT_BATCHES_(3); break;
+    case 4: LOOM_AWAIT_BATCHES_(4); break;
+    case 5: LOOM_AWAIT_BATCHES_(5); break;
+    default: LOOM_AWAIT_BATCHES_(6);
   }
 }
 #endif

@@ -8,6 +8,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/scalar.hpp"
+#include "plan/geometry.hpp"
 #include "plan/matmul_plan.hpp"
 #include "record/recording.hpp"
 
@@ -42,44 +43,77 @@ bool is_wide(const Strided& array, const MatrixStrides& strides, std::int64_t ex
          address_of(array.view) % (lanes * array.element_size) == 0;
 }
 
+/// A batch of matrices that are summed over `inner`.
+struct Factor {
+  Strided array;
+  MatrixStrides strides;
+  std::int64_t outer;  ///< The extent, with any padding.
+
+  [[nodiscard]] bool is_wide(std::int64_t depth, std::int64_t lanes) const {
+    return lies_along_inner(strides) ? detail::is_wide(array, strides, depth, lanes)
+                                     : detail::is_wide(array, turned(strides), outer, lanes);
+  }
+};
+
+/// A copy that is dense along its outer axis, in aligned rows.
+Factor packed(const Factor& factor, std::int64_t batches, std::int64_t depth) {
+  const auto& [array, strides, outer] = factor;
+  const std::int64_t size = array.element_size;
+  const std::int64_t pitch = round_up(outer, 8);
+  const Shape shape{strides.batch != 0 ? batches : 1, depth, outer};
+  const View memory =
+      allocate(Device(array.view.storage->device()), shape[0] * depth * pitch * size, Contents::uninitialized);
+  copy(with_strides(array.view, strides.origin * size, shape, {strides.batch, strides.inner, strides.outer}, size),
+       with_strides(memory, 0, shape, {depth * pitch, pitch, 1}, size));
+  return {
+      {memory, {shape[0], depth, pitch}, nullptr, size}, {0, strides.batch != 0 ? depth * pitch : 0, 1, pitch}, pitch};
+}
+
 class Multiplication {
  public:
   Multiplication(Scalar input, Scalar output, const Strided& a, const Strided& b, const Strided& c)
       : input_(input),
         output_(output),
-        a_(&a),
-        b_(&b),
         c_(c),
         device_(c.view.storage->device()),
         job_{.batches = c.shape.rank() == 3 ? c.shape[0] : 1,
              .rows = rows_of(c),
              .columns = columns_of(c),
              .depth = columns_of(a),
-             .a = strides_as_matrix(a),
-             .b = turned(strides_as_matrix(b)),
-             .c = strides_as_matrix(c)} {
+             .c = strides_as_matrix(c)},
+        a_{a, strides_as_matrix(a), job_.rows},
+        b_{b, turned(strides_as_matrix(b)), job_.columns} {
     if (lies_along_inner(job_.c)) return;
     // The transposed product has the same bits, and stores along rows.
     std::swap(a_, b_);
-    std::swap(job_.a, job_.b);
     std::swap(job_.rows, job_.columns);
     job_.c = turned(job_.c);
   }
 
   Event run(const MatmulOptions& options) {
     const bool for_cpu = tuning(Device(device_)).reduce.group_size < team_size && device_.quirks.loop_limit == 0;
-    std::vector<Blocking> blockings = blockings_for(job_, size_, for_cpu, device_.capabilities);
-    if (options.tensor_cores && suits_tensor_cores()) blockings.insert(blockings.begin(), tensor_blocking);
+    const bool wants_tensor_cores = options.tensor_cores && has_tensor_cores();
+    const std::int64_t lanes = wants_tensor_cores ? 8 : 16 / size_;
+    if (!for_cpu) pack_if_it_pays(a_, job_.columns, wants_tensor_cores);
+    if (!for_cpu) pack_if_it_pays(b_, job_.rows, wants_tensor_cores);
+    job_.a = a_.strides;
+    job_.b = b_.strides;
+    const bool are_wide = a_.is_wide(job_.depth, lanes) && b_.is_wide(job_.depth, lanes);
+    const bool lie_across = !lies_along_inner(job_.a) && !lies_along_inner(job_.b);
+    std::vector<Blocking> blockings = blockings_for(
+        job_, {size_, for_cpu, are_wide, are_wide && lie_across && device_.quirks.ptx != 0}, device_.capabilities);
+    if (wants_tensor_cores && are_wide) blockings.insert(blockings.begin(), tensor_blocking);
     for (const Blocking& blocking : blockings) {
       const std::string settings = settings_for(blocking);
       const auto recipe = [&] {
         if (input_ == Scalar::f64) require_fp64(device_, "matmul");
         Recipe made{"matmul", settings};
-        if (size_ == 4 && blocking.stages == 0) leave_room_for(512, device_, made.options);
+        if (size_ == 4 && blocking.stages == 0)
+          leave_room_for(blocking.has_large_patches() ? 256 : 512, device_, made.options);
         return made;
       };
       const std::array arrays{
-          array_argument(a_->view), array_argument(b_->view),
+          array_argument(a_.array.view), array_argument(b_.array.view),
           c_.strides || job_.depth > slice_length ? array_argument(c_.view) : output_argument(c_.view)};
       const Algorithm algorithm{"matmul", device_, settings, recipe, arrays};
       if (const auto passes = Passes::of_size(algorithm, "matmul.cl", blocking.group_size()))
@@ -89,17 +123,24 @@ class Multiplication {
   }
 
  private:
-  [[nodiscard]] bool is_wide_input(const Strided& array, const MatrixStrides& strides, std::int64_t outer,
-                                   std::int64_t lanes) const {
-    return lies_along_inner(strides) ? is_wide(array, strides, job_.depth, lanes)
-                                     : is_wide(array, turned(strides), outer, lanes);
+  /// Each of the factor's elements is used so many times. One that lies along the inner axis costs a work-group a
+  /// transposition at each step, but not on the way to tensor cores.
+  void pack_if_it_pays(Factor& factor, std::int64_t uses, bool for_tensor_cores) const {
+    constexpr std::int64_t uses_to_align = 512;
+    constexpr std::int64_t uses_to_turn = 4096;
+    constexpr std::int64_t most_bytes = 1 << 29;
+    const bool pays = factor.is_wide(job_.depth, for_tensor_cores ? 8 : 16 / size_)
+                          ? uses >= uses_to_turn && job_.depth >= slice_length && lies_along_inner(factor.strides) &&
+                                !for_tensor_cores
+                          : uses >= uses_to_align;
+    if (pays && factor.outer >= 128 && factor.array.shape.size() * factor.array.element_size <= most_bytes)
+      factor = packed(factor, job_.batches, job_.depth);
   }
 
-  [[nodiscard]] bool suits_tensor_cores() const {
+  [[nodiscard]] bool has_tensor_cores() const {
     const Capabilities& limits = device_.capabilities;
     return is_short_float(input_) && device_.quirks.ptx >= 80 && limits.local_memory_bytes > 32 << 10 &&
-           limits.max_group_size >= tensor_blocking.group_size() && job_.depth <= 1 << 30 &&
-           is_wide_input(*a_, job_.a, job_.rows, 8) && is_wide_input(*b_, job_.b, job_.columns, 8);
+           limits.max_group_size >= tensor_blocking.group_size() && job_.depth <= 1 << 30;
   }
 
   [[nodiscard]] std::string settings_for(const Blocking& blocking) const {
@@ -113,11 +154,9 @@ class Multiplication {
       define(converter, is_short_float(scalar) ? formatted("loom_{}_{}_", verb, cpp_name(scalar)) : "");
     };
     const std::int64_t lanes = 16 / size_;
-    const auto define_input = [&](std::string_view name, const Strided& array, const MatrixStrides& strides,
-                                  std::int64_t outer) {
-      define(formatted("{}_ALONG", name), lies_along_inner(strides) ? 1 : 0);
-      if (blocking.rows != 0)
-        define(formatted("{}_WIDE", name), is_wide_input(array, strides, outer, lanes) ? lanes : 1);
+    const auto define_input = [&](std::string_view name, const Factor& factor) {
+      define(formatted("{}_ALONG", name), lies_along_inner(factor.strides) ? 1 : 0);
+      if (blocking.rows != 0) define(formatted("{}_WIDE", name), factor.is_wide(job_.depth, lanes) ? lanes : 1);
     };
     define("T", opencl_name(computed_in(input_)));
     define("W", lanes);
@@ -126,8 +165,8 @@ class Multiplication {
     define("HEIGHT", blocking.height);
     define("WIDTH", blocking.width);
     define("STEP", blocking.step);
-    define_input("A", *a_, job_.a, job_.rows);
-    define_input("B", *b_, job_.b, job_.columns);
+    define_input("A", a_);
+    define_input("B", b_);
     if (blocking.rows == 0) return text;
     define("ROWS", blocking.rows);
     define("COLUMNS", blocking.columns);
@@ -148,7 +187,10 @@ class Multiplication {
     const std::int64_t slices = ceil_div(job_.depth, slice_length);
     const std::int64_t at_once = slices_at_once(job_, blocking, device_.capabilities);
     const std::int64_t count = job_.batches * job_.rows * job_.columns;
-    const std::int64_t items = blocking.count(job_) * passes.group_size();
+    const auto items = [&](std::int64_t parts) {
+      job_.blocks = blocking.count(job_) * parts;
+      return passes.serial() ? with_spare_item(job_.blocks, device_.capabilities) : job_.blocks * passes.group_size();
+    };
     const MatrixStrides dense{0, job_.rows * job_.columns, job_.columns, 1};
     const auto scratch = [&](std::int64_t parts) {
       return allocate(Device(device_), parts * count * size_, Contents::uninitialized);
@@ -157,7 +199,7 @@ class Multiplication {
       const bool sums_in_place = slices == 1 || blocking.stages != 0 || !is_short_float(output_);
       job_.sums = sums_in_place ? job_.c : dense;
       const View sums = sums_in_place ? c_.view : scratch(1);
-      return passes.launch("loom_matmul", items, {array_argument(sums), value_argument(job_)});
+      return passes.launch("loom_matmul", items(1), {array_argument(sums), value_argument(job_)});
     }
     const View sums = scratch(1 + at_once);
     job_.sums = dense;
@@ -166,7 +208,7 @@ class Multiplication {
     Event last;
     for (; job_.first_slice < slices; job_.first_slice += at_once) {
       job_.slices = std::min(at_once, slices - job_.first_slice);
-      passes.launch("loom_matmul", items * job_.slices, {array_argument(sums), value_argument(job_)});
+      passes.launch("loom_matmul", items(job_.slices), {array_argument(sums), value_argument(job_)});
       last = passes.launch("loom_add_slices", ceil_div(count, run),
                            {array_argument(sums), value_argument(job_), value_argument(run)});
     }
@@ -176,11 +218,11 @@ class Multiplication {
   Scalar input_;
   Scalar output_;
   std::int64_t size_ = size_of(computed_in(input_));
-  const Strided* a_;
-  const Strided* b_;
   const Strided& c_;
   DeviceState& device_;
   Product job_;
+  Factor a_;
+  Factor b_;
 };
 
 }  // namespace

@@ -58,6 +58,13 @@ DeviceSpace to_device_space(const Space& space);
 LoopPlan plan_loop(const Space& space, Traversal traversal, const Capabilities& device, const GroupLimits& limits,
                    const LoopTuning& tuning);
 
+/// The size of a CPU's launch, in groups of one, for a kernel that numbers its work-items with loom_last_first(). If
+/// the threads could share them evenly, PoCL gives its first thread one too many, and with one for each that doubles
+/// the time. So the first gets a spare one, which has nothing to do.
+inline std::int64_t with_spare_item(std::int64_t items, const Capabilities& device) {
+  return items + (items % device.compute_units == 0 && device.compute_units > 1 ? 1 : 0);
+}
+
 /// How the strided kernel of a lambda can take its points.
 struct PointsPerItem {
   std::int64_t count;            ///< At once, along the outermost loop.

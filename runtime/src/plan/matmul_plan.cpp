@@ -13,10 +13,11 @@ struct Candidate {
   double efficiency;  ///< On a full device, with no part of a block wasted.
 };
 
-constexpr std::array gpu_floats{
-    Candidate{{128, 128, 16, 8, 8}, 1},   Candidate{{128, 128, 8, 8, 8}, 0.96}, Candidate{{128, 64, 8, 8, 8}, 0.87},
-    Candidate{{64, 128, 8, 8, 8}, 0.86},  Candidate{{64, 64, 8, 8, 8}, 0.84},   Candidate{{64, 64, 16, 8, 4}, 0.8},
-    Candidate{{32, 128, 16, 8, 4}, 0.75}, Candidate{{128, 32, 16, 8, 4}, 0.75}, Candidate{{32, 32, 16, 4, 4}, 0.55}};
+constexpr std::array gpu_floats{Candidate{{256, 128, 8, 16, 8}, 1.06}, Candidate{{128, 128, 16, 8, 8}, 1},
+                                Candidate{{128, 128, 8, 8, 8}, 0.96},  Candidate{{128, 64, 8, 8, 8}, 0.87},
+                                Candidate{{64, 128, 8, 8, 8}, 0.86},   Candidate{{64, 64, 8, 8, 8}, 0.84},
+                                Candidate{{64, 64, 16, 8, 4}, 0.8},    Candidate{{32, 128, 16, 8, 4}, 0.75},
+                                Candidate{{128, 32, 16, 8, 4}, 0.75},  Candidate{{32, 32, 16, 4, 4}, 0.55}};
 constexpr std::array gpu_doubles{Candidate{{64, 128, 8, 8, 8}, 1}, Candidate{{64, 64, 8, 8, 4}, 0.8},
                                  Candidate{{32, 32, 8, 4, 4}, 0.6}};
 /// Heights are multiples of 12, and widths of 32.
@@ -25,7 +26,9 @@ constexpr std::array cpu_floats{Candidate{{240, 256, 128}, 1}, Candidate{{120, 1
 constexpr std::array cpu_doubles{Candidate{{144, 160, 128}, 1}, Candidate{{72, 96, 128}, 0.9},
                                  Candidate{{24, 32, 128}, 0.6}, Candidate{{12, 32, 8}, 0.3}};
 
-bool fits(const Blocking& blocking, std::int64_t size, const Capabilities& device) {
+bool fits(const Blocking& blocking, const ProductTraits& traits, const Capabilities& device) {
+  if (blocking.has_large_patches() && !traits.suits_large_patches) return false;
+  const std::int64_t size = traits.size;
   const std::int64_t edges = blocking.height + blocking.width;
   const std::int64_t bytes = blocking.rows == 0
                                  ? size * (edges * blocking.step + std::int64_t{blocking.height} * blocking.width)
@@ -37,7 +40,7 @@ bool fits(const Blocking& blocking, std::int64_t size, const Capabilities& devic
 /// How many work-groups keep a compute unit busy.
 std::int64_t groups_per_unit(const Blocking& blocking) { return blocking.rows == 0 ? 1 : 256 / blocking.group_size(); }
 
-double time_of(const Candidate& candidate, const Product& product, const Capabilities& device) {
+double time_of(const Candidate& candidate, const Product& product, bool are_wide, const Capabilities& device) {
   const Blocking& blocking = candidate.blocking;
   const std::int64_t at_once = slices_at_once(product, blocking, device);
   const std::int64_t turns =
@@ -47,8 +50,7 @@ double time_of(const Candidate& candidate, const Product& product, const Capabil
     return static_cast<double>(blocking.rows == 0 ? std::min(extent, whole) : extent);
   };
   // Rows that are not aligned are loaded a number at a time, which for a long step takes too many registers.
-  const bool is_crowded =
-      blocking.rows * blocking.columns * blocking.step > 512 && (product.depth | product.columns) % 4 != 0;
+  const bool is_crowded = blocking.rows * blocking.columns * blocking.step > 512 && !are_wide;
   return (is_crowded ? 1.1 : 1) * static_cast<double>(turns) / static_cast<double>(at_once) *
          side(blocking.height, product.rows) * side(blocking.width, product.columns) / candidate.efficiency;
 }
@@ -59,19 +61,18 @@ std::int64_t Blocking::count(const Product& product) const {
   return product.batches * ceil_div(product.rows, height) * ceil_div(product.columns, width);
 }
 
-std::vector<Blocking> blockings_for(const Product& product, std::int64_t size, bool for_cpu,
-                                    const Capabilities& device) {
+std::vector<Blocking> blockings_for(const Product& product, const ProductTraits& traits, const Capabilities& device) {
   std::vector<Candidate> all;
   const auto offer = [&](const auto& candidates) {
     const auto first = static_cast<std::ptrdiff_t>(all.size());
     std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(all),
-                 [&](const Candidate& each) { return fits(each.blocking, size, device); });
+                 [&](const Candidate& each) { return fits(each.blocking, traits, device); });
     std::stable_sort(all.begin() + first, all.end(), [&](const Candidate& a, const Candidate& b) {
-      return time_of(a, product, device) < time_of(b, product, device);
+      return time_of(a, product, traits.are_wide, device) < time_of(b, product, traits.are_wide, device);
     });
   };
-  if (!for_cpu) size == 4 ? offer(gpu_floats) : offer(gpu_doubles);
-  size == 4 ? offer(cpu_floats) : offer(cpu_doubles);
+  if (!traits.for_cpu) traits.size == 4 ? offer(gpu_floats) : offer(gpu_doubles);
+  traits.size == 4 ? offer(cpu_floats) : offer(cpu_doubles);
   std::vector<Blocking> blockings(all.size());
   std::transform(all.begin(), all.end(), blockings.begin(), [](const Candidate& each) { return each.blocking; });
   return blockings;

@@ -24,6 +24,7 @@ struct Product {
   /// Where slices run side by side: the first of this launch, how many, and the distance between their sums. Otherwise
   /// all 0, and each block takes one slice after another.
   std::int64_t first_slice = 0, slices = 0, part = 0;
+  std::int64_t blocks = 0;  ///< Of this launch.
   MatrixStrides a{}, b{}, c{};
   MatrixStrides sums{};  ///< Of the totals so far.
 };
@@ -36,12 +37,21 @@ struct Blocking {
   int stages = 0;             ///< For tensor cores: how many steps are staged at once.
 
   [[nodiscard]] int group_size() const { return rows == 0 ? 1 : height / rows * (width / columns); }
+  [[nodiscard]] bool has_large_patches() const { return rows * columns > 64; }
   [[nodiscard]] std::int64_t count(const Product& product) const;
 };
 
-/// Those that fit the device, the fastest first. Sums take `size` bytes each.
-std::vector<Blocking> blockings_for(const Product& product, std::int64_t size, bool for_cpu,
-                                    const Capabilities& device);
+/// What, beside the extents, decides how fast a blocking is.
+struct ProductTraits {
+  std::int64_t size;  ///< Of a sum, in bytes.
+  bool for_cpu;
+  bool are_wide;  ///< Both inputs can be loaded 16 bytes at a time.
+  /// They are also dense along their outer axes, and a work-item may have 255 registers.
+  bool suits_large_patches;
+};
+
+/// Those that fit the device, the fastest first.
+std::vector<Blocking> blockings_for(const Product& product, const ProductTraits& traits, const Capabilities& device);
 
 inline constexpr Blocking tensor_blocking{128, 128, 32, 8, 16, 2};
 
