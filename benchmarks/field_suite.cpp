@@ -63,7 +63,7 @@ void compare_loop(const std::string& name, const Prepared& lambda, const Written
     for (std::size_t k = 0; k < bytes.size(); ++k) wrong += bytes[k] == exact.bytes[k] ? 0 : 1;
     return wrong / static_cast<double>(bytes.size());
   };
-  compare({.name = "field " + name, .tolerance = 0, .rounds = 3},
+  compare({.name = "field " + name, .tolerance = 0},
           {contender("lambda", lambda, judge), contender("CUDA", CUDA(field_loop(name, exact.places)), judge, 0.9),
            contender("OpenMP", OPENMP(field_loop(name, exact.places)), judge, 0.9)});
 }

@@ -4,12 +4,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <limits>
 #include <map>
 #include <stdexcept>
+#include <thread>
 
 #include <gridloom/device.hpp>
 #include <gridloom/tuning.hpp>
@@ -63,8 +65,16 @@ class Collector : public benchmark::BenchmarkReporter {
   std::map<std::string, std::vector<double>> seconds_;
 };
 
+/// OpenMP's threads spin for up to 20 ms after a loop, on the cores that the next contender needs.
+void let_others_settle(const Contender& contender) {
+  static const Contender* last = nullptr;
+  if (std::exchange(last, &contender) != &contender && !on_gpu())
+    std::this_thread::sleep_for(std::chrono::milliseconds(40));
+}
+
 void enrol(const Contender& contender) {
   auto* entry = benchmark::RegisterBenchmark(contender.name.c_str(), [&](benchmark::State& state) {
+    let_others_settle(contender);
     contender.run();  // Takes the caches and the cores over from the contender before.
     for ([[maybe_unused]] auto iteration : state) {
       contender.run();

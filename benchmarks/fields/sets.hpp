@@ -4,12 +4,14 @@
 
 #include <string>
 
+#include "fields/eighth_set.hpp"
 #include "fields/fifth_set.hpp"
 #include "fields/first_set.hpp"
 #include "fields/fourth_set.hpp"
 #include "fields/language.hpp"
 #include "fields/loop.hpp"
 #include "fields/second_set.hpp"
+#include "fields/seventh_set.hpp"
 #include "fields/sixth_set.hpp"
 #include "fields/third_set.hpp"
 
@@ -17,7 +19,8 @@ namespace bench::fields::LANGUAGE {
 
 /// Calls `function(loop)` for each loop, sized for a GPU or a CPU.
 void for_each_loop(bool gpu, const auto& function) {
-  for_items(std::tuple_cat(loop_set<1>, loop_set<2>, loop_set<3>, loop_set<4>, loop_set<5>, loop_set<6>),
+  for_items(std::tuple_cat(loop_set<1>, loop_set<2>, loop_set<3>, loop_set<4>, loop_set<5>, loop_set<6>, loop_set<7>,
+                           loop_set<8>),
             [&]<class Loop>(const Loop&, std::size_t) { function(Loop{gpu}); });
 }
 
