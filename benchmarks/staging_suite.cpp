@@ -15,8 +15,34 @@ namespace {
 
 using namespace gridloom;
 
-void lowerings(int fmas, bool one_group) {
-  const std::string name = fmt::format("staging {} fma, {}", fmas, one_group ? "one group" : "best");
+/// staging.cl's job, with no word of buffers or of copies ahead.
+Event staged_by_lambda(const Array<float, 2>& tiles, int fmas, const Array<float, 2>& out) {
+  const std::int64_t length = tiles.extent(1);
+  const std::int64_t width = out.extent(1);
+  return parallel_for(out.extent(0), [&](auto group) {
+    Shared<float> tile(length);
+    Shared<float> totals(width);
+    group_for(width, [&](auto i) { totals[i] = 0.0f; });
+    for (auto turn : range(group, tiles.extent(0), out.extent(0))) {
+      group_for(length, [&](auto k) { tile[k] = tiles(turn, k); });
+      group_for(width, [&](auto i) {
+        Value<float> total = 0.0f;
+        for (auto k : range(length / width)) {
+          const auto value = tile[k * width + (i + 1) % width];
+          auto result = value;
+          for (int step = 0; step < fmas; ++step) result = fma(result, 0.5f, value);
+          total += result;
+        }
+        totals[i] += total;
+      });
+    }
+    group_for(width, [&](auto i) { out(group, i) = totals[i]; });
+  });
+}
+
+void lowerings(int fmas, bool one_group, bool by_lambda) {
+  const std::string name =
+      fmt::format("staging {}{} fma, {}", by_lambda ? "in a lambda, " : "", fmas, one_group ? "one group" : "best");
   if (!wanted(name) || !on_gpu()) return;
   const Floats x = uniform(0, large_size());
   const Array<float> in(x);
@@ -24,27 +50,38 @@ void lowerings(int fmas, bool one_group) {
   const Judge judge = [&](Floats totals) {
     return relative_error(std::accumulate(totals.begin(), totals.end(), 0.0), exact);
   };
+  const auto best_of = [&](std::string_view label, double target, const auto& launch) {
+    std::vector<Prepared> variants;
+    for (const int per_unit : one_group ? std::vector{1} : std::vector{1, 2, 3, 4, 6, 8, 16, 64}) {
+      const Array<float> out(per_unit * default_device().capabilities().compute_units * 256);
+      variants.push_back(job(out, [=] { return launch(out); }));
+      variants.back().setting = fmt::format("x{}", per_unit);
+    }
+    return contender(std::string(label), fastest(variants), judge, by_lambda ? 0 : one_group ? target : 0.97);
+  };
   const auto entry = [&](std::string_view label, const char* kernel_name, Staging staging, double target) {
     const Kernel kernel =
         Program::load(bench_kernels(), "staging.cl", {.defines = {{"FMAS", fmas}}, .staging = staging})
             .kernel(kernel_name);
-    std::vector<Prepared> variants;
-    for (const int per_unit : one_group ? std::vector{1} : std::vector{1, 2, 3, 4, 6, 8, 16, 64}) {
-      const std::int64_t groups = per_unit * default_device().capabilities().compute_units;
-      const Array<float> out(groups * 256);
-      variants.push_back(job(out, [=] { return kernel(Grid{.groups = groups}, in, in.size() / 2048, out); }));
-      variants.back().setting = fmt::format("x{}", per_unit);
-    }
-    return contender(std::string(label), fastest(variants), judge, one_group ? target : 0.97);
+    return best_of(label, target, [=](const Array<float>& out) {
+      return kernel(Grid{.groups = out.size() / 256}, in, in.size() / 2048, out);
+    });
   };
-  std::vector contenders{entry(to_string(stagings().front()), "with_dma", Staging::automatic, 0)};
+  std::vector<Contender> contenders;
+  if (by_lambda) {
+    contenders.push_back(best_of("lambda", 0, [=](const Array<float>& out) {
+      return staged_by_lambda(in.reshape(in.size() / 2048, 2048), fmas, out.reshape(out.size() / 256, 256));
+    }));
+  }
+  contenders.push_back(entry(to_string(stagings().front()), "with_dma", Staging::automatic, 0));
   contenders[0].target = 0;
   for (const Staging staging : stagings()) {
-    if (staging != stagings().front()) contenders.push_back(entry(to_string(staging), "with_dma", staging, 0));
+    if (staging != stagings().front() && !by_lambda)
+      contenders.push_back(entry(to_string(staging), "with_dma", staging, 0));
   }
   if (peers_wanted()) {
     contenders.push_back(entry("copy, barrier", "copy_then_barrier", Staging::automatic, 1.8));
-    contenders.push_back(entry("two async copies", "two_async_copies", Staging::automatic, 2.5));
+    if (!by_lambda) contenders.push_back(entry("two async copies", "two_async_copies", Staging::automatic, 2.5));
   }
   compare({name, static_cast<double>(in.size_bytes()), 1e-5}, contenders);
 }
@@ -197,7 +234,9 @@ void image_stencil(const std::string& name, std::int64_t side) {
 
 const Suite staging_suite([] {
   for (const bool one_group : {true, false}) {
-    for (const int fmas : {4, 32}) lowerings(fmas, one_group);
+    for (const int fmas : {4, 32}) {
+      for (const bool by_lambda : {false, true}) lowerings(fmas, one_group, by_lambda);
+    }
   }
   const std::int64_t side = on_gpu() ? 16384 : 8192;
   transposition("transpose square", side, side);

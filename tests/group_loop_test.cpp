@@ -16,13 +16,25 @@ constexpr int in_vectors = 0;
 constexpr int as_chosen = -1;
 
 template <class Body>
-void run(int lanes, const Space& space, const Body& body) {
+void run(int lanes, const Space& space, const Body& body, std::uint8_t staging_kib = 0) {
   detail::Recorder recorder("parallel_for", {});
   detail::record_over<void>(recorder, space, body);
   detail::run_loop(recorder.recording(),
                    {space,
                     {.traversal = lanes == in_vectors ? Traversal::contiguous : Traversal::strided},
-                    {.team = static_cast<std::uint8_t>(lanes > 0 ? std::bit_width(static_cast<unsigned>(lanes)) : 0)}});
+                    {.team = static_cast<std::uint8_t>(lanes > 0 ? std::bit_width(static_cast<unsigned>(lanes)) : 0),
+                     .staging_kib = staging_kib}});
+}
+
+/// What the passes make of a lambda, for teams of eight.
+template <class Body>
+detail::ir::Schedule schedule_of(const Body& body, std::uint8_t staging_kib = 0) {
+  detail::Recorder recorder("parallel_for", {});
+  const Space space(3);
+  detail::record_over<void>(recorder, space, body);
+  const detail::ir::Conditions teams{
+      .purpose = detail::ir::Purpose::loop, .has_teams = true, .team = 4, .staging_kib = staging_kib};
+  return detail::Closure(recorder.recording(), {space, {.traversal = Traversal::strided}, teams, {}, true}).schedule();
 }
 
 struct Best {
@@ -284,6 +296,90 @@ TEST_CASE("a global array that a point stores is seen by its later loops", "[ker
   std::vector<int> expected(std::size_t{4} * n);
   for (int k = 0; k < 4 * n; ++k) expected[detail::to_size(k)] = k % n == n - 1 ? 2 * n : 2 * n - 1 - k % n;
   CHECK_SAME(b.to_vector(), expected);
+}
+
+TEST_CASE("tiles that are loaded ahead hold what they would in their own turn", "[kernels]") {
+  constexpr int length = 48;
+  constexpr int points = 6;
+  // One slot and four, for points with no tile, fewer than slots, and more. The last tile is partial.
+  const std::uint8_t kib = GENERATE(as<std::uint8_t>{}, 2, 8);
+  CAPTURE(kib);
+  const std::vector<int> ends{0, 5, length, 2 * length + 7, 4 * length, 9 * length + 1};
+  const std::vector<int> values = test::random_values<int>(ends.back() * 4);
+  std::vector<int> places(detail::to_size(ends.back()));
+  for (std::size_t k = 0; k < places.size(); ++k) places[k] = static_cast<int>(k * 7 % places.size());
+  using Four = std::array<unsigned, 4>;
+  const Array<int> end(ends);
+  const Array<int> place(places);
+  const Array<const unsigned> words = Array<int>(values).reinterpret<unsigned>();
+  const Array<const Four> fours = words.reinterpret<const Four>();
+  const Array<unsigned, 2> out(Shape{points, length});
+  const auto body = [&](auto p) {
+    Shared<Four> whole(length);
+    Shared<unsigned> gathered(length);
+    Shared<unsigned> padded(length);
+    group_for(length, [&](auto k) { whole[k] = Four{}; });
+    for (auto first : range(0, end[p], length)) {
+      // What a partial tile leaves of the one before is read too.
+      group_for(min(length, end[p] - first), [&](auto k) { whole[k] = fours[first + k]; });
+      group_for(length,
+                [&](auto k) { gathered[k] = first + k < end[p] ? 3U * words[place[first + k]] : Value<unsigned>(1U); });
+      out(p, 0) += 1U;
+      group_for(length, [&](auto k) { padded[k] = select(first + k < end[p], words[first + k], 2U); });
+      group_for(length, [&](auto k) {
+        const auto other = whole[length - 1 - k];
+        out(p, k) = 31U * out(p, k) + (other[0] ^ other[3]) + gathered[(k + 5) % length] - padded[(k + 9) % length];
+      });
+    }
+  };
+  CHECK(schedule_of(body, kib).has_rings);
+  run(8, points, body, kib);
+  const Array<unsigned, 2> staged = out.clone();
+  out.fill(0);
+  run(1, points, body);
+  CHECK_SAME(staged.to_vector(), out.to_vector());
+  CHECK(host_value(out(1, 0)) == 31U + 1U - 2U);
+}
+
+TEST_CASE("a tile is not loaded ahead if its turn may not come, or its place or values may change") {
+  const Array<int, 2> in(Shape{8, 64});
+  const Array<int> out(3);
+  const auto has_rings = [&](const auto& end_pass) {
+    const auto body = [&](auto p) {
+      const Shared<int> tile(64);
+      Var<int> row = 0;
+      for_(8, [&](auto pass) {
+        const auto from = pass + row;
+        group_for(64, [&](auto k) { tile[k] = in(from, k); });
+        out[p] += tile[63];
+        end_pass(row, tile[0]);
+      });
+    };
+    return schedule_of(body, 8).has_rings;
+  };
+  CHECK(has_rings([](auto&, auto) {}));
+  CHECK(!has_rings([](auto&, auto first) { if_(first > 0, break_); }));
+  CHECK(!has_rings([](auto& row, auto first) { row = first; }));
+  CHECK(!has_rings([&](auto&, auto first) { in(7, 0) = first; }));
+  CHECK(!has_rings([&](auto&, auto first) { in.flatten()[0] = first; }));
+}
+
+TEST_CASE("small teams share a work-group only if they reach the same barriers", "[kernels]") {
+  constexpr int points = 37;
+  constexpr int n = 21;
+  const Array<float, 2> x(Shape{points, n}, test::random_values<float>(points * n));
+  const Array<float> totals(points);
+  const auto reversed_sum = [&](auto r) {
+    const Shared<float> row(n);
+    group_for(n, [&](auto c) { row[c] = x(r, n - 1 - c); });
+    totals[r] = group_reduce(
+        n, 0.0f, [&](auto c) { return row[n - 1 - c]; }, add_two);
+  };
+  CHECK(schedule_of(reversed_sum).teams_in_step);
+  CHECK(!schedule_of([&](auto r) { if_(r != 1, [&] { reversed_sum(r); }); }).teams_in_step);
+  CHECK(!schedule_of([&](auto r) { for_(r, [&](auto) { reversed_sum(r); }); }).teams_in_step);
+  run(8, points, reversed_sum);
+  CHECK_SAME(totals.to_vector(), sum(x, Axis{1}).to_vector());
 }
 
 TEST_CASE("no array by which lanes pass values on is declared restrict") {

@@ -7,7 +7,7 @@
 #pragma clang fp contract(fast)
 #endif
 
-// The vector of a type that starts at an element. PoCL's vload and vstore move small numbers a few at a time.
+// The vector of a type that starts at an element. PoCL's vload and vstore move its numbers a few at a time.
 #define LOOM_VECTOR_AT(SPACE, T, element) ((SPACE loom_unaligned_##T*)&(element))->all
 #define LOOM_UNALIGNED_(T)                 \
   typedef struct __attribute__((packed)) { \
@@ -17,6 +17,14 @@
   LOOM_UNALIGNED_(T##8) LOOM_UNALIGNED_(T##16) LOOM_UNALIGNED_(u##T##8) LOOM_UNALIGNED_(u##T##16)
 LOOM_UNALIGNED_KINDS_(char)
 LOOM_UNALIGNED_KINDS_(short)
+LOOM_UNALIGNED_KINDS_(int)
+LOOM_UNALIGNED_KINDS_(long)
+LOOM_UNALIGNED_(float8)
+LOOM_UNALIGNED_(float16)
+#if LOOM_FP64
+LOOM_UNALIGNED_(double8)
+LOOM_UNALIGNED_(double16)
+#endif
 
 // The aligned vector that starts at a number in an array. NVIDIA's compiler splits the access up again if it sees that
 // the number is a struct's member, so the address is a sum of bytes.

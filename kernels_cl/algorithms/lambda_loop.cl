@@ -38,10 +38,13 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
   LOOM_SCRATCH
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
-  LOOM_ROWS_(space, LOOM_RANK) {
+  for (loom_row loom_at = loom_first_row_of(loom_last_first(), space, LOOM_RANK); loom_at.left > 0;
+       loom_at = loom_next_row(space, loom_at)) {
 #if LOOM_POINTS == 1
 #if LOOM_ASKS_DRIVER  // PoCL 5 vectorizes no loop unless it is asked.
 #pragma clang loop vectorize(enable)
+#elif LOOM_ASKS_FOR_SIXTEEN
+#pragma clang loop vectorize_width(16)
 #elif LOOM_CURBS_DRIVER
 #pragma clang loop vectorize(disable)
 #endif

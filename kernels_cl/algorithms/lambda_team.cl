@@ -1,5 +1,8 @@
 // How the LOOM_TEAM_LANES work-items of one point act together. On NVIDIA, a team of up to 32 is part of a warp, and
-// takes its own way beside the others of its work-group. Any other team of several lanes is a whole work-group.
+// takes its own way beside the others of its work-group. Any other team uses its work-group's barriers, and shares them
+// with up to LOOM_MOST_TEAMS.
+#include <gridloom/detail/async_copy.cl>
+
 #define LOOM_IN_WARP (LOOM_PTX && LOOM_TEAM_LANES <= 32)
 
 #if LOOM_PTX
@@ -25,6 +28,11 @@ LOOM_INLINE void loom_barrier(void) {
 #endif
 }
 
+// Ends the copies into one slot of a ring, and waits for those into the next.
+#define LOOM_AWAIT_SLOT(slots) \
+  LOOM_CLOSE_BATCH_();         \
+  LOOM_AWAIT_BATCHES_((slots)-1)
+
 // With shuffles, only the first lane of each warp is ever read through local memory.
 #define LOOM_LANES_IN_SLOT (LOOM_PTX ? 32 : 1)
 #define LOOM_SLOTS ((LOOM_TEAM_LANES + LOOM_LANES_IN_SLOT - 1) / LOOM_LANES_IN_SLOT)
@@ -34,7 +42,7 @@ LOOM_INLINE ulong loom_exchange(local ulong* slots, ulong bits, int source, bool
 #if LOOM_PTX
   if (is_near) return upsample(is_wide ? loom_from_own_warp(bits >> 32, source) : 0u, loom_from_own_warp(bits, source));
 #endif
-  const uint lane = get_local_id(0);
+  const uint lane = (uint)get_local_id(0) % LOOM_TEAM_LANES;
   if (lane % LOOM_LANES_IN_SLOT == 0) slots[lane / LOOM_LANES_IN_SLOT] = bits;
   barrier(CLK_LOCAL_MEM_FENCE);
   bits = slots[source / LOOM_LANES_IN_SLOT];

@@ -1,4 +1,5 @@
 // The functions of <gridloom/atomic.cl> for local memory, as loom_local_atomic_OP_T.
+#include <gridloom/atomic.cl>
 
 // OP ends in an underscore, as some drivers make min and max macros.
 #define LOOM_LOCAL_(OP, T) LOOM_INLINE T loom_local_atomic_##OP##T(volatile local T* target, T value)
@@ -10,17 +11,8 @@
     return NAME(target, expected, desired);                                                               \
   }
 
-// Retries until no other work-item has come between the read and the write. BITS is an integer of T's size.
-#define LOOM_LOCAL_LOOP_(OP, T, BITS, UPDATE)                                                                        \
-  LOOM_LOCAL_(OP, T) {                                                                                               \
-    for (BITS expected = 0;;) {                                                                                      \
-      const T old = as_##T(expected);                                                                                \
-      const BITS found =                                                                                             \
-          loom_local_atomic_compare_exchange_##BITS((volatile local BITS*)target, expected, as_##BITS((T)(UPDATE))); \
-      if (found == expected) return old;                                                                             \
-      expected = found;                                                                                              \
-    }                                                                                                                \
-  }
+#define LOOM_LOCAL_LOOP_(OP, T, BITS, UPDATE) \
+  LOOM_LOCAL_(OP, T) { LOOM_ATOMIC_RETRY_(local, loom_local_atomic_compare_exchange_##BITS, 0, T, BITS, UPDATE) }
 
 #define LOOM_LOCAL_NUMBER_(T, BITS)                          \
   LOOM_LOCAL_LOOP_(add_, T, BITS, old + value)               \

@@ -22,15 +22,17 @@
 #endif
 
 // Retries until no other work-item has come between the read and the write. BITS is an integer of T's size.
-#define LOOM_ATOMIC_LOOP_(OP, T, BITS, UPDATE)                                                                  \
-  LOOM_ATOMIC_(OP, T) {                                                                                         \
-    for (BITS expected = LOOM_LIKELY_BITS_((volatile global BITS*)target);;) {                                  \
-      const T old = as_##T(expected);                                                                           \
-      const BITS found =                                                                                        \
-          loom_atomic_compare_exchange_##BITS((volatile global BITS*)target, expected, as_##BITS((T)(UPDATE))); \
-      if (found == expected) return old;                                                                        \
-      expected = found;                                                                                         \
-    }                                                                                                           \
+#define LOOM_ATOMIC_RETRY_(SPACE, EXCHANGE, GUESS, T, BITS, UPDATE)                              \
+  for (BITS expected = GUESS;;) {                                                                \
+    const T old = as_##T(expected);                                                              \
+    const BITS found = EXCHANGE((volatile SPACE BITS*)target, expected, as_##BITS((T)(UPDATE))); \
+    if (found == expected) return old;                                                           \
+    expected = found;                                                                            \
+  }
+#define LOOM_ATOMIC_LOOP_(OP, T, BITS, UPDATE)                                                                        \
+  LOOM_ATOMIC_(OP, T) {                                                                                               \
+    LOOM_ATOMIC_RETRY_(global, loom_atomic_compare_exchange_##BITS, LOOM_LIKELY_BITS_((volatile global BITS*)target), \
+                       T, BITS, UPDATE)                                                                               \
   }
 
 #define LOOM_ATOMIC_BASE_(T, PREFIX)                                                                   \

@@ -52,8 +52,7 @@ typedef struct {
   long x, x_end, y, z, left;
 } loom_row;
 
-static inline loom_row loom_first_row(loom_space space, int rank) {
-  const long item = get_global_id(0) + get_global_size(0) * (get_global_id(1) + get_global_size(1) * get_global_id(2));
+static inline loom_row loom_first_row_of(long item, loom_space space, int rank) {
   loom_row row = {item * space.run, 0, 0, 0, 0};
   row.left = min(space.run, loom_size(space) - row.x);
   if (rank > 1 && row.left > 0) {
@@ -66,6 +65,11 @@ static inline loom_row loom_first_row(loom_space space, int rank) {
   }
   row.x_end = min(space.count[0], row.x + row.left);
   return row;
+}
+
+static inline loom_row loom_first_row(loom_space space, int rank) {
+  const long item = get_global_id(0) + get_global_size(0) * (get_global_id(1) + get_global_size(1) * get_global_id(2));
+  return loom_first_row_of(item, space, rank);
 }
 
 static inline loom_row loom_next_row(loom_space space, loom_row row) {

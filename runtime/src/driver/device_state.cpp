@@ -101,6 +101,7 @@ DeviceFacts query_device(const cl::Device& handle) {
   if ((device_info<cl_bool>(handle, CL_DEVICE_ENDIAN_LITTLE) == CL_TRUE) !=
       (std::endian::native == std::endian::little))
     throw DeviceError(formatted("{} has another byte order than the host", facts.name));
+  facts.wide_vectors = device_info<cl_uint>(handle, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) >= 16;
   facts.quirks = quirks_of(handle, facts.platform_name, facts.name);
   facts.capabilities = query_capabilities(facts);
   facts.base_alignment = std::max<std::int64_t>(1, limit_info<cl_uint>(handle, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);

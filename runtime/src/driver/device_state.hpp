@@ -31,6 +31,7 @@ struct DeviceFacts {
   std::int64_t base_alignment = 0;  ///< Of buffers and sub-buffers, in bytes.
   std::int64_t clock_mhz = 0;
   bool discrete = false;
+  bool wide_vectors = false;  ///< Its registers hold sixteen floats.
 
   /// Whether the device has OpenCL 1.2 and no later version.
   [[nodiscard]] bool predates_opencl_2() const { return opencl_version.starts_with("OpenCL 1."); }

@@ -65,7 +65,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     if (major >= 5) quirks.register_flag = "-cl-nv-maxrregcount=";
     quirks.earlier_groups_progress = major >= 7;  // Before that, a warp's waiting lanes can starve its others.
   } else if (contains(platform_name, "Oclgrind")) {
-    quirks.checks_bounds = quirks.lacks_saturation = quirks.shares_buffers = true;
+    quirks.checks_bounds = quirks.optimizes_teams_wrongly = quirks.shares_buffers = true;
     quirks.log_ignores_line_in = "input.cl";
     note({"OCLGRIND_BUILD_OPTIONS"});
   } else if (contains(platform_name, "Intel") && cpu) {

@@ -57,7 +57,7 @@ struct Quirks : Shortcuts {
   /// A loop that has barriers and is left early may give wrong results.
   bool miscompiles_barriers = false;
   /// It cannot run the saturating subtractions that its optimizer makes of the counts of group loops.
-  bool lacks_saturation = false;
+  bool optimizes_teams_wrongly = false;
   /// A struct that is aligned to less than 4 bytes is copied wrongly in private and local memory.
   bool garbles_narrow_structs = false;
   /// CL_KERNEL_LOCAL_MEM_SIZE is twice what a kernel declares.

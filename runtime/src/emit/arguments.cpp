@@ -22,7 +22,7 @@ std::string_view group_name(Scalar scalar) { return is_short_float(scalar) ? cpp
 
 ArgumentBlock::ArgumentBlock(const Module& module) : derived_(module.derived) {
   for (const ArrayType& array : module.arrays) {
-    if (array.home != Home::scratch) fields_.push_back({array.first_slot, Scalar::i64});
+    if (!array.is_declared()) fields_.push_back({array.first_slot, Scalar::i64});
   }
   for (const Node& node : module.nodes) {
     if (node.op == Op::argument || node.op == Op::table) fields_.push_back({node.number, node.scalar, node.detail});

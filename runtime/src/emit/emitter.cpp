@@ -36,7 +36,9 @@ std::string Emitter::includes() const {
   if (module_.has(Op::atomic)) text += "#include <gridloom/atomic.cl>\n";
   if (module_.has(Op::atomic) && conditions_.has_teams) text += "#include <algorithms/local_atomic.cl>\n";
   if (conditions_.team != 0)
-    text += formatted("#define LOOM_TEAM_LANES {}\n#include <algorithms/lambda_team.cl>\n", conditions_.lanes());
+    text +=
+        formatted("#define LOOM_TEAM_LANES {}\n#define LOOM_MOST_TEAMS {}\n#include <algorithms/lambda_team.cl>\n",
+                  conditions_.lanes(), schedule_.teams_in_step ? std::max(1, small_group / conditions_.lanes()) : 1);
   if (module_.has(Op::random_bits)) text += "#include <gridloom/random.cl>\n";
   if (std::any_of(module_.nodes.begin(), module_.nodes.end(),
                   [](const Node& node) { return is_short_float(node.scalar); }))
@@ -65,7 +67,7 @@ std::string Emitter::context() const {
     }
     const std::string pointer = formatted("{} {}*", space, element);
     members += formatted("  {} a{};\n", pointer, number);
-    if (array.home == Home::scratch) {
+    if (array.is_declared()) {
       values += formatted(", a{}_buffer", number);
       continue;
     }
@@ -123,8 +125,10 @@ std::string Emitter::alignment_test() const {
 std::string Emitter::scratch_declarations() const {
   std::string text = "#define LOOM_SCRATCH";
   for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
-    if (const ArrayType& array = module_.arrays[number]; array.home == Home::scratch)
-      text += formatted(" {} a{}_buffer[{}];", stored_type(module_.element_type(number)), number, array.first_slot);
+    const ArrayType& array = module_.arrays[number];
+    if (!array.is_declared()) continue;
+    text += formatted(" {} {} a{}_buffer[{}]{};", address_space_of(array), stored_type(module_.element_type(number)),
+                      number, array.first_slot, array.aligned_rows ? " __attribute__((aligned(16)))" : "");
   }
   return text + '\n';
 }
@@ -145,11 +149,12 @@ std::string Emitter::loop_program() const {
   };
   define("RANK", rank);
   define("UNIT_STEP", schedule_.unit_step);
+  text += scratch_declarations();
   if (in_teams) return text + "#include <algorithms/lambda_team_loop.cl>\n";
   define("POINTS", schedule_.points);
   if (conditions_.contiguous) {
-    text += scratch_declarations();
     define("ASKS_DRIVER", schedule_.advice == Schedule::Advice::vectorize);
+    define("ASKS_FOR_SIXTEEN", schedule_.advice == Schedule::Advice::vectorize_by_sixteen);
     define("CURBS_DRIVER", schedule_.advice == Schedule::Advice::refrain);
     define("GUARDED", schedule_.guard != 0);
     define("GATHERS", schedule_.gathered != 0);

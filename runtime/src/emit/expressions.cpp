@@ -37,7 +37,7 @@ std::string type_of_value(const Module& module, const Node& node) {
 }
 
 std::string_view address_space_of(const ArrayType& array) {
-  return array.home == Home::global ? "global" : array.home == Home::shared ? "local" : "private";
+  return array.home == Home::global ? "global" : array.home == Home::scratch ? "private" : "local";
 }
 
 std::string type_in_call(const Module& module, const Node& node) {

@@ -124,29 +124,44 @@ class BodyWriter {
     return access.lanes > 1 && module_[access.in[0]].op == Op::element;
   }
 
-  /// The elements that a wide access covers, as one vector. Empty if that takes vload and vstore.
+  /// The elements that a wide access covers, as one vector.
   [[nodiscard]] std::string as_vector(const Node& access) const {
     const std::string type = formatted("{}{}", opencl_name(in_memory(access.scalar)), +access.lanes);
     const std::string_view space = address_space_of(array_of(access));
-    if (access.detail != 0) return formatted("LOOM_PACKED({}, {}, {})", space, type, place(access));
-    return width_of(access.scalar) < 32 ? formatted("LOOM_VECTOR_AT({}, {}, {})", space, type, place(access)) : "";
+    return formatted("LOOM_{}({}, {}, {})", access.detail != 0 ? "PACKED" : "VECTOR_AT", space, type, place(access));
   }
 
   [[nodiscard]] std::string load(const Node& node) const {
     if (!spans_elements(node)) return place(node);
-    const std::string vector = as_vector(node);
-    const std::string all = !vector.empty() ? vector : formatted("vload{}(0, &{})", +node.lanes, place(node));
+    const std::string all = as_vector(node);
     return node.scalar == Scalar::boolean ? converted(all, node.lanes, Scalar::u8, node.scalar) : all;
   }
 
+  /// Writes a store of loaded numbers to a ring as copies, and says whether it could.
+  bool copy_async(const Node& store) {
+    const Node& value = module_[store.in[1]];
+    const std::vector<NodeId> parts = value.op == Op::vector ? module_.items_of(value.in[0]) : std::vector{store.in[1]};
+    const auto source_of = [&](NodeId part) { return module_[part].op == Op::lane ? module_[part].in[0] : part; };
+    const auto lane_of = [&](NodeId part) { return module_[part].op == Op::lane ? module_[part].number : 0; };
+    bool is_whole = module_[source_of(parts[0])].lanes == store.lanes;
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+      if (module_[source_of(parts[k])].op != Op::load) return false;
+      is_whole = is_whole && source_of(parts[k]) == source_of(parts[0]) && lane_of(parts[k]) == k;
+    }
+    for (std::size_t k = 0; k < (is_whole ? 1 : parts.size()); ++k) {
+      line(formatted("loom_copy_async(&{} + {}, &{} + {}, {});", place(store), k, place(module_[source_of(parts[k])]),
+                     lane_of(parts[k]), size_of(store.scalar) * (is_whole ? store.lanes : 1)));
+    }
+    return true;
+  }
+
   void store(const Node& node) {
+    if (module_[node.in[0]].op == Op::element && array_of(node).home == Home::ring && copy_async(node)) return;
     const std::string value = broadcast(named(node.in[1]), node.lanes);
     if (!spans_elements(node)) return line(formatted("{} = {};", place(node), value));
     const std::string all =
         node.scalar == Scalar::boolean ? converted(value, node.lanes, node.scalar, Scalar::u8) : value;
-    const std::string vector = as_vector(node);
-    line(!vector.empty() ? formatted("{} = {};", vector, all)
-                         : formatted("vstore{}({}, 0, &{});", +node.lanes, all, place(node)));
+    line(formatted("{} = {};", as_vector(node), all));
   }
 
   void pack(NodeId id) {
@@ -307,7 +322,10 @@ class BodyWriter {
       case Op::check:
         line(formatted("if (loom_is_fault({}, {}, {}, {}, c->faults)) {}", a, b, c, node.number, style_.on_fault));
         break;
-      case Op::barrier: line("loom_barrier();"); break;
+      case Op::barrier:
+        if (node.number != 0) line(formatted("LOOM_AWAIT_SLOT({});", node.number));
+        line("loom_barrier();");
+        break;
       case Op::exchange: {
         const std::string_view kind = node.scalar == Scalar::f32   ? "FLOAT"
                                       : node.scalar == Scalar::f64 ? "DOUBLE"
@@ -325,6 +343,7 @@ class BodyWriter {
       case Op::loop: open(id, "for (;;)"); break;
       case Op::counted_loop: {
         const std::string index = formatted("n{}", names_++);
+        if (node.detail != 0) line("#pragma unroll");
         open(id, formatted("for ({0} {1} = {2}; {1} < {3}; ++{1})", opencl_name(node.scalar), index, a, b));
         adopt(id, index);
         break;

@@ -34,6 +34,16 @@ bool has_teams(const Module& module) {
                      [](const ArrayType& array) { return array.home != Home::global; });
 }
 
+bool repeats_group_loop(const Module& module) {
+  for (NodeId id = 1; id < module.size(); ++id) {
+    if (module[id].op != Op::counted_loop) continue;
+    const NodeId end = module.end_of(id);
+    if (!is_group_loop(module[id]) && std::any_of(&module[id], &module[end], is_group_loop)) return true;
+    id = end;
+  }
+  return false;
+}
+
 Reducing parts_of_reduction(const Module& module, NodeId loop) {
   Reducing parts;
   for (NodeId id = loop + 1, end = module.end_of(loop); id < end && parts.join == 0; ++id) {

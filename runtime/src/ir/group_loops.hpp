@@ -27,6 +27,9 @@ inline constexpr const char* outer_assignment =
 /// Whether it has a group loop or a Shared.
 bool has_teams(const Module& module);
 
+/// Whether a group loop lies in a counted loop.
+bool repeats_group_loop(const Module& module);
+
 /// The parts of a reduction. All are 0 if its map never reaches the join.
 struct Reducing {
   NodeId join = 0;  ///< A loop.

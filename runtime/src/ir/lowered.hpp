@@ -25,6 +25,9 @@ inline constexpr std::int64_t widest_access = 16;
 /// The most lanes that can read each other's registers, where any can.
 inline constexpr int warp_lanes = 32;
 
+/// The most work-items in a work-group that several teams share.
+inline constexpr int small_group = 128;
+
 /// An inner extent or a stride up to this is a number of components, and no size.
 inline constexpr std::int64_t largest_constant_extent = 8;
 
@@ -46,12 +49,15 @@ struct Conditions {
   bool misaligned = false;   ///< One lacks its usual_alignment().
   /// On a GPU: two views are shifted copies of each other, as in a stencil that has a section for each neighbour.
   bool shifted_views = false;
+  bool wide_vectors = false;  ///< On a CPU: a register holds sixteen floats.
   bool fast_math = false;
   bool few_groups = false;  ///< The work-items may not cover the space, so that each has to loop.
   bool has_teams = false;   ///< It is a loop with group loops or a Shared.
   std::uint8_t team = 0;    ///< For that on a GPU: one more than the logarithm of lanes(). Else 0.
   /// For a large launch of such: the bits in its longest group loop's length. Each has kernels of its own.
   std::uint8_t octave = 0;
+  /// The local memory that a team may use to load its tiles ahead, in KiB.
+  std::uint8_t staging_kib = 0;
   std::uint8_t points = 0;   ///< For tests: the points that a loop takes at once if it can, in place of widen's choice.
   std::uint8_t skipped = 0;  ///< For tests: one more than the place in optional_passes() of a pass to leave out.
   bool always_in_pieces = false;  ///< For tests: even a small function is written as emit/pieces.hpp says.
@@ -95,8 +101,11 @@ struct Schedule {
   std::vector<std::uint32_t> walked{};
   /// For a GPU: the points of the only loop all read the same elements in an inner loop, and may be few.
   bool streams = false;
+  /// All teams reach the same barriers, so that several can share a work-group's.
+  bool teams_in_step = false;
+  bool has_rings = false;  ///< Each team then has a work-group to itself.
   /// For singles on a CPU: what the driver is told about vectorizing the loop.
-  enum class Advice : std::uint8_t { none, vectorize, refrain } advice = Advice::none;
+  enum class Advice : std::uint8_t { none, vectorize, vectorize_by_sixteen, refrain } advice = Advice::none;
 };
 
 struct Lowered {

@@ -63,11 +63,12 @@ constexpr Claims quotients_from(int least) { return static_cast<Claims>(two_quot
 ///     call          a list                      a user's function      the result's type
 ///     print         a list                                             a pattern
 ///     check         an index, its begin, end    what is Checked
+///     barrier                                   if not 0, it first waits for a ring of so many slots
 ///     exchange      a value, whose lane's       1 if that lane is near
 ///     result        a value                     for which point
 ///     function                                  how many points        the result's type
 ///     branch        a condition                 the value that enters
-///     counted_loop  its begin, its end          a LoopRole
+///     counted_loop  its begin, its end          a LoopRole             1 if the driver is to unroll it
 ///
 /// A variable is also an address, and a counted loop is also its index. A load or store with several lanes covers that
 /// many numbers that lie side by side. An operand of one lane stands for all the lanes of its user.
@@ -111,6 +112,7 @@ enum class Home : std::uint8_t {
   global,
   shared,   ///< In local memory. In place of an offset it has the bytes that each point takes.
   scratch,  ///< A pass has added it, as a work-item's own. It has no slots, and `first_slot` is its length.
+  ring,     ///< The same, but in local memory and for a whole team. A store to it may end only at the next wait.
 };
 
 /// OpenCL promises room for 128 pointers among a kernel's parameters.
@@ -130,6 +132,8 @@ struct ArrayType {
   bool aligned_rows = false;
   std::uint16_t padding = 0;
 
+  /// Whether the kernel declares it, as opposed to taking it as a parameter.
+  [[nodiscard]] bool is_declared() const { return home >= Home::scratch; }
   [[nodiscard]] bool is_dense() const { return spacing == Spacing::dense; }
   /// Whether an element's place is its one index.
   [[nodiscard]] bool is_flat() const { return rank == 1 && is_dense(); }

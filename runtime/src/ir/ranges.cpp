@@ -98,6 +98,19 @@ Interval arithmetic_range(const Node& node, Scalar from, const Interval& a, cons
   return binary_range(node.op, node.scalar, a, b);
 }
 
+/// One side of a select, with what its condition says of it. That is what bounds a min or a max.
+Interval side_range(const Module& module, const Node& select, std::size_t side, std::span<const Interval> ranges) {
+  Interval range = ranges[select.in[side]];
+  const Node& test = module[select.in[0]];
+  if (select.op != Op::select || (test.op != Op::less && test.op != Op::greater) || select.scalar == Scalar::u64)
+    return range;
+  const std::size_t lower = (test.op == Op::less) == (side == 1) ? 0 : 1;
+  if (select.in[side] == test.in[lower])
+    range.high = std::clamp(ranges[test.in[1 - lower]].high, range.low, range.high);
+  if (select.in[side] == test.in[1 - lower]) range.low = std::clamp(ranges[test.in[lower]].low, range.low, range.high);
+  return range;
+}
+
 }  // namespace
 
 Interval range_of(const Module& module, NodeId id, std::span<const Interval> ranges) {
@@ -106,7 +119,8 @@ Interval range_of(const Module& module, NodeId id, std::span<const Interval> ran
   const Interval& b = ranges[node.in[1]];
   Interval range;
   if (is_arithmetic(node.op)) {
-    range = arithmetic_range(node, module[node.in[0]].scalar, a, b, ranges[node.in[2]]);
+    range = arithmetic_range(node, module[node.in[0]].scalar, a, side_range(module, node, 1, ranges),
+                             side_range(module, node, 2, ranges));
   } else if (node.op == Op::constant) {
     range = point_of(node.scalar, node.bits());
   } else if (node.op == Op::counted_loop && is_known(a) && is_known(b)) {

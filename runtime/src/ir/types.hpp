@@ -45,6 +45,13 @@ inline std::pair<Scalar, std::size_t> find_leaf(const Layout& whole, std::size_t
 
 namespace ir {
 
+inline const Layout& layout_of_number(Scalar scalar) {
+  if (scalar == Scalar::f16) return layout_of<half>;
+  if (scalar == Scalar::bf16) return layout_of<bfloat16>;
+  const std::uint64_t zero = 0;
+  return *visit_scalar(scalar, &zero, []<class T>(T) { return &layout_of<T>; });
+}
+
 /// A bool counts as an integer.
 constexpr bool is_integer(Scalar scalar) { return scalar != Scalar::none && !is_float(scalar); }
 constexpr bool is_wide_integer(Scalar scalar) { return scalar == Scalar::i64 || scalar == Scalar::u64; }

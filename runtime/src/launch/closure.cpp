@@ -83,18 +83,6 @@ Closure::Closure(Recording& recording, const ClosureUse& use)
   }
 }
 
-std::int64_t Closure::shared_bytes() const {
-  std::int64_t bytes = 0;
-  for (const ir::ArrayType& array : recording_.module.arrays) {
-    // A driver may start each at a multiple of its parameter's type.
-    constexpr std::int64_t alignment = 128;
-    if (array.home == ir::Home::shared)
-      bytes += round_up(std::min(static_cast<std::int64_t>(recording_.numbers[array.first_slot]), INT64_MAX / 128),
-                        alignment);
-  }
-  return bytes;
-}
-
 void Closure::give_shared_to(std::int64_t points) {
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
     const ir::ArrayType& array = recording_.module.arrays[number];
@@ -113,6 +101,7 @@ void Closure::find_conditions(const ClosureUse& use) {
   conditions_.checked = recording_.checked || is_set("GRIDLOOM_CHECK");
   // A lane that meets a bad index gives up its point, and would leave the others waiting.
   if (conditions_.checked && conditions_.team != 0) conditions_.team = 1;
+  conditions_.wide_vectors = conditions_.contiguous && device_->wide_vectors;
   conditions_.fast_math = use.options.fast_math;
   conditions_.few_groups = conditions_.purpose == ir::Purpose::loop && !conditions_.contiguous && !can_cover(use.space);
   const ir::Module& module = recording_.module;
@@ -257,6 +246,13 @@ Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& 
   Event event = detail::launch(kernel, grid, all);
   check_indices();
   return event;
+}
+
+Event Closure::launch_runs(KernelState& kernel, const Space& space) const {
+  LoopPlan plan = plan_launch(kernel, space);
+  if (space.group_size() == 0 && space.group_count() == 0)
+    plan.grid.global[0] = with_spare_item(plan.grid.global[0], device_->capabilities);
+  return launch(kernel, plan.grid, plan.space);
 }
 
 void Closure::find_overwritten(const Space& space) {

@@ -56,9 +56,10 @@ class Closure {
   Event launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
                std::initializer_list<Argument> more = {}) const;
 
-  /// The local memory that one point's Shared arrays take.
-  [[nodiscard]] std::int64_t shared_bytes() const;
-  /// Makes room for so many points' in each work-group. At first there is room for one's.
+  /// Launches a loop's kernel of the contiguous traversal.
+  Event launch_runs(KernelState& kernel, const Space& space) const;
+
+  /// Makes room for so many points' Shared arrays in each work-group. At first there is room for one's.
   void give_shared_to(std::int64_t points);
 
   /// Notes the arrays that a loop over the space overwrites, which may then hold what a failed command left.

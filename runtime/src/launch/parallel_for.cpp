@@ -30,7 +30,6 @@ std::int64_t row_start(const Recording& recording) {
 
 LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, const KernelState& kernel,
                             const Space& space) {
-  if (closure.conditions().contiguous) return plan_launch(kernel, space);
   const ir::Schedule& schedule = closure.schedule();
   constexpr std::int64_t most_light_cost = 200;
   constexpr std::array<std::int64_t, 3> widest_rows{INT64_MAX, 64, 8};
@@ -72,6 +71,7 @@ Event run_loop(Recording& recording, ClosureUse use) {
   };
   const auto program = library_program(closure.device(), closure.key(), recipe);
   KernelState& kernel = program->kernel(closure.device(), "loom_lambda");
+  if (closure.conditions().contiguous) return closure.launch_runs(kernel, space);
   const LoopPlan plan = plan_lambda_launch(recording, closure, kernel, space);
   return closure.launch(kernel, plan.grid, plan.space);
 }

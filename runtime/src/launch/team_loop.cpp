@@ -27,6 +27,19 @@ bool has_aligned_rows(const BoundArray& array, std::int64_t element_size) {
   return !array.partitioned && (address_of(array.view) | elements * element_size) % ir::widest_access == 0;
 }
 
+/// The local memory that one point's Shared arrays take.
+std::int64_t shared_bytes(const Recording& recording) {
+  // A driver may start each at a multiple of its parameter's type.
+  constexpr std::int64_t alignment = 128;
+  std::int64_t bytes = 0;
+  for (const ir::ArrayType& array : recording.module.arrays) {
+    if (array.home != ir::Home::shared) continue;
+    const auto own = static_cast<std::int64_t>(recording.numbers[array.first_slot]);
+    bytes += round_up(std::min(own, INT64_MAX / alignment), alignment);
+  }
+  return bytes;
+}
+
 /// For a loop whose bounds come from memory. The points are taken to share an array that its index walks along, or to
 /// use all of such a Shared.
 std::int64_t guessed_passes(const Recording& recording, ir::Function loop, std::int64_t points) {
@@ -81,6 +94,29 @@ std::vector<InnerLoop> inner_loops(const Recording& recording, const Space& spac
   return loops;
 }
 
+/// A work-group's local memory has room for the Shared arrays of `most` teams.
+Event launch_teams(Closure& closure, KernelState& kernel, const Space& space, std::int64_t most) {
+  const std::int64_t lanes = closure.conditions().lanes();
+  const bool are_free = lanes <= (closure.device().quirks.ptx != 0 ? ir::warp_lanes : 1);
+  const bool share_group = !closure.schedule().has_rings && (are_free || closure.schedule().teams_in_step);
+  const std::int64_t size = std::min<std::int64_t>(ir::small_group, kernel.limits.dependable_size);
+  const std::int64_t teams = share_group ? teams_in_group(lanes, size, most) : 1;
+  closure.give_shared_to(teams);
+  // Some drivers count work-items in 32 bits.
+  const std::int64_t most_points = (1 << 30) / lanes;
+  DeviceSpace points = to_device_space(space);
+  Event last;
+  while (points.run < space.size()) {
+    std::int64_t count = std::min(most_points, space.size() - points.run);
+    // Teams that share barriers cannot be idle, so the last few get a smaller work-group.
+    const std::int64_t together = are_free ? teams : std::min(teams, count);
+    if (!are_free) count -= count % together;
+    last = closure.launch(kernel, {.global = round_up(count, together) * lanes, .local = together * lanes}, points);
+    points.run += count;
+  }
+  return last;
+}
+
 }  // namespace
 
 ClosureUse with_teams(Recording& recording, ClosureUse use) {
@@ -102,6 +138,11 @@ ClosureUse with_teams(Recording& recording, ClosureUse use) {
   const std::int64_t lanes =
       device.quirks.miscompiles_barriers ? 1 : team_lanes(loops, use.space.size(), device.capabilities);
   if (use.conditions.team == 0) use.conditions.team = static_cast<std::uint8_t>(std::bit_width(to_size(lanes)));
+  // Only asynchronous copies leave a team free to compute meanwhile.
+  if (device.quirks.ptx >= 80 && use.conditions.staging_kib == 0 && ir::repeats_group_loop(recording.module)) {
+    use.conditions.staging_kib = static_cast<std::uint8_t>(
+        staging_kib(use.space.size(), use.conditions.lanes(), shared_bytes(recording), device.capabilities));
+  }
   return use;
 }
 
@@ -112,15 +153,15 @@ Event run_team_loop(Recording& recording, const ClosureUse& given) {
   const auto space = Space(std::span(loops).first(to_size(given.space.rank())));
   ClosureUse use =
       with_teams(recording, {space, given.options, given.conditions, {}, false, given.checks_known_indices});
+  const std::int64_t bytes = shared_bytes(recording);
   for (;; --use.conditions.team) {
     Closure closure(recording, use);
     DeviceState& device = closure.device();
     const std::int64_t lanes = closure.conditions().lanes();
-    const std::int64_t shared_bytes = closure.shared_bytes();
-    if (shared_bytes > device.capabilities.local_memory_bytes) {
+    if (bytes > device.capabilities.local_memory_bytes) {
       throw DeviceError(formatted(
           "{}: a point's Shared arrays take {} bytes, but {} has {} of local memory; use smaller tiles, or an Array",
-          recording.where(), shared_bytes, device.name, device.capabilities.local_memory_bytes));
+          recording.where(), bytes, device.name, device.capabilities.local_memory_bytes));
     }
     if (space.size() == 0) return {};
     if (spoilings() != 0) closure.find_overwritten(space);
@@ -130,31 +171,17 @@ Event run_team_loop(Recording& recording, const ClosureUse& given) {
       constexpr std::int64_t most_light_cost = 300;
       const bool is_light = ir::cost_of(recording.module, recording.module.function(0)) <= most_light_cost;
       if (is_light || lanes > 256) leave_room_for(is_light ? 1024 : lanes, device, made.options);
-      if (device.quirks.lacks_saturation) made.options.compiler_flags.emplace_back("-cl-opt-disable");
+      if (device.quirks.optimizes_teams_wrongly) made.options.compiler_flags.emplace_back("-cl-opt-disable");
       return made;
     };
     const auto program = library_program(device, closure.key(), recipe);
     KernelState& kernel = program->kernel(device, "loom_lambda");
-    if (closure.conditions().contiguous) {
-      const LoopPlan plan = plan_launch(kernel, space);
-      return closure.launch(kernel, plan.grid, plan.space);
-    }
+    if (closure.conditions().contiguous) return closure.launch_runs(kernel, space);
     // A kernel's own limits are known only once it is built. A team of one needs no local memory of its own.
     const std::int64_t room = device.capabilities.local_memory_bytes - (lanes > 1 ? kernel.own_local_bytes : 0);
-    if (lanes > 1 && (lanes > kernel.limits.max_size || shared_bytes > room)) continue;
+    if (lanes > 1 && (lanes > kernel.limits.max_size || bytes > room)) continue;
 
-    const std::int64_t teams =
-        teams_in_group(lanes, device.quirks.ptx != 0, room / std::max<std::int64_t>(1, shared_bytes), kernel.limits);
-    closure.give_shared_to(teams);
-    // Some drivers count work-items in 32 bits.
-    const std::int64_t most_points = (1 << 30) / lanes;
-    DeviceSpace points = to_device_space(space);
-    Event last;
-    for (; points.run < space.size(); points.run += most_points) {
-      const std::int64_t count = std::min(most_points, space.size() - points.run);
-      last = closure.launch(kernel, {.global = round_up(count, teams) * lanes, .local = teams * lanes}, points);
-    }
-    return last;
+    return launch_teams(closure, kernel, space, room / std::max<std::int64_t>(1, bytes));
   }
 }
 

@@ -119,8 +119,14 @@ std::vector<SlotFact> observe_slots(const Module& module, std::span<const std::u
   }
   // A group loop of a known length becomes straight code, whose values stay in registers.
   for (const Node& node : module.nodes) {
-    if (const Node& end = module[node.in[1]]; is_group_loop(node) && end.op == Op::argument)
-      hopes[end.number] = Hope::constant;
+    if (!is_group_loop(node)) continue;
+    // So does the most that it can be, as in min(length, rest), which sizes a ring.
+    const Node& end = module[node.in[1]];
+    const Node& test = module[end.in[0]];
+    for (const NodeId id : end.op == Op::select ? std::array{end.in[1], end.in[2], test.in[0], test.in[1]}
+                                                : std::array<NodeId, 4>{node.in[1]}) {
+      if (module[id].op == Op::argument && is_integer(module[id].scalar)) hopes[module[id].number] = Hope::constant;
+    }
   }
   for_each_index_factor(module, [&](std::uint32_t slot) {
     hopes[slot] =

@@ -125,6 +125,10 @@ Module fold(const Module& module, const Context& /*context*/) {
       }
       return 0;
     }
+    if (node.op == Op::counted_loop && first && first == to.module().integer_at(node.in[1])) {
+      dead_until = module.end_of(id);
+      return 0;
+    }
     if (opens_scope(node.op)) is_kept.push_back(true);
     if (node.op == Op::end) {
       const bool kept = is_kept.back();

@@ -175,7 +175,7 @@ class ReductionWriter {
     std::vector<std::uint32_t> numbers;
     for (const NodeId leaf : identity_) {
       numbers.push_back(static_cast<std::uint32_t>(module.arrays.size()));
-      module.arrays.push_back({.type = module.intern(stack_of(code_[leaf].scalar).item),
+      module.arrays.push_back({.type = module.intern(&layout_of_number(code_[leaf].scalar)),
                                .first_slot = length,
                                .rank = 1,
                                .written = true,

@@ -27,6 +27,7 @@ constexpr auto pipeline = std::to_array<Pass>({
     {"check", check, true},
     {"flatten", flatten, true},
     {"specialize", specialize},
+    {"stage", stage},
     {"synchronize", synchronize, true},
     {"distribute", distribute, true},
     {"wrap", wrap},

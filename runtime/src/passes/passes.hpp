@@ -23,6 +23,8 @@ Module check(const Module& module, const Context& context);
 Module flatten(const Module& module, const Context& context);
 /// Turns the host numbers that hold still into constants, and lets equal ones share a slot.
 Module specialize(const Module& module, const Context& context);
+/// Has a loop over tiles load them some passes ahead, into rings in local memory.
+Module stage(const Module& module, const Context& context);
 /// Puts a barrier wherever a team's lanes could otherwise race.
 Module synchronize(const Module& module, const Context& context);
 /// Shares the passes of group loops among a team's lanes, and leaves the other effects to its first. On a CPU it leaves
@@ -62,6 +64,9 @@ Module lift(const Module& module, const Context& context);
 
 /// How many lanes of an operation may share a call, so that no result depends on another lane.
 int trusted_lanes(const Node& node, const DriverMath& math);
+
+/// Intel's processors take longer over a square root of sixteen floats than over two of eight.
+bool prefers_eight_lanes(const Module& module, Function code, const Target& target);
 
 /// For each node: whether it is an integer that follows from host numbers alone.
 std::vector<bool> host_integers(const Module& module);

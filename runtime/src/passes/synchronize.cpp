@@ -1,5 +1,6 @@
 // Outside its group loops, all lanes of a team take the same way through the code, so a barrier there cannot diverge.
 // All of them load, and the first alone stores.
+#include <algorithm>
 #include <bitset>
 
 #include "ir/builder.hpp"
@@ -34,7 +35,7 @@ class BarrierFinder {
  public:
   BarrierFinder(const Module& module, bool overlapping)
       : module_(module), barriers_(module.size()), live_(live_nodes(module)) {
-    for (std::size_t number = 0; number < module.arrays.size(); ++number)
+    for (std::size_t number = 0; number < std::min(module.arrays.size(), max_arrays); ++number)
       may_overlap_[number] = overlapping && module.arrays[number].home == Home::global;
   }
 
@@ -52,6 +53,8 @@ class BarrierFinder {
       const NodeId last = opens_scope(node.op) ? module_.end_of(id) : id;
       if (opens_scope(node.op) && !is_group_loop(node)) {
         pending |= is_loop(node.op) ? walk_loop(id, last, pending) : walk(id + 1, last, pending);
+      } else if (node.op == Op::barrier) {
+        pending = {};
       } else if (node.op == Op::break_loop || node.op == Op::continue_loop) {
         at_jumps_ |= pending;
       } else {
@@ -86,7 +89,8 @@ class BarrierFinder {
   [[nodiscard]] Touches touches_of(NodeId first, NodeId last) const {
     Touches touches;
     Touches::Arrays& written = first == last ? touches.written_by_first : touches.written;
-    const auto note = [&](Touches::Arrays& arrays, std::uint32_t number) {
+    const auto note = [&](Touches::Arrays& arrays, std::size_t number) {
+      if (module_.arrays[number].home == Home::ring) return;  // It came with barriers of its own.
       arrays |= may_overlap_[number] ? may_overlap_ : Touches::Arrays().set(number);
     };
     for (NodeId id = first; id <= last; ++id) {

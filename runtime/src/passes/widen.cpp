@@ -86,10 +86,11 @@ class Widener {
     if (!is_dear && (gathers || !needs_help)) return;
 
     schedule_.form = Schedule::Form::vectors;
-    const bool is_plain = is_dear && !gathers && along_row.guarded.empty();
-    const int lanes = context_.target.points != 0                  ? context_.target.points
-                      : is_plain && fills_sixteen_lanes(along_row) ? 16
-                                                                   : 8;
+    const bool is_plain = (is_dear || context_.target.wide_vectors) && !gathers && along_row.guarded.empty();
+    const int lanes =
+        context_.target.points != 0 ? context_.target.points
+        : is_plain && fills_sixteen_lanes(along_row) && !prefers_eight_lanes(module_, body_, context_.target) ? 16
+                                                                                                              : 8;
     schedule_.points = lanes;
     const Variations anywhere = variations_of(module_, body_, innermost_, Points::any);
     schedule_.several = module_.function_count();
@@ -269,7 +270,14 @@ class Widener {
       return is_loop(op) || operation(op).kind == Kind::library || op == Op::atomic || op == Op::call ||
              op == Op::print || op == Op::subscript;
     });
-    return is_beyond_driver ? Schedule::Advice::none : Schedule::Advice::vectorize;
+    if (is_beyond_driver) return Schedule::Advice::none;
+    // Left to itself, a driver uses half of each wide register.
+    std::int64_t widest = 0;
+    for_each_access(module_, body_,
+                    [&](const ArrayAccess& access) { widest = std::max(widest, element_size(access)); });
+    const bool fills_register =
+        context_.target.wide_vectors && widest == 4 && !prefers_eight_lanes(module_, body_, context_.target);
+    return fills_register ? Schedule::Advice::vectorize_by_sixteen : Schedule::Advice::vectorize;
   }
 
   /// The quick ones only stop a driver from vectorizing, and gain less than gathering their operands costs.
@@ -297,11 +305,25 @@ class Widener {
   bool has_loop_;
 };
 
+bool teams_keep_step(const Module& module, int rank) {
+  const Function body = module.function(0);
+  for (int axis = 0; axis < rank; ++axis) {
+    const Variations variations = variations_of(module, body, static_cast<Input>(axis), Points::any);
+    const std::vector<bool> masked = masked_nodes(module, body, variations);
+    for (NodeId id = body.begin; id < body.end; ++id) {
+      if (masked[id] && (module[id].op == Op::barrier || module[id].op == Op::exchange)) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Module widen(const Module& module, const Context& context) {
   Module wide = module;
   const Target& target = context.target;
+  if (target.lanes() > 1 && !context.schedule.has_rings)
+    context.schedule.teams_in_step = teams_keep_step(module, target.rank);
   // A bad index gives up its own point, and no other.
   if (target.checked || target.has_teams || target.purpose == Purpose::other) return wide;
   // A driver's vload and vstore take it that pointers to different types are to different bytes.

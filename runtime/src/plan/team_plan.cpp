@@ -38,11 +38,19 @@ std::int64_t team_lanes(std::span<const InnerLoop> loops, std::int64_t points, c
                   floor_power_of_two(std::min<std::int64_t>({1024, device.max_group_size, device.max_group_shape[0]})));
 }
 
-std::int64_t teams_in_group(std::int64_t lanes, bool has_warps, std::int64_t most, const GroupLimits& limits) {
-  constexpr std::int64_t group_size = 128;
-  if (lanes > (has_warps ? 32 : 1)) return 1;
-  return floor_power_of_two(
-      std::max<std::int64_t>(1, std::min(std::min(group_size, limits.dependable_size) / lanes, most)));
+std::int64_t teams_in_group(std::int64_t lanes, std::int64_t size, std::int64_t most) {
+  return floor_power_of_two(std::max<std::int64_t>(1, std::min(size / lanes, most)));
+}
+
+int staging_kib(std::int64_t points, std::int64_t lanes, std::int64_t shared_bytes, const Capabilities& device) {
+  constexpr std::int64_t most_teams = 3;
+  constexpr std::int64_t items_in_unit = 2048;
+  constexpr std::int64_t reserved_bytes = 1024;
+  const std::int64_t teams = std::min(ceil_div(points, device.compute_units), items_in_unit / lanes);
+  if (shared_bytes == 0 || teams > most_teams) return 0;
+  // Each value has kernels of its own, so there are few.
+  const std::int64_t room = device.local_memory_bytes - reserved_bytes - shared_bytes;
+  return static_cast<int>(std::clamp<std::int64_t>(room >> 13, 0, 8) * 8);
 }
 
 }  // namespace gridloom::detail

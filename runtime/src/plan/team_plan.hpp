@@ -18,8 +18,12 @@ struct InnerLoop {
 /// A power of two.
 std::int64_t team_lanes(std::span<const InnerLoop> loops, std::int64_t points, const Capabilities& device);
 
-/// How many teams share a work-group: a power of two. `has_warps` if a part of a warp can synchronize by itself, and
-/// local memory has room for `most` teams.
-std::int64_t teams_in_group(std::int64_t lanes, bool has_warps, std::int64_t most, const GroupLimits& limits);
+/// How many teams share a work-group of up to `size` work-items, where local memory has room for `most`: a power of
+/// two.
+std::int64_t teams_in_group(std::int64_t lanes, std::int64_t size, std::int64_t most);
+
+/// The local memory in KiB that a team, which is a whole work-group, should spend on loading its tiles ahead. That is
+/// none where a compute unit has so many teams that some compute while others wait.
+int staging_kib(std::int64_t points, std::int64_t lanes, std::int64_t shared_bytes, const Capabilities& device);
 
 }  // namespace gridloom::detail
