@@ -45,7 +45,7 @@ set(cpu_options -O3 ${GRIDLOOM_BENCH_CPU_FLAGS})
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp openmp_fields.cpp
-         openmp_programs.cpp openmp_rows.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
+         openmp_programs.cpp openmp_rows.cpp openmp_scatter.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
 set_source_files_properties(peers/openmp.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
 set_source_files_properties(peers/openmp_exact.cpp peers/openmp_fields.cpp peers/openmp_programs.cpp peers/openmp_rows.cpp
                             PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
@@ -107,5 +107,5 @@ if(cuda_found)
   add_cuda_loops(exact -fmad=false)
   add_cuda_loops(default)
   add_cuda_loops(fast --use_fast_math)
-  target_sources(gridloom_cuda_exact_loops PRIVATE peers/cuda_fields.cu peers/cuda_rows.cu)
+  target_sources(gridloom_cuda_exact_loops PRIVATE peers/cuda_fields.cu peers/cuda_rows.cu peers/cuda_scatter.cu)
 endif()

@@ -240,3 +240,30 @@ TEST_CASE("a read beyond a share and its halo is caught, where only the device k
   CHECK(y.to_vector(9, 11) == std::vector{10, 11});
   CHECK(y[19] == 19);
 }
+
+TEST_CASE("a tally has the same bits for any members and ranks") {
+  ON_EACH_GROUP();
+  constexpr int count = 1001;
+  const std::vector<float> values = test::random_values<float>(count);
+  const PartitionedArray<float> spread(group, count, values);
+  const StreamScope scope(current_stream(group.device()));
+  const Array<float> whole(values);
+  // Each member's part of cell 0 overflows, and only all together cancel.
+  const auto add_to = [](const Tally<float>& tally, const auto& terms) {
+    return [&](auto k) {
+      atomic_add(tally[1 + k % 4], terms[k]);
+      atomic_add(tally[0], 8 * (k - count / 2));
+    };
+  };
+  const Tally<float> alone(5, 4000);
+  const Tally<float> together(5, 4000);
+  const Tally<float> by_rank(5, 4000);
+  parallel_for(count, add_to(alone, whole));
+  parallel_for(count, add_to(together, spread));
+  for (const int member : group.local_members())
+    parallel_for(Range{member, count, group.size()}, add_to(by_rank, whole));
+  CHECK_SAME(together.totals().to_vector(), alone.totals().to_vector());
+  CHECK_SAME(by_rank.totals(group).to_vector(), alone.totals().to_vector());
+  parallel_for(Range{count - 1, count}, [&](auto k) { atomic_add(together[3], spread[k] * NAN); });
+  CHECK_REFUSED(together.totals(), ArgumentError, "(3) was given a NaN");
+}

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "launch/same_bits.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -82,4 +83,56 @@ TEST_CASE("a point that reads what another writes") {
     parallel_for(100, [&](auto i) { atomic_add(x[0], i); });
   });
   CHECK(text.find("no set order") == std::string::npos);
+}
+
+TEST_CASE("a checked run names the first operation that gives up the same bits") {
+  const test::Outcome outcome = test::run_child("two lambdas give up the same bits");
+  const std::string text = "first operation that may give other bits";
+  INFO(outcome.output);
+  CHECK(outcome.output.find(text) != std::string::npos);
+  CHECK(outcome.output.find(text) == outcome.output.rfind(text));
+  CHECK(outcome.output.find("fast_math") == std::string::npos);
+  CHECK(outcome.output.find("warning_test.cpp:") != std::string::npos);
+}
+
+TEST_CASE("two lambdas give up the same bits", "[.]") {
+  const test::Variable checking("GRIDLOOM_CHECK", "1");
+  const Array<float> total(1);
+  parallel_for(2, [&](auto) { atomic_add(total[0], 0.5f); });
+  parallel_for(0, [&](auto i) { total[i] = 0; }, {.fast_math = true});
+  CHECK(total.to_vector() == std::vector{1.0f});
+}
+
+TEST_CASE("each way to give up the same bits has its reason") {
+  const auto of_lambda = [](const auto& body, bool denormals = true, bool exact_division = true) {
+    detail::DeviceFacts facts = current_device().state();
+    facts.capabilities.denormals = denormals;
+    facts.capabilities.exact_division = exact_division;
+    detail::Recorder recorder("parallel_for", {});
+    detail::record_over<void>(recorder, 2, body);
+    return detail::source_of_other_bits(recorder.recording(), false, facts);
+  };
+  const auto of_text = [](const std::string& text) {
+    detail::SourceFiles files(std::string_view(text), {});
+    return detail::source_of_other_bits(files, false);
+  };
+  const auto has = [](const std::string& reason, const char* part) { return reason.find(part) != std::string::npos; };
+  const Array<float> x(2);
+  const Array<int> counts(2);
+  const Tally<float> tally(2, 1);
+  const auto sound = [&](auto i) {
+    atomic_add(tally[i], exp(x[i]) / 3);
+    atomic_add(counts[0], 1);
+  };
+  CHECK(of_lambda(sound).empty());
+  CHECK(has(of_lambda(sound, false), "lacks denormals"));
+  CHECK(has(of_lambda(sound, true, false), "needs exact_division"));
+  CHECK(has(of_lambda([&](auto) { atomic_sub(x[0], 1); }), "add to a Tally"));
+  CHECK(has(of_lambda([&](auto i) { x[i] = atomic_add(counts[0], 1); }), "order of the points"));
+  const std::string unfused = "#pragma OPENCL FP_CONTRACT OFF\n";
+  CHECK(of_text(unfused + "float f(float x) { return loom_exp(x) * 3 + 1; } // sin(x)").empty());
+  CHECK(of_text("int dot(int a) { return a * a; } int g() { return dot(2); }").empty());
+  CHECK(has(of_text(unfused + "#define E(x) native_exp(x)\n"), "the driver's native_exp"));
+  CHECK(has(of_text("float f(float x) { return x * 3 + 1; }"), "FP_CONTRACT OFF"));
+  CHECK(has(of_text("void f(global void* p) { loom_atomic_add_float(p, 1); }"), "no set order"));
 }

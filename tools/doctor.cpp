@@ -48,6 +48,16 @@ bool sums_to_the_same_bits() {
   return sum(x) == lanes[0];
 }
 
+/// Every sum of these terms is a double, so the host's order does not matter either.
+bool tallies_exactly() {
+  const auto term = [](const auto& k) { return random_uniform(2, k) - 0.5f; };
+  const Tally<float> tally(7, check_size);
+  parallel_for(check_size, [&](auto k) { atomic_add(tally[k % 7], term(k)); });
+  std::vector<double> exact(7);
+  for (std::size_t k = 0; k < check_size; ++k) exact[k % 7] += term(k);
+  return tally.totals().to_vector() == std::vector<float>(exact.begin(), exact.end());
+}
+
 bool sorts() {
   std::vector<int> values = scrambled();
   const Array<int> x(values);
@@ -62,6 +72,7 @@ bool examine(const Device& device) {
   for (const auto& [name, check] : {std::pair{"memory", &moves_memory},
                                     {"a .cl kernel", runs_a_kernel},
                                     {"a lambda and a sum", sums_to_the_same_bits},
+                                    {"a tally", tallies_exactly},
                                     {"a sort", sorts}}) {
     // Should the driver crash, the last line says where.
     fmt::print("  {:<20}", name);
@@ -82,9 +93,13 @@ bool examine(const Device& device) {
   const Capabilities& has = device.capabilities();
   if (!has.fp64) fmt::print("  It has no double.\n");
   if (!has.denormals)
-    fmt::print("  It flushes subnormal floats to 0, so results that have them differ from other devices'.\n");
-  if (!has.exact_division)
-    fmt::print("  Its float division and square root may differ from other devices' in the last bits.\n");
+    fmt::print("  It may not give other devices' bits: it lacks denormals, and so flushes subnormal floats to 0.\n");
+  if (!has.exact_division) {
+    fmt::print(
+        "  It may not give other devices' bits: it lacks exact_division, which the quotients, square roots and math "
+        "functions of floats need.\n");
+  }
+  if (sound && has.denormals && has.exact_division) fmt::print("  It gives the same bits as other devices.\n");
   if (!device.known_defects().empty()) fmt::print("  Note that {}.\n", device.known_defects());
   return sound;
 }

@@ -102,10 +102,10 @@ struct MortonCodes {
 struct EmbeddingBags {
   static constexpr const char* name = "embedding bags";
   bool gpu = false;
-  int users = gpu ? 600'000 : 40'000;
+  int users = gpu ? 64'000 : 40'000;
   int chosen = 20;
   int items = 50'000;
-  int width = 96;
+  int width = gpu ? 768 : 96;
 
   constexpr auto space() const { return whole(users, width); }
   constexpr auto arrays() const {

@@ -13,6 +13,13 @@ typedef int loom_index;
 // The index of pass `k` of loop `d`, where 0 is the innermost.
 #define LOOM_PASS(d, k) ((loom_index)c->space.begin[d] + (k)*LOOM_STEP(d))
 
+// tally.cl describes the copies.
+#ifndef LOOM_TALLIES
+#define LOOM_TALLIES(X)
+#endif
+#define LOOM_OPEN_COPY_(array, digits) loom_open_copy(c->copy##array, digits);
+#define LOOM_CLOSE_COPY_(array, digits) loom_close_copy(c->copy##array, digits, c->a##array);
+
 #if LOOM_CONTIGUOUS
 
 // A work-item takes a run of consecutive points, row by row.
@@ -38,6 +45,7 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
   LOOM_SCRATCH
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
+  LOOM_TALLIES(LOOM_OPEN_COPY_)
   for (loom_row loom_at = loom_first_row_of(loom_last_first(), space, LOOM_RANK); loom_at.left > 0;
        loom_at = loom_next_row(space, loom_at)) {
 #if LOOM_POINTS == 1
@@ -123,6 +131,7 @@ LOOM_INLINE void loom_outer_loop(const loom_context* c, loom_index y, loom_index
 kernel void loom_lambda(LOOM_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
+  LOOM_TALLIES(LOOM_OPEN_COPY_)
 #if LOOM_RANK == 1
   loom_outer_loop(c, 0, 0);
 #else
@@ -141,6 +150,7 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
 #endif
   }
 #endif
+  LOOM_TALLIES(LOOM_CLOSE_COPY_)
 }
 
 #endif

@@ -71,7 +71,7 @@ LOOM_INLINE void loom_load_quarters(uint* to, uint tile, uint outer, uint inner,
 }
 
 LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
-  local uint4 stages[LOOM_STAGES * LOOM_STAGE_BYTES / 16];
+  local uint4 stages[LOOM_STAGES * LOOM_STAGE_BYTES / 16] __attribute__((aligned(128)));
   const uint memory = (uint)(size_t)stages, id = get_local_id(0);
   const loom_block block = loom_block_of_group(job, LOOM_HEIGHT, LOOM_WIDTH);
   const uint top = id / 32 / (LOOM_WIDTH / 64) * 64, left = id / 32 % (LOOM_WIDTH / 64) * 64;

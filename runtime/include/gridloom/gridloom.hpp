@@ -43,6 +43,7 @@
 #include <gridloom/sparse.hpp>
 #include <gridloom/stencil.hpp>
 #include <gridloom/stream.hpp>
+#include <gridloom/tally.hpp>
 #include <gridloom/tuning.hpp>
 
 #pragma pop_macro("max")

@@ -18,6 +18,17 @@ void check_bin_count(std::int64_t bins) {
     throw ArgumentError(formatted("histogram: there are {} bins; there must be 1 to 2^24", bins));
 }
 
+void check_edges(const std::vector<long double>& edges) {
+  if (edges.size() < 2) throw ArgumentError(formatted("histogram: there are {} edges; a bin needs two", edges.size()));
+  check_bin_count(std::ssize(edges) - 1);
+  for (std::size_t k = 1; k < edges.size(); ++k) {
+    if (!(edges[k - 1] <= edges[k])) {
+      throw ArgumentError(formatted("histogram: edges {} and {} are {} and {}; they must be numbers, and in order",
+                                    k - 1, k, static_cast<double>(edges[k - 1]), static_cast<double>(edges[k])));
+    }
+  }
+}
+
 /// Bins, without their type.
 struct BinTable {
   Scalar scalar;
@@ -140,15 +151,28 @@ void throw_range_not_finite() {
       "histogram: the array holds NaN or an infinity, and so has no finite range; give a range or edges");
 }
 
-Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges) {
-  if (edges.size() < 2) throw ArgumentError(formatted("histogram: there are {} edges; a bin needs two", edges.size()));
-  check_bin_count(std::ssize(edges) - 1);
-  for (std::size_t k = 1; k < edges.size(); ++k) {
-    if (!(edges[k - 1] <= edges[k])) {
-      throw ArgumentError(formatted("histogram: edges {} and {} are {} and {}; they must be numbers, and in order",
-                                    k - 1, k, static_cast<double>(edges[k - 1]), static_cast<double>(edges[k])));
+void check_weights(const Shape& elements, const Shape& weights) {
+  if (elements == weights) return;
+  throw ArgumentError(formatted("histogram: the elements are {}, but the weights are {}; each needs one",
+                                to_string(elements), to_string(weights)));
+}
+
+View bin_starts(Scalar scalar, const Device& device, const std::vector<long double>& edges) {
+  check_edges(edges);
+  const std::uint64_t zero = 0;
+  return visit_scalar(scalar, &zero, [&]<class T>(T) {
+    if constexpr (!std::same_as<T, bool>) {
+      if (std::optional<Bins<T>> bins = plan_bins<T>(edges)) {
+        bins->starts.push_back(bins->highest);
+        return allocate_copy(device, bins->starts.data(), std::ssize(bins->starts) * std::int64_t{sizeof(T)});
+      }
     }
-  }
+    return allocate(device, 0, Contents::zeroed);
+  });
+}
+
+Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges) {
+  check_edges(edges);
   if (is_short_float(scalar))
     return histogram(Scalar::f32, (scalar == Scalar::f16 ? as_floats<half>(x) : as_floats<bfloat16>(x)).view(), edges);
   Array<std::int64_t> counts(device_of(x), edges.size() - 1);

@@ -8,6 +8,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/scalar.hpp"
+#include "launch/same_bits.hpp"
 #include "plan/geometry.hpp"
 #include "plan/matmul_plan.hpp"
 #include "record/recording.hpp"
@@ -102,6 +103,8 @@ class Multiplication {
     const bool lie_across = !lies_along_inner(job_.a) && !lies_along_inner(job_.b);
     std::vector<Blocking> blockings = blockings_for(
         job_, {size_, for_cpu, are_wide, are_wide && lie_across && device_.quirks.ptx != 0}, device_.capabilities);
+    if (wants_tensor_cores && are_wide && watches_bits())
+      note_other_bits("matmul", "tensor_cores add in an order of their own");
     if (wants_tensor_cores && are_wide) blockings.insert(blockings.begin(), tensor_blocking);
     for (const Blocking& blocking : blockings) {
       const std::string settings = settings_for(blocking);

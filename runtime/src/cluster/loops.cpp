@@ -16,10 +16,12 @@ namespace detail {
 Event launch_partitioned_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
   check_known_indices(recording, space);
   SpreadLambda spread(recording);
-  return spread.run(space[0], [&](int member, const Range& part, bool with_halos) {
+  Event done = spread.run(space[0], [&](int member, const Range& part, bool with_halos) {
     spread.bind(member, with_halos);
     return run_loop(recording, {with_outer(space, part), options});
   });
+  spread.add_up_tallies();
+  return done;
 }
 
 Event launch_partitioned_stencil(Recording& recording, const StencilCall& call, const LambdaOptions& options) {
@@ -36,7 +38,7 @@ Event launch_partitioned_stencil(Recording& recording, const StencilCall& call, 
   spread.add({&out, 0, true});
   const bool ghosts = spread.group().size() > 1;
   const std::int64_t margin = ghosts ? reach : 0;
-  return spread.run(in.shape.size() == 0 ? 0 : in.shape[0], [&](int member, const Range& part, bool with_halos) {
+  Event done = spread.run(in.shape.size() == 0 ? 0 : in.shape[0], [&](int member, const Range& part, bool with_halos) {
     spread.bind(member, with_halos);
     Shape shape = in.shape;
     shape[0] = part.size();
@@ -46,6 +48,8 @@ Event launch_partitioned_stencil(Recording& recording, const StencilCall& call, 
         recording, {{from, shape, call.in.layout, true}, {to, shape, call.out.layout, false}, call.radius, call.rule},
         {part.begin, ghosts}, options);
   });
+  spread.add_up_tallies();
+  return done;
 }
 
 }  // namespace detail

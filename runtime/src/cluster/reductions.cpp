@@ -193,6 +193,7 @@ void reduce_partitioned(Recording& recording, const Space& space, const Shape& s
   SplitReduction(spread.lead(), space[0], shape, on_member).run(recording.where(), target, [&] {
     spread.exchange_halos();
   });
+  spread.add_up_tallies();
 }
 
 }  // namespace gridloom::detail

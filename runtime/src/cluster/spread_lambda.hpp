@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "cluster/spread.hpp"
+#include "cluster/tallies.hpp"
 #include "ir/accesses.hpp"
 #include "record/recording.hpp"
 
@@ -13,12 +16,16 @@ class SpreadLambda : public Spread {
   explicit SpreadLambda(Recording& recording);
 
   void bind(int member, bool with_halos);
+  /// Call it after the launches. It adds what each member has tallied to the lambda's own tallies.
+  void add_up_tallies();
 
  private:
+  const SplitTally& tally(std::size_t number);
   void note_read(const ir::ArrayAccess& access);
 
   Recording& recording_;
   std::vector<View> recorded_;
+  std::map<std::size_t, SplitTally> tallies_;  ///< By the number of the array.
 };
 
 }  // namespace gridloom::detail

@@ -39,6 +39,8 @@ std::string Emitter::includes() const {
     text +=
         formatted("#define LOOM_TEAM_LANES {}\n#define LOOM_MOST_TEAMS {}\n#include <algorithms/lambda_team.cl>\n",
                   conditions_.lanes(), schedule_.teams_in_step ? std::max(1, small_group / conditions_.lanes()) : 1);
+  if (has_tally(module_))
+    text += formatted("#define LOOM_COPIES {:d}\n#include <algorithms/tally.cl>\n", conditions_.copies_tallies);
   if (module_.has(Op::random_bits)) text += "#include <gridloom/random.cl>\n";
   if (std::any_of(module_.nodes.begin(), module_.nodes.end(),
                   [](const Node& node) { return is_short_float(node.scalar); }))
@@ -94,6 +96,16 @@ std::string Emitter::context() const {
     parameters += ", global long* faults";
     values += ", faults";
   }
+  std::string tallies;
+  for (std::size_t number = 0; number < module_.arrays.size() && conditions_.copies_tallies; ++number) {
+    if (!module_.arrays[number].is_tally) continue;
+    const std::size_t digits = module_.element_type(number).size / 8 - 1;
+    members += formatted("  loom_copy copy{};\n", number);
+    parameters += formatted(", LOOM_COPY_WORDS restrict copy{0}_words, int copy{0}_cells", number);
+    values += formatted(", LOOM_COPY(copy{0}_words, copy{0}_cells, {1})", number, digits);
+    tallies += formatted(" X({}, {})", number, digits);
+  }
+  if (!tallies.empty()) text += formatted("#define LOOM_TALLIES(X){}\n", tallies);
   return formatted(
       "{}{}\ntypedef struct {{\n{}}} loom_context;\n#define LOOM_PARAMETERS {}\n#define LOOM_CONTEXT {{{}}}\n\n", text,
       block_.declaration(), members, parameters, values);

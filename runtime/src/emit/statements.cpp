@@ -313,6 +313,12 @@ class BodyWriter {
       case Op::variable: variable(id); break;
       case Op::store: store(node); break;
       case Op::atomic:
+        if (array_of(node).is_tally) {
+          const Node& cell = module_[node.in[0]];
+          line(formatted("loom_tally_{0}(c->a{1} + {2}, {3}, {4}, LOOM_COPY_OF({1}), {2});", opencl_name(node.scalar),
+                         cell.number, texts_[cell.in[0]], b, c));
+          break;
+        }
         define(id, formatted("loom_{}atomic_{}_{}(&{}, {}{}{})", array_of(node).home == Home::shared ? "local_" : "",
                              name_of(static_cast<AtomicOp>(node.detail)), opencl_name(node.scalar), place(node), b,
                              c.empty() ? "" : ", ", c));

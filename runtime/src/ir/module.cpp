@@ -74,6 +74,10 @@ void append_key(const Module& module, std::string& key) {
   }
 }
 
+bool has_tally(const Tables& module) {
+  return std::any_of(module.arrays.begin(), module.arrays.end(), [](const ArrayType& array) { return array.is_tally; });
+}
+
 std::vector<bool> live_nodes(const Module& module) {
   std::vector<bool> live(module.size());
   for (NodeId id = module.size() - 1; id > 0; --id) {

@@ -130,7 +130,8 @@ struct ArrayType {
   Home home = Home::global;
   /// For a team loop on a GPU: its last axis is dense, and each row starts at a multiple of widest_access.
   bool aligned_rows = false;
-  std::uint16_t padding = 0;
+  bool is_tally = false;
+  std::uint8_t padding = 0;
 
   /// Whether the kernel declares it, as opposed to taking it as a parameter.
   [[nodiscard]] bool is_declared() const { return home >= Home::scratch; }
@@ -191,6 +192,8 @@ struct Module : Tables {
   [[nodiscard]] std::optional<std::int64_t> integer_at(NodeId id) const;
   [[nodiscard]] bool has(Op op) const;
 };
+
+bool has_tally(const Tables& module);
 
 /// Appends bytes that are the same only for the same code.
 void append_key(const Module& module, std::string& key);

@@ -136,7 +136,7 @@ static_assert(is_in_order());
 const Operation& operation(Op op) { return operations[static_cast<std::size_t>(op)]; }
 
 std::string_view name_of(AtomicOp op) {
-  constexpr std::array names{"add", "sub", "min", "max", "exchange", "and", "or", "xor", "compare_exchange"};
+  constexpr std::array names{"add", "sub", "min", "max", "exchange", "and", "or", "xor", "compare_exchange", "tally"};
   return names[static_cast<std::size_t>(op)];
 }
 

@@ -10,6 +10,7 @@
 #include "base/recently_used.hpp"
 #include "base/text.hpp"
 #include "ir/group_loops.hpp"
+#include "launch/same_bits.hpp"
 #include "memory/storage.hpp"
 #include "record/races.hpp"
 #include "record/rules.hpp"
@@ -59,6 +60,8 @@ Closure::Closure(Recording& recording, const ClosureUse& use)
       conditions_(use.conditions),
       device_(&device_of(recording, use.others)) {
   find_conditions(use);
+  if (conditions_.checked && !use.is_preview && watches_bits())
+    note_other_bits(recording.where(), source_of_other_bits(recording, conditions_.fast_math, *device_));
   choose_variant(use);
   const std::size_t given = recording.numbers.size();
   numbers_ = variant_->arguments.pack(recording.numbers);
@@ -103,8 +106,10 @@ void Closure::find_conditions(const ClosureUse& use) {
   if (conditions_.checked && conditions_.team != 0) conditions_.team = 1;
   conditions_.wide_vectors = conditions_.contiguous && device_->wide_vectors;
   conditions_.fast_math = use.options.fast_math;
-  conditions_.few_groups = conditions_.purpose == ir::Purpose::loop && !conditions_.contiguous && !can_cover(use.space);
   const ir::Module& module = recording_.module;
+  const bool is_loop = conditions_.purpose == ir::Purpose::loop;
+  conditions_.copies_tallies = is_loop && !conditions_.has_teams && ir::has_tally(module);
+  conditions_.few_groups = is_loop && !conditions_.contiguous && (conditions_.copies_tallies || !can_cover(use.space));
   for (std::size_t number = 0; number < recording_.arrays.size(); ++number) {
     const BoundArray& array = recording_.arrays[number];
     const auto is_same_memory = [&](const Argument& other) { return recording_.overlaps(number, *other.view); };
@@ -129,10 +134,14 @@ void Closure::find_conditions(const ClosureUse& use) {
 std::int64_t Closure::room_for_numbers() const {
   constexpr std::int64_t pointer_bytes = 8;
   const std::int64_t arrays = std::ssize(recording_.arrays);
+  const std::vector<ir::ArrayType>& types = recording_.module.arrays;
+  const std::int64_t copied = std::count_if(types.begin(), types.end(), [&](const ir::ArrayType& array) {
+    return array.is_tally && conditions_.copies_tallies;
+  });
   const std::int64_t limit = device_->capabilities.max_parameter_bytes;
   const std::int64_t room = limit - space_type.size -
                             (conditions_.purpose == ir::Purpose::loop ? 0 : ClosureUse::algorithm_bytes) -
-                            pointer_bytes * (arrays + (conditions_.checked ? 1 : 0));
+                            pointer_bytes * (arrays + (conditions_.checked ? 1 : 0) + 2 * copied);
   if (room < pointer_bytes) {
     throw DeviceError(formatted(
         "{} uses {} arrays and slices, but the {} bytes of parameters that {} allows have room for {}; index one array "
@@ -210,7 +219,8 @@ void Closure::require_capabilities() const {
                              node.op == Op::variable || node.op == Op::call;
     if (const Layout* layout = holds_value ? module.types[node.detail] : nullptr)
       require_struct_copies(*device_, to_index(layout->size), to_index(layout->alignment), recording_.where());
-    if (node.op == Op::atomic && size_of(node.scalar) == 8 && !device_->capabilities.atomics64)
+    if (node.op == Op::atomic && node.detail != static_cast<std::uint32_t>(AtomicOp::tally) &&
+        size_of(node.scalar) == 8 && !device_->capabilities.atomics64)
       throw DeviceError(formatted("{} uses 64-bit atomics, which {} does not have", recording_.where(), device_->name));
   }
   if (uses_double) require_fp64(*device_, recording_.where());
@@ -246,13 +256,6 @@ Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& 
   Event event = detail::launch(kernel, grid, all);
   check_indices();
   return event;
-}
-
-Event Closure::launch_runs(KernelState& kernel, const Space& space) const {
-  LoopPlan plan = plan_launch(kernel, space);
-  if (space.group_size() == 0 && space.group_count() == 0)
-    plan.grid.global[0] = with_spare_item(plan.grid.global[0], device_->capabilities);
-  return launch(kernel, plan.grid, plan.space);
 }
 
 void Closure::find_overwritten(const Space& space) {

@@ -56,8 +56,8 @@ class Closure {
   Event launch(KernelState& kernel, const Grid& grid, const DeviceSpace& space,
                std::initializer_list<Argument> more = {}) const;
 
-  /// Launches a loop's kernel of the contiguous traversal.
-  Event launch_runs(KernelState& kernel, const Space& space) const;
+  /// For a parameter that the module's own code adds. It must outlive the launch.
+  void add_argument(const Argument& argument) { arguments_.push_back(argument); }
 
   /// Makes room for so many points' Shared arrays in each work-group. At first there is room for one's.
   void give_shared_to(std::int64_t points);

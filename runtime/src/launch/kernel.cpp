@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "launch/arguments.hpp"
 #include "launch/launch.hpp"
+#include "launch/same_bits.hpp"
 #include "program/includes.hpp"
 #include "program/lexer.hpp"
 #include "record/recording.hpp"
@@ -41,6 +42,11 @@ detail::LoopPlan plan_for(const KernelState& kernel, const Space& space) {
 
 Event run(detail::ProgramState& program, KernelState& kernel, const Grid& grid,
           const detail::CheckedArguments& arguments) {
+  if (detail::watches_bits()) {
+    detail::note_other_bits(
+        kernel.where, program.adopted() ? "other code built it, so its arithmetic is unknown"
+                                        : source_of_other_bits(*program.source().files, program.options().fast_math));
+  }
   return launch(arguments.with_offsets() ? program.with_offsets(kernel) : kernel, grid, arguments.list());
 }
 

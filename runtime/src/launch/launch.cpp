@@ -227,4 +227,11 @@ LoopPlan plan_launch(const KernelState& kernel, const Space& space) {
   return plan;
 }
 
+LoopPlan plan_runs(const KernelState& kernel, const Space& space) {
+  LoopPlan plan = plan_launch(kernel, space);
+  if (space.group_size() == 0 && space.group_count() == 0)
+    plan.grid.global[0] = with_spare_item(plan.grid.global[0], kernel.device.capabilities);
+  return plan;
+}
+
 }  // namespace gridloom::detail

@@ -25,6 +25,9 @@ bool takes_whole(const Parameter& parameter, const Storage& storage);
 /// The grid and the `loom_space` for a kernel that takes one.
 LoopPlan plan_launch(const KernelState& kernel, const Space& space);
 
+/// The same for a lambda's kernel of the contiguous traversal, which may get a spare work-item.
+LoopPlan plan_runs(const KernelState& kernel, const Space& space);
+
 /// A `loom_space` without its outer loops. launch() adds those for a kernel that has them.
 inline constexpr Type space_type{.size = offsetof(DeviceSpace, outer)};
 

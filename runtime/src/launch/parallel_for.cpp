@@ -4,6 +4,7 @@
 #include "ir/group_loops.hpp"
 #include "launch/closure.hpp"
 #include "launch/merge_loops.hpp"
+#include "launch/tally_loop.hpp"
 #include "launch/team_loop.hpp"
 #include "memory/storage.hpp"
 #include "program/library_files.hpp"
@@ -30,6 +31,7 @@ std::int64_t row_start(const Recording& recording) {
 
 LoopPlan plan_lambda_launch(const Recording& recording, const Closure& closure, const KernelState& kernel,
                             const Space& space) {
+  if (closure.conditions().contiguous) return plan_runs(kernel, space);
   const ir::Schedule& schedule = closure.schedule();
   constexpr std::int64_t most_light_cost = 200;
   constexpr std::array<std::int64_t, 3> widest_rows{INT64_MAX, 64, 8};
@@ -66,13 +68,14 @@ Event run_loop(Recording& recording, ClosureUse use) {
   if (spoilings() != 0) closure.find_overwritten(space);
   const auto recipe = [&] {
     Recipe made = closure.recipe([](const ir::Emitter& code) { return code.loop_program(); });
-    if (closure.schedule().streams) leave_room_for(1024, closure.device(), made.options);
+    if (closure.schedule().streams || closure.conditions().copies_tallies)
+      leave_room_for(closure.schedule().streams ? 1024 : tally_group_size, closure.device(), made.options);
     return made;
   };
   const auto program = library_program(closure.device(), closure.key(), recipe);
   KernelState& kernel = program->kernel(closure.device(), "loom_lambda");
-  if (closure.conditions().contiguous) return closure.launch_runs(kernel, space);
   const LoopPlan plan = plan_lambda_launch(recording, closure, kernel, space);
+  if (closure.conditions().copies_tallies) return launch_with_tallies(recording, closure, *program, space, plan);
   return closure.launch(kernel, plan.grid, plan.space);
 }
 

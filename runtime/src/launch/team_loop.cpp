@@ -176,7 +176,10 @@ Event run_team_loop(Recording& recording, const ClosureUse& given) {
     };
     const auto program = library_program(device, closure.key(), recipe);
     KernelState& kernel = program->kernel(device, "loom_lambda");
-    if (closure.conditions().contiguous) return closure.launch_runs(kernel, space);
+    if (closure.conditions().contiguous) {
+      const LoopPlan plan = plan_runs(kernel, space);
+      return closure.launch(kernel, plan.grid, plan.space);
+    }
     // A kernel's own limits are known only once it is built. A team of one needs no local memory of its own.
     const std::int64_t room = device.capabilities.local_memory_bytes - (lanes > 1 ? kernel.own_local_bytes : 0);
     if (lanes > 1 && (lanes > kernel.limits.max_size || bytes > room)) continue;

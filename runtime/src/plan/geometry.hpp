@@ -67,17 +67,17 @@ inline std::int64_t with_spare_item(std::int64_t items, const Capabilities& devi
 
 /// How the strided kernel of a lambda can take its points.
 struct PointsPerItem {
-  std::int64_t count;            ///< At once, along the outermost loop.
-  bool spaced;                   ///< They lie a work-group's extent apart, and not side by side.
-  bool forced;                   ///< For tests: even where that leaves the device idle.
-  std::int64_t bytes;            ///< That a point loads and stores.
-  std::int64_t cache_footprint;  ///< In bytes, if a point of the only loop walks along memory of its own; else 0.
-  bool wants_large_groups;       ///< Twice the tuning's.
-  std::int64_t widest_row;       ///< Of a work-group.
-  std::int64_t row_start;        ///< The address, in elements, of the first row that the loop stores.
+  std::int64_t count;                ///< At once, along the outermost loop.
+  bool spaced;                       ///< They lie a work-group's extent apart, and not side by side.
+  bool forced = false;               ///< For tests: even where that leaves the device idle.
+  std::int64_t bytes = 0;            ///< That a point loads and stores.
+  std::int64_t cache_footprint = 0;  ///< In bytes, if a point of the only loop walks along memory of its own; else 0.
+  bool wants_large_groups = false;   ///< Twice the tuning's.
+  std::int64_t widest_row = 0;       ///< Of a work-group.
+  std::int64_t row_start = 0;        ///< The address, in elements, of the first row that the loop stores.
   /// If not 0, and the points are too few to go several at a time, each compute unit gets one or a few equal groups of
   /// up to this size.
-  std::int64_t largest_share;
+  std::int64_t largest_share = 0;
 };
 
 /// Whether every device can give each point of the space a work-item, in groups of the runtime's choice.

@@ -55,6 +55,7 @@ class ProgramState {
   [[nodiscard]] const Compiled& home() const { return *home_; }
   [[nodiscard]] DeviceState& home_device() const { return home_device_; }
   [[nodiscard]] const Source& source() const { return source_; }
+  [[nodiscard]] const BuildOptions& options() const { return options_; }
   [[nodiscard]] bool adopted() const { return adopted_; }
 
   const Compiled& compiled_for(DeviceState& device);

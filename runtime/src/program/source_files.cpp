@@ -141,6 +141,15 @@ const SourceFile* SourceFiles::look_for(const SourceFile& from, const std::strin
   return file;
 }
 
+std::vector<const SourceFile*> SourceFiles::users_files() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<const SourceFile*> found;
+  for (const auto& [key, file] : files_) {
+    if (file.place != SourceFile::Place::library) found.push_back(&file);
+  }
+  return found;
+}
+
 const SourceFile* SourceFiles::find(const SourceFile& from, const std::string& name, Search search) {
   const std::scoped_lock lock(mutex_);
   const std::tuple key(&from, name, search);

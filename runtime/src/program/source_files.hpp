@@ -47,6 +47,9 @@ class SourceFiles {
   /// A number that is unique to this program within the process.
   [[nodiscard]] std::uint64_t serial() const { return serial_; }
 
+  /// Those read so far, but for the library's.
+  std::vector<const SourceFile*> users_files();
+
   /// Null if there is none. Throws BuildError once the files together are over the limit.
   const SourceFile* find(const SourceFile& from, const std::string& name, Search search);
 

@@ -32,7 +32,8 @@ enum class Op : std::uint8_t {
   function, branch, loop, counted_loop, end,
 };
 
-enum class AtomicOp : std::uint8_t { add, sub, min, max, exchange, bit_and, bit_or, bit_xor, compare_exchange };
+/// `tally` adds its first value to the cell of a Tally, whose bound is its second, and gives nothing.
+enum class AtomicOp : std::uint8_t { add, sub, min, max, exchange, bit_and, bit_or, bit_xor, compare_exchange, tally };
 // clang-format on
 
 /// The parameters that a recorded function can have.

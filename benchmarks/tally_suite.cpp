@@ -1,0 +1,48 @@
+/// \file
+/// Scatter-adds into a Tally, against float atomics in CUDA and private copies in OpenMP.
+#include <gridloom/gridloom.hpp>
+
+#include "loop_jobs.hpp"
+#include "peers/tally_peers.hpp"
+
+namespace bench {
+namespace {
+
+using namespace gridloom;
+
+/// A run adds to the totals of the runs before it, as one step of a simulation does.
+template <class T>
+void compare_scatter(int cell_bits, double cuda_target) {
+  const std::string name = (sizeof(T) == 4 ? "tally floats, 2^" : "tally doubles, 2^") + std::to_string(cell_bits);
+  if (!wanted(name)) return;
+  const int cells = 1 << cell_bits;
+  std::vector<int> places(std::size_t{1} << (on_gpu() ? 24 : 26));
+  std::vector<double> exact(static_cast<std::size_t>(cells));
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    places[k] = static_cast<int>(scrambled(k + 1) % exact.size());
+    exact[static_cast<std::size_t>(places[k])] += input_at(0, static_cast<std::int64_t>(k));
+  }
+  const Array<int> cell(places);
+  const auto terms = device_input<T>(0, cell.size());
+  const Tally<T> tally(cells, 1e12);
+  const Judge judge = sample_judge(cells, [&](int place) { return exact[static_cast<std::size_t>(place)]; });
+  const auto add = [&](auto k) { atomic_add(tally[cell[k]], terms[k]); };
+  compare({.name = name, .rounds = 5, .long_sums = true},
+          {contender("Tally",
+                     {[&] { parallel_for(cell.size(), add).wait(); }, [&] { return device_samples(tally.totals()); }},
+                     judge),
+           contender("CUDA", CUDA(exact_arithmetic::scatter<T>(places, cells)), judge, cuda_target),
+           contender("OpenMP", OPENMP(scatter<T>(places, cells)), judge, sizeof(T) == 4 ? 0.9 : 0)});
+}
+
+const Suite tally_suite([] {
+  compare_scatter<float>(4, 10);
+  compare_scatter<float>(10, 10);
+  compare_scatter<float>(15, 0.9);
+  compare_scatter<float>(20, 0.9);
+  compare_scatter<double>(10, 0);
+  compare_scatter<double>(20, 0);
+});
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,173 @@
+// Adds a lambda's terms to a Tally, in fixed point. runtime/src/algorithm/tally.hpp describes a cell. Sums of integers
+// are exact, so no order changes them.
+//
+// With LOOM_COPIES, a launch may give each work-group a copy of a tally's digits, which is added to the cells at the
+// end. That lies in local memory on a GPU. On a CPU it is global, and needs no atomics.
+#include <gridloom/atomic.cl>
+
+// Which 32-bit word of a 64-bit array is the one of this significance.
+#ifdef __ENDIAN_LITTLE__
+#define LOOM_WORD(k) (k)
+#else
+#define LOOM_WORD(k) ((k) ^ 1)
+#endif
+
+enum { LOOM_GOT_NAN = 1, LOOM_GOT_INFINITY = 2, LOOM_GOT_TOO_MUCH = 4, LOOM_RAN_AWAY = 8 };
+
+LOOM_INLINE void loom_note_fault(global ulong* cell, int digits, uint fault) {
+  atomic_or((volatile global uint*)(cell + digits) + LOOM_WORD(1), fault);
+}
+
+LOOM_INLINE void loom_note_overflows(global ulong* cell, int digits, int count) {
+  const uint before = atomic_add((volatile global uint*)(cell + digits) + LOOM_WORD(0), count);
+  if (before + (1u << 30) > 1u << 31) loom_note_fault(cell, digits, LOOM_RAN_AWAY);
+}
+
+// Adds a signed number of `count` words of type U, each of which is PART(k), and counts it if the sum overflows.
+// FETCH_ADD(k, part) adds to one word of the sum, and gives what that held.
+#define LOOM_ADD_WORDS(U, count, PART, FETCH_ADD)                                                     \
+  {                                                                                                   \
+    const U sign = (U)1 << (8 * sizeof(U) - 1);                                                       \
+    U carry = 0;                                                                                      \
+    LOOM_EACH(k, (count)-1) {                                                                         \
+      const U part = PART(k) + carry;                                                                 \
+      carry = part < carry || (part != 0 && (U)(FETCH_ADD(k, part) + part) < part);                   \
+    }                                                                                                 \
+    const U top = PART((count)-1) + carry, old = FETCH_ADD((count)-1, top), sum = old + top;          \
+    if (carry != 0 && top == sign) loom_note_overflows(cell, digits, 1);                              \
+    if (((old ^ sum) & (top ^ sum)) >= sign) loom_note_overflows(cell, digits, top >= sign ? -1 : 1); \
+  }
+#define LOOM_DIGIT_(k) term[k]
+#define LOOM_HALF_DIGIT_(k) (uint)(term[(k) / 2] >> (k) % 2 * 32)
+
+LOOM_INLINE ulong loom_fetch_add(global ulong* to, ulong part) { return (*to += part) - part; }
+
+LOOM_INLINE void loom_add_alone(global ulong* cell, int digits, const ulong* term, global ulong* to){
+#define LOOM_ADD_ALONE_(k, part) loom_fetch_add(to + (k), part)
+    LOOM_ADD_WORDS(ulong, digits, LOOM_DIGIT_, LOOM_ADD_ALONE_)}
+
+LOOM_INLINE void loom_add_to_cell(global ulong* cell, int digits, const ulong* term) {
+#if LOOM_ATOMICS64
+#define LOOM_ADD_SHARED_(k, part) loom_atomic_add_ulong((volatile global ulong*)cell + (k), part)
+  LOOM_ADD_WORDS(ulong, digits, LOOM_DIGIT_, LOOM_ADD_SHARED_)
+#else
+#define LOOM_ADD_SHARED_(k, part) atomic_add((volatile global uint*)cell + LOOM_WORD(k), part)
+  LOOM_ADD_WORDS(uint, 2 * digits, LOOM_HALF_DIGIT_, LOOM_ADD_SHARED_)
+#endif
+}
+
+// A work-group's copy of a tally. It has 0 cells if the launch gave none.
+#if LOOM_CONTIGUOUS
+#define LOOM_COPY_WORDS global ulong*
+#else
+#define LOOM_COPY_WORDS local uint*
+#endif
+typedef struct {
+  LOOM_COPY_WORDS words;
+  int cells;
+} loom_copy;
+#if LOOM_COPIES
+#define LOOM_COPY_OF(array) c->copy##array
+#else
+#define LOOM_COPY_OF(array) ((loom_copy){0, 0})
+#endif
+
+LOOM_INLINE void loom_add_term(global ulong* cell, int digits, const ulong* term, loom_copy copy, long index) {
+  if (copy.cells == 0) {
+    loom_add_to_cell(cell, digits, term);
+    return;
+  }
+#if LOOM_CONTIGUOUS
+  loom_add_alone(cell, digits, term, copy.words + index * digits);
+#else
+  // A GPU's local memory has quick atomics for 32 bits only.
+#define LOOM_ADD_LOCAL_(k, part) atomic_add((volatile local uint*)copy.words + (k)*copy.cells + (int)index, part)
+  LOOM_ADD_WORDS(uint, 2 * digits, LOOM_HALF_DIGIT_, LOOM_ADD_LOCAL_)
+#endif
+}
+
+#define LOOM_FAULT_OF(value) (isnan(value) ? LOOM_GOT_NAN : isinf(value) ? LOOM_GOT_INFINITY : LOOM_GOT_TOO_MUCH)
+
+// These scale the least power of two above the bound to 2^62 in the top digit.
+LOOM_INLINE void loom_tally_float(global void* cell, float value, float bound, loom_copy copy, long index) {
+  if (!(fabs(value) <= bound)) {
+    loom_note_fault(cell, 1, LOOM_FAULT_OF(value));
+    return;
+  }
+  const float scaled = value * as_float((315 - max(as_int(bound) >> 23, 66)) << 23);
+#if defined(__clang__) && defined(__x86_64__)
+  const ulong term = __builtin_llrintf(scaled);
+#else
+  const ulong term = convert_long_rte(scaled);
+#endif
+  loom_add_term(cell, 1, &term, copy, index);
+}
+
+#if LOOM_FP64
+LOOM_INLINE void loom_tally_double(global void* cell, double value, double bound, loom_copy copy, long index) {
+  if (!(fabs(value) <= bound)) {
+    loom_note_fault(cell, 2, LOOM_FAULT_OF(value));
+    return;
+  }
+  const double scaled = fabs(value) * as_double((2107 - max(as_long(bound) >> 52, 126l)) << 52);
+  const long whole = (long)scaled;
+  const ulong fraction = (ulong)loom_rint((scaled - (double)whole) * 0x1p64);
+  const ulong term[2] = {value < 0 ? -fraction : fraction, value < 0 ? -whole - (fraction != 0) : whole};
+  loom_add_term(cell, 2, term, copy, index);
+}
+#endif
+
+#if LOOM_COPIES && LOOM_CONTIGUOUS
+
+// Copies lie whole cache lines apart.
+#define LOOM_COPY_PITCH(cells, digits) (((long)(cells) * (digits) + 15) & -16l)
+#define LOOM_COPY(words, cells, digits)                                \
+  {                                                                    \
+    (words) + loom_last_first() * LOOM_COPY_PITCH(cells, digits),      \
+        loom_last_first() * space.run < loom_size(space) ? (cells) : 0 \
+  }
+
+LOOM_INLINE void loom_open_copy(loom_copy copy, int digits) {
+  LOOM_INDEPENDENT for (long k = 0; k < (long)copy.cells * digits; ++k) copy.words[k] = 0;
+}
+
+// Each work-item adds all copies of a run of cells.
+kernel void loom_add_copies(LOOM_OUTPUT(tally), LOOM_INPUT(copies), long count, long cells, long digits, long run) {
+  const long first = get_global_id(0) * run, end = min(first + run, cells);
+  for (long copy = 0; copy < count; ++copy) {
+    global const ulong* words = LOOM_ARRAY(const ulong, copies) + copy * LOOM_COPY_PITCH(cells, digits);
+#define LOOM_ADD_COPY_(DIGITS)                                                 \
+  for (long k = first; k < end && digits == DIGITS; ++k) {                     \
+    global ulong* cell = LOOM_ARRAY(ulong, tally) + k * (DIGITS + 1);          \
+    const ulong term[2] = {words[k * DIGITS], words[k * DIGITS + DIGITS - 1]}; \
+    loom_add_alone(cell, DIGITS, term, cell);                                  \
+  }
+    LOOM_ADD_COPY_(1)
+    LOOM_ADD_COPY_(2)
+  }
+}
+
+#elif LOOM_COPIES
+
+#define LOOM_COPY(words, cells, digits) \
+  { words, cells }
+#define LOOM_FOR_GROUP_(k, count)                                                                             \
+  for (int k = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)); \
+       k < (count); k += get_local_size(0) * get_local_size(1) * get_local_size(2))
+
+LOOM_INLINE void loom_open_copy(loom_copy copy, int digits) {
+  LOOM_FOR_GROUP_(k, 2 * digits * copy.cells) copy.words[k] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+LOOM_INLINE void loom_close_copy(loom_copy copy, int digits, global void* cells) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  LOOM_FOR_GROUP_(k, copy.cells) {
+    ulong term[2] = {0, 0};
+    LOOM_EACH(d, digits)
+      term[d] = upsample(copy.words[(2 * d + 1) * copy.cells + k], copy.words[2 * d * copy.cells + k]);
+    if ((term[0] | term[1]) != 0) loom_add_to_cell((global ulong*)cells + k * (digits + 1), digits, term);
+  }
+}
+
+#endif
