@@ -18,7 +18,8 @@ TABLES = {'vectors': ('sum', 'dot', 'histogram'), 'reductions': ('reduce',), 'la
           'staging': ('staging',), 'matrices': ('transpose', 'gemv', 'stencil'),
           'pipelines': ('assembly', 'pipeline', 'pageable'), 'devices': ('group',), 'launches': ('launch',),
           'starts': ('start',), 'loops': ('loop ',), 'fields': ('field ',), 'flow': ('flow ',),
-          'programs': ('program ',), 'teams': ('team ',), 'products': ('matmul ', 'sparse '),
+          'programs': ('program ',), 'teams': ('team ',), 'tallies': ('tally ',),
+          'products': ('matmul ', 'sparse '),
           'views': ('axes ', 'view ', 'element ')}
 # Other uses of gridloom. Any other contender is a peer, and counts in the means.
 OWN = {'into a new array', "gridloom's sum", 'gridloom, new Segments', 'a copy', 'parallel_for', 'Array', 'in series',

@@ -9,6 +9,7 @@
 
 #include <gridloom/gridloom.hpp>
 
+#include "support/checksum.hpp"
 #include "support/command_line.hpp"
 
 namespace {
@@ -96,7 +97,7 @@ void check_forces(std::int64_t count) {
     for (const Body& other : all) total += pull(all[i], other);
     wrong += std::abs(found[i] - total) <= 1e-4f * (1 + std::abs(total)) ? 0 : 1;
   }
-  fmt::print("wrong forces: {}\n", wrong);
+  fmt::print("wrong forces: {}\nchecksum: {}\n", wrong, sample::checksum(force));
   sample::require(wrong == 0, "the forces differ from the host's");
 }
 

@@ -1,10 +1,11 @@
 /// \file
 /// Monte Carlo transport of particles through a slab. The physics is one function, which the device and the host both
-/// run.
+/// run. The depths at which particles are absorbed go into a Tally, so their sums are the same on every device.
 #include <fmt/core.h>
 
 #include <gridloom/gridloom.hpp>
 
+#include "support/checksum.hpp"
 #include "support/command_line.hpp"
 
 namespace {
@@ -21,7 +22,7 @@ enum Fate : int { reflected, absorbed, transmitted, untouched };
 
 /// Follows one particle, which enters at a right angle. `Real` is float on the host, and Value<float> on a device.
 template <class Real>
-Fate follow(const Slab& slab, auto& random) {
+Fate follow(const Slab& slab, auto& random, const auto& absorb_at) {
   Real depth = random_exponential(random);
   if (depth > slab.thickness) return untouched;
   for ([[maybe_unused]] auto collision : forever()) {
@@ -31,6 +32,7 @@ Fate follow(const Slab& slab, auto& random) {
     if (depth < 0) return reflected;
     if (depth > slab.thickness) return transmitted;
   }
+  absorb_at(depth);
   return absorbed;
 }
 
@@ -38,10 +40,17 @@ void simulate(std::int64_t count, std::int64_t seed, const Slab& slab) {
   sample::require(slab.thickness >= 0 && slab.thickness <= 100, "the thickness must be from 0 to 100");
   sample::require(slab.absorption >= 0 && slab.absorption <= 1, "the absorption must be from 0 to 1");
   const Array<int> fate(count);
+  // Each particle leaves an energy that falls with its depth, in one of the slab's layers.
+  constexpr int layers = 16;
+  const Tally<float> dose(layers, static_cast<double>(count));
+  const auto deposit = [&](const auto& depth) {
+    atomic_add(dose[min(cast<int>(depth * (layers / (slab.thickness + 1e-6f))), layers - 1)], exp(-depth));
+  };
   const auto run = [&] {
+    dose.clear();
     parallel_for(count, [&](auto i) {
       RandomStream random(seed, i);
-      fate[i] = follow<Value<float>>(slab, random);
+      fate[i] = follow<Value<float>>(slab, random, deposit);
     }).wait();
   };
   run();  // The first launch compiles.
@@ -52,7 +61,7 @@ void simulate(std::int64_t count, std::int64_t seed, const Slab& slab) {
   int differences = 0;
   for (std::size_t i = 0; i < first.size(); ++i) {
     RandomStream random(seed, i);
-    if (follow<float>(slab, random) != first[i]) ++differences;
+    if (follow<float>(slab, random, [](float /*depth*/) {}) != first[i]) ++differences;
   }
 
   const auto share = [&](Fate wanted) {
@@ -61,6 +70,7 @@ void simulate(std::int64_t count, std::int64_t seed, const Slab& slab) {
   fmt::print("device: {}\nparticles: {}\nelapsed_ms: {:.1f}\n", fate.device().name(), count, elapsed);
   fmt::print("reflected: {:.5f}\nabsorbed: {:.5f}\ntransmitted: {:.5f}\nhost_differences: {}\n", share(reflected),
              share(absorbed), share(transmitted) + share(untouched), differences);
+  fmt::print("dose: {:.6g}\nchecksum: {}\n", sum(dose.totals()), sample::checksum(dose.totals()));
   sample::require(differences == 0 || !fate.device().capabilities().exact_division, "the host finds other fates");
   // The Beer-Lambert law, to within six times the largest standard error.
   sample::require(std::abs(share(untouched) - std::exp(-slab.thickness)) < 3 / std::sqrt(static_cast<double>(count)),

@@ -241,7 +241,7 @@ TEST_CASE("a read beyond a share and its halo is caught, where only the device k
   CHECK(y[19] == 19);
 }
 
-TEST_CASE("a tally has the same bits for any members and ranks") {
+TEST_CASE("a tally has the same bits for any members and ranks", "[ranks]") {
   ON_EACH_GROUP();
   constexpr int count = 1001;
   const std::vector<float> values = test::random_values<float>(count);

@@ -14,28 +14,33 @@
 
 enum { LOOM_GOT_NAN = 1, LOOM_GOT_INFINITY = 2, LOOM_GOT_TOO_MUCH = 4, LOOM_RAN_AWAY = 8 };
 
+#ifdef __clang__
+#define LOOM_SELDOM(condition) __builtin_expect(condition, 0)
+#else
+#define LOOM_SELDOM(condition) (condition)
+#endif
+
 LOOM_INLINE void loom_note_fault(global ulong* cell, int digits, uint fault) {
   atomic_or((volatile global uint*)(cell + digits) + LOOM_WORD(1), fault);
 }
 
-LOOM_INLINE void loom_note_overflows(global ulong* cell, int digits, int count) {
-  const uint before = atomic_add((volatile global uint*)(cell + digits) + LOOM_WORD(0), count);
+LOOM_INLINE void loom_note_overflow(global ulong* cell, int digits, bool is_down) {
+  const uint before = atomic_add((volatile global uint*)(cell + digits) + LOOM_WORD(0), is_down ? -1 : 1);
   if (before + (1u << 30) > 1u << 31) loom_note_fault(cell, digits, LOOM_RAN_AWAY);
 }
 
 // Adds a signed number of `count` words of type U, each of which is PART(k), and counts it if the sum overflows.
 // FETCH_ADD(k, part) adds to one word of the sum, and gives what that held.
-#define LOOM_ADD_WORDS(U, count, PART, FETCH_ADD)                                                     \
-  {                                                                                                   \
-    const U sign = (U)1 << (8 * sizeof(U) - 1);                                                       \
-    U carry = 0;                                                                                      \
-    LOOM_EACH(k, (count)-1) {                                                                         \
-      const U part = PART(k) + carry;                                                                 \
-      carry = part < carry || (part != 0 && (U)(FETCH_ADD(k, part) + part) < part);                   \
-    }                                                                                                 \
-    const U top = PART((count)-1) + carry, old = FETCH_ADD((count)-1, top), sum = old + top;          \
-    if (carry != 0 && top == sign) loom_note_overflows(cell, digits, 1);                              \
-    if (((old ^ sum) & (top ^ sum)) >= sign) loom_note_overflows(cell, digits, top >= sign ? -1 : 1); \
+#define LOOM_ADD_WORDS(U, count, PART, FETCH_ADD)                                                                  \
+  {                                                                                                                \
+    const U sign = (U)1 << (8 * sizeof(U) - 1);                                                                    \
+    U carry = 0;                                                                                                   \
+    LOOM_EACH(k, (count)-1) {                                                                                      \
+      const U part = PART(k) + carry;                                                                              \
+      carry = (part < carry) | ((U)(FETCH_ADD(k, part) + part) < part);                                            \
+    }                                                                                                              \
+    const U top = PART((count)-1), sum = FETCH_ADD((count)-1, top + carry) + top + carry, old = sum - top - carry; \
+    if (LOOM_SELDOM(((old ^ sum) & (top ^ sum)) >= sign)) loom_note_overflow(cell, digits, top >= sign);           \
   }
 #define LOOM_DIGIT_(k) term[k]
 #define LOOM_HALF_DIGIT_(k) (uint)(term[(k) / 2] >> (k) % 2 * 32)
@@ -90,13 +95,13 @@ LOOM_INLINE void loom_add_term(global ulong* cell, int digits, const ulong* term
 
 // These scale the least power of two above the bound to 2^62 in the top digit.
 LOOM_INLINE void loom_tally_float(global void* cell, float value, float bound, loom_copy copy, long index) {
-  if (!(fabs(value) <= bound)) {
+  if (LOOM_SELDOM(!(fabs(value) <= bound))) {
     loom_note_fault(cell, 1, LOOM_FAULT_OF(value));
     return;
   }
   const float scaled = value * as_float((315 - max(as_int(bound) >> 23, 66)) << 23);
 #if defined(__clang__) && defined(__x86_64__)
-  const ulong term = __builtin_llrintf(scaled);
+  const ulong term = __builtin_ia32_cvtss2si64((float4)scaled);
 #else
   const ulong term = convert_long_rte(scaled);
 #endif
@@ -105,14 +110,15 @@ LOOM_INLINE void loom_tally_float(global void* cell, float value, float bound, l
 
 #if LOOM_FP64
 LOOM_INLINE void loom_tally_double(global void* cell, double value, double bound, loom_copy copy, long index) {
-  if (!(fabs(value) <= bound)) {
+  if (LOOM_SELDOM(!(fabs(value) <= bound))) {
     loom_note_fault(cell, 2, LOOM_FAULT_OF(value));
     return;
   }
   const double scaled = fabs(value) * as_double((2107 - max(as_long(bound) >> 52, 126l)) << 52);
   const long whole = (long)scaled;
   const ulong fraction = (ulong)loom_rint((scaled - (double)whole) * 0x1p64);
-  const ulong term[2] = {value < 0 ? -fraction : fraction, value < 0 ? -whole - (fraction != 0) : whole};
+  const ulong flip = as_long(value) >> 63;
+  const ulong term[2] = {(fraction ^ flip) - flip, (whole ^ flip) + (flip & (fraction == 0))};
   loom_add_term(cell, 2, term, copy, index);
 }
 #endif

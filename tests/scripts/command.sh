@@ -14,6 +14,7 @@ echo libabacus.so >no_drivers/abacus.icd
 OCL_ICD_VENDORS=$work/no_drivers expect 1 'abacus.icd names a library that does not load' gridloom doctor
 GRIDLOOM_CACHE_DIR=/dev/null/cache expect 0 'cannot be written' gridloom doctor
 grep -q 'a sort *ok' output || fail 'the doctor ran no test' "$(cat output)"
+grep -q 'It gives the same bits' output || fail 'the doctor does not speak of the same bits' "$(cat output)"
 
 export GRIDLOOM_CACHE_MB=0
 expect 0 '^\[ 1/[12]\] loop\..*(stays|->)' gridloom tune loop --elements 100000

@@ -46,7 +46,7 @@ row() { printf '%-10s %-28.28s %6s %6s %-9s %s\n' "$@"; }
 
 # Prints a row, and gives 1 if a test failed. Call it in a subshell.
 try_driver() {
-  local wrapper=() cases=(-R '_test$') log=$logs/$1.log found status=0
+  local wrapper=() cases=(-R '_test$|^same_bits$') log=$logs/$1.log found status=0
   choose "$1" && found=$("${wrapper[@]}" "$build/bin/gridloom_tests" 'a fixed data set*' 2>&1)
   [[ ${found-} == *'driver '* && $found != *'No OpenCL device'* ]] || { row "$1" 'not found' - - - '' && return; }
   ctest --test-dir "$build" --parallel "$jobs" "${cases[@]}" --verbose >"$log" 2>&1 || status=1

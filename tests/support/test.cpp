@@ -38,6 +38,8 @@ void impose_limits() {
 
 bool simulated() { return default_device().platform_name() == "Oclgrind"; }
 
+int kinds() { return simulated() && std::getenv("GRIDLOOM_TEST_LIMITS") != nullptr ? 1 : 2; }
+
 bool needs(bool present, const std::string& what) {
   if (!present) WARN("skipped: the device lacks " << what);
   return present;

@@ -6,6 +6,7 @@
 #include <catch2/catch_template_test_macros.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
 #else
 #include <catch2/catch.hpp>
 #endif
@@ -31,6 +32,9 @@ namespace test {
 
 /// The default device, claiming to be of the other kind: on a CPU, a GPU with memory of its own.
 Device counterpart();
+
+/// 2, or 1 to leave the counterpart out where a simulator has a GPU's limits. It has both kinds without those.
+int kinds();
 
 /// The default device with its capabilities edited.
 Device emulated(const std::function<void(Capabilities&)>& edit);
@@ -125,8 +129,9 @@ std::string refusal(const std::function<void()>& action, const std::vector<std::
 }  // namespace test
 
 /// Runs the rest of the test on the default device and on its counterpart.
-#define ON_BOTH_KINDS()                                                                                            \
-  const StreamScope scope_of_kind(current_stream(GENERATE(false, true) ? test::counterpart() : default_device())); \
+#define ON_BOTH_KINDS()                                                                                     \
+  const StreamScope scope_of_kind(current_stream(                                                           \
+      GENERATE(Catch::Generators::range(0, test::kinds())) != 0 ? test::counterpart() : default_device())); \
   INFO(current_device().name())
 
 #define CHECK_SAME(a, ...) CHECK(test::first_difference(a, __VA_ARGS__) == -1)
