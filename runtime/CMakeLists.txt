@@ -16,7 +16,11 @@ endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # What the host works out for a lambda must round as it would on a device.
   target_compile_options(gridloom PRIVATE -ffp-contract=off)
+  set_source_files_properties(src/ir/math.cpp PROPERTIES COMPILE_OPTIONS "-fno-fast-math;-ffp-contract=off;-fno-math-errno")
 endif()
+# It includes the files of kernels_cl/math, whose macros have short names.
+set_source_files_properties(src/ir/math.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/kernels_cl
+                            SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 target_compile_features(gridloom PUBLIC cxx_std_20)
 target_include_directories(gridloom PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

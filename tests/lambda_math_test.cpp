@@ -1,145 +1,77 @@
 /// \file
-/// Every math function, in every form, with special values in every lane.
-#include <iomanip>
-#include <limits>
-#include <sstream>
+/// Every math function has the host's bits: in each form of a lambda, in kernels, and beside any neighbour.
+#include <valarray>
 
 #include "lambda_forms.hpp"
+#include "math_operands.hpp"
+#include "program/math_source.hpp"
 
 namespace {
 
-using Wide = long double;
-
-/// The function has one right answer, which the host's gives.
-constexpr int exact = 0;
-/// The specification sets no bound for lgamma, which cancels near its zeros.
-constexpr int unbounded = -1;
-
-/// Calls `visit(name, ulps, function)`. The bounds are those of the OpenCL C specification's "Relative Error as ULPs".
+/// Calls `visit(name, function)`.
 template <class T, class Visit>
 void for_each_function(const Visit& visit) {
-#define FUNCTION(ulps, ...) \
-  visit(#__VA_ARGS__, ulps, [](const auto& x, [[maybe_unused]] const auto& y) { return __VA_ARGS__; })
-  const int division = sizeof(T) == 8 || default_device().capabilities().exact_division ? exact : 3;
+  namespace g = gridloom;
+#define FUNCTION(...) visit(#__VA_ARGS__, [](const auto& x, [[maybe_unused]] const auto& y) { return __VA_ARGS__; })
   // clang-format off
-  FUNCTION(division, sqrt(x)); FUNCTION(division, x / y); FUNCTION(2, rsqrt(x)); FUNCTION(2, cbrt(x));
-  FUNCTION(3, exp(x)); FUNCTION(3, exp2(x)); FUNCTION(3, expm1(x));
-  FUNCTION(3, log(x)); FUNCTION(3, log2(x)); FUNCTION(3, log10(x)); FUNCTION(2, log1p(x));
-  FUNCTION(4, sin(x)); FUNCTION(4, cos(x)); FUNCTION(5, tan(x));
-  FUNCTION(4, asin(x)); FUNCTION(4, acos(x)); FUNCTION(5, atan(x));
-  FUNCTION(4, sinh(x)); FUNCTION(4, cosh(x)); FUNCTION(5, tanh(x));
-  FUNCTION(4, asinh(x)); FUNCTION(4, acosh(x)); FUNCTION(5, atanh(x));
-  FUNCTION(16, erf(x)); FUNCTION(16, erfc(x)); FUNCTION(16, tgamma(x)); FUNCTION(unbounded, lgamma(x));
-  FUNCTION(16, pow(x, y)); FUNCTION(16, pow(x, T{2})); FUNCTION(6, atan2(x, y)); FUNCTION(4, hypot(x, y));
-  FUNCTION(exact, floor(x)); FUNCTION(exact, ceil(x)); FUNCTION(exact, trunc(x));
-  FUNCTION(exact, round(x)); FUNCTION(exact, rint(x)); FUNCTION(exact, logb(x));
-  FUNCTION(exact, fabs(x)); FUNCTION(exact, abs(x)); FUNCTION(exact, copysign(x, y));
-  FUNCTION(exact, fmod(x, y)); FUNCTION(exact, remainder(x, y));
-  FUNCTION(exact, fdim(x, y)); FUNCTION(exact, nextafter(x, y)); FUNCTION(exact, fma(x, y, x));
-  FUNCTION(exact, fmin(x, y)); FUNCTION(exact, fmax(x, y));
-  FUNCTION(exact, x + y); FUNCTION(exact, x - y); FUNCTION(exact, x * y); FUNCTION(exact, -x);
-  FUNCTION(exact, min(x, y)); FUNCTION(exact, max(x, y)); FUNCTION(exact, clamp(x, Plain<decltype(x)>{-1}, Plain<decltype(x)>{2}));
-  FUNCTION(exact, isnan(x)); FUNCTION(exact, isinf(x)); FUNCTION(exact, isfinite(x)); FUNCTION(exact, signbit(x));
-  FUNCTION(exact, x < y); FUNCTION(exact, x >= y); FUNCTION(exact, x == y); FUNCTION(exact, x != y);
+  FUNCTION(sqrt(x)); FUNCTION(x / y); FUNCTION(rsqrt(x)); FUNCTION(g::cbrt(x)); FUNCTION(g::hypot(x, y));
+  FUNCTION(g::exp(x)); FUNCTION(g::exp2(x)); FUNCTION(g::expm1(x)); FUNCTION(g::pow(x, y));
+  FUNCTION(g::log(x)); FUNCTION(g::log2(x)); FUNCTION(g::log10(x)); FUNCTION(g::log1p(x));
+  FUNCTION(g::sin(x)); FUNCTION(g::cos(x)); FUNCTION(g::tan(x));
+  FUNCTION(g::asin(x)); FUNCTION(g::acos(x)); FUNCTION(g::atan(x)); FUNCTION(g::atan2(x, y));
+  FUNCTION(g::sinh(x)); FUNCTION(g::cosh(x)); FUNCTION(g::tanh(x));
+  FUNCTION(g::asinh(x)); FUNCTION(g::acosh(x)); FUNCTION(g::atanh(x));
+  FUNCTION(g::erf(x)); FUNCTION(g::erfc(x)); FUNCTION(g::tgamma(x)); FUNCTION(g::lgamma(x));
+  // For the rest, the host's results are the C library's.
+  FUNCTION(floor(x)); FUNCTION(ceil(x)); FUNCTION(trunc(x)); FUNCTION(round(x)); FUNCTION(rint(x)); FUNCTION(g::logb(x));
+  FUNCTION(fabs(x)); FUNCTION(abs(x)); FUNCTION(copysign(x, y)); FUNCTION(fmod(x, y)); FUNCTION(g::remainder(x, y));
+  FUNCTION(fdim(x, y)); FUNCTION(nextafter(x, y)); FUNCTION(fma(x, y, x)); FUNCTION(fmin(x, y)); FUNCTION(fmax(x, y));
+  FUNCTION(x + y); FUNCTION(x - y); FUNCTION(x * y); FUNCTION(-x);
+  FUNCTION(min(x, y)); FUNCTION(max(x, y)); FUNCTION(clamp(x, Plain<decltype(x)>{-1}, Plain<decltype(x)>{2}));
+  FUNCTION(isnan(x)); FUNCTION(isinf(x)); FUNCTION(isfinite(x)); FUNCTION(signbit(x));
+  FUNCTION(x < y); FUNCTION(x >= y); FUNCTION(x == y); FUNCTION(x != y);
   // clang-format on
 #undef FUNCTION
 }
 
+/// The usual operands, then each special value alone in each lane of each operand, and a last vector that is partial.
 template <class T>
-bool has_subnormals() {
-  return sizeof(T) == 8 || default_device().capabilities().denormals;
-}
-
-template <class T>
-std::vector<T> special_values() {
-  using Limits = std::numeric_limits<T>;
-  std::vector<T> sizes{0,      Limits::min(), T{1e-5f},          0.5, 1, 2.5, 3, 100, 1e7, 0x1p32,
-                       0x1p70, Limits::max(), Limits::infinity()};
-  if (has_subnormals<T>()) sizes.insert(sizes.end(), {Limits::denorm_min(), Limits::min() / 3});
-  std::vector<T> values{Limits::quiet_NaN()};
-  for (const T size : sizes) values.insert(values.end(), {size, -size});
-  return values;
-}
-
-template <class T>
-struct Operands {
-  std::vector<T> x, y;
-
-  /// Eight points, of which all but one are ordinary.
-  void add_eight(std::size_t lane, T at_x, T at_y) {
-    constexpr std::array<T, 9> ordinary{T{0.3f}, 9, T{1e-5f}, T{-0.7f}, T{1.7f}, -6, T{0.9f}, T{-2.2f}, 2};
-    for (std::size_t k = 0; k < 8; ++k) {
-      const std::size_t at = x.size();
-      x.push_back(k == lane ? at_x : ordinary[at % 9]);
-      y.push_back(k == lane ? at_y : ordinary[at / 9 % 9]);
+test::MathOperands<T> operands_in_lanes(int random_count) {
+  constexpr std::array<T, 9> ordinary{T{0.3f}, 9, T{1e-5f}, T{0.7f}, T{1.7f}, 6, T{0.9f}, T{2.2f}, 2};
+  test::MathOperands<T> operands = test::math_operands<T>(random_count, 3);
+  const auto add_ordinary = [&] { operands.add(ordinary[operands.x.size() % 9], ordinary[operands.x.size() / 9 % 9]); };
+  for (const T special : test::special_values<T>()) {
+    for (int lane = 0; lane < 32; ++lane) {
+      for (int k = 0; k < 17; ++k) add_ordinary();
+      (lane < 16 ? operands.x : operands.y).back() = special;
     }
   }
-};
-
-/// Each special value in each lane of each operand, each pair of them, and a last vector that is partial.
-template <class T>
-Operands<T> special_operands() {
-  Operands<T> operands;
-  std::size_t pairs = 0;
-  for (const T special : special_values<T>()) {
-    for (std::size_t lane = 0; lane < 8; ++lane) {
-      operands.add_eight(lane, special, T{1.3f});
-      operands.add_eight(lane, T{1.3f}, special);
-    }
-    for (const T other : special_values<T>()) operands.add_eight(pairs++ % 8, special, other);
-  }
-  operands.x.insert(operands.x.end(), {T{1e-5f}, 1e7, 0});
-  operands.y.insert(operands.y.end(), {2, 2, 2});
+  while (operands.x.size() % 16 != 3) add_ordinary();
   return operands;
 }
 
 template <class T>
-bool is_same_number(T a, T b) {
-  return test::bits(a) == test::bits(b) || (std::isnan(a) && std::isnan(b));
+void check_row(std::string_view name, const test::MathOperands<T>& operands, const T* row,
+               const std::function<T(T, T)>& on_host) {
+  const bool takes_either_zero = name.starts_with("fmin") || name.starts_with("fmax");
+  std::string wrong;
+  for (std::size_t i = 0; i < operands.x.size() && wrong.empty(); ++i) {
+    const T wanted = on_host(operands.x[i], operands.y[i]);
+    if (!test::is_same_number(row[i], wanted) && !(takes_either_zero && row[i] == wanted))
+      wrong = operands.describe(i, row[i]) + ", but on the host " + operands.describe(i, wanted);
+  }
+  CAPTURE(name);
+  CAPTURE(wrong);
+  CHECK(wrong.empty());
 }
 
+/// `out` has a row for each function.
 template <class T>
-bool is_near(T got, long double wanted, int ulps) {
-  using Limits = std::numeric_limits<T>;
-  if (!has_subnormals<T>() && std::abs(wanted) < Limits::min() && std::abs(got) <= Limits::min()) return true;
-  if (is_same_number(got, static_cast<T>(wanted))) return true;
-  if (ulps == exact || !std::isfinite(wanted) || std::isnan(got)) return false;
-  const int exponent = std::max(std::ilogb(wanted), ulps == unbounded ? 0 : Limits::min_exponent - 1);
-  // An infinity stands for the number after the largest.
-  const long double value = std::isinf(got) ? std::copysign(std::ldexp(1.0L, Limits::max_exponent), got) : got;
-  return std::abs(value - wanted) <= std::ldexp(ulps == unbounded ? 64.0L : ulps, exponent - Limits::digits + 1);
-}
-
-template <class T>
-std::string describe(T x, T y, T got, long double wanted) {
-  std::ostringstream text;
-  text << std::setprecision(17) << "x = " << x << " and y = " << y << " give " << got << " rather than " << wanted;
-  return text.str();
-}
-
-/// `results` has a row for each function.
-template <class T>
-void check_against_host(const Operands<T>& operands, const std::vector<T>& results) {
+void check_against_host(const test::MathOperands<T>& operands, const Array<T, 2>& out) {
+  const std::vector<T> results = out.to_vector();
   const T* row = results.data();
-  for_each_function<T>([&](std::string_view name, int ulps, const auto& function) {
-    std::string wrong;
-    for (std::size_t i = 0; i < operands.x.size() && wrong.empty(); ++i) {
-      const T x = operands.x[i];
-      const T y = operands.y[i];
-      const long double wanted = ulps == exact ? static_cast<long double>(function(x, y)) : function(Wide{x}, Wide{y});
-      // Either zero is the smaller one. glibc's remainder can lose the sign of a zero, which is x's.
-      const bool either_zero = name.starts_with("fmin") || name.starts_with("fmax");
-      const bool negative = name.starts_with("remainder") ? std::signbit(x) : std::signbit(wanted);
-      const bool zeros = wanted == 0 && row[i] == 0;
-      // PoCL's tgamma misses its bound where the result underflows.
-      const bool excused = name.starts_with("tgamma") && std::abs(wanted) < std::numeric_limits<T>::min() &&
-                           std::abs(row[i]) < std::numeric_limits<T>::min();
-      const bool right = zeros ? either_zero || std::signbit(row[i]) == negative : is_near(row[i], wanted, ulps);
-      if (!right && !excused) wrong = describe(x, y, row[i], wanted);
-    }
-    CAPTURE(name);
-    CAPTURE(wrong);
-    CHECK(wrong.empty());
+  for_each_function<T>([&](std::string_view name, const auto& function) {
+    check_row<T>(name, operands, row, function);
     row += operands.x.size();
   });
 }
@@ -151,98 +83,177 @@ Array<T, 2> room_for_results(std::size_t points) {
   return Array<T, 2>(Shape{functions, points});
 }
 
+/// Records every function of two numbers, and stores the results in a column.
 template <class T>
-void check_every_form(const Operands<T>& operands) {
+void store_all(const Array<T, 2>& out, const Index& column, const Value<T>& x, const Value<T>& y) {
+  int row = 0;
+  for_each_function<T>([&](auto, const auto& function) { out(constant(row++), column) = function(x, y); });
+}
+
+template <class T>
+void check_every_form(const test::MathOperands<T>& operands) {
   const std::size_t n = operands.x.size();
   const Array<T> x(operands.x);
   const Array<T> y(operands.y);
-  std::vector<T> singles;
   for (const test::Form form : test::all_forms) {
     CAPTURE(test::name_of(form));
     const Array<T, 2> out = room_for_results<T>(n);
-    test::run_in(form, n, [&](auto i) {
-      const auto first = x[i];
-      const auto second = y[i];
-      int row = 0;
-      for_each_function<T>([&](auto, int, const auto& function) { out(constant(row++), i) = function(first, second); });
-    });
-    const std::vector<T> results = out.to_vector();
-    if (form == test::Form::singles) {
-      check_against_host(operands, singles = results);
-      continue;
-    }
-    std::size_t at = 0;
-    for_each_function<T>([&](std::string_view name, auto...) {
-      std::string differing;
-      for (std::size_t i = 0; i < n; ++i, ++at) {
-        if (differing.empty() && !is_same_number(results[at], singles[at]))
-          differing = describe(operands.x[i], operands.y[i], results[at], singles[at]);
-      }
-      CAPTURE(name);
-      CAPTURE(differing);
-      CHECK(differing.empty());
-    });
+    test::run_in(form, n, [&](auto i) { store_all<T>(out, i, x[i], y[i]); });
+    check_against_host(operands, out);
   }
 }
 
-/// The driver's compiler sees these operands, and works its own functions out for them.
+/// The driver's compiler sees these operands, and works the functions out itself.
 template <class T>
-void check_constants(const Operands<T>& operands) {
+void check_constants(const test::MathOperands<T>& operands) {
   const Array<T, 2> out = room_for_results<T>(operands.x.size());
   test::run_in(test::Form::singles, 1, [&](auto) {
-    for (std::size_t k = 0; k < operands.x.size(); ++k) {
-      const Var<T> x = constant(operands.x[k]);
-      const Var<T> y = constant(operands.y[k]);
-      int row = 0;
-      for_each_function<T>(
-          [&](auto, int, const auto& function) { out(constant(row++), constant(k)) = function(x, y); });
-    }
+    for (std::size_t k = 0; k < operands.x.size(); ++k)
+      store_all<T>(out, constant(static_cast<std::int64_t>(k)), constant(operands.x[k]), constant(operands.y[k]));
   });
-  check_against_host(operands, out.to_vector());
+  check_against_host(operands, out);
 }
 
-template <class T>
-bool is_supported() {
-  return test::needs(sizeof(T) == 4 || default_device().capabilities().fp64, "double") &&
-         test::needs(default_device().known_defects().find("-0") == std::string::npos, "signed zeros");
-}
+/// The file has contraction on, and macros named like the functions' own words.
+constexpr const char* math_kernel_source = R"(
+#define real nonsense
+#define x nonsense
+#include <gridloom/math.cl>
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+#define ROWS(N)                                                                     \
+  const PASTE(T, N) a = LOAD##N(xs), b = LOAD##N(ys);                               \
+  STORE##N(loom_exp(a), 0), STORE##N(loom_sin(a), 1), STORE##N(loom_pow(a, b), 2), STORE##N(loom_round(a), 3);
+#define LOAD(from) from[i]
+#define STORE(value, row) out[row * n + i] = value
+#define LOAD3(from) vload3(i, from)
+#define STORE3(value, row) vstore3(value, i, out + row * n)
+#define LOAD16(from) vload16(i, from)
+#define STORE16(value, row) vstore16(value, i, out + row * n)
+
+kernel void rows(int n, global const T* xs, global const T* ys, global T* out) {
+  const int i = get_global_id(0);
+  if (i < n) { ROWS() }
+  out += 4 * n;
+  if (i < n / 3) { ROWS(3) }
+  out += 4 * n;
+  if (i < n / 16) { ROWS(16) }
+})";
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("math is within its bounds, and the same in every form and beside any neighbour", "", float,
-                   double) {
-  if (is_supported<TestType>()) check_every_form(special_operands<TestType>());
+TEMPLATE_TEST_CASE("math has the host's bits in every form, and beside any neighbour", "", float, double) {
+  if (test::needs_ieee<TestType>()) check_every_form(operands_in_lanes<TestType>(2000));
 }
 
-TEMPLATE_TEST_CASE("math is right for constants that the compiler sees", "", float, double) {
+TEMPLATE_TEST_CASE("math has the host's bits for constants that the compiler sees", "", float, double) {
   const TestType nan = std::numeric_limits<TestType>::quiet_NaN();
-  if (is_supported<TestType>()) check_constants<TestType>({{0x1p32, nan}, {3, 1}});
+  if (test::needs_ieee<TestType>()) check_constants<TestType>({{0x1p32, nan}, {3, 1}});
 }
 
-TEMPLATE_TEST_CASE("math is right for many random operands", "[.][sweep]", float, double) {
-  if (!is_supported<TestType>()) return;
-  using Bits = std::conditional_t<sizeof(TestType) == 4, std::uint32_t, std::uint64_t>;
-  std::vector<TestType> special = special_values<TestType>();
-  const TestType whole = 1 / std::numeric_limits<TestType>::epsilon();
-  for (const TestType edge : {TestType{0.5}, TestType{1}, TestType{0x1p31}, whole, 2 * whole})
-    special.insert(special.end(), {std::nextafter(edge, TestType{0}), std::nextafter(edge, 2 * edge)});
-  const auto mixed = [&](std::uint64_t seed) {
-    std::vector<TestType> values = test::random_values<TestType>(100'003, seed);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const std::uint64_t bits = random_bits(seed, i);
-      const auto any = std::bit_cast<TestType>(static_cast<Bits>(random_bits(seed, i, 1)));
-      if (bits % 4 == 0 && std::isnormal(any)) values[i] = any;
-      if (bits % 4 == 1) values[i] = std::ldexp(values[i], static_cast<int>(bits / 4 % 16) - 12);
-      if (bits % 16 == 2) values[i] = special[bits / 16 % special.size()];
-    }
-    return values;
+TEST_CASE("math has the host's bits in sixteen lanes") {
+  if (!test::needs_ieee<float>()) return;
+  const test::MathOperands<float> operands = operands_in_lanes<float>(2000);
+  const Array<float> x(operands.x);
+  const Array<float> out(x.size());
+  const auto formula = [](const auto& v) { return gridloom::log(gridloom::erfc(gridloom::cos(v))); };
+  const auto body = [&](auto i) { out[i] = formula(x[i]); };
+  CHECK(test::run_with_points(16, x.size(), body, {.traversal = Traversal::contiguous}).points == 16);
+  check_row<float>("formula", operands, out.to_vector().data(), [&](float v, float) { return formula(v); });
+}
+
+TEMPLATE_TEST_CASE("math.cl has the host's bits in scalars and vectors", "[kernels]", float, double) {
+  using T = TestType;
+  if (!test::needs_ieee<T>()) return;
+  test::MathOperands<T> operands = test::simulated() ? test::MathOperands<T>{} : test::math_operands<T>(2000, 4);
+  test::add_random_operands(operands, static_cast<int>(48 - operands.x.size() % 48), 5);
+  const int n = static_cast<int>(operands.x.size());
+  const Array<T> out(12 * n);
+  const Program program = Program::from_string(math_kernel_source, {.defines = {Define::type<T>("T")}});
+  program.kernel("rows")(n, n, Array<T>(operands.x), Array<T>(operands.y), out);
+  const std::vector<T> results = out.to_vector();
+  for (const T* rows = results.data(); rows != results.data() + results.size(); rows += 4 * n) {
+    check_row<T>("exp", operands, rows, [](T x, T) { return gridloom::exp(x); });
+    check_row<T>("sin", operands, rows + n, [](T x, T) { return gridloom::sin(x); });
+    check_row<T>("pow", operands, rows + 2 * n, [](T x, T y) { return gridloom::pow(x, y); });
+    check_row<T>("round", operands, rows + 3 * n, [](T x, T) { return std::round(x); });
+  }
+}
+
+TEST_CASE("a lambda and a function that it calls share math.cl, whose names fast math gives to the driver") {
+  const Program program = Program::from_string(
+      "#include <gridloom/math.cl>\n#define OWN(name) loom_##name\nfloat twice(float x) { return 2 * OWN(exp)(x); }");
+  const auto twice = program.function<float(float)>("twice");
+  const Array<float> x{0.3f, -7, 20};
+  for (const bool fast : {false, true}) {
+    const Array<float> out(x.size());
+    parallel_for(x.size(), [&](auto i) { out[i] = twice(x[i]) / exp(x[i]); }, {.fast_math = fast});
+    for (const float ratio : out.to_vector()) CHECK(std::abs(ratio - 2) < 1e-5f);
+  }
+}
+
+TEST_CASE("a program gets only the math that it names") {
+  const auto source_for = [](const std::string& text, bool fast) { return detail::math_source({&text, 1}, fast); };
+  const auto has = [](const std::string& text, const char* part) { return text.find(part) != std::string::npos; };
+  const std::string own = source_for("loom_exp_float8(x) // loom_sin", false);
+  CHECK(has(own, "float8 loom_exp_float8(float8 x)"));
+  for (const char* other : {"double", "float16", "loom_exp2", "loom_sin", "loom_log"}) CHECK_FALSE(has(own, other));
+  CHECK(has(source_for("loom_exp_float8(x)", true), "#define loom_exp_float8 exp\n"));
+  const Array<float> x(1);
+  CHECK_FALSE(has(generated_source(1, [&](auto i) { x[i] = sqrt(x[i]); }), "math.cl"));
+}
+
+TEMPLATE_TEST_CASE("the interpreter's exact functions are the C library's", "", float, double) {
+  using detail::Op;
+  const test::MathOperands<TestType> operands = test::math_operands<TestType>(2000, 6);
+  const auto check = [&](Op op, const std::function<TestType(TestType, TestType)>& theirs) {
+    std::vector<TestType> ours;
+    for (std::size_t i = 0; i < operands.x.size(); ++i) ours.push_back(own_math(op, operands.x[i], operands.y[i]));
+    check_row(detail::ir::operation(op).name, operands, ours.data(), theirs);
   };
-  check_every_form<TestType>({mixed(1), mixed(2)});
+  check(Op::fmod, [](auto x, auto y) { return std::fmod(x, y); });
+  // glibc's can lose the sign of a zero, which is x's.
+  check(Op::remainder, [](auto x, auto y) { return std::remainder(x, y) == 0 ? 0 * x : std::remainder(x, y); });
 }
 
-TEMPLATE_TEST_CASE("math is right for every special constant", "[.][sweep]", float, double) {
-  if (!is_supported<TestType>()) return;
-  for (const TestType special : special_values<TestType>()) {
+TEST_CASE("math on plain numbers takes what <cmath> takes") {
+  static_assert(std::same_as<decltype(gridloom::exp(1)), double> && std::same_as<decltype(exp(1.0f)), float>);
+  static_assert(std::same_as<decltype(gridloom::pow(1.0f, 2)), double>);
+  static_assert(std::same_as<decltype(gridloom::sin(half(1))), float>);
+  CHECK(gridloom::exp(1.0L) == std::exp(1.0L));
+  CHECK(gridloom::exp(std::complex(1.0, 2.0)) == std::exp(std::complex(1.0, 2.0)));
+  CHECK(gridloom::log10(std::valarray{100.0})[0] == 2);
+  CHECK(gridloom::hypot(2.0, 3.0, 6.0) == std::hypot(2.0, 3.0, 6.0));
+  CHECK(static_cast<float (*)(float)>(gridloom::log2)(8) == 3);
+  CHECK(host_value(exp(Value(0.3f))) == gridloom::exp(0.3f));
+  {
+    using namespace std;  // NOLINT(google-build-using-namespace): none of these may be ambiguous.
+    CHECK(exp(0) + exp(0.0f) + exp(0.0) + exp(0.0L) + pow(1.0f, 2) + exp(complex(0.0, 0.0)).real() == 6);
+  }
+}
+
+#if defined(__x86_64__) && defined(__GNUC__)
+TEST_CASE("the host's math keeps subnormals in a program that is linked with fast math") {
+  const float wanted = gridloom::exp(-100.0f);
+  const unsigned before = __builtin_ia32_stmxcsr();
+  constexpr unsigned flushes_subnormals = 0x8040;
+  __builtin_ia32_ldmxcsr(before | flushes_subnormals);
+  const float result = gridloom::exp(-100.0f);
+  const unsigned after = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(before);
+  CHECK(std::fpclassify(wanted) == FP_SUBNORMAL);
+  CHECK(result == wanted);
+  CHECK((after & flushes_subnormals) == flushes_subnormals);
+}
+#endif
+
+TEMPLATE_TEST_CASE("math has the host's bits for many random operands", "[.][sweep]", float, double) {
+  if (test::needs_ieee<TestType>()) check_every_form(operands_in_lanes<TestType>(200'000));
+}
+
+TEMPLATE_TEST_CASE("math has the host's bits for every special constant", "[.][sweep]", float, double) {
+  if (!test::needs_ieee<TestType>()) return;
+  for (const TestType special : test::special_values<TestType>()) {
     CAPTURE(special);
     check_constants<TestType>({{special, 3}, {3, special}});
   }

@@ -41,21 +41,6 @@ LOOM_INLINE bool loom_is_fault(long index, long begin, long end, int what, globa
   return true;
 }
 
-// Rounding to a whole number. A CPU has an instruction for that, where its driver's function may take dozens.
-#if defined(__clang__) && (defined(__SSE4_1__) || defined(__aarch64__))
-#define LOOM_ROUND_(x, name, builtin) (sizeof(x) == 4 ? builtin##f(x) : builtin(x))
-#elif LOOM_MISROUNDS_CONSTANTS
-// The driver's function is kept from NaN, and from numbers too large to have a fraction.
-#define LOOM_ROUND_(x, name, builtin) (fabs(x) < (sizeof(x) == 4 ? 0x1p23f : 0x1p52f) ? name(x) : (x))
-#else
-#define LOOM_ROUND_(x, name, builtin) name(x)
-#endif
-#define loom_floor(x) LOOM_ROUND_(x, floor, __builtin_floor)
-#define loom_ceil(x) LOOM_ROUND_(x, ceil, __builtin_ceil)
-#define loom_trunc(x) LOOM_ROUND_(x, trunc, __builtin_trunc)
-#define loom_round(x) LOOM_ROUND_(x, round, __builtin_round)
-#define loom_rint(x) LOOM_ROUND_(x, rint, __builtin_rint)
-
 // A CPU has an instruction for a product's high half, where its driver's mul_hi may add up four small products.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define LOOM_HIGH_HALF_(N)                                                              \

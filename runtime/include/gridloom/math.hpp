@@ -1,6 +1,9 @@
 /// \file
 /// `<cmath>` and its neighbours for Value, Var and Element, with C++'s result types. Each name also takes plain
 /// numbers, so that a generic function serves the host too. Call them without `std::`.
+///
+/// The functions that have no one right answer are gridloom's own: within 1 ulp, and with the same bits on every device
+/// and on the host. For a plain number write `gridloom::exp(x)`, as a bare `exp(x)` may find the C library's.
 #pragma once
 
 #include <algorithm>
@@ -20,40 +23,65 @@ using Floating = std::conditional_t<(std::same_as<ComputeType<Plain<Operands>>, 
 
 template <class T>
 concept FloatOperand = std::floating_point<ComputeType<Plain<T>>>;
+
+template <class... A>
+concept PlainNumbers = (((Operand<A> || std::is_arithmetic_v<A>)&&!Wrapped<A>)&&...);
+template <class... A>
+concept AnyLongDouble = (std::same_as<A, long double> || ...);
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-unused-using-decls)
-#define GRIDLOOM_MATH_(name, arity)                                                                            \
-  using std::name;                                                                                             \
+#define GRIDLOOM_WRAPPED_(name, arity, ...)                                                                    \
   template <class... A>                                                                                        \
   requires(sizeof...(A) == (arity) && detail::WrappedOperands<A...>) [[nodiscard]] GRIDLOOM_INLINE_ auto name( \
       const A&... a) {                                                                                         \
     using In = detail::Floating<A...>;                                                                         \
-    const auto host = [](auto... x) { return std::name(x...); };                                               \
+    const auto host = [](auto... x) { return __VA_ARGS__; };                                                   \
     return detail::compute<decltype(host(In(Plain<A>{})...)), In>(detail::Op::name, host, a...);               \
   }
-#define GRIDLOOM_MATH_1_(name) GRIDLOOM_MATH_(name, 1)
-#define GRIDLOOM_MATH_2_(name) GRIDLOOM_MATH_(name, 2)
+
+#define GRIDLOOM_EXACT_(name, arity) \
+  using std::name;                   \
+  GRIDLOOM_WRAPPED_(name, arity, std::name(x...))
+
+// The forms for plain operands are variadic templates, which lose to any function of <cmath> that matches as well. So
+// `using namespace gridloom` makes no call ambiguous. The last form hands std its own types, such as complex numbers.
+#define GRIDLOOM_OWN_(name, arity)                                                      \
+  GRIDLOOM_WRAPPED_(name, arity, detail::own_math(detail::Op::name, x...))              \
+  template <class... A>                                                                 \
+  requires(sizeof...(A) == (arity) && detail::PlainNumbers<A...>) auto name(A... a) {   \
+    if constexpr (detail::AnyLongDouble<A...>) {                                        \
+      return std::name(a...);                                                           \
+    } else {                                                                            \
+      return detail::own_math(detail::Op::name, static_cast<detail::Floating<A...>>(a)...); \
+    }                                                                                   \
+  }                                                                                     \
+  template <class... A>                                                                 \
+  requires(sizeof...(A) != (arity) || !(detail::PlainNumbers<A...> || detail::WrappedOperands<A...>)) auto name(const A&... a) \
+      ->decltype(std::name(a...)) {                                                     \
+    return std::name(a...);                                                             \
+  }
 
 // clang-format off
-GRIDLOOM_MATH_1_(sqrt) GRIDLOOM_MATH_1_(cbrt) GRIDLOOM_MATH_1_(fabs)
-GRIDLOOM_MATH_1_(exp) GRIDLOOM_MATH_1_(exp2) GRIDLOOM_MATH_1_(expm1)
-GRIDLOOM_MATH_1_(log) GRIDLOOM_MATH_1_(log2) GRIDLOOM_MATH_1_(log10) GRIDLOOM_MATH_1_(log1p)
-GRIDLOOM_MATH_1_(sin) GRIDLOOM_MATH_1_(cos) GRIDLOOM_MATH_1_(tan)
-GRIDLOOM_MATH_1_(asin) GRIDLOOM_MATH_1_(acos) GRIDLOOM_MATH_1_(atan)
-GRIDLOOM_MATH_1_(sinh) GRIDLOOM_MATH_1_(cosh) GRIDLOOM_MATH_1_(tanh)
-GRIDLOOM_MATH_1_(asinh) GRIDLOOM_MATH_1_(acosh) GRIDLOOM_MATH_1_(atanh)
-GRIDLOOM_MATH_1_(erf) GRIDLOOM_MATH_1_(erfc) GRIDLOOM_MATH_1_(tgamma) GRIDLOOM_MATH_1_(lgamma)
-GRIDLOOM_MATH_1_(floor) GRIDLOOM_MATH_1_(ceil) GRIDLOOM_MATH_1_(trunc) GRIDLOOM_MATH_1_(round) GRIDLOOM_MATH_1_(rint)
-GRIDLOOM_MATH_1_(isnan) GRIDLOOM_MATH_1_(isinf) GRIDLOOM_MATH_1_(isfinite) GRIDLOOM_MATH_1_(signbit)
-GRIDLOOM_MATH_2_(pow) GRIDLOOM_MATH_2_(atan2) GRIDLOOM_MATH_2_(hypot) GRIDLOOM_MATH_2_(copysign)
-GRIDLOOM_MATH_2_(fmod) GRIDLOOM_MATH_2_(remainder) GRIDLOOM_MATH_2_(fmin) GRIDLOOM_MATH_2_(fmax)
-GRIDLOOM_MATH_1_(logb) GRIDLOOM_MATH_2_(fdim) GRIDLOOM_MATH_2_(nextafter)
-GRIDLOOM_MATH_(fma, 3)
+GRIDLOOM_OWN_(exp, 1) GRIDLOOM_OWN_(exp2, 1) GRIDLOOM_OWN_(expm1, 1)
+GRIDLOOM_OWN_(log, 1) GRIDLOOM_OWN_(log2, 1) GRIDLOOM_OWN_(log10, 1) GRIDLOOM_OWN_(log1p, 1)
+GRIDLOOM_OWN_(pow, 2) GRIDLOOM_OWN_(cbrt, 1) GRIDLOOM_OWN_(hypot, 2)
+GRIDLOOM_OWN_(sin, 1) GRIDLOOM_OWN_(cos, 1) GRIDLOOM_OWN_(tan, 1)
+GRIDLOOM_OWN_(asin, 1) GRIDLOOM_OWN_(acos, 1) GRIDLOOM_OWN_(atan, 1) GRIDLOOM_OWN_(atan2, 2)
+GRIDLOOM_OWN_(sinh, 1) GRIDLOOM_OWN_(cosh, 1) GRIDLOOM_OWN_(tanh, 1)
+GRIDLOOM_OWN_(asinh, 1) GRIDLOOM_OWN_(acosh, 1) GRIDLOOM_OWN_(atanh, 1)
+GRIDLOOM_OWN_(erf, 1) GRIDLOOM_OWN_(erfc, 1) GRIDLOOM_OWN_(tgamma, 1) GRIDLOOM_OWN_(lgamma, 1)
+GRIDLOOM_OWN_(remainder, 2)  // It is exact, but glibc's can lose the sign of a zero.
 
-#undef GRIDLOOM_MATH_
-#undef GRIDLOOM_MATH_1_
-#undef GRIDLOOM_MATH_2_
+GRIDLOOM_EXACT_(sqrt, 1) GRIDLOOM_EXACT_(fabs, 1) GRIDLOOM_EXACT_(logb, 1) GRIDLOOM_EXACT_(fma, 3)
+GRIDLOOM_EXACT_(floor, 1) GRIDLOOM_EXACT_(ceil, 1) GRIDLOOM_EXACT_(trunc, 1) GRIDLOOM_EXACT_(round, 1)
+GRIDLOOM_EXACT_(rint, 1) GRIDLOOM_EXACT_(fmod, 2) GRIDLOOM_EXACT_(fdim, 2) GRIDLOOM_EXACT_(nextafter, 2)
+GRIDLOOM_EXACT_(isnan, 1) GRIDLOOM_EXACT_(isinf, 1) GRIDLOOM_EXACT_(isfinite, 1) GRIDLOOM_EXACT_(signbit, 1)
+GRIDLOOM_EXACT_(copysign, 2) GRIDLOOM_EXACT_(fmin, 2) GRIDLOOM_EXACT_(fmax, 2)
+
+#undef GRIDLOOM_WRAPPED_
+#undef GRIDLOOM_EXACT_
+#undef GRIDLOOM_OWN_
 
 using std::abs;
 using std::bit_cast;
@@ -65,15 +93,15 @@ using std::popcount;
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses, misc-unused-using-decls)
 
-/// 1 / sqrt(a), to within a few units in the last place.
+/// 1 / sqrt(a).
 template <detail::FloatOperand A>
 [[nodiscard]] GRIDLOOM_INLINE_ auto rsqrt(const A& a) {
   using T = ComputeType<Plain<A>>;
-  if constexpr (Wrapped<A>) {
-    return detail::compute<T, T>(
-        detail::Op::rsqrt, [](T x) { return 1 / std::sqrt(x); }, a);
-  } else {
+  if constexpr (detail::AnyLongDouble<T>) {
     return 1 / std::sqrt(a);
+  } else {
+    return detail::compute<T, T>(
+        detail::Op::rsqrt, [](T x) { return detail::own_math(detail::Op::rsqrt, x); }, a);
   }
 }
 

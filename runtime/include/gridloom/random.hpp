@@ -53,11 +53,13 @@ template <std::floating_point T = float, IntegerOperand S, IntegerOperand C, Int
   return cast<T>(top) * detail::constant_among<S, C, D>(1 / static_cast<T>(std::uint64_t{1} << digits));
 }
 
-/// Normal, with mean 0 and variance 1. It uses log and cos, so its last bits differ between devices.
+/// Normal, with mean 0 and variance 1. It has the same bits on the host and on a device with `exact_division`, unless
+/// fast_math is on.
 template <std::floating_point T = float, IntegerOperand S, IntegerOperand C, IntegerOperand D = int>
 [[nodiscard]] Result<T, S, C, D> random_normal(const S& seed, const C& counter, const D& draw = 0) {
-  const auto radius = sqrt(T{-2} * log(T{1} - random_uniform<T>(seed, counter, draw)));
-  return radius * cos(static_cast<T>(6.283185307179586) * random_uniform<T>(seed, counter, ~cast<std::uint64_t>(draw)));
+  using Real = Result<T, S, C, D>;
+  return Real(detail::DistributionsFor<T, Real>::normal(random_uniform<T>(seed, counter, draw),
+                                                        random_uniform<T>(seed, counter, ~cast<std::uint64_t>(draw))));
 }
 
 /// Counts the draws of code that takes as many as it turns out to need: `RandomStream random(seed, i)`, and then

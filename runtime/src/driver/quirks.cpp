@@ -34,8 +34,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.earlier_groups_progress = device_name.starts_with("pthread");
     quirks.starts_without_flush = true;
     if (cpu) {
-      quirks.sound_vector_math = quirks.differing_scalar_math =
-          " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
+      quirks.sound_vector_math = " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
       quirks.misrounds_constants = quirks.miscompiles_barriers = true;
     }
     const long version =
@@ -74,7 +73,6 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.sound_vector_math =
         " acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 hypot log log10 log1p log2 pow "
         "rsqrt sin sinh tan tanh ";
-    quirks.differing_scalar_math = " rsqrt ";
     quirks.shares_buffers = true;
     note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {

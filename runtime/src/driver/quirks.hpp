@@ -66,11 +66,9 @@ struct Quirks : Shortcuts {
   bool fakes_times = false;
   /// A kernel with no parameters does not build with -cl-kernel-arg-info.
   bool needs_a_parameter = false;
-  /// The inexact math functions, with a space on either side of each, whose float8 and double4 forms are known to be
-  /// right whatever the other lanes hold. PoCL's sin(float8) and pow(double8), for example, are not.
+  /// For fast math: the driver's functions, with a space on either side of each, whose float8 and double4 forms are
+  /// known to be right whatever the other lanes hold. PoCL's sin(float8) and pow(double8), for example, are not.
   const char* sound_vector_math = "";
-  /// Those of them whose scalar forms may give other bits.
-  const char* differing_scalar_math = "";
   /// Scalar floor, ceil, trunc, round and rint are undefined for a constant that is NaN or beyond an int's range.
   bool misrounds_constants = false;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.

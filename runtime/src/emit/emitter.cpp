@@ -39,6 +39,8 @@ std::string Emitter::includes() const {
     text +=
         formatted("#define LOOM_TEAM_LANES {}\n#define LOOM_MOST_TEAMS {}\n#include <algorithms/lambda_team.cl>\n",
                   conditions_.lanes(), schedule_.teams_in_step ? std::max(1, small_group / conditions_.lanes()) : 1);
+  if (std::any_of(module_.nodes.begin(), module_.nodes.end(), [](const Node& node) { return is_own_math(node.op); }))
+    text += "#include <gridloom/math.cl>\n";
   if (module_.has(Op::random_bits)) text += "#include <gridloom/random.cl>\n";
   if (std::any_of(module_.nodes.begin(), module_.nodes.end(),
                   [](const Node& node) { return is_short_float(node.scalar); }))

@@ -83,6 +83,7 @@ std::string expression(const Node& node, std::span<const Named> operands) {
   for (const Named& operand : operands.subspan(1))
     text +=
         formatted("{} {}", what.symbol.empty() ? "," : formatted(" {}", what.symbol), broadcast(operand, node.lanes));
+  if (is_own_math(node.op)) return formatted("loom_{}_{}({})", what.name, type, text);
   if (what.symbol.empty()) text = formatted("{}({})", what.name, text);
   // These have another type in OpenCL C, and a vector is not converted by itself.
   const bool differs =

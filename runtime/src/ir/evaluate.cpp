@@ -50,6 +50,7 @@ std::uint64_t converted(T value, Scalar to) {
 template <std::floating_point T>
 std::uint64_t evaluate_real(const Node& node, T a, T b, T c) {
   if (is_comparison(node.op)) return bits_of(compared(node.op, a, b));
+  if (operation(node.op).kind == Kind::library) return bits_of(own_math(node.op, a, b));
 #define GRIDLOOM_CASE(name, ...) \
   case Op::name: return bits_of(std::name(__VA_ARGS__));
   // clang-format off
@@ -59,28 +60,14 @@ std::uint64_t evaluate_real(const Node& node, T a, T b, T c) {
     case Op::subtract: return bits_of(a - b);
     case Op::multiply: return bits_of(a * b);
     case Op::divide: return bits_of(a / b);
-    case Op::rsqrt: return bits_of(1 / std::sqrt(a));
     GRIDLOOM_CASE(sqrt, a) GRIDLOOM_CASE(fabs, a) GRIDLOOM_CASE(fma, a, b, c) GRIDLOOM_CASE(copysign, a, b)
     GRIDLOOM_CASE(fmin, a, b) GRIDLOOM_CASE(fmax, a, b) GRIDLOOM_CASE(floor, a) GRIDLOOM_CASE(ceil, a)
     GRIDLOOM_CASE(trunc, a) GRIDLOOM_CASE(round, a) GRIDLOOM_CASE(rint, a) GRIDLOOM_CASE(isnan, a)
-    GRIDLOOM_CASE(isinf, a) GRIDLOOM_CASE(isfinite, a) GRIDLOOM_CASE(signbit, a) GRIDLOOM_CASE(cbrt, a)
-    GRIDLOOM_CASE(exp, a) GRIDLOOM_CASE(exp2, a) GRIDLOOM_CASE(expm1, a) GRIDLOOM_CASE(log, a) GRIDLOOM_CASE(log2, a)
-    GRIDLOOM_CASE(log10, a) GRIDLOOM_CASE(log1p, a) GRIDLOOM_CASE(logb, a) GRIDLOOM_CASE(sin, a) GRIDLOOM_CASE(cos, a)
-    GRIDLOOM_CASE(tan, a) GRIDLOOM_CASE(asin, a) GRIDLOOM_CASE(acos, a) GRIDLOOM_CASE(atan, a) GRIDLOOM_CASE(sinh, a)
-    GRIDLOOM_CASE(cosh, a) GRIDLOOM_CASE(tanh, a) GRIDLOOM_CASE(asinh, a) GRIDLOOM_CASE(acosh, a)
-    GRIDLOOM_CASE(atanh, a) GRIDLOOM_CASE(erf, a) GRIDLOOM_CASE(erfc, a) GRIDLOOM_CASE(tgamma, a)
-    GRIDLOOM_CASE(lgamma, a) GRIDLOOM_CASE(pow, a, b) GRIDLOOM_CASE(atan2, a, b) GRIDLOOM_CASE(hypot, a, b)
-    GRIDLOOM_CASE(fmod, a, b) GRIDLOOM_CASE(remainder, a, b) GRIDLOOM_CASE(fdim, a, b) GRIDLOOM_CASE(nextafter, a, b)
+    GRIDLOOM_CASE(isinf, a) GRIDLOOM_CASE(isfinite, a) GRIDLOOM_CASE(signbit, a)
     default: return converted(a, node.scalar);
   }
     // clang-format on
 #undef GRIDLOOM_CASE
-}
-
-std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
-  constexpr std::uint64_t half = UINT32_MAX;
-  const std::uint64_t middle = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & half) * (b >> 32) + (middle & half)) >> 32);
 }
 
 /// Before it is cut to the result's width.
@@ -140,6 +127,12 @@ void derive_numbers(std::span<const Node> derived, std::vector<std::uint64_t>& n
                           : node.op == Op::constant ? node.bits()
                                                     : evaluate(node, derived[a].scalar, value(a), value(b), value(c));
   }
+}
+
+std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
+  constexpr std::uint64_t half = UINT32_MAX;
+  const std::uint64_t middle = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & half) * (b >> 32) + (middle & half)) >> 32);
 }
 
 std::uint64_t random_bits_of(std::uint64_t seed, std::uint64_t counter, std::uint64_t draw) {

@@ -17,14 +17,14 @@ enum class Kind : std::uint8_t {
   comparison,
   integer_function,
   exact_function,  ///< It has one right answer, which a processor finds in a few instructions.
-  rounding,        ///< As exact, but written with lambda.cl's own function, since a driver's may be slow or wrong.
+  rounding,        ///< As exact, but taken from kernels_cl/math, since a driver's may be slow or wrong.
   predicate,       ///< From a float to a bool.
-  library,         ///< Its last bits are the driver's choice, or may depend on the form of the call.
+  library,         ///< A function of kernels_cl/math, for which fast math takes the driver's.
 };
 
 struct Operation {
   Op op;
-  std::string_view name;  ///< For a function, also its name in OpenCL C.
+  std::string_view name;  ///< For a function, also its name in OpenCL C, or the stem of that.
   int operands;           ///< At most.
   Kind kind = Kind::special;
   std::string_view symbol{};
@@ -37,6 +37,8 @@ std::string_view name_of(Input input);
 
 /// Whether the result follows from the operands' numbers alone, as evaluate() works it out.
 constexpr bool is_arithmetic(Op op) { return op > Op::none && op < Op::argument; }
+/// Whether its code is in kernels_cl/math.
+inline bool is_own_math(Op op) { return operation(op).kind == Kind::library || operation(op).kind == Kind::rounding; }
 constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::greater_equal; }
 constexpr bool is_division(Op op) { return op == Op::divide || op == Op::modulo; }
 /// These belong to no scope: any later node may use them.

@@ -183,9 +183,7 @@ void Closure::choose_variant(const ClosureUse& use) {
 }
 
 ir::Lowered Closure::lower(const ir::Facts& facts) const {
-  const Quirks& quirks = device_->quirks;
-  const ir::DriverMath math{quirks.sound_vector_math, quirks.differing_scalar_math};
-  return ir::lower(recording_.module, facts, {conditions_, math}, recording_.where());
+  return ir::lower(recording_.module, facts, {conditions_, device_->quirks.sound_vector_math}, recording_.where());
 }
 
 const ir::Lowered& Closure::lowered() const {

@@ -57,9 +57,9 @@ std::vector<bool> slots_feeding(const Module& module, const IsSink& is_sink) {
   return slots;
 }
 
-/// Whether a driver that sees a constant operand might give other bits, as by turning pow(x, 2) into x * x.
+/// Whether a driver that sees a constant operand might give other bits, as by choosing fmin's other zero.
 bool folds_unfaithfully(const Node& node, std::size_t /*operand*/) {
-  return operation(node.op).kind == Kind::library || node.op == Op::fmin || node.op == Op::fmax || node.op == Op::call;
+  return node.op == Op::fmin || node.op == Op::fmax || node.op == Op::call;
 }
 
 bool is_structural(const Node& node, std::size_t operand) {

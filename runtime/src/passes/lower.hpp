@@ -9,14 +9,8 @@
 
 namespace gridloom::detail::ir {
 
-/// What is known of a driver's math functions, as in Quirks.
-struct DriverMath {
-  std::string_view sound_vectors{};
-  std::string_view differing_scalars{};
-};
-
 struct Target : Conditions {
-  DriverMath math{};
+  std::string_view sound_vector_math{};  ///< As in Quirks.
 };
 
 /// With GRIDLOOM_IR set, prints the module to standard error after each pass, under `title`.

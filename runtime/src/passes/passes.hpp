@@ -55,15 +55,16 @@ Module rebase(const Module& module, const Context& context);
 Module narrow(const Module& module, const Context& context);
 /// Multiplies by a reciprocal in place of dividing by a host integer.
 Module divide(const Module& module, const Context& context);
-/// Calls each math function in the one width that the driver is trusted with, so that all forms give the same bits.
+/// Cuts a call on a vector into parts of trusted_lanes().
 Module split_math(const Module& module, const Context& context);
 /// Moves what does not change out of inner loops.
 Module hoist(const Module& module, const Context& context);
 /// Moves integer arithmetic on host numbers to the host.
 Module lift(const Module& module, const Context& context);
 
-/// How many lanes of an operation may share a call, so that no result depends on another lane.
-int trusted_lanes(const Node& node, const DriverMath& math);
+/// How many lanes of an operation may share a call. Only fast math uses a driver's functions, whose vector forms may be
+/// wrong.
+int trusted_lanes(const Node& node, const Target& target);
 
 /// Intel's processors take longer over a square root of sixteen floats than over two of eight.
 bool prefers_eight_lanes(const Module& module, Function code, const Target& target);

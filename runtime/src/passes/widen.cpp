@@ -130,7 +130,7 @@ class Widener {
       cost += operation(node.op).cost;
       if (is_memory_access(node.op) && module_[node.in[0]].op == Op::element && !is_blended(node, variations))
         ++accesses;
-      return operation(node.op).cost > least_cost_per_access && trusted_lanes(node, context_.target.math) == 1;
+      return operation(node.op).cost > least_cost_per_access && trusted_lanes(node, context_.target) == 1;
     });
     const bool pays = context_.target.points != 0 || (!calls_by_lanes && cost >= least_cost_per_access * accesses);
     return pays && can_vectorize(module_, body_, variations);
@@ -142,7 +142,7 @@ class Widener {
              const Node& node = module_[id];
              if (variations.of[id] != Variation::varying) return false;
              return (node.op != Op::counted_loop && width_of(node.scalar) == 64) ||
-                    trusted_lanes(node, context_.target.math) < 8;
+                    trusted_lanes(node, context_.target) < 8;
            });
   }
 

@@ -56,6 +56,13 @@ bool wants_fast_math(const BuildOptions& options) {
   return options.fast_math || has_flag(options, "-cl-fast-relaxed-math");
 }
 
+bool alters_arithmetic(const BuildOptions& options) {
+  constexpr std::array flags{"-cl-unsafe-math-optimizations", "-cl-finite-math-only", "-cl-no-signed-zeros",
+                             "-cl-mad-enable", "-cl-single-precision-constant"};
+  return wants_fast_math(options) ||
+         std::any_of(flags.begin(), flags.end(), [&](const char* flag) { return has_flag(options, flag); });
+}
+
 std::string compiler_options(const DeviceState& device, const BuildOptions& options) {
   std::string text = "-cl-kernel-arg-info";
   if (options.fast_math) text += " -cl-fast-relaxed-math";

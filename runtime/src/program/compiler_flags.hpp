@@ -17,6 +17,9 @@ std::string compiler_options(const DeviceState& device, const BuildOptions& opti
 /// Whether the options ask for fast math, by its field or by its flag.
 bool wants_fast_math(const BuildOptions& options);
 
+/// Whether the compiler may depart from arithmetic as it is written, on which gridloom's math functions depend.
+bool alters_arithmetic(const BuildOptions& options);
+
 /// Says that the device's compiler does not accept this flag, and what to do.
 std::string explain_refused_flag(const DeviceState& device, std::string_view flag);
 

@@ -4,8 +4,10 @@
 
 #include "base/text.hpp"
 #include "program/called_programs.hpp"
+#include "program/compiler_flags.hpp"
 #include "program/includes.hpp"
 #include "program/library_files.hpp"
+#include "program/math_source.hpp"
 #include "program/source_files.hpp"
 #include "program/staging.hpp"
 
@@ -15,7 +17,7 @@ namespace {
 template <class... Origin>
 Source users_source(const BuildOptions& options, const Origin&... origin) {
   const auto files = std::make_shared<SourceFiles>(origin..., options);
-  return {.name = files->main().name, .files = files};
+  return {.name = files->main().name, .files = files, .drivers_math = alters_arithmetic(options)};
 }
 
 }  // namespace
@@ -40,7 +42,7 @@ Source source_from_text(std::string_view text, std::string name, const BuildOpti
   // Keep `name` out of the text: it contains the call site, and would give identical code separate cache entries.
   whole = with_library_files(whole.append(text), "<generated>");
   const bool has_users_code = !calls.empty();
-  return {std::move(name), {std::move(whole)}, nullptr, std::move(calls), has_users_code};
+  return {std::move(name), {std::move(whole)}, nullptr, std::move(calls), has_users_code, alters_arithmetic(options)};
 }
 
 Texts write_out(const Source& source, const Answers& answers) {
@@ -54,6 +56,7 @@ Texts write_out(const Source& source, const Answers& answers) {
       (mention(texts, "LOOM_FOR_4D") || mention(texts, "LOOM_FOR_5D") || mention(texts, "LOOM_FOR_6D")))
     texts[0].insert(0, library_file("gridloom/detail/outer_loops.cl").value());
   declare_dma_objects(texts);
+  if (mention(texts, "LOOM_MATH_CL")) texts[0].insert(0, math_source(texts, source.drivers_math));
   return texts;
 }
 

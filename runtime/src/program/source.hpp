@@ -40,6 +40,7 @@ struct Source {
   std::shared_ptr<SourceFiles> files{};  ///< A user's program, if it is one.
   std::vector<Call> calls{};
   bool has_users_code = true;
+  bool drivers_math = false;  ///< The names of <gridloom/math.cl> stand for the driver's functions.
 };
 
 /// These throw BuildError for a file that cannot be read. A bad include becomes an #error in the text instead, since

@@ -35,6 +35,10 @@ enum class Op : std::uint8_t {
 enum class AtomicOp : std::uint8_t { add, sub, min, max, exchange, bit_and, bit_or, bit_xor, compare_exchange };
 // clang-format on
 
+/// A function from rsqrt to nextafter, with the bits that a device gives. One with a single operand ignores `y`.
+float own_math(Op op, float x, float y = 0);
+double own_math(Op op, double x, double y = 0);
+
 /// The parameters that a recorded function can have.
 enum class Input : std::uint8_t {
   i,  ///< The indices of a space, outermost first.

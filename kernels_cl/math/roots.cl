@@ -1,0 +1,57 @@
+// Roots, by Newton's method on their reciprocals, which needs no division. The last step has an exact residual.
+
+INLINE real rsqrt_regular(real x) {
+  // Halving and negating the bits gives a guess whose x y^2 is in [1, 32/27].
+  real y = as_real(EXPONENT_FIELD(3 * BIAS) / 2 - (as_uword(x) >> 1));
+  y *= rsqrt_series(x * y * y);
+#if DOUBLE
+  const real first_miss = fused(-x * y, y, 1);
+  y = fused(y * first_miss, fused(first_miss, 0.375f, 0.5f), y);
+#endif
+  const pair root = exact_product(x, y);
+  const real miss = fused(-root.lo, y, fused(-root.hi, y, 1));
+  return fused(y * miss, fused(miss, 0.375f, 0.5f), y);
+}
+
+ENTRY real loom_rsqrt(real x) {
+  const real usual = rsqrt_regular(x);
+  const mask is_unusual = is_irregular(x);
+  if (rarely(is_unusual)) {
+    const real special = x == 0 ? flipped(ENDLESS, as_uword(x)) : x == ENDLESS ? 0 : UNDEFINED;
+    return x > 0 && x < LEAST_NORMAL ? rsqrt_regular(x * 0x1p64f) * 0x1p32f : is_unusual ? special : usual;
+  }
+  return usual;
+}
+
+ENTRY real loom_cbrt(real x) {
+  // |x| is a 8^k, with a in [1/2, 4).
+  const factors parts = factor(fabs(x), 1);
+  const real k = fused(parts.exponent, THIRD, ROUNDER) - ROUNDER;
+  const real spare = fused(k, -3, parts.exponent);
+  const real a = parts.mantissa * power_of_two(spare);
+  real inverse = cbrt_series(parts.mantissa - 1.5f) * (spare < 0 ? CBRT_2 : spare > 0 ? CBRT_HALF : (real)1);
+#if DOUBLE
+  inverse = fused(inverse * THIRD, fused(-a * inverse, inverse * inverse, 1), inverse);
+#endif
+  const real inverse_square = inverse * inverse;
+  const real root = a * inverse_square;
+  const pair square = exact_product(root, root);
+  const real miss = fused(-square.lo, root, fused(-square.hi, root, a));
+  const real size = fused(miss, inverse_square * THIRD, root) * power_of_two(k);
+  return fabs(parts.exponent) < ENDLESS ? flipped(size, as_uword(x)) : x;
+}
+
+ENTRY real loom_hypot(real x, real y) {
+  const mask is_wide = fabs(x) > fabs(y);
+  const real greater = is_wide ? fabs(x) : fabs(y);
+  const real lesser = is_wide ? fabs(y) : fabs(x);
+  // This power of two brings the greater one near 1, so that no square that matters leaves the range.
+  const uword scale = as_uword(at_most(at_least(greater, LEAST_NORMAL), 1 / LEAST_NORMAL)) & EXPONENT_MASK;
+  const real inverse = as_real(EXPONENT_FIELD(2 * BIAS) - scale);
+  const real a = greater * inverse;
+  const real b = lesser * inverse;
+  const pair first = exact_product(a, a);
+  const pair second = exact_product(b, b);
+  const real size = rounded(pair_root(plus_small(ordered_sum(first.hi, second.hi), first.lo + second.lo)));
+  return greater == ENDLESS || lesser == ENDLESS ? ENDLESS : size * as_real(scale);
+}
