@@ -45,7 +45,7 @@ set(cpu_options -O3 ${GRIDLOOM_BENCH_CPU_FLAGS})
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp openmp_fields.cpp
-         openmp_programs.cpp openmp_rows.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
+         openmp_math.cpp openmp_programs.cpp openmp_rows.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
 set_source_files_properties(peers/openmp.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
 set_source_files_properties(peers/openmp_exact.cpp peers/openmp_fields.cpp peers/openmp_programs.cpp peers/openmp_rows.cpp
                             PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
@@ -64,6 +64,12 @@ add_peer(OPENBLAS "${OpenBLAS_FOUND}" SOURCES openblas.cpp LINK ${OpenBLAS_LIBRA
 if(OpenBLAS_FOUND)
   target_include_directories(gridloom_peer_openblas SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
 endif()
+
+if(OpenMP_CXX_FOUND)
+  find_library(GRIDLOOM_SLEEF_LIBRARY sleef)
+endif()
+add_peer(SLEEF "${GRIDLOOM_SLEEF_LIBRARY}" SOURCES sleef.cpp LINK ${GRIDLOOM_SLEEF_LIBRARY} OpenMP::OpenMP_CXX
+         OPTIONS ${cpu_options})
 
 find_package(TBB QUIET)
 add_peer(PARALLEL_STL "${TBB_FOUND}" SOURCES parallel_stl.cpp LINK TBB::tbb OPTIONS ${cpu_options})
@@ -108,4 +114,7 @@ if(cuda_found)
   add_cuda_loops(default)
   add_cuda_loops(fast --use_fast_math)
   target_sources(gridloom_cuda_exact_loops PRIVATE peers/cuda_fields.cu peers/cuda_rows.cu)
+  foreach(arithmetic exact default)
+    target_sources(gridloom_cuda_${arithmetic}_loops PRIVATE peers/cuda_math.cu)
+  endforeach()
 endif()

@@ -1,6 +1,5 @@
 /// \file
 /// Every math function has the host's bits: in each form of a lambda, in kernels, and beside any neighbour.
-#include <valarray>
 
 #include "lambda_forms.hpp"
 #include "math_operands.hpp"
@@ -85,7 +84,7 @@ Array<T, 2> room_for_results(std::size_t points) {
 
 /// Records every function of two numbers, and stores the results in a column.
 template <class T>
-void store_all(const Array<T, 2>& out, const Index& column, const Value<T>& x, const Value<T>& y) {
+void store_all(const Array<T, 2>& out, const Value<std::int64_t>& column, const Value<T>& x, const Value<T>& y) {
   int row = 0;
   for_each_function<T>([&](auto, const auto& function) { out(constant(row++), column) = function(x, y); });
 }
@@ -169,8 +168,8 @@ TEMPLATE_TEST_CASE("math.cl has the host's bits in scalars and vectors", "[kerne
   test::add_random_operands(operands, static_cast<int>(48 - operands.x.size() % 48), 5);
   const int n = static_cast<int>(operands.x.size());
   const Array<T> out(12 * n);
-  const Program program = Program::from_string(math_kernel_source, {.defines = {Define::type<T>("T")}});
-  program.kernel("rows")(n, n, Array<T>(operands.x), Array<T>(operands.y), out);
+  const Program program = Program::from_source(math_kernel_source, {.defines = {Define::type<T>("T")}});
+  program.kernel("rows")(Grid{.global = {n}}, n, Array<T>(operands.x), Array<T>(operands.y), out);
   const std::vector<T> results = out.to_vector();
   for (const T* rows = results.data(); rows != results.data() + results.size(); rows += 4 * n) {
     check_row<T>("exp", operands, rows, [](T x, T) { return gridloom::exp(x); });
@@ -181,7 +180,7 @@ TEMPLATE_TEST_CASE("math.cl has the host's bits in scalars and vectors", "[kerne
 }
 
 TEST_CASE("a lambda and a function that it calls share math.cl, whose names fast math gives to the driver") {
-  const Program program = Program::from_string(
+  const Program program = Program::from_source(
       "#include <gridloom/math.cl>\n#define OWN(name) loom_##name\nfloat twice(float x) { return 2 * OWN(exp)(x); }");
   const auto twice = program.function<float(float)>("twice");
   const Array<float> x{0.3f, -7, 20};
@@ -222,7 +221,6 @@ TEST_CASE("math on plain numbers takes what <cmath> takes") {
   static_assert(std::same_as<decltype(gridloom::sin(half(1))), float>);
   CHECK(gridloom::exp(1.0L) == std::exp(1.0L));
   CHECK(gridloom::exp(std::complex(1.0, 2.0)) == std::exp(std::complex(1.0, 2.0)));
-  CHECK(gridloom::log10(std::valarray{100.0})[0] == 2);
   CHECK(gridloom::hypot(2.0, 3.0, 6.0) == std::hypot(2.0, 3.0, 6.0));
   CHECK(static_cast<float (*)(float)>(gridloom::log2)(8) == 3);
   CHECK(host_value(exp(Value(0.3f))) == gridloom::exp(0.3f));

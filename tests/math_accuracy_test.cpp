@@ -151,7 +151,7 @@ TEST_CASE("math is within 1 ulp for every float", "[.][sweep]") {
     const std::string& name = function.name;
     const BuildOptions options{.defines = {Define("OURS", "loom_" + name), Define("THEIRS", name),
                                            Define("FLOOR", name == "lgamma" ? lgamma_floor : 0.0)}};
-    Program::from_string(every_float_source, options).kernel("every_float")(errors.size(), run, errors, places);
+    Program::from_source(every_float_source, options).kernel("every_float")(Grid{.global = {errors.size()}}, run, errors, places);
     const std::vector<double> found = errors.to_vector();
     const auto worst = std::max_element(found.begin(), found.end());
     const float x = places[worst - found.begin()];

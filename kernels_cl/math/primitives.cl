@@ -36,7 +36,7 @@ INLINE bool any_lane(mask condition) {
 // reduce_huge() for each lane that is `wanted`. The others keep what `known` has.
 APART angle reduce_huge_lanes(real x, mask wanted, angle known) {
 #if LANES == 1
-  return reduce_huge(x);
+  return one_reduce_huge(x);
 #else
   union {
     real all;

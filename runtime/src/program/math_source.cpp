@@ -101,8 +101,12 @@ class MathLinker {
   }
 
   [[nodiscard]] std::string text() const {
-    return formatted("{}#pragma OPENCL FP_CONTRACT OFF\n{}#if LOOM_FP64\n{}#endif\n#pragma OPENCL FP_CONTRACT DEFAULT\n",
-                     line_directive(1, "<gridloom/math.cl>"), for_float_, for_double_);
+    // clang warns of how vectors that are wider than the processor's would be passed between programs.
+    return formatted(
+        "{}#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Wunknown-warning-option\"\n"
+        "#pragma clang diagnostic ignored \"-Wpsabi\"\n#pragma OPENCL FP_CONTRACT OFF\n{}#if LOOM_FP64\n{}#endif\n"
+        "#pragma OPENCL FP_CONTRACT DEFAULT\n#pragma clang diagnostic pop\n",
+        line_directive(1, "<gridloom/math.cl>"), for_float_, for_double_);
   }
 
  private:
