@@ -50,14 +50,34 @@ test::MathOperands<T> operands_in_lanes(int random_count) {
 }
 
 template <class T>
+bool has_type() {
+  return test::needs(sizeof(T) == 4 || default_device().capabilities().fp64, "double");
+}
+
+/// Oclgrind negates vector comparisons wrongly, and llvmpipe takes minutes to compile many lanes.
+bool has_vector_math() {
+  const bool is_llvmpipe = default_device().name().starts_with("llvmpipe");
+  return test::needs(!test::simulated() && !is_llvmpipe, "usable vector math");
+}
+
+/// For a device that may flush subnormals, and whose division and square root may be off by 3 ulps.
+template <class T>
+bool is_near_enough(T x, T y, T result, T wanted) {
+  using Limits = std::numeric_limits<T>;
+  if (std::fpclassify(x) == FP_SUBNORMAL || std::fpclassify(y) == FP_SUBNORMAL) return true;
+  return std::abs(result - wanted) <= 3 * Limits::epsilon() * std::abs(wanted) + Limits::min();
+}
+
+template <class T>
 void check_row(std::string_view name, const test::MathOperands<T>& operands, const T* row,
-               const std::function<T(T, T)>& on_host) {
+               const std::function<T(T, T)>& on_host, bool to_the_bit = test::is_ieee<T>()) {
   const bool takes_either_zero = name.starts_with("fmin") || name.starts_with("fmax");
   std::string wrong;
   for (std::size_t i = 0; i < operands.x.size() && wrong.empty(); ++i) {
     const T wanted = on_host(operands.x[i], operands.y[i]);
-    if (!test::is_same_number(row[i], wanted) && !(takes_either_zero && row[i] == wanted))
-      wrong = operands.describe(i, row[i]) + ", but on the host " + operands.describe(i, wanted);
+    const bool is_right = test::is_same_number(row[i], wanted) || (takes_either_zero && row[i] == wanted) ||
+                          (!to_the_bit && is_near_enough(operands.x[i], operands.y[i], row[i], wanted));
+    if (!is_right) wrong = operands.describe(i, row[i]) + ", but on the host " + operands.describe(i, wanted);
   }
   CAPTURE(name);
   CAPTURE(wrong);
@@ -95,6 +115,7 @@ void check_every_form(const test::MathOperands<T>& operands) {
   const Array<T> x(operands.x);
   const Array<T> y(operands.y);
   for (const test::Form form : test::all_forms) {
+    if (form != test::Form::singles && !has_vector_math()) break;
     CAPTURE(test::name_of(form));
     const Array<T, 2> out = room_for_results<T>(n);
     test::run_in(form, n, [&](auto i) { store_all<T>(out, i, x[i], y[i]); });
@@ -115,6 +136,7 @@ void check_constants(const test::MathOperands<T>& operands) {
 
 /// The file has contraction on, and macros named like the functions' own words.
 constexpr const char* math_kernel_source = R"(
+#pragma clang diagnostic ignored "-Wpsabi"
 #define real nonsense
 #define x nonsense
 #include <gridloom/math.cl>
@@ -133,25 +155,27 @@ constexpr const char* math_kernel_source = R"(
 kernel void rows(int n, global const T* xs, global const T* ys, global T* out) {
   const int i = get_global_id(0);
   if (i < n) { ROWS() }
+#if VECTORS
   out += 4 * n;
   if (i < n / 3) { ROWS(3) }
   out += 4 * n;
   if (i < n / 16) { ROWS(16) }
+#endif
 })";
 
 }  // namespace
 
 TEMPLATE_TEST_CASE("math has the host's bits in every form, and beside any neighbour", "", float, double) {
-  if (test::needs_ieee<TestType>()) check_every_form(operands_in_lanes<TestType>(2000));
+  if (has_type<TestType>()) check_every_form(operands_in_lanes<TestType>(2000));
 }
 
 TEMPLATE_TEST_CASE("math has the host's bits for constants that the compiler sees", "", float, double) {
   const TestType nan = std::numeric_limits<TestType>::quiet_NaN();
-  if (test::needs_ieee<TestType>()) check_constants<TestType>({{0x1p32, nan}, {3, 1}});
+  if (has_type<TestType>()) check_constants<TestType>({{0x1p32, nan}, {3, 1}});
 }
 
 TEST_CASE("math has the host's bits in sixteen lanes") {
-  if (!test::needs_ieee<float>()) return;
+  if (!has_vector_math()) return;
   const test::MathOperands<float> operands = operands_in_lanes<float>(2000);
   const Array<float> x(operands.x);
   const Array<float> out(x.size());
@@ -163,12 +187,14 @@ TEST_CASE("math has the host's bits in sixteen lanes") {
 
 TEMPLATE_TEST_CASE("math.cl has the host's bits in scalars and vectors", "[kernels]", float, double) {
   using T = TestType;
-  if (!test::needs_ieee<T>()) return;
-  test::MathOperands<T> operands = test::simulated() ? test::MathOperands<T>{} : test::math_operands<T>(2000, 4);
+  if (!has_type<T>()) return;
+  test::MathOperands<T> operands = test::math_operands<T>(2000, 4);
+  if (test::simulated()) operands = {};
   test::add_random_operands(operands, static_cast<int>(48 - operands.x.size() % 48), 5);
   const int n = static_cast<int>(operands.x.size());
-  const Array<T> out(12 * n);
-  const Program program = Program::from_source(math_kernel_source, {.defines = {Define::type<T>("T")}});
+  const bool vectors = has_vector_math();
+  const Array<T> out((vectors ? 12 : 4) * n);
+  const Program program = Program::from_source(math_kernel_source, {.defines = {Define::type<T>("T"), Define("VECTORS", vectors)}});
   program.kernel("rows")(Grid{.global = {n}}, n, Array<T>(operands.x), Array<T>(operands.y), out);
   const std::vector<T> results = out.to_vector();
   for (const T* rows = results.data(); rows != results.data() + results.size(); rows += 4 * n) {
@@ -208,7 +234,7 @@ TEMPLATE_TEST_CASE("the interpreter's exact functions are the C library's", "", 
   const auto check = [&](Op op, const std::function<TestType(TestType, TestType)>& theirs) {
     std::vector<TestType> ours;
     for (std::size_t i = 0; i < operands.x.size(); ++i) ours.push_back(own_math(op, operands.x[i], operands.y[i]));
-    check_row(detail::ir::operation(op).name, operands, ours.data(), theirs);
+    check_row(detail::ir::operation(op).name, operands, ours.data(), theirs, true);
   };
   check(Op::fmod, [](auto x, auto y) { return std::fmod(x, y); });
   // glibc's can lose the sign of a zero, which is x's.
@@ -246,11 +272,11 @@ TEST_CASE("the host's math keeps subnormals in a program that is linked with fas
 #endif
 
 TEMPLATE_TEST_CASE("math has the host's bits for many random operands", "[.][sweep]", float, double) {
-  if (test::needs_ieee<TestType>()) check_every_form(operands_in_lanes<TestType>(200'000));
+  if (has_type<TestType>()) check_every_form(operands_in_lanes<TestType>(200'000));
 }
 
 TEMPLATE_TEST_CASE("math has the host's bits for every special constant", "[.][sweep]", float, double) {
-  if (!test::needs_ieee<TestType>()) return;
+  if (!has_type<TestType>()) return;
   for (const TestType special : test::special_values<TestType>()) {
     CAPTURE(special);
     check_constants<TestType>({{special, 3}, {3, special}});

@@ -134,15 +134,15 @@ kernel void every_float(uint run, global double* errors, global float* places) {
 }  // namespace
 
 TEMPLATE_TEST_CASE("math is within 1 ulp, and has C's special values", "", float, double) {
-  check_accuracy(test::math_operands<TestType>(1000, 1), false);
+  check_accuracy(test::math_operands<TestType>(3000, 1), false);
 }
 
 TEMPLATE_TEST_CASE("math is within 1 ulp for millions of operands", "[.][sweep]", float, double) {
-  for (const std::uint64_t seed : test::seeds("2")) check_accuracy(test::math_operands<TestType>(2'000'000, seed), true);
+  for (const std::uint64_t seed : test::seeds("2-9")) check_accuracy(test::math_operands<TestType>(200'000, seed), true);
 }
 
 TEST_CASE("math is within 1 ulp for every float", "[.][sweep]") {
-  if (!test::needs_ieee<float>() || !test::needs_ieee<double>()) return;
+  if (!test::needs(test::is_ieee<float>() && test::is_ieee<double>(), "IEEE 754's floats and doubles")) return;
   constexpr std::uint32_t run = 1 << 12;
   const Array<double> errors((std::int64_t{1} << 32) / run);
   const Array<float> places(errors.size());

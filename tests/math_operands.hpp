@@ -53,8 +53,8 @@ std::vector<T> hard_values() {
   places.insert(places.end(), {top, top + std::log(2.0), std::log(double{Limits::min()}), std::log(2.0) / 2,
                                std::log(double{Limits::denorm_min()}) - std::log(2.0), Limits::max_exponent,
                                Limits::min_exponent - Limits::digits - 1});
-  // The gamma function overflows, erfc underflows, and lgamma is 0.
-  places.insert(places.end(), {35.040096, 171.6243769563027, 10.054195, 27.226017111108366, 2.4570247382208006,
+  // lgamma and tgamma overflow, erfc underflows, and lgamma is 0.
+  places.insert(places.end(), {0x1.895f1cp121, 2.5599833278516383e305, 35.040096, 171.6243769563027, 10.054195, 27.226017111108366, 2.4570247382208006,
                                2.7476826467274127, 3.14358088834998, 3.955294284858598});
   for (const double quarters : {0.5, 1.0, 2.0, 3.0, 29.0, 161.0, 33433.0, 204551.0}) places.push_back(quarters * pi / 2);
   // No number of the type is nearer to a multiple of pi / 2.
@@ -103,11 +103,11 @@ MathOperands<T> math_operands(int random_count, std::uint64_t seed) {
   return operands;
 }
 
-/// Whether the default device has the type, and computes with it as IEEE 754 says. Says so if the test must be skipped.
+/// Whether the default device computes with the type as IEEE 754 says, which OpenCL requires only of double.
 template <class T>
-bool needs_ieee() {
+bool is_ieee() {
   const Capabilities has = default_device().capabilities();
-  return sizeof(T) == 8 ? needs(has.fp64, "double") : needs(has.denormals && has.exact_division, "IEEE 754's floats");
+  return sizeof(T) == 8 ? has.fp64 : has.denormals && has.exact_division;
 }
 
 }  // namespace test

@@ -83,17 +83,21 @@ def fit(series: Series, bits: int) -> tuple[list[Real], Real]:
     return chosen, max(errors(chosen))
 
 
-def evaluation(coefficients: list[Real], bits: int) -> list[str]:
+def evaluation(table: str, count: int) -> list[str]:
     """Horner's rule. A long polynomial's higher terms form two chains in x^2, which a processor overlaps."""
-    numbers = [literal(c, bits) for c in coefficients]
+    terms = [f"TERM({table}, {k})" for k in range(count)]
 
-    def chain(name: str, x: str, terms: list[str]) -> list[str]:
-        return [f"real {name} = {terms[-1]};"] + [f"{name} = fused({name}, {x}, {c});" for c in terms[-2::-1]]
+    def chain(name: str, x: str, some: list[str]) -> list[str]:
+        return [f"real {name} = {some[-1]};"] + [f"{name} = fused({name}, {x}, {c});" for c in some[-2::-1]]
 
-    if len(numbers) <= 10:
-        return chain("sum", "x", numbers) + ["return sum;"]
-    lines = ["const real square = x * x;"] + chain("even", "square", numbers[2::2]) + chain("odd", "square", numbers[3::2])
-    return lines + [f"return fused(fused(fused(odd, x, even), x, {numbers[1]}), x, {numbers[0]});"]
+    if count <= 10:
+        return chain("sum", "x", terms) + ["return sum;"]
+    lines = ["const real square = x * x;"] + chain("even", "square", terms[2::2]) + chain("odd", "square", terms[3::2])
+    return lines + [f"return fused(fused(fused(odd, x, even), x, {terms[1]}), x, {terms[0]});"]
+
+
+def rows(numbers: list[str], in_row: int) -> list[str]:
+    return [" ".join(number + "," for number in numbers[k:k + in_row]) for k in range(0, len(numbers), in_row)]
 
 
 def constant(name: str, for_float: Real, for_double: Real, count: int) -> list[str]:
@@ -113,16 +117,17 @@ def definition(series: Series) -> list[str]:
         lines.append("// The constants are its first coefficients, and the function has the rest.")
     for k in range(series.pairs):
         lines += constant(f"{series.name.upper()}_{k}", floats[k], doubles[k], 2)
-    body = by_type(evaluation(floats[series.pairs:], FLOAT), evaluation(doubles[series.pairs:], DOUBLE))
-    return lines + [f"INLINE real {series.name}_series(real x) {{", *body, "}"]
+    floats, doubles, table = floats[series.pairs:], doubles[series.pairs:], f"{series.name}_terms"
+    numbers = by_type(rows([literal(c, FLOAT) for c in floats], 6), rows([literal(c, DOUBLE) for c in doubles], 4))
+    body = by_type(evaluation(table, len(floats)), evaluation(table, len(doubles)))
+    return lines + [f"TABLE scalar {table}[] = {{", *numbers, "};", f"INLINE real {series.name}_series(real x) {{", *body, "}"]
 
 
 def two_over_pi() -> list[str]:
     def words(width: int, count: int, in_row: int) -> list[str]:
         with mp.workprec(width * (count + 1)):
             bits = int(mp.floor(mp.ldexp(2 / mp.pi, width * (count - 1))))
-        texts = [f"0x{bits >> width * k & (1 << width) - 1:0{width // 4}x}u," for k in reversed(range(count))]
-        return ["  " + " ".join(texts[k:k + in_row]) for k in range(0, count, in_row)]
+        return rows([f"0x{bits >> width * k & (1 << width) - 1:0{width // 4}x}u" for k in reversed(range(count))], in_row)
 
     return ["// A word of zeros, and then as many bits of 2 / pi as the largest exponent needs.",
             "TABLE unit two_over_pi[] = {", *by_type(words(32, 8, 8), words(64, 20, 5)), "};"]
@@ -150,12 +155,13 @@ def stirling_target(inverse: Real) -> Real:
 EXP_REST = mp.ln2 / 2 + 1e-4
 ANGLE_REST = mp.pi / 4 + 0.006, mp.pi / 4 + 0.0002
 ANGLE_SQUARE = ANGLE_REST[0] ** 2, ANGLE_REST[1] ** 2
-ERF_SWITCH = mp.mpf(15) / 16
+ERF_SWITCH = TANH_SWITCH = mp.mpf(15) / 16  # Where each changes its formula.
 
 CONSTANTS = [
     ("LN2", mp.ln2, 2), ("LOG2_E", 1 / mp.ln2, 2), ("LOG10_E", 1 / mp.ln10, 2), ("LOG10_2", mp.log10(2), 2),
     ("HALF_PI", mp.pi / 2, 3), ("TWO_OVER_PI", 2 / mp.pi, 1), ("THIRD", mp.one / 3, 1), ("CBRT_2", mp.cbrt(2), 1),
     ("CBRT_HALF", mp.cbrt(0.5), 1), ("STIRLING", (mp.log(2 * mp.pi) - 1) / 2, 2), ("ERF_SWITCH", ERF_SWITCH, 1),
+    ("TANH_SWITCH", TANH_SWITCH, 1),
 ]
 
 # Most weights turn the polynomial's error into the relative error of the function that uses it.
@@ -169,6 +175,9 @@ SERIES = [
            0, EXP_REST**2, (3, 5)),
     Series("cosh", "(cosh(r) - 1) / r^2, where x is r^2.", of_root(lambda r: (mp.cosh(r) - 1) / r**2), lambda z: z,
            0, EXP_REST**2, (3, 6)),
+    Series("tanh_near", "(tanh(a) - a) / a^3, where x is a^2.", of_root(lambda a: (mp.tanh(a) - a) / a**3),
+           of_root(lambda a: a**3 / mp.tanh(a)), 0, TANH_SWITCH**2, (7, 15)),
+    Series("tanh_far", "-2 / (1 + x).", lambda x: -2 / (1 + x), lambda x: x, 0, mp.exp(-2 * TANH_SWITCH), (6, 12)),
     Series("log", "(log(1 + x) - x + x^2 / 2) / x^3.", lambda x: (mp.log1p(x) - x + x**2 / 2) / x**3,
            lambda x: x**3 / mp.log1p(x), -85 / 256, 86 / 256, (8, 20)),
     Series("precise_log", "(2 atanh(s / 2) - s) / s^3, where x is s^2.",

@@ -16,7 +16,7 @@ ENTRY real loom_erf(real x) {
 
 // e^(a^2) erfc(a), for a >= 0. It is v times a polynomial in 1 - v, where v = 4 / (a + 2) maps the half-line to (0, 2].
 INLINE pair scaled_erfc(real a) {
-  const real inverse = 1 / (a + 2);
+  const real inverse = reciprocal(a + 2);
   // Dropping v's last bits makes 1 - v and 4 - 2 v exact.
   const real v = fused(inverse, 4, 2) - 2;
   const real v_low = fused(-v, a, fused(v, -2, 4)) * inverse;

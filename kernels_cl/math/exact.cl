@@ -7,11 +7,11 @@ INLINE real modulo(real a, real b) {
   real rest = a;
   mask goes_on;
   do {
-    const real large = mantissa * (as_real(as_uword(rest) & EXPONENT_MASK) * (8 / WHOLE));
+    const real large = mantissa * (as_real(as_uword(rest) & EXPONENT_MASK) * (32 / WHOLE));
     const real divisor = large > b ? large : b;
-    const real signed_rest = fused(WHOLE - (rest / divisor + WHOLE), divisor, rest);
+    const real signed_rest = fma(WHOLE - (rest / divisor + WHOLE), divisor, rest);
     rest = rest < b ? rest : signed_rest < 0 ? signed_rest + divisor : signed_rest;
-    goes_on = rest >= b;
+    goes_on = rest >= b && divisor > b;
   } while (any_lane(goes_on));
   return rest;
 }

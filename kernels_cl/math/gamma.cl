@@ -3,7 +3,12 @@
 // From here on Stirling's series serves.
 #define STIRLING_FROM 8
 
-INLINE pair precise_log_of_pair(pair x) { return plus_small(precise_log(factor(x.hi, PRECISE_LOG_LEAST)), x.lo / x.hi); }
+// 1 / x for x > 0, where it multiplies a term too small to matter if x is extreme.
+INLINE real bounded_reciprocal(real x) { return reciprocal(at_least(at_most(x, 0x1p60f), 0x1p-60f)); }
+
+INLINE pair precise_log_of_pair(pair x) {
+  return plus_small(precise_log(factor(x.hi, PRECISE_LOG_LEAST)), x.lo * bounded_reciprocal(x.hi));
+}
 
 // log(gamma(2 + t)), for |t| <= 1/2.
 INLINE pair log_gamma_near_two(real t) {
@@ -14,10 +19,12 @@ INLINE pair log_gamma_near_two(real t) {
 
 // (x - 1/2) (log(x) - 1) + (log(2 pi) - 1) / 2 + 1 / (12 x) - ...
 INLINE pair stirling(real x, pair log_x) {
-  const real inverse = 1 / x;
-  const pair leading = pair_product(plus_small(ordered_sum(log_x.hi, -1), log_x.lo), ordered_sum(x, -0.5f));
+  const real inverse = bounded_reciprocal(x);
   const pair rest = plus_small(fused_pair(stirling_series(inverse * inverse), inverse, STIRLING), STIRLING_LOW);
-  return either(leading.hi < ENDLESS, pair_sum(leading, rest), pair_of(leading.hi, 0));
+  // In halves, no step overflows before the result does.
+  const pair leading = pair_product(plus_small(ordered_sum(log_x.hi, -1), log_x.lo), ordered_sum(0.5f * x, -0.25f));
+  const pair sum = times_exactly(pair_sum(leading, times_exactly(rest, 0.5f)), 2);
+  return either(leading.hi < ENDLESS, sum, pair_of(leading.hi, 0));
 }
 
 // For x >= -1/2. Below STIRLING_FROM, gamma(x + 1) = x gamma(x) leads to the neighbourhood of 2.

@@ -24,12 +24,15 @@ ENTRY real loom_sinh(real x) { return flipped(mean_of_exponentials(fabs(x), -1),
 
 ENTRY real loom_cosh(real x) { return mean_of_exponentials(fabs(x), 1); }
 
-// h / (h + 1), where h is (e^2x - 1) / 2.
+// Near 0 it is an odd polynomial, and further out a polynomial in u = e^(-2 a), for (1 - u) / (1 + u).
 ENTRY real loom_tanh(real x) {
-  const pair loose = half_expm1(2 * at_most(fabs(x), 20));
-  const pair h = ordered_sum(loose.hi, loose.lo);
-  const real size = rounded(pair_quotient(h, plus_small(exact_sum(h.hi, 1), h.lo)));
-  return fabs(x) < NEGLIGIBLE ? x : flipped(size, as_uword(x));
+  const real a = at_most(fabs(x), 20);
+  const real z = a * a;
+  const real inner = fused(a * z, tanh_near_series(z), a);
+  const real shifted = shifted_exponent(-2 * a);
+  const real r = exp_rest(-2 * a, shifted - ROUNDER);
+  const real u = scaled_nearby(fused(exp_slope(r), r, 1), shifted);
+  return flipped(a >= TANH_SWITCH ? fused(tanh_far_series(u), u, 1) : inner, as_uword(x));
 }
 
 // log(a + root), where root is sqrt(a^2 + 1) or sqrt(a^2 - 1). For a large a that is log(2 a), and a's square may have overflowed.
@@ -42,9 +45,9 @@ INLINE real log_of_sum(real a, pair root) {
 ENTRY real loom_asinh(real x) {
   const pair square = exact_product(x, x);
   const pair sum = plus_small(exact_sum(square.hi, 1), square.lo);
-  // Near 0 the root's 1 cancels, so pair_root() would have too few bits.
-  const real root = sqrt(sum.hi);
-  const real size = log_of_sum(fabs(x), pair_of(root, (fused(-root, root, sum.hi) + sum.lo) / (root + root)));
+  // Near 0 the root's 1 cancels, so its low part needs another step.
+  const real root = pair_root(sum).hi;
+  const real size = log_of_sum(fabs(x), pair_of(root, (fused(-root, root, sum.hi) + sum.lo) * reciprocal(root + root)));
   return fabs(x) < NEGLIGIBLE ? x : flipped(size, as_uword(x));
 }
 
@@ -57,5 +60,5 @@ ENTRY real loom_acosh(real x) {
 ENTRY real loom_atanh(real x) {
   const real a = fabs(x);
   const real size = 0.5f * log_of_pair(pair_quotient(ordered_sum(1, a), ordered_sum(1, -a)), 0);
-  return a < NEGLIGIBLE ? x : flipped(a == 1 ? ENDLESS : size, as_uword(x));
+  return a < NEGLIGIBLE ? x : flipped(a < 1 ? size : a == 1 ? ENDLESS : UNDEFINED, as_uword(x));
 }

@@ -7,7 +7,7 @@ INLINE real plus_eighths(pair a, real eighths) {
 // asin(a) for a <= 1/2, and else asin(sqrt((1 - a) / 2)), which is half of acos(a).
 INLINE pair folded_asin(real a) {
   const mask is_far = a > 0.5f;
-  const real z = is_far ? fused(a, -0.5f, 0.5f) : a * a;
+  const real z = a > 1 ? UNDEFINED : is_far ? fused(a, -0.5f, 0.5f) : a * a;
   const pair s = either(is_far, pair_root(pair_of(z, -0.0f)), pair_of(a, 0));
   return pair_of(s.hi, fused(s.hi * z, asin_series(z), s.lo));
 }

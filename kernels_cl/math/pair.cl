@@ -62,7 +62,7 @@ INLINE pair pair_product(pair a, pair b) {
 
 // b must be tight, and its reciprocal normal.
 INLINE pair pair_quotient(pair a, pair b) {
-  const real inverse = 1 / b.hi;
+  const real inverse = reciprocal(b.hi);
   const real hi = a.hi * inverse;
   return pair_of(hi, fused(-hi, b.lo, fused(-hi, b.hi, a.hi) + a.lo) * inverse);
 }
@@ -78,10 +78,14 @@ INLINE pair plus_multiple(pair a, real k, real hi, real lo) {
   return pair_of(sum, (fused(k, hi, -sum) + a.hi) + fused(k, lo, a.lo));
 }
 
-// The square root of a tight pair, to four more bits than a number has. The correction needs 1 / (2 root) only to 6%,
-// which negating the bits of the root gives, and that stays finite at 0.
+// The square root of a tight pair that is normal or 0, as a tight pair with about eight more bits than a number has.
 INLINE pair pair_root(pair a) {
-  const real root = sqrt(a.hi);
-  const real half_inverse = as_real(as_uword((real)0x1.e4p-2f) + EXPONENT_FIELD(BIAS) - as_uword(root));
+  const real inverse = rough_rsqrt(a.hi);
+  const real rough = a.hi * inverse;
+  const real half_inverse = 0.5f * inverse;
+  real root = fused(fused(-rough, rough, a.hi), half_inverse, rough);
+#if !DOUBLE
+  root = fused(fused(-root, root, a.hi), half_inverse, root);
+#endif
   return pair_of(root, (fused(-root, root, a.hi) + a.lo) * half_inverse);
 }

@@ -8,7 +8,7 @@
 INLINE pair precise_log(factors parts) {
   const real f = parts.mantissa - 1;
   const real half_f = 0.5f * f;
-  const real inverse = 1 / (1 + half_f);
+  const real inverse = reciprocal(1 + half_f);
   const real s = f * inverse;
   const real s_low = fused(-s, half_f, f - s) * inverse;
   const pair square = exact_product(s, s);

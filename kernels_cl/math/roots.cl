@@ -1,16 +1,9 @@
 // Roots, by Newton's method on their reciprocals, which needs no division. The last step has an exact residual.
 
 INLINE real rsqrt_regular(real x) {
-  // Halving and negating the bits gives a guess whose x y^2 is in [1, 32/27].
-  real y = as_real(EXPONENT_FIELD(3 * BIAS) / 2 - (as_uword(x) >> 1));
-  y *= rsqrt_series(x * y * y);
-#if DOUBLE
-  const real first_miss = fused(-x * y, y, 1);
-  y = fused(y * first_miss, fused(first_miss, 0.375f, 0.5f), y);
-#endif
+  const real y = rough_rsqrt(x);
   const pair root = exact_product(x, y);
-  const real miss = fused(-root.lo, y, fused(-root.hi, y, 1));
-  return fused(y * miss, fused(miss, 0.375f, 0.5f), y);
+  return refined_rsqrt(y, fused(-root.lo, y, fused(-root.hi, y, 1)));
 }
 
 ENTRY real loom_rsqrt(real x) {

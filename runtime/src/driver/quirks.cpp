@@ -82,7 +82,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     if (contains(device_name, "llvmpipe")) {
       quirks.shares_buffers = true;
       quirks.loop_limit = 65535;
-      quirks.garbles_narrow_structs = quirks.doubles_local_memory = true;
+      quirks.garbles_narrow_structs = quirks.doubles_local_memory = quirks.emulates_fma = true;
       quirks.defects =
           "this driver silently ends a work-item's loops after 65535 iterations in all, and makes up its times. In .cl "
           "files it miscopies structs that have padding, or only members of 1 or 2 bytes. It may take -0 + 0 for -0";

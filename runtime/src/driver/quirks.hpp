@@ -69,6 +69,8 @@ struct Quirks : Shortcuts {
   /// For fast math: the driver's functions, with a space on either side of each, whose float8 and double4 forms are
   /// known to be right whatever the other lanes hold. PoCL's sin(float8) and pow(double8), for example, are not.
   const char* sound_vector_math = "";
+  /// A float's fma is a long function, of which the compiler makes a copy for each call and each lane.
+  bool emulates_fma = false;
   /// Scalar floor, ceil, trunc, round and rint are undefined for a constant that is NaN or beyond an int's range.
   bool misrounds_constants = false;
   /// A work-item's loops silently stop after this many iterations in all. 0 for no limit.

@@ -13,6 +13,7 @@
 #define INLINE inline
 #define ENTRY inline
 #define TABLE constexpr
+#define TERM(table, k) (table)[k]
 #define reduce_huge_lanes(x, wanted, known) reduce_huge(x)
 
 // Code for any x86 processor calls a function for each fma, so there is a second copy for those with the instruction.

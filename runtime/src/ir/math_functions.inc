@@ -4,7 +4,7 @@ using scalar = real;
 using unit = uword;
 using mask = bool;
 using std::fabs;
-using std::sqrt;
+using std::fma;
 
 inline real as_real(uword bits) { return std::bit_cast<real>(bits); }
 inline uword as_uword(real x) { return std::bit_cast<uword>(x); }
@@ -18,6 +18,7 @@ inline bool rarely(bool condition) { return condition; }
 // Each file uses only those before it.
 #include <math/coefficients.cl>
 #include <math/format.cl>
+#include <math/reciprocal.cl>
 #include <math/pair.cl>
 #include <math/exp.cl>
 #include <math/log.cl>

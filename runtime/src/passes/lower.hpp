@@ -9,8 +9,10 @@
 
 namespace gridloom::detail::ir {
 
+/// The members are as in Quirks.
 struct Target : Conditions {
-  std::string_view sound_vector_math{};  ///< As in Quirks.
+  std::string_view sound_vector_math{};
+  bool emulates_fma = false;
 };
 
 /// With GRIDLOOM_IR set, prints the module to standard error after each pass, under `title`.

@@ -71,6 +71,9 @@ class Widener {
   void for_cpu() {
     if (context_.target.points == 1) return;
     schedule_.advice = advice_for_driver();
+    // Each lane's copy of a math function would take that driver a second or so to compile.
+    const auto is_math = [&](NodeId id) { return operation(module_[id].op).kind == Kind::library; };
+    if (context_.target.emulates_fma && context_.target.points == 0 && any_node(body_, is_math)) return;
     const Variations along_row = variations_of(module_, body_, innermost_, Points::guarded);
     if (!suits_vectors(along_row)) return;
     const bool gathers = any_node(body_, [&](NodeId id) {

@@ -39,6 +39,7 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
   define("LOOM_MESA", device.quirks.mesa_compiler);
+  define("LOOM_EMULATES_FMA", device.quirks.emulates_fma);
   define("LOOM_MISROUNDS_CONSTANTS", device.quirks.misrounds_constants);
   text += formatted("#define LOOM_PTX {}\n", device.quirks.ptx);
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
