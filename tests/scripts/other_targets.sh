@@ -7,7 +7,7 @@ declare -A seen
 for file in "$build_dir"/tests/sources/*.cl; do
   # Some tests build a program without the library.
   grep -q '^#define LOOM_CONTIGUOUS' "$file" || continue
-  kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^#define LOOM_[A-Z_]*_CL$|^// A ' "$file" | cksum)
+  kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^#define LOOM_[A-Z_]*_CL$|^// A | loom_lgamma_[a-z]*\([a-z]* x' "$file" | cksum)
   # A test's own kernels may be wrong on purpose, and inline PTX is for NVIDIA alone.
   if [[ -v seen[$kind] ]] || ! grep -q '^#define LOOM_PTX 0' "$file" || ! grep -qE '^#(ifndef|define) LOOM_[A-Z]*_CL' "$file"; then continue; fi
   # The copies of a test's own headers are gone.
