@@ -11,7 +11,8 @@ using namespace gridloom;
 
 std::vector<float> spread_over(int sequence, std::int64_t count, double low, double high) {
   std::vector<float> values;
-  for (const float fraction : uniform(sequence, count)) values.push_back(static_cast<float>(low + (high - low) * fraction));
+  for (const float fraction : uniform(sequence, count))
+    values.push_back(static_cast<float>(low + (high - low) * fraction));
   return values;
 }
 
@@ -69,7 +70,8 @@ void time_function(const TimedFunction& timed, OnValues<T> function) {
 
 template <Pricing How>
 void time_prices(const std::string& title) {
-  if (!wanted(title) || !on_gpu() || (How == Pricing::by_erfc_in_double && !default_device().capabilities().fp64)) return;
+  if (!wanted(title) || !on_gpu() || (How == Pricing::by_erfc_in_double && !default_device().capabilities().fp64))
+    return;
   const std::int64_t n = 1 << 26;
   const Floats xs = uniform(0, n);
   const Floats ys = uniform(1, n);
@@ -90,8 +92,13 @@ void time_prices(const std::string& title) {
 
 const Suite math_suite([] {
 #define CALLS(function, ...) [](const auto& x, [[maybe_unused]] const auto& y) { return function(__VA_ARGS__); }
-#define ENTRY(name, low, high, ...)                                                                         \
-  {#name, MathFunction::name, low, high, CALLS(name, __VA_ARGS__), CALLS(name, __VA_ARGS__), \
+#define ENTRY(name, low, high, ...) \
+  {#name,                           \
+   MathFunction::name,              \
+   low,                             \
+   high,                            \
+   CALLS(name, __VA_ARGS__),        \
+   CALLS(name, __VA_ARGS__),        \
    [](double x, [[maybe_unused]] double y) { return std::name(__VA_ARGS__); }},
   const std::vector<TimedFunction> functions{MATH_FUNCTIONS(ENTRY)};
 #undef ENTRY

@@ -194,7 +194,8 @@ TEMPLATE_TEST_CASE("math.cl has the host's bits in scalars and vectors", "[kerne
   const int n = static_cast<int>(operands.x.size());
   const bool vectors = has_vector_math();
   const Array<T> out((vectors ? 12 : 4) * n);
-  const Program program = Program::from_source(math_kernel_source, {.defines = {Define::type<T>("T"), Define("VECTORS", vectors)}});
+  const Program program =
+      Program::from_source(math_kernel_source, {.defines = {Define::type<T>("T"), Define("VECTORS", vectors)}});
   program.kernel("rows")(Grid{.global = {n}}, n, Array<T>(operands.x), Array<T>(operands.y), out);
   const std::vector<T> results = out.to_vector();
   for (const T* rows = results.data(); rows != results.data() + results.size(); rows += 4 * n) {

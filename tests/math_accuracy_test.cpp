@@ -20,12 +20,14 @@ struct MathFunction {
 
 std::vector<MathFunction> inexact_functions() {
 #define CALLS(name, ...) [](auto x, [[maybe_unused]] auto y) { return gridloom::name(__VA_ARGS__); }
-#define UNARY_BY(name, ...) \
-  MathFunction { #name, false, CALLS(name, x), CALLS(name, x), [](mpfr_ptr to, mpfr_srcptr x, mpfr_srcptr) { __VA_ARGS__; } }
+#define UNARY_BY(name, ...)                                                                                    \
+  MathFunction {                                                                                               \
+#name, false, CALLS(name, x), CALLS(name, x), [](mpfr_ptr to, mpfr_srcptr x, mpfr_srcptr) { __VA_ARGS__; } \
+  }
 #define UNARY(name) UNARY_BY(name, return mpfr_##name(to, x, MPFR_RNDN))
-#define BINARY(name)                                                                             \
-  MathFunction {                                                                                 \
-    #name, true, CALLS(name, x, y), CALLS(name, x, y),                                           \
+#define BINARY(name)                                                                               \
+  MathFunction {                                                                                   \
+#name, true, CALLS(name, x, y), CALLS(name, x, y),                                             \
         [](mpfr_ptr to, mpfr_srcptr x, mpfr_srcptr y) { return mpfr_##name(to, x, y, MPFR_RNDN); } \
   }
   // clang-format off
@@ -35,7 +37,7 @@ std::vector<MathFunction> inexact_functions() {
           BINARY(atan2), UNARY(sinh), UNARY(cosh), UNARY(tanh), UNARY(asinh), UNARY(acosh), UNARY(atanh),
           UNARY(erf), UNARY(erfc), UNARY_BY(tgamma, return mpfr_gamma(to, x, MPFR_RNDN)),
           UNARY_BY(lgamma, int sign = 0; return mpfr_lgamma(to, &sign, x, MPFR_RNDN))};
-  // clang-format on
+    // clang-format on
 #undef CALLS
 #undef UNARY_BY
 #undef UNARY
@@ -97,7 +99,8 @@ void check_accuracy(const test::MathOperands<T>& operands, bool prints) {
         where = operands.describe(i, result);
       }
     }
-    if (prints) fmt::print("{:6} {:6} {:.3f} ulp: {}\n", sizeof(T) == 4 ? "float" : "double", function.name, worst, where);
+    if (prints)
+      fmt::print("{:6} {:6} {:.3f} ulp: {}\n", sizeof(T) == 4 ? "float" : "double", function.name, worst, where);
     CAPTURE(function.name);
     CAPTURE(where);
     CHECK(worst < 1);
@@ -138,7 +141,8 @@ TEMPLATE_TEST_CASE("math is within 1 ulp, and has C's special values", "", float
 }
 
 TEMPLATE_TEST_CASE("math is within 1 ulp for millions of operands", "[.][sweep]", float, double) {
-  for (const std::uint64_t seed : test::seeds("2-9")) check_accuracy(test::math_operands<TestType>(200'000, seed), true);
+  for (const std::uint64_t seed : test::seeds("2-9"))
+    check_accuracy(test::math_operands<TestType>(200'000, seed), true);
 }
 
 TEST_CASE("math is within 1 ulp for every float", "[.][sweep]") {
@@ -151,7 +155,8 @@ TEST_CASE("math is within 1 ulp for every float", "[.][sweep]") {
     const std::string& name = function.name;
     const BuildOptions options{.defines = {Define("OURS", "loom_" + name), Define("THEIRS", name),
                                            Define("FLOOR", name == "lgamma" ? lgamma_floor : 0.0)}};
-    Program::from_source(every_float_source, options).kernel("every_float")(Grid{.global = {errors.size()}}, run, errors, places);
+    Program::from_source(every_float_source, options)
+        .kernel("every_float")(Grid{.global = {errors.size()}}, run, errors, places);
     const std::vector<double> found = errors.to_vector();
     const auto worst = std::max_element(found.begin(), found.end());
     const float x = places[worst - found.begin()];

@@ -36,8 +36,9 @@ template <class T>
 std::vector<T> special_values() {
   using Limits = std::numeric_limits<T>;
   std::vector<T> values{Limits::quiet_NaN()};
-  for (const T size : std::initializer_list<T>{0, Limits::denorm_min(), Limits::min() / 3, Limits::min(), T{1e-5f}, 0.5,
-                                               1, 2, 2.5, 3, 100, 1e7, 0x1p32, 0x1p70, Limits::max(), Limits::infinity()})
+  for (const T size :
+       std::initializer_list<T>{0, Limits::denorm_min(), Limits::min() / 3, Limits::min(), T{1e-5f}, 0.5, 1, 2, 2.5, 3,
+                                100, 1e7, 0x1p32, 0x1p70, Limits::max(), Limits::infinity()})
     values.insert(values.end(), {size, -size});
   return values;
 }
@@ -54,15 +55,18 @@ std::vector<T> hard_values() {
                                std::log(double{Limits::denorm_min()}) - std::log(2.0), Limits::max_exponent,
                                Limits::min_exponent - Limits::digits - 1});
   // lgamma and tgamma overflow, erfc underflows, and lgamma is 0.
-  places.insert(places.end(), {0x1.895f1cp121, 2.5599833278516383e305, 35.040096, 171.6243769563027, 10.054195, 27.226017111108366, 2.4570247382208006,
-                               2.7476826467274127, 3.14358088834998, 3.955294284858598});
-  for (const double quarters : {0.5, 1.0, 2.0, 3.0, 29.0, 161.0, 33433.0, 204551.0}) places.push_back(quarters * pi / 2);
+  places.insert(places.end(),
+                {0x1.895f1cp121, 2.5599833278516383e305, 35.040096, 171.6243769563027, 10.054195, 27.226017111108366,
+                 2.4570247382208006, 2.7476826467274127, 3.14358088834998, 3.955294284858598});
+  for (const double quarters : {0.5, 1.0, 2.0, 3.0, 29.0, 161.0, 33433.0, 204551.0})
+    places.push_back(quarters * pi / 2);
   // No number of the type is nearer to a multiple of pi / 2.
   places.push_back(sizeof(T) == 4 ? 16367173 * 0x1p72 : 6381956970095103 * 0x1p797);
   std::vector<T> values;
   for (const double place : places) {
     const T at = static_cast<T>(place);
-    for (const T near : {std::nextafter(at, T{0}), at, std::nextafter(at, 2 * at)}) values.insert(values.end(), {near, -near});
+    for (const T near : {std::nextafter(at, T{0}), at, std::nextafter(at, 2 * at)})
+      values.insert(values.end(), {near, -near});
   }
   return values;
 }
@@ -80,7 +84,9 @@ void add_random_operands(MathOperands<T>& operands, int count, std::uint64_t see
       const T any = std::bit_cast<T>(static_cast<Bits>(random()));
       return std::isnan(any) ? std::numeric_limits<T>::quiet_NaN() : any;
     }
-    const int exponent = kind == 1 ? -power(std::numeric_limits<T>::digits) : kind == 2 ? power(100) - 50 : power(kind < 6 ? 3 : 11);
+    const int exponent = kind == 1   ? -power(std::numeric_limits<T>::digits)
+                         : kind == 2 ? power(100) - 50
+                                     : power(kind < 6 ? 3 : 11);
     return static_cast<T>((kind == 1 ? 1 : 0) + std::ldexp(fraction(), exponent));
   };
   const double widest = std::log(double{std::numeric_limits<T>::denorm_min()});

@@ -106,7 +106,8 @@ def constant(name: str, for_float: Real, for_double: Real, count: int) -> list[s
 
 
 def by_type(for_float: list[str], for_double: list[str]) -> list[str]:
-    return ["#if DOUBLE", *("  " + line for line in for_double), "#else", *("  " + line for line in for_float), "#endif"]
+    doubles, floats = ([f"  {line}" for line in lines] for lines in (for_double, for_float))
+    return ["#if DOUBLE", *doubles, "#else", *floats, "#endif"]
 
 
 def definition(series: Series) -> list[str]:
@@ -120,7 +121,8 @@ def definition(series: Series) -> list[str]:
     floats, doubles, table = floats[series.pairs:], doubles[series.pairs:], f"{series.name}_terms"
     numbers = by_type(rows([literal(c, FLOAT) for c in floats], 6), rows([literal(c, DOUBLE) for c in doubles], 4))
     body = by_type(evaluation(table, len(floats)), evaluation(table, len(doubles)))
-    return lines + [f"TABLE scalar {table}[] = {{", *numbers, "};", f"INLINE real {series.name}_series(real x) {{", *body, "}"]
+    lines += [f"TABLE scalar {table}[] = {{", *numbers, "};"]
+    return lines + [f"INLINE real {series.name}_series(real x) {{", *body, "}"]
 
 
 def two_over_pi() -> list[str]:

@@ -37,8 +37,8 @@ Prepared over_points(Kernel* kernel, Floats xs, Floats ys, More... more) {
 }
 
 Prepared math_loop(const MathJob& job) {
-#define CASE(name, ...)                                                                                              \
-  case MathFunction::name:                                                                                           \
+#define CASE(name, ...)                                                                                             \
+  case MathFunction::name:                                                                                          \
     return job.in_double ? over_points(math_kernel<MathFunction::name, double>, job.x, job.y, job.passes, job.step) \
                          : over_points(math_kernel<MathFunction::name, float>, job.x, job.y, job.passes, job.step);
   switch (job.function) { MATH_FUNCTIONS(CASE) }

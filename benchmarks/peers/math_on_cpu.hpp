@@ -14,7 +14,8 @@ Prepared math_on_cpu(const MathJob& job, Function function) {
 #pragma omp parallel for
     for (std::size_t first = 0; first < out->size(); first += Lanes) {
       if constexpr (Lanes == 1) {
-        (*out)[first] = static_cast<float>(sum_of_passes<T>(job.x[first], job.y[first], job.passes, job.step, function));
+        (*out)[first] =
+            static_cast<float>(sum_of_passes<T>(job.x[first], job.y[first], job.passes, job.step, function));
       } else {
         using Vector [[gnu::vector_size(Lanes * sizeof(T))]] = T;
         Vector x{};

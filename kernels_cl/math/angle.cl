@@ -42,8 +42,8 @@ INLINE angle reduce_huge(real x) {
   const int split = WORD_BITS / 2;
   const unit low_half = ((unit)1 << split) - 1;
   const real step = BY_TYPE(0x1p-16f, 0x1p-32);
-  pair rest = ordered_sum((real)(high << 2 >> (split + 2)) * (4 * step) - 0.5f,
-                          (real)(high & low_half) * (4 * step * step));
+  pair rest =
+      ordered_sum((real)(high << 2 >> (split + 2)) * (4 * step) - 0.5f, (real)(high & low_half) * (4 * step * step));
   rest = plus_small(ordered_sum(rest.hi, (real)(low >> split) * (4 * step * step * step)), rest.lo);
   rest = plus_small(ordered_sum(rest.hi, (real)(low & low_half) * (4 * step * step * step * step)), rest.lo);
   rest = pair_product(rest, pair_of(HALF_PI, HALF_PI_LOW));

@@ -81,7 +81,9 @@ INLINE factors factor(real x, real least) {
     const factors raised = factor_regular(x * WHOLE, least);
     const real special = x == 0 ? -ENDLESS : x < 0 ? UNDEFINED : x;
     parts.mantissa = is_unusual ? raised.mantissa : parts.mantissa;
-    parts.exponent = x > 0 && x < LEAST_NORMAL ? raised.exponent - FRACTION_BITS : is_unusual ? special : parts.exponent;
+    parts.exponent = x > 0 && x < LEAST_NORMAL ? raised.exponent - FRACTION_BITS
+                     : is_unusual              ? special
+                                               : parts.exponent;
   }
   return parts;
 }

@@ -35,7 +35,8 @@ ENTRY real loom_tanh(real x) {
   return flipped(a >= TANH_SWITCH ? fused(tanh_far_series(u), u, 1) : inner, as_uword(x));
 }
 
-// log(a + root), where root is sqrt(a^2 + 1) or sqrt(a^2 - 1). For a large a that is log(2 a), and a's square may have overflowed.
+// log(a + root), where root is sqrt(a^2 + 1) or sqrt(a^2 - 1). For a large a that is log(2 a), and a's square may have
+// overflowed.
 INLINE real log_of_sum(real a, pair root) {
   const mask is_large = a > 1 / NEGLIGIBLE;
   const pair sum = plus_small(exact_sum(a, root.hi), root.lo);

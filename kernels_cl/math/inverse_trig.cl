@@ -28,7 +28,8 @@ ENTRY real loom_acos(real x) {
 INLINE real plus_atan(real lesser, real greater, real eighths, real sign) {
   // From a ratio of 1/2 on, turn back by pi / 4. The difference is then exact.
   const real turns = lesser + lesser > greater ? 1 : (real)0;
-  const pair t = pair_quotient(pair_of(sign * fused(-turns, greater, lesser), -0.0f), fused_pair(turns, lesser, greater));
+  const pair t =
+      pair_quotient(pair_of(sign * fused(-turns, greater, lesser), -0.0f), fused_pair(turns, lesser, greater));
   const real z = t.hi * t.hi;
   // t.lo counts 1 / (1 + z) times.
   const real tail = fused(z, fused(t.hi, atan_series(z), -0.8125f * t.lo), t.lo);

@@ -13,7 +13,8 @@ INLINE pair precise_log(factors parts) {
   const real s_low = fused(-s, half_f, f - s) * inverse;
   const pair square = exact_product(s, s);
   const pair cube = pair_times(square, s);
-  const pair weight = plus_small(fused_pair(precise_log_series(square.hi), square.hi, PRECISE_LOG_0), PRECISE_LOG_0_LOW);
+  const pair weight =
+      plus_small(fused_pair(precise_log_series(square.hi), square.hi, PRECISE_LOG_0), PRECISE_LOG_0_LOW);
   const pair sum = fused_pair(cube.hi, weight.hi, s);
   // s_low counts 1 / (1 - s^2 / 4) times.
   const real slope = fused(fused(square.hi, 0x1.08p-4f, 0.25f), square.hi, 1);

@@ -4,7 +4,8 @@
 ///
 /// Results are within a few units in the last place of the larger part, and branch cuts are C's. A result may overflow
 /// if it or an operand is within a factor of 2 of doing so. Infinities and NaN follow from the formulas, and not from
-/// the special cases of C's Annex G.
+/// the special cases of C's Annex G. The formulas use math.hpp's functions, so they have the same bits on every device
+/// with `denormals` and `exact_division`.
 #pragma once
 
 #include <complex>

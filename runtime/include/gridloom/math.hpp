@@ -24,8 +24,10 @@ using Floating = std::conditional_t<(std::same_as<ComputeType<Plain<Operands>>, 
 template <class T>
 concept FloatOperand = std::floating_point<ComputeType<Plain<T>>>;
 
+template <class A>
+concept PlainNumber = !Wrapped<A> && (Operand<A> || std::is_arithmetic_v<A>);
 template <class... A>
-concept PlainNumbers = (((Operand<A> || std::is_arithmetic_v<A>)&&!Wrapped<A>)&&...);
+concept PlainNumbers = (PlainNumber<A> && ...);
 template <class... A>
 concept AnyLongDouble = (std::same_as<A, long double> || ...);
 }  // namespace detail
@@ -44,25 +46,24 @@ concept AnyLongDouble = (std::same_as<A, long double> || ...);
   using std::name;                   \
   GRIDLOOM_WRAPPED_(name, arity, std::name(x...))
 
-// The forms for plain operands are variadic templates, which lose to any function of <cmath> that matches as well. So
-// `using namespace gridloom` makes no call ambiguous. The last form hands std its own types, such as complex numbers.
-#define GRIDLOOM_OWN_(name, arity)                                                      \
-  GRIDLOOM_WRAPPED_(name, arity, detail::own_math(detail::Op::name, x...))              \
-  template <class... A>                                                                 \
-  requires(sizeof...(A) == (arity) && detail::PlainNumbers<A...>) auto name(A... a) {   \
-    if constexpr (detail::AnyLongDouble<A...>) {                                        \
-      return std::name(a...);                                                           \
-    } else {                                                                            \
-      return detail::own_math(detail::Op::name, static_cast<detail::Floating<A...>>(a)...); \
-    }                                                                                   \
-  }                                                                                     \
-  template <class... A>                                                                 \
-  requires(sizeof...(A) != (arity) || !(detail::PlainNumbers<A...> || detail::WrappedOperands<A...>)) auto name(const A&... a) \
-      ->decltype(std::name(a...)) {                                                     \
-    return std::name(a...);                                                             \
-  }
-
 // clang-format off
+// The forms for plain operands are variadic templates, which lose to any function of <cmath> that matches as well. So
+// `using namespace gridloom` makes no call ambiguous. The last form hands std its own cases, such as complex numbers.
+#define GRIDLOOM_OWN_(name, arity)                                                                     \
+  GRIDLOOM_WRAPPED_(name, arity, detail::own_math(detail::Op::name, x...))                             \
+  template <class... A>                                                                                \
+  requires(sizeof...(A) == (arity) && detail::PlainNumbers<A...>)                                      \
+  auto name(A... a) {                                                                                  \
+    if constexpr (detail::AnyLongDouble<A...>) {                                                       \
+      return std::name(a...);                                                                          \
+    } else {                                                                                           \
+      return detail::own_math(detail::Op::name, static_cast<detail::Floating<A...>>(a)...);            \
+    }                                                                                                  \
+  }                                                                                                    \
+  template <class... A>                                                                                \
+  requires(sizeof...(A) != (arity) || !(detail::PlainNumbers<A...> || detail::WrappedOperands<A...>))  \
+  auto name(const A&... a) -> decltype(std::name(a...)) { return std::name(a...); }
+
 GRIDLOOM_OWN_(exp, 1) GRIDLOOM_OWN_(exp2, 1) GRIDLOOM_OWN_(expm1, 1)
 GRIDLOOM_OWN_(log, 1) GRIDLOOM_OWN_(log2, 1) GRIDLOOM_OWN_(log10, 1) GRIDLOOM_OWN_(log1p, 1)
 GRIDLOOM_OWN_(pow, 2) GRIDLOOM_OWN_(cbrt, 1) GRIDLOOM_OWN_(hypot, 2)

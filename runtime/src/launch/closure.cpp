@@ -184,7 +184,8 @@ void Closure::choose_variant(const ClosureUse& use) {
 
 ir::Lowered Closure::lower(const ir::Facts& facts) const {
   const Quirks& quirks = device_->quirks;
-  return ir::lower(recording_.module, facts, {conditions_, quirks.sound_vector_math, quirks.emulates_fma}, recording_.where());
+  return ir::lower(recording_.module, facts, {conditions_, quirks.sound_vector_math, quirks.emulates_fma},
+                   recording_.where());
 }
 
 const ir::Lowered& Closure::lowered() const {

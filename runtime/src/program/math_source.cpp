@@ -148,9 +148,9 @@ class MathLinker {
     const std::string_view text = definitions().find(name)->second.text;
     const bool has_two = contains(text.substr(0, text.find(')')), ",");
     const std::string copy = add(name, form);
-    text_for(form) +=
-        formatted("static inline __attribute__((overloadable, always_inline)) {0} {1}({0} x{2}) {{ return {3}(x{4}); }}\n",
-                  form.name(), name, has_two ? formatted(", {} y", form.name()) : "", copy, has_two ? ", y" : "");
+    text_for(form) += formatted(
+        "static inline __attribute__((overloadable, always_inline)) {0} {1}({0} x{2}) {{ return {3}(x{4}); }}\n",
+        form.name(), name, has_two ? formatted(", {} y", form.name()) : "", copy, has_two ? ", y" : "");
   }
 
   bool drivers_math_;
@@ -166,7 +166,8 @@ class MathLinker {
 std::string math_source(std::span<const std::string> texts, bool drivers_math) {
   MathLinker linker(drivers_math);
   for (const std::string& text : texts) {
-    for (const Token& token : tokenize(text)) for_each_run(token.text, [&](std::string_view run) { linker.serve(run); });
+    for (const Token& token : tokenize(text))
+      for_each_run(token.text, [&](std::string_view run) { linker.serve(run); });
   }
   return linker.text();
 }
