@@ -41,6 +41,8 @@ std::string Emitter::includes() const {
                   conditions_.lanes(), schedule_.teams_in_step ? std::max(1, small_group / conditions_.lanes()) : 1);
   if (has_tally(module_))
     text += formatted("#define LOOM_COPIES {:d}\n#include <algorithms/tally.cl>\n", conditions_.copies_tallies);
+  if (std::any_of(module_.nodes.begin(), module_.nodes.end(), [](const Node& node) { return is_own_math(node.op); }))
+    text += "#include <gridloom/math.cl>\n";
   if (module_.has(Op::random_bits)) text += "#include <gridloom/random.cl>\n";
   if (std::any_of(module_.nodes.begin(), module_.nodes.end(),
                   [](const Node& node) { return is_short_float(node.scalar); }))

@@ -71,6 +71,9 @@ class Widener {
   void for_cpu() {
     if (context_.target.points == 1) return;
     schedule_.advice = advice_for_driver();
+    // Each lane's copy of a math function would take that driver a second or so to compile.
+    const auto is_math = [&](NodeId id) { return operation(module_[id].op).kind == Kind::library; };
+    if (context_.target.emulates_fma && context_.target.points == 0 && any_node(body_, is_math)) return;
     const Variations along_row = variations_of(module_, body_, innermost_, Points::guarded);
     if (!suits_vectors(along_row)) return;
     const bool gathers = any_node(body_, [&](NodeId id) {
@@ -130,7 +133,7 @@ class Widener {
       cost += operation(node.op).cost;
       if (is_memory_access(node.op) && module_[node.in[0]].op == Op::element && !is_blended(node, variations))
         ++accesses;
-      return operation(node.op).cost > least_cost_per_access && trusted_lanes(node, context_.target.math) == 1;
+      return operation(node.op).cost > least_cost_per_access && trusted_lanes(node, context_.target) == 1;
     });
     const bool pays = context_.target.points != 0 || (!calls_by_lanes && cost >= least_cost_per_access * accesses);
     return pays && can_vectorize(module_, body_, variations);
@@ -142,7 +145,7 @@ class Widener {
              const Node& node = module_[id];
              if (variations.of[id] != Variation::varying) return false;
              return (node.op != Op::counted_loop && width_of(node.scalar) == 64) ||
-                    trusted_lanes(node, context_.target.math) < 8;
+                    trusted_lanes(node, context_.target) < 8;
            });
   }
 
