@@ -30,10 +30,10 @@ struct Wave {
 Wave wave(std::int64_t extent, std::int64_t steps) {
   const double k = extent == 1 ? 0 : 2 * std::numbers::pi / static_cast<double>(extent);
   const auto time = static_cast<double>(steps);
-  const double amplitude = std::exp(-rate * k * k * time);
+  const double amplitude = gridloom::exp(-rate * k * k * time);
   std::vector<float> values;
   for (std::int64_t i = 0; i < extent; ++i)
-    values.push_back(static_cast<float>(amplitude * std::cos(k * static_cast<double>(i))));
+    values.push_back(static_cast<float>(amplitude * gridloom::cos(k * static_cast<double>(i))));
   return {Array(values), std::abs(std::pow(1 - rate * (2 - 2 * std::cos(k)), time) - amplitude)};
 }
 

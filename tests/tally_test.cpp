@@ -89,17 +89,20 @@ TEST_CASE("the first cell with a fault is named, and the others can still be rea
 }
 
 TEST_CASE("any bound within the type works, and any other is refused") {
-  for (const float bound : {3e38f, 1e-30f}) {
+  for (const float bound : {3e38f, 1e-29f}) {
     const Tally<float> tally(1, bound);
     scatter(tally, {bound, -bound / 4});
     CHECK_SAME(tally.totals().to_vector(), exact_totals<float>({bound, -bound / 4}, 1, tally.resolution()));
   }
   CHECK(Tally<float>(0, 0.7).bound() >= 0.7);
   CHECK(Tally<float>(0, 1).totals().empty());
-  for (const double bound : {0.0, -1.0, 1e39, double{NAN}})
+  for (const double bound : {0.0, -1.0, 1e-37, 1e39, double{NAN}})
     CHECK_REFUSED(Tally<float>(1, bound), ArgumentError, "the bound is");
   CHECK_REFUSED(Tally<float>(1LL << 31, 1), ArgumentError, "2^31 cells");
   const Tally<float> tally(3, 1);
+  const Tally<float> none(0, 1);
+  parallel_for(3, [&](auto k) { if_(k > 5, [&] { atomic_add(none[k], 1); }); });
+  CHECK(none.totals().empty());
   CHECK_REFUSED(parallel_for(4, [&](auto k) { atomic_add(tally[k], 1); }), ArgumentError, "index 3");
   CHECK_REFUSED(parallel_for(1, [&](auto) { static_cast<void>(tally.totals()); }), ArgumentError,
                 "cannot read a Tally");
@@ -137,6 +140,8 @@ TEST_CASE("a weighted histogram has the bins of the plain one") {
   CHECK(histogram(x, weights, {0.25, 1.0, 1.0, 2.5}).to_vector() == std::vector{2.0f, 0.0f, -4.0f});
   CHECK(histogram(x.slice(0, 4), weights.slice(0, 4), 2).to_vector() == std::vector{7.0f, -8.0f});
   CHECK(histogram(x.slice(0, 0), weights.slice(0, 0), 2).to_vector() == std::vector{0.0f, 0.0f});
-  CHECK_REFUSED(histogram(x, weights, 4, 0, 4), ArgumentError, "(3) was given a NaN");
+  CHECK_REFUSED(histogram(x, weights, 4, 0, 4), ArgumentError, "element 5 is NaN");
+  const Array<float> far_apart{1e20f, -3e19f, 5e-38f, 100, 3};
+  CHECK(histogram(x.slice(0, 5), far_apart, 3, 0, 3).to_vector() == std::vector{1e20f - 3e19f, 5e-38f, 103.0f});
   CHECK_REFUSED(histogram(x, weights.slice(0, 3), 4, 0, 4), ArgumentError, "elements are 8", "weights are 3");
 }

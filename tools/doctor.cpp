@@ -48,6 +48,18 @@ bool sums_to_the_same_bits() {
   return sum(x) == lanes[0];
 }
 
+bool calls_math_functions() {
+  const auto mixture = [](const auto& k) {
+    const auto x = 16 * random_uniform(3, k) + 0.5f;
+    return gridloom::exp(gridloom::sin(x)) + gridloom::log(x);
+  };
+  const Array<float> found(check_size);
+  parallel_for(check_size, [&](auto k) { found[k] = mixture(k); });
+  std::vector<float> expected(check_size);
+  for (std::size_t k = 0; k < check_size; ++k) expected[k] = mixture(k);
+  return found.to_vector() == expected;
+}
+
 /// Every sum of these terms is a double, so the host's order does not matter either.
 bool tallies_exactly() {
   const auto term = [](const auto& k) { return random_uniform(2, k) - 0.5f; };
@@ -72,6 +84,7 @@ bool examine(const Device& device) {
   for (const auto& [name, check] : {std::pair{"memory", &moves_memory},
                                     {"a .cl kernel", runs_a_kernel},
                                     {"a lambda and a sum", sums_to_the_same_bits},
+                                    {"math functions", calls_math_functions},
                                     {"a tally", tallies_exactly},
                                     {"a sort", sorts}}) {
     // Should the driver crash, the last line says where.
@@ -94,11 +107,9 @@ bool examine(const Device& device) {
   if (!has.fp64) fmt::print("  It has no double.\n");
   if (!has.denormals)
     fmt::print("  It may not give other devices' bits: it lacks denormals, and so flushes subnormal floats to 0.\n");
-  if (!has.exact_division) {
+  if (!has.exact_division)
     fmt::print(
-        "  It may not give other devices' bits: it lacks exact_division, which the quotients, square roots and math "
-        "functions of floats need.\n");
-  }
+        "  It may not give other devices' bits: it lacks exact_division, for floats' quotients and square roots.\n");
   if (sound && has.denormals && has.exact_division) fmt::print("  It gives the same bits as other devices.\n");
   if (!device.known_defects().empty()) fmt::print("  Note that {}.\n", device.known_defects());
   return sound;

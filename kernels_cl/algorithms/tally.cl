@@ -91,12 +91,15 @@ LOOM_INLINE void loom_add_term(global ulong* cell, int digits, const ulong* term
 #endif
 }
 
-#define LOOM_FAULT_OF(value) (isnan(value) ? LOOM_GOT_NAN : isinf(value) ? LOOM_GOT_INFINITY : LOOM_GOT_TOO_MUCH)
+// Values are tested by their bits, as fast math lets a compiler assume that all are finite.
+#define LOOM_FAULT_OF(size, infinity) \
+  ((size) > (infinity) ? LOOM_GOT_NAN : (size) == (infinity) ? LOOM_GOT_INFINITY : LOOM_GOT_TOO_MUCH)
 
 // These scale the least power of two above the bound to 2^62 in the top digit.
 LOOM_INLINE void loom_tally_float(global void* cell, float value, float bound, loom_copy copy, long index) {
-  if (LOOM_SELDOM(!(fabs(value) <= bound))) {
-    loom_note_fault(cell, 1, LOOM_FAULT_OF(value));
+  const int size = as_int(value) & INT_MAX;
+  if (LOOM_SELDOM(size > as_int(bound))) {
+    loom_note_fault(cell, 1, LOOM_FAULT_OF(size, 0xff << 23));
     return;
   }
   const float scaled = value * as_float((315 - max(as_int(bound) >> 23, 66)) << 23);
@@ -109,14 +112,22 @@ LOOM_INLINE void loom_tally_float(global void* cell, float value, float bound, l
 }
 
 #if LOOM_FP64
+// A CPU has an instruction for this, where its driver's function may take dozens.
+#if defined(__clang__) && (defined(__SSE4_1__) || defined(__aarch64__))
+#define LOOM_NEAREST __builtin_rint
+#else
+#define LOOM_NEAREST rint
+#endif
+
 LOOM_INLINE void loom_tally_double(global void* cell, double value, double bound, loom_copy copy, long index) {
-  if (LOOM_SELDOM(!(fabs(value) <= bound))) {
-    loom_note_fault(cell, 2, LOOM_FAULT_OF(value));
+  const long size = as_long(value) & LONG_MAX;
+  if (LOOM_SELDOM(size > as_long(bound))) {
+    loom_note_fault(cell, 2, LOOM_FAULT_OF(size, 0x7ffl << 52));
     return;
   }
   const double scaled = fabs(value) * as_double((2107 - max(as_long(bound) >> 52, 126l)) << 52);
   const long whole = (long)scaled;
-  const ulong fraction = (ulong)loom_rint((scaled - (double)whole) * 0x1p64);
+  const ulong fraction = (ulong)LOOM_NEAREST((scaled - (double)whole) * 0x1p64);
   const ulong flip = as_long(value) >> 63;
   const ulong term[2] = {(fraction ^ flip) - flip, (whole ^ flip) + (flip & (fraction == 0))};
   loom_add_term(cell, 2, term, copy, index);

@@ -8,8 +8,8 @@
 #include <initializer_list>
 #include <vector>
 
+#include <gridloom/detail/weighted_histogram.hpp>
 #include <gridloom/reduce.hpp>
-#include <gridloom/tally.hpp>
 
 namespace gridloom {
 
@@ -17,11 +17,6 @@ namespace detail {
 std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, Scalar elements);
 [[noreturn]] void throw_range_not_finite();
 Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges);
-
-/// Each bin's least value of this type, for the bins that have any, and then the largest value of the last. It may be
-/// empty.
-View bin_starts(Scalar scalar, const Device& device, const std::vector<long double>& edges);
-void check_weights(const Shape& elements, const Shape& weights);
 
 template <std::ranges::input_range Edges>
 std::vector<long double> exact_edges(const Edges& edges) {
@@ -42,37 +37,6 @@ std::vector<long double> spanning_edges(const Array<T, Rank>& x, std::int64_t bi
   return even_edges(bins, low, high, elements);
 }
 
-template <class T, class W, int Rank>
-auto weighted_histogram(const Array<T, Rank>& x, const Array<W, Rank>& weights, const std::vector<long double>& edges) {
-  using Key = std::conditional_t<std::same_as<ComputeType<T>, bool>, std::uint8_t, ComputeType<T>>;
-  using Total = ComputeType<W>;
-  check_weights(x.shape(), weights.shape());
-  const View table = bin_starts(scalar_of<Key>(), x.device(), edges);
-  const Array<Key> starts(table, table.bytes / std::int64_t{sizeof(Key)});
-  const auto keys = dense(x).flatten();
-  const auto terms = dense(weights).flatten();
-  const int count = static_cast<int>(starts.size()) - 1;
-  if (count < 1) return Array<Total>(x.device(), edges.size() - 1);
-  const auto is_inside = [&](const auto& i) { return (keys[i] >= starts[0]) & (keys[i] <= starts[count]); };
-  const auto size_of_term = [&](auto i) { return select(is_inside(i) & isfinite(terms[i]), fabs(terms[i]), Total{0}); };
-  const Total all = reduce(keys.size(), Total{0}, size_of_term, [](auto a, auto b) { return a + b; });
-  using Limits = std::numeric_limits<Total>;
-  const Tally<Total> totals(x.device(), edges.size() - 1, std::clamp<Total>(2 * all, Limits::min(), Limits::max()));
-  parallel_for(keys.size(), [&](auto i) {
-    if_(is_inside(i), [&] {
-      Var<int> bin = 0;
-      Var<int> left = count;
-      while_([&] { return left > constant(1); },
-             [&] {
-               const Value<int> half_of_it = left >> constant(1);
-               bin += select(starts[bin + half_of_it] <= keys[i], half_of_it, constant(0));
-               left -= half_of_it;
-             });
-      atomic_add(totals[bin], terms[i]);
-    });
-  });
-  return totals.totals();
-}
 }  // namespace detail
 
 /// `bins` of equal width from `low` to `high`; where those are equal, from half less to half more. Edges are worked out
@@ -110,9 +74,8 @@ template <RealNumber T, int Rank, Number E>
 template <class W>
 concept Weight = Tallied<ComputeType<W>>;
 
-/// As the forms above, but each bin gets the sum of its elements' `weights`, which have the shape of `x`. A Tally adds
-/// them, with twice the sum of their magnitudes as its bound. These wait, and throw ArgumentError for a weight in a bin
-/// that is NaN or infinite.
+/// As the forms above, but each bin gets the sum of its elements' `weights`, which have the shape of `x`. The sums do
+/// not depend on order. These wait, and throw ArgumentError for a weight in a bin that is NaN or infinite.
 template <RealNumber T, Weight W, int Rank, HostInteger I>
 [[nodiscard]] Array<ComputeType<W>> histogram(const Array<T, Rank>& x, const Array<W, Rank>& weights, I bins,
                                               long double low, long double high) {

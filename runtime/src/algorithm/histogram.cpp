@@ -157,6 +157,10 @@ void check_weights(const Shape& elements, const Shape& weights) {
                                 to_string(elements), to_string(weights)));
 }
 
+void refuse_weight(std::int64_t index) {
+  throw ArgumentError(formatted("histogram: the weight of element {} is NaN or infinite", index));
+}
+
 View bin_starts(Scalar scalar, const Device& device, const std::vector<long double>& edges) {
   check_edges(edges);
   const std::uint64_t zero = 0;

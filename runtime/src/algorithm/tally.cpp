@@ -86,7 +86,8 @@ TallyCells::TallyCells(const Device& device, const Shape& given, int rank, Scala
     : shape(given), scalar(type), bound(most) {
   refuse_inside_lambda("make a Tally; do that before it");
   const bool of_floats = scalar == Scalar::f32;
-  const double least = of_floats ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  // Below this, the least resolution is coarser than the bound's own last bit.
+  const double least = of_floats ? 0x1p-99 : 0x1p-970;
   const double largest = of_floats ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
   if (!(bound >= least && bound <= largest)) {
     throw ArgumentError(

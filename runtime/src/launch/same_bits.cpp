@@ -39,7 +39,7 @@ std::string reason_for_arithmetic(const ir::Node& node, const DeviceFacts& devic
   if (node.scalar != Scalar::f32 || !ir::is_arithmetic(node.op) || node.op == Op::select || node.op == Op::bit_cast)
     return {};
   const ir::Operation& operation = ir::operation(node.op);
-  const bool divides = node.op == Op::divide || node.op == Op::sqrt || operation.kind == ir::Kind::library;
+  const bool divides = node.op == Op::divide || node.op == Op::sqrt;
   if (divides && !device.capabilities.exact_division)
     return formatted("its {} of floats needs exact_division, which {} lacks", operation.name, device.name);
   if (!device.capabilities.denormals)

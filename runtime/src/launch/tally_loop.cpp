@@ -33,7 +33,7 @@ bool choose_copies(std::vector<TallyCopies>& all, double most_cells, std::int64_
     if (static_cast<double>(each->size) > most_cells || each->bytes() > room) break;
     room -= each->bytes();
     each->cells = static_cast<int>(each->size);
-    any = true;
+    any = any || each->size != 0;
   }
   return any;
 }

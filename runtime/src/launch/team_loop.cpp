@@ -108,9 +108,10 @@ Event launch_teams(Closure& closure, KernelState& kernel, const Space& space, st
   Event last;
   while (points.run < space.size()) {
     std::int64_t count = std::min(most_points, space.size() - points.run);
-    // Teams that share barriers cannot be idle, so the last few get a smaller work-group.
-    const std::int64_t together = are_free ? teams : std::min(teams, count);
-    if (!are_free) count -= count % together;
+    // Teams that share barriers cannot be idle, so any odd ones go first, in a smaller work-group.
+    const std::int64_t odd = are_free ? 0 : count % teams;
+    const std::int64_t together = odd != 0 ? odd : teams;
+    if (odd != 0) count = odd;
     last = closure.launch(kernel, {.global = round_up(count, together) * lanes, .local = together * lanes}, points);
     points.run += count;
   }
