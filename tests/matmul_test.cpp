@@ -121,6 +121,7 @@ TEMPLATE_TEST_CASE("tensor cores give the exact product of small integers, in ev
     check(1, 136, 1096, 264, layout);
     check(150, 72, 88, 80, layout);
     check(1, 515, 37, 513, layout);
+    check(80, 8, 168, 1032, layout);
   }
 }
 

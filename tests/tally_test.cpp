@@ -51,6 +51,14 @@ TEMPLATE_TEST_CASE("a tally is exact, with copies and without", "[kernels]", flo
   }
 }
 
+TEST_CASE("a large tally on a GPU takes small terms and large ones by separate ways") {
+  const StreamScope scope(current_stream(default_device().is_gpu() ? default_device() : test::counterpart()));
+  const std::vector<float> terms = spread_terms<float>(1 << 22);
+  const Tally<float> tally(100'003, 1e5);
+  scatter(tally, terms);
+  CHECK_SAME(tally.totals().to_vector(), exact_totals(terms, 100'003, tally.resolution()));
+}
+
 TEMPLATE_TEST_CASE("sums on the way may overflow, but a total is never wrapped", "", float, double) {
   // A small GPU adds in words of 32 bits.
   const Device small = test::emulated([](Capabilities& has) {

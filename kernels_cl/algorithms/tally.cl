@@ -62,22 +62,32 @@ LOOM_INLINE void loom_add_to_cell(global ulong* cell, int digits, const ulong* t
 }
 
 // A work-group's copy of a tally. It has 0 cells if the launch gave none.
-#if LOOM_CONTIGUOUS
-#define LOOM_COPY_WORDS global ulong*
-#else
-#define LOOM_COPY_WORDS local uint*
-#endif
 typedef struct {
-  LOOM_COPY_WORDS words;
+#if LOOM_CONTIGUOUS
+  global ulong* words;
   int cells;
+#else
+  local uint* words;
+  int cells;
+  // In place of that, all groups may share a copy for the terms within `small` of 0. Those are too few to overflow, so
+  // nothing waits for their atomics' old values.
+  global ulong* small_sums;
+  ulong small;
+#endif
 } loom_copy;
 #if LOOM_COPIES
 #define LOOM_COPY_OF(array) c->copy##array
 #else
-#define LOOM_COPY_OF(array) ((loom_copy){0, 0})
+#define LOOM_COPY_OF(array) ((loom_copy){0})
 #endif
 
 LOOM_INLINE void loom_add_term(global ulong* cell, int digits, const ulong* term, loom_copy copy, long index) {
+#if LOOM_ATOMICS64 && !LOOM_CONTIGUOUS
+  if (digits == 1 && term[0] + copy.small < 2 * copy.small) {
+    loom_atomic_add_ulong(copy.small_sums + index, term[0]);
+    return;
+  }
+#endif
   if (copy.cells == 0) {
     loom_add_to_cell(cell, digits, term);
     return;
@@ -138,10 +148,11 @@ LOOM_INLINE void loom_tally_double(global void* cell, double value, double bound
 
 // Copies lie whole cache lines apart.
 #define LOOM_COPY_PITCH(cells, digits) (((long)(cells) * (digits) + 15) & -16l)
-#define LOOM_COPY(words, cells, digits)                                \
-  {                                                                    \
-    (words) + loom_last_first() * LOOM_COPY_PITCH(cells, digits),      \
-        loom_last_first() * space.run < loom_size(space) ? (cells) : 0 \
+#define LOOM_COPY_PARAMETERS(n) global ulong *restrict copy##n##_words, int copy##n##_cells
+#define LOOM_COPY(n, digits)                                                        \
+  {                                                                                 \
+    copy##n##_words + loom_last_first() * LOOM_COPY_PITCH(copy##n##_cells, digits), \
+        loom_last_first() * space.run < loom_size(space) ? copy##n##_cells : 0      \
   }
 
 LOOM_INLINE void loom_open_copy(loom_copy copy, int digits) {
@@ -166,8 +177,10 @@ kernel void loom_add_copies(LOOM_OUTPUT(tally), LOOM_INPUT(copies), long count, 
 
 #elif LOOM_COPIES
 
-#define LOOM_COPY(words, cells, digits) \
-  { words, cells }
+#define LOOM_COPY_PARAMETERS(n) \
+  local uint *copy##n##_words, int copy##n##_cells, global ulong *copy##n##_sums, ulong copy##n##_small
+#define LOOM_COPY(n, digits) \
+  { copy##n##_words, copy##n##_cells, copy##n##_sums, copy##n##_small }
 #define LOOM_FOR_GROUP_(k, count)                                                                             \
   for (int k = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)); \
        k < (count); k += get_local_size(0) * get_local_size(1) * get_local_size(2))
@@ -185,6 +198,13 @@ LOOM_INLINE void loom_close_copy(loom_copy copy, int digits, global void* cells)
       term[d] = upsample(copy.words[(2 * d + 1) * copy.cells + k], copy.words[2 * d * copy.cells + k]);
     if ((term[0] | term[1]) != 0) loom_add_to_cell((global ulong*)cells + k * (digits + 1), digits, term);
   }
+}
+
+kernel void loom_add_small_sums(LOOM_OUTPUT(tally), global const ulong* sums, long cells) {
+  const long k = get_global_id(0);
+  if (k >= cells) return;
+  const ulong sum = sums[k];
+  loom_add_alone(LOOM_ARRAY(ulong, tally) + 2 * k, 1, &sum, LOOM_ARRAY(ulong, tally) + 2 * k);
 }
 
 #endif

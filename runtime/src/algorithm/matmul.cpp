@@ -105,7 +105,9 @@ class Multiplication {
         job_, {size_, for_cpu, are_wide, are_wide && lie_across && device_.quirks.ptx != 0}, device_.capabilities);
     if (wants_tensor_cores && are_wide && watches_bits())
       note_other_bits("matmul", "tensor_cores add in an order of their own");
-    if (wants_tensor_cores && are_wide) blockings.insert(blockings.begin(), tensor_blocking);
+    if (wants_tensor_cores && are_wide)
+      blockings.insert(blockings.begin(),
+                       tensor_blocking(job_, device_.quirks.declarable_local_bytes, device_.capabilities));
     for (const Blocking& blocking : blockings) {
       const std::string settings = settings_for(blocking);
       const auto recipe = [&] {
@@ -119,7 +121,10 @@ class Multiplication {
           array_argument(a_.array.view), array_argument(b_.array.view),
           c_.strides || job_.depth > slice_length ? array_argument(c_.view) : output_argument(c_.view)};
       const Algorithm algorithm{"matmul", device_, settings, recipe, arrays};
-      if (const auto passes = Passes::of_size(algorithm, "matmul.cl", blocking.group_size()))
+      if (const auto passes =
+              Passes::of_size(algorithm, "matmul.cl", blocking.group_size(),
+                              std::max(device_.capabilities.local_memory_bytes,
+                                       blocking.stages != 0 ? device_.quirks.declarable_local_bytes : 0)))
         return launch_with(*passes, blocking);
     }
     throw DeviceError(formatted("matmul: {} has too little local memory", device_.name));
@@ -143,7 +148,7 @@ class Multiplication {
   [[nodiscard]] bool has_tensor_cores() const {
     const Capabilities& limits = device_.capabilities;
     return is_short_float(input_) && device_.quirks.ptx >= 80 && limits.local_memory_bytes > 32 << 10 &&
-           limits.max_group_size >= tensor_blocking.group_size() && job_.depth <= 1 << 30;
+           limits.max_group_size >= 256 && job_.depth <= 1 << 30;
   }
 
   [[nodiscard]] std::string settings_for(const Blocking& blocking) const {

@@ -17,16 +17,17 @@ Passes::Passes(const Algorithm& algorithm, std::string_view file, std::int64_t m
   // A kernel's own limit is known only once it is built.
   for (;; group_size_ /= 2) {
     if (group_size_ < team_size) group_size_ = 1;
-    if (build(file, preface)) return;
+    if (build(file, preface, limits.local_memory_bytes)) return;
   }
 }
 
-std::optional<Passes> Passes::of_size(const Algorithm& algorithm, std::string_view file, std::int64_t size) {
+std::optional<Passes> Passes::of_size(const Algorithm& algorithm, std::string_view file, std::int64_t size,
+                                      std::int64_t local_bytes) {
   Passes passes(algorithm, size);
-  return passes.build(file, {}) ? std::optional(passes) : std::nullopt;
+  return passes.build(file, {}, local_bytes) ? std::optional(passes) : std::nullopt;
 }
 
-bool Passes::build(std::string_view file, std::string_view preface) {
+bool Passes::build(std::string_view file, std::string_view preface, std::int64_t local_bytes) {
   DeviceState& device = algorithm_.device;
   std::string key = algorithm_.key;
   append_to_key(key, group_size_);
@@ -38,7 +39,7 @@ bool Passes::build(std::string_view file, std::string_view preface) {
   });
   const auto fits = [&](const Signature& kernel) {
     const KernelState& built = program_->kernel(device, kernel.name);
-    return built.limits.max_size >= group_size_ && built.own_local_bytes <= device.capabilities.local_memory_bytes;
+    return built.limits.max_size >= group_size_ && built.own_local_bytes <= local_bytes;
   };
   return serial() || std::all_of(program_->home().signatures.begin(), program_->home().signatures.end(), fits);
 }

@@ -33,8 +33,10 @@ class Passes {
   /// kernels can run with. If that is less than a team, it is set to 1, which selects a CPU's schedule.
   Passes(const Algorithm& algorithm, std::string_view file, std::int64_t most, std::string_view preface = {});
 
-  /// With exactly this group size, which the device must allow. Nothing if the kernels cannot run with it.
-  static std::optional<Passes> of_size(const Algorithm& algorithm, std::string_view file, std::int64_t size);
+  /// With exactly this group size, which the device must allow. Nothing if the kernels cannot run with it, or
+  /// in so much local memory.
+  static std::optional<Passes> of_size(const Algorithm& algorithm, std::string_view file, std::int64_t size,
+                                       std::int64_t local_bytes);
 
   [[nodiscard]] std::int64_t group_size() const { return group_size_; }
   [[nodiscard]] bool serial() const { return group_size_ == 1; }
@@ -48,7 +50,7 @@ class Passes {
  private:
   Passes(const Algorithm& algorithm, std::int64_t size) : algorithm_(algorithm), group_size_(size) {}
   /// False if a kernel cannot run with the group size.
-  bool build(std::string_view file, std::string_view preface);
+  bool build(std::string_view file, std::string_view preface, std::int64_t local_bytes);
 
   std::int64_t group_size_;
   std::shared_ptr<ProgramState> program_;

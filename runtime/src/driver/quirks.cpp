@@ -22,6 +22,7 @@ std::vector<cl::Platform> installed_platforms() {
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name) {
   const bool cpu = (info<cl_device_type>(device, CL_DEVICE_TYPE, "query a device") &
                     ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) == CL_DEVICE_TYPE_CPU;
+  const long version = std::strtol(info<std::string>(device, CL_DRIVER_VERSION, "query a device").c_str(), nullptr, 10);
   Quirks quirks;
   const auto note = [&](std::initializer_list<const char*> variables) {
     for (const char* name : variables) quirks.compiler_environment += environment(name) + '\n';
@@ -37,8 +38,6 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
       quirks.sound_vector_math = " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
       quirks.misrounds_constants = quirks.miscompiles_barriers = true;
     }
-    const long version =
-        std::strtol(info<std::string>(device, CL_DRIVER_VERSION, "query a device").c_str(), nullptr, 10);
     quirks.sub_buffers_race = version >= 6;
     if (version >= 7) {
       // PoCL 7 rematerializes a load after a barrier instead of keeping its value, even if the memory has changed
@@ -62,6 +61,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, &minor);
     if (major >= 5) quirks.ptx = static_cast<int>(10 * major + minor);
     if (major >= 5) quirks.register_flag = "-cl-nv-maxrregcount=";
+    if (major == 9 && version >= 580) quirks.declarable_local_bytes = 100 << 10;
     quirks.earlier_groups_progress = major >= 7;  // Before that, a warp's waiting lanes can starve its others.
   } else if (contains(platform_name, "Oclgrind")) {
     quirks.checks_bounds = quirks.optimizes_teams_wrongly = quirks.shares_buffers = true;

@@ -27,6 +27,8 @@ struct Shortcuts {
   bool understates_max_allocation = false;
   /// CL_KERNEL_WORK_GROUP_SIZE is the same for every kernel, and lower than what most can run with.
   bool understates_kernel_group_size = false;
+  /// A kernel may declare this many bytes of local memory, even if that is more than the device reports.
+  std::int64_t declarable_local_bytes = 0;
   /// The start of a compiler flag that ends in the most registers that a work-item may have. Empty if there is none.
   const char* register_flag = "";
   /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for

@@ -103,8 +103,8 @@ std::string Emitter::context() const {
     if (!module_.arrays[number].is_tally) continue;
     const std::size_t digits = module_.element_type(number).size / 8 - 1;
     members += formatted("  loom_copy copy{};\n", number);
-    parameters += formatted(", LOOM_COPY_WORDS restrict copy{0}_words, int copy{0}_cells", number);
-    values += formatted(", LOOM_COPY(copy{0}_words, copy{0}_cells, {1})", number, digits);
+    parameters += formatted(", LOOM_COPY_PARAMETERS({})", number);
+    values += formatted(", LOOM_COPY({}, {})", number, digits);
     tallies += formatted(" X({}, {})", number, digits);
   }
   if (!tallies.empty()) text += formatted("#define LOOM_TALLIES(X){}\n", tallies);

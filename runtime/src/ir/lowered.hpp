@@ -52,7 +52,7 @@ struct Conditions {
   bool wide_vectors = false;  ///< On a CPU: a register holds sixteen floats.
   bool fast_math = false;
   bool few_groups = false;  ///< The work-items may not cover the space, so that each has to loop.
-  /// It is a loop without teams that adds to tallies. For each, it ends with two parameters for its copies.
+  /// It is a loop without teams that adds to tallies. For each, it ends with parameters for the copies.
   bool copies_tallies = false;
   bool has_teams = false;  ///< It is a loop with group loops or a Shared.
   std::uint8_t team = 0;   ///< For that on a GPU: one more than the logarithm of lanes(). Else 0.

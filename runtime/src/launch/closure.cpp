@@ -141,7 +141,7 @@ std::int64_t Closure::room_for_numbers() const {
   const std::int64_t limit = device_->capabilities.max_parameter_bytes;
   const std::int64_t room = limit - space_type.size -
                             (conditions_.purpose == ir::Purpose::loop ? 0 : ClosureUse::algorithm_bytes) -
-                            pointer_bytes * (arrays + (conditions_.checked ? 1 : 0) + 2 * copied);
+                            pointer_bytes * (arrays + (conditions_.checked ? 1 : 0) + 4 * copied);
   if (room < pointer_bytes) {
     throw DeviceError(formatted(
         "{} uses {} arrays and slices, but the {} bytes of parameters that {} allows have room for {}; index one array "

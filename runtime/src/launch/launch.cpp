@@ -187,7 +187,8 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
     if (grid.global[d] == 0) return {};
   }
   if (const Capabilities& has = kernel.device.capabilities;
-      kernel.own_local_bytes > has.local_memory_bytes || grid.local.size() > has.max_group_size) {
+      kernel.own_local_bytes > std::max(has.local_memory_bytes, kernel.device.quirks.declarable_local_bytes) ||
+      grid.local.size() > has.max_group_size) {
     throw DeviceError(formatted("{} needs {} bytes of local memory and groups of {}, which {} does not have",
                                 kernel.where, kernel.own_local_bytes, to_string(grid.local), kernel.device.name));
   }

@@ -10,11 +10,16 @@ namespace {
 struct TallyCopies {
   const View* tally;
   std::int64_t digits;
-  std::int64_t size;  ///< In cells.
-  int cells = 0;      ///< The same, or 0 if it gets no copies.
-  View memory{};      ///< On a CPU.
+  std::int64_t size;        ///< In cells.
+  int cells = 0;            ///< The same, or 0 if it gets no copies.
+  View memory{};            ///< Of the copies that lie in global memory.
+  std::uint64_t small = 0;  ///< On a GPU: the limit of the terms that go to those.
 
   [[nodiscard]] std::int64_t bytes() const { return 8 * round_up(size * digits, 16); }
+  [[nodiscard]] Argument memory_argument() const {
+    return memory.storage ? Argument{.kind = Argument::Kind::whole_array, .view = &memory}
+                          : Argument{.kind = Argument::Kind::null};
+  }
 };
 
 /// The smallest first, as those suffer most from contention.
@@ -58,9 +63,7 @@ Event launch_on_cpu(Closure& closure, ProgramState& program, KernelState& kernel
   }
   for (TallyCopies& each : all) {
     if (each.cells != 0) each.memory = allocate(Device(kernel.device), runs * each.bytes(), Contents::uninitialized);
-    closure.add_argument({.kind = each.cells != 0 ? Argument::Kind::array : Argument::Kind::null,
-                          .overwrites = true,
-                          .view = each.cells != 0 ? &each.memory : nullptr});
+    closure.add_argument(each.memory_argument());
     closure.add_argument(value_argument(each.cells));
   }
   Event last = closure.launch(kernel, plan.grid, plan.space);
@@ -75,10 +78,12 @@ Event launch_on_cpu(Closure& closure, ProgramState& program, KernelState& kernel
   return last;
 }
 
-/// A few large work-groups each keep copies in local memory.
-Event launch_on_gpu(Closure& closure, KernelState& kernel, const Space& space, LoopPlan plan,
-                    std::vector<TallyCopies>& all, double terms) {
+/// A few large work-groups each keep copies in local memory. A larger tally of floats may get one copy for its small
+/// terms, if there are known to be at most `most_terms`; that is 0 if not.
+Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel, const Space& space, LoopPlan plan,
+                    std::vector<TallyCopies>& all, double terms, std::int64_t most_terms) {
   constexpr std::int64_t reserved_bytes = 1024;
+  constexpr std::int64_t least_small_terms = 1 << 22;
   const Capabilities& device = kernel.device.capabilities;
   GroupLimits limits = kernel.limits;
   limits.dependable_size = limits.max_size;
@@ -95,12 +100,27 @@ Event launch_on_gpu(Closure& closure, KernelState& kernel, const Space& space, L
     const ir::Schedule& schedule = closure.schedule();
     plan = with_points(few, space, {.count = schedule.points, .spaced = schedule.form == ir::Schedule::Form::spaced});
   }
-  for (const TallyCopies& each : all) {
+  for (TallyCopies& each : all) {
+    if (each.cells == 0 && each.digits == 1 && device.atomics64 && most_terms != 0 &&
+        space.size() >= std::max(least_small_terms, 4 * each.size)) {
+      each.memory = allocate(Device(kernel.device), 8 * each.size, Contents::zeroed);
+      each.small = static_cast<std::uint64_t>(INT64_MAX / most_terms);
+    }
     closure.add_argument(
         {.kind = Argument::Kind::local, .type = &type_of<std::uint32_t>, .local_count = 2 * each.digits * each.cells});
     closure.add_argument(value_argument(each.cells));
+    closure.add_argument(each.memory_argument());
+    closure.add_argument(value_argument(each.small));
   }
-  return closure.launch(kernel, plan.grid, plan.space);
+  Event last = closure.launch(kernel, plan.grid, plan.space);
+  for (const TallyCopies& each : all) {
+    if (each.small == 0) continue;
+    KernelState& adder = program.kernel(kernel.device, "loom_add_small_sums");
+    const std::int64_t size = adder.limits.dependable_size;
+    last = launch(adder, {.global = round_up(each.size, size), .local = size},
+                  std::array{array_argument(*each.tally), each.memory_argument(), value_argument(each.size)});
+  }
+  return last;
 }
 
 }  // namespace
@@ -118,11 +138,13 @@ Event launch_with_tallies(const Recording& recording, Closure& closure, ProgramS
   // A guess at how many terms each tally gets. Copies need a grid of the runtime's own choice.
   constexpr double passes_of_loop = 16;
   const bool is_free = space.group_size() == 0 && space.group_count() == 0 && kernel.device.quirks.loop_limit == 0;
-  const double terms = !is_free ? 0
-                                : static_cast<double>(space.size()) *
-                                      (module.has(Op::loop) || module.has(Op::counted_loop) ? passes_of_loop : 1);
-  return closure.conditions().contiguous ? launch_on_cpu(closure, program, kernel, space, plan, all, terms)
-                                         : launch_on_gpu(closure, kernel, space, plan, all, terms);
+  const bool has_loop = module.has(Op::loop) || module.has(Op::counted_loop);
+  const double terms = is_free ? static_cast<double>(space.size()) * (has_loop ? passes_of_loop : 1) : 0;
+  if (closure.conditions().contiguous) return launch_on_cpu(closure, program, kernel, space, plan, all, terms);
+  const std::int64_t atomics = std::count_if(module.nodes.begin(), module.nodes.end(),
+                                             [](const ir::Node& node) { return node.op == Op::atomic; });
+  const bool is_counted = !has_loop && space.size() <= INT64_MAX / std::max<std::int64_t>(1, atomics);
+  return launch_on_gpu(closure, program, kernel, space, plan, all, terms, is_counted ? space.size() * atomics : 0);
 }
 
 }  // namespace gridloom::detail

@@ -78,6 +78,13 @@ std::vector<Blocking> blockings_for(const Product& product, const ProductTraits&
   return blockings;
 }
 
+Blocking tensor_blocking(const Product& product, std::int64_t local_bytes, const Capabilities& device) {
+  constexpr Blocking wide{128, 256, 32, 8, 16, 4};
+  if (local_bytes <= 96 << 10) return {128, 128, 32, 8, 16, 2};
+  const bool fills_device = product.columns >= 4 * wide.width && wide.count(product) >= 3 * device.compute_units;
+  return fills_device ? wide : Blocking{128, 128, 32, 8, 16, 4};
+}
+
 std::int64_t slices_at_once(const Product& product, const Blocking& blocking, const Capabilities& device) {
   if (blocking.stages != 0) return 1;
   const std::int64_t full = device.compute_units * groups_per_unit(blocking);

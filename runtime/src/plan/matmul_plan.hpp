@@ -53,7 +53,8 @@ struct ProductTraits {
 /// Those that fit the device, the fastest first.
 std::vector<Blocking> blockings_for(const Product& product, const ProductTraits& traits, const Capabilities& device);
 
-inline constexpr Blocking tensor_blocking{128, 128, 32, 8, 16, 2};
+/// For tensor cores, where a kernel may declare at least so many bytes of local memory. Its groups have up to 256.
+Blocking tensor_blocking(const Product& product, std::int64_t local_bytes, const Capabilities& device);
 
 /// How many slices a launch should take side by side, so that the device is full. 1 for each in turn.
 std::int64_t slices_at_once(const Product& product, const Blocking& blocking, const Capabilities& device);
