@@ -11,9 +11,9 @@ holds() {
 }
 
 all_hold() {
-  holds AAAA "$@" transport --count 3000
-  holds BBBB "$@" tiles --rows 3 --columns 33 --bodies 300
-  holds CCCC "$@" heat --size 13,10,21 --steps 20
+  holds aef461b90da103bd "$@" transport --count 3000
+  holds 55649d0dfd3537d4 "$@" tiles --rows 3 --columns 33 --bodies 300
+  holds 99347b6b5988cad5 "$@" heat --size 13,10,21 --steps 20
 }
 
 all_hold
