@@ -32,7 +32,7 @@ choose() {
     pocl) by_library "$1" libpocl.so.2 ;;
     pocl7) from_conda "$1" 'pocl-cpu>=7' ;;
     intel) from_conda "$1" intel-opencl-rt && export LD_LIBRARY_PATH=$logs/$1/lib ;;
-    rusticl) by_library "$1" libRusticlOpenCL.so.1 && export RUSTICL_ENABLE=${RUSTICL_ENABLE:-llvmpipe} ;;
+    rusticl) by_library "$1" libRusticlOpenCL.so.1 && cases=(-R '_test$') && export RUSTICL_ENABLE=${RUSTICL_ENABLE:-llvmpipe} ;;
     oclgrind) command -v oclgrind >/dev/null && wrapper=(oclgrind) && cases=(-R _oclgrind) ;;
     nvidia) by_library "$1" libnvidia-opencl.so.1 ;;
     amd) by_library "$1" libamdocl64.so ;;

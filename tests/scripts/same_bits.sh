@@ -7,7 +7,8 @@ export GRIDLOOM_CACHE_MB=0
 # holds CHECKSUM COMMAND...
 holds() {
   expect 0 "^checksum: $1$" "${@:2}"
-  ! grep 'other bits' output || fail "${*:2} gives up the same bits"
+  # Oclgrind divides exactly, but does not say so.
+  ! grep 'other bits' output | grep -v 'exact_division, which Oclgrind' || fail "${*:2} gives up the same bits"
 }
 
 all_hold() {
