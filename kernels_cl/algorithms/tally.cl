@@ -200,6 +200,10 @@ LOOM_INLINE void loom_close_copy(loom_copy copy, int digits, global void* cells)
   }
 }
 
+kernel void loom_clear_small_sums(global ulong* sums, long cells) {
+  if (get_global_id(0) < cells) sums[get_global_id(0)] = 0;
+}
+
 kernel void loom_add_small_sums(LOOM_OUTPUT(tally), global const ulong* sums, long cells) {
   const long k = get_global_id(0);
   if (k >= cells) return;

@@ -78,6 +78,11 @@ Event launch_on_cpu(Closure& closure, ProgramState& program, KernelState& kernel
   return last;
 }
 
+Event for_cells(KernelState& kernel, std::int64_t cells, std::span<const Argument> arguments) {
+  const std::int64_t size = kernel.limits.dependable_size;
+  return launch(kernel, {.global = round_up(cells, size), .local = size}, arguments);
+}
+
 /// A few large work-groups each keep copies in local memory. A larger tally of floats may get one copy for its small
 /// terms, if there are known to be at most `most_terms`; that is 0 if not.
 Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel, const Space& space, LoopPlan plan,
@@ -103,7 +108,9 @@ Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel
   for (TallyCopies& each : all) {
     if (each.cells == 0 && each.digits == 1 && device.atomics64 && most_terms != 0 &&
         space.size() >= std::max(least_small_terms, 4 * each.size)) {
-      each.memory = allocate(Device(kernel.device), 8 * each.size, Contents::zeroed);
+      each.memory = allocate(Device(kernel.device), 8 * each.size, Contents::uninitialized);
+      for_cells(program.kernel(kernel.device, "loom_clear_small_sums"), each.size,
+                std::array{each.memory_argument(), value_argument(each.size)});
       each.small = static_cast<std::uint64_t>(INT64_MAX / most_terms);
     }
     closure.add_argument(
@@ -115,10 +122,8 @@ Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel
   Event last = closure.launch(kernel, plan.grid, plan.space);
   for (const TallyCopies& each : all) {
     if (each.small == 0) continue;
-    KernelState& adder = program.kernel(kernel.device, "loom_add_small_sums");
-    const std::int64_t size = adder.limits.dependable_size;
-    last = launch(adder, {.global = round_up(each.size, size), .local = size},
-                  std::array{array_argument(*each.tally), each.memory_argument(), value_argument(each.size)});
+    last = for_cells(program.kernel(kernel.device, "loom_add_small_sums"), each.size,
+                     std::array{array_argument(*each.tally), each.memory_argument(), value_argument(each.size)});
   }
   return last;
 }
