@@ -42,7 +42,8 @@ TEMPLATE_TEST_CASE("a tally is exact, with copies and without", "[kernels]", flo
   ON_BOTH_KINDS();
   if (std::same_as<TestType, double> && !test::needs(current_device().capabilities().fp64, "double")) return;
   const std::vector<TestType> terms = spread_terms<TestType>(test::simulated() ? 3001 : 200'003);
-  for (const std::size_t cells : {37U, 1U, test::simulated() ? 30'011U : 1'000'003U}) {
+  for (const std::size_t cells :
+       {37U, 1U, test::simulated() ? 30'011U : 140'009U, test::simulated() ? 2U : 2'000'003U}) {
     CAPTURE(cells);
     const Tally<TestType> tally(cells, 1e5);
     CHECK(tally.resolution() == std::ldexp(TestType{1}, sizeof(TestType) == 4 ? 17 - 62 : 17 - 126));

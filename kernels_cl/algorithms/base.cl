@@ -42,6 +42,13 @@
 #define LOOM_STREAM(value, pointer) (*(pointer) = (value))
 #endif
 
+// Has a CPU start to fetch a line of global memory. PoCL's own prefetch() does nothing.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define LOOM_PREFETCH(pointer) __builtin_prefetch((const char*)(size_t)(pointer))
+#else
+#define LOOM_PREFETCH(pointer)
+#endif
+
 // Goes before a loop whose iterations are independent, to let it vectorize.
 #define LOOM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 

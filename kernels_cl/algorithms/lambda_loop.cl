@@ -43,6 +43,7 @@ typedef long16 loom_indices;
 
 kernel void loom_lambda(LOOM_PARAMETERS) {
   LOOM_SCRATCH
+  LOOM_TALLIES(LOOM_DECLARE_WAITING_)
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   LOOM_TALLIES(LOOM_OPEN_COPY_)
@@ -77,6 +78,7 @@ kernel void loom_lambda(LOOM_PARAMETERS) {
     }
 #endif
   }
+  LOOM_TALLIES(LOOM_CLOSE_COPY_)
 }
 
 #else

@@ -53,9 +53,7 @@ LOOM_INLINE void loom_copy_run(local LOOM_T* to, long apart, global const LOOM_I
 
 // A processor's own prefetching does not find the next of some short rows that lie pages apart.
 LOOM_INLINE void loom_prefetch_run(global const void* from, long bytes) {
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-  for (long byte = 0; byte < bytes; byte += 64) __builtin_prefetch((const char*)((size_t)from + byte));
-#endif
+  for (long byte = 0; byte < bytes; byte += 64) LOOM_PREFETCH((global const char*)from + byte);
 }
 
 // Runs a statement for each column `j`, whose element is number `at` of a row with this stride.

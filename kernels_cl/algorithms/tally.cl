@@ -61,11 +61,21 @@ LOOM_INLINE void loom_add_to_cell(global ulong* cell, int digits, const ulong* t
 #endif
 }
 
+// Where a CPU's copy is too large for a core's cache, each term waits its turn here while its cell is fetched.
+#define LOOM_MOST_CACHED_DIGITS (1 << 17)
+#define LOOM_WAITING 32
+typedef struct {
+  uint next;
+  int indices[LOOM_WAITING];
+  ulong terms[LOOM_WAITING][2];
+} loom_waiting_terms;
+
 // A work-group's copy of a tally. It has 0 cells if the launch gave none.
 typedef struct {
 #if LOOM_CONTIGUOUS
   global ulong* words;
   int cells;
+  loom_waiting_terms* waiting;
 #else
   local uint* words;
   int cells;
@@ -93,7 +103,17 @@ LOOM_INLINE void loom_add_term(global ulong* cell, int digits, const ulong* term
     return;
   }
 #if LOOM_CONTIGUOUS
-  loom_add_alone(cell, digits, term, copy.words + index * digits);
+  if (copy.cells <= LOOM_MOST_CACHED_DIGITS / digits) {
+    loom_add_alone(cell, digits, term, copy.words + index * digits);
+    return;
+  }
+  LOOM_PREFETCH(copy.words + index * digits);
+  const uint place = copy.waiting->next++ % LOOM_WAITING;
+  const long earlier = copy.waiting->indices[place];
+  loom_add_alone(cell + (earlier - index) * (digits + 1), digits, copy.waiting->terms[place],
+                 copy.words + earlier * digits);
+  copy.waiting->indices[place] = index;
+  LOOM_EACH(k, digits) copy.waiting->terms[place][k] = term[k];
 #else
   // A GPU's local memory has quick atomics for 32 bits only.
 #define LOOM_ADD_LOCAL_(k, part) atomic_add((volatile local uint*)copy.words + (k)*copy.cells + (int)index, part)
@@ -149,14 +169,24 @@ LOOM_INLINE void loom_tally_double(global void* cell, double value, double bound
 // Copies lie whole cache lines apart.
 #define LOOM_COPY_PITCH(cells, digits) (((long)(cells) * (digits) + 15) & -16l)
 #define LOOM_COPY_PARAMETERS(n) global ulong *restrict copy##n##_words, int copy##n##_cells
+#define LOOM_HAS_POINTS_ (loom_last_first() * space.run < loom_size(space))
+#define LOOM_DECLARE_WAITING_(n, digits) loom_waiting_terms waiting##n = {0};
 #define LOOM_COPY(n, digits)                                                        \
   {                                                                                 \
     copy##n##_words + loom_last_first() * LOOM_COPY_PITCH(copy##n##_cells, digits), \
-        loom_last_first() * space.run < loom_size(space) ? copy##n##_cells : 0      \
+        LOOM_HAS_POINTS_ ? copy##n##_cells : 0, &waiting##n                         \
   }
 
 LOOM_INLINE void loom_open_copy(loom_copy copy, int digits) {
   LOOM_INDEPENDENT for (long k = 0; k < (long)copy.cells * digits; ++k) copy.words[k] = 0;
+}
+
+LOOM_INLINE void loom_close_copy(loom_copy copy, int digits, global void* cells) {
+  for (int k = 0; k < LOOM_WAITING && copy.cells > LOOM_MOST_CACHED_DIGITS / digits; ++k) {
+    const long index = copy.waiting->indices[k];
+    loom_add_alone((global ulong*)cells + index * (digits + 1), digits, copy.waiting->terms[k],
+                   copy.words + index * digits);
+  }
 }
 
 // Each work-item adds all copies of a run of cells.
