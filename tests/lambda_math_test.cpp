@@ -60,7 +60,13 @@ bool has_vector_math() {
   return test::needs(!test::simulated() && !is_llvmpipe, "usable vector math");
 }
 
-/// For a device that may flush subnormals, and whose division and square root may be off by 3 ulps.
+/// OpenCL lets a device flush a float's subnormals, and be 3 ulps off in its division and square root.
+template <class T>
+bool owes_same_bits(std::string_view name) {
+  const Capabilities has = default_device().capabilities();
+  return sizeof(T) == 8 || (has.denormals && (has.exact_division || (name != "sqrt(x)" && name != "x / y")));
+}
+
 template <class T>
 bool is_near_enough(T x, T y, T result, T wanted) {
   using Limits = std::numeric_limits<T>;
@@ -70,7 +76,8 @@ bool is_near_enough(T x, T y, T result, T wanted) {
 
 template <class T>
 void check_row(std::string_view name, const test::MathOperands<T>& operands, const T* row,
-               const std::function<T(T, T)>& on_host, bool to_the_bit = test::is_ieee<T>()) {
+               const std::function<T(T, T)>& on_host, bool is_from_host = false) {
+  const bool to_the_bit = is_from_host || owes_same_bits<T>(name);
   const bool takes_either_zero = name.starts_with("fmin") || name.starts_with("fmax");
   std::string wrong;
   for (std::size_t i = 0; i < operands.x.size() && wrong.empty(); ++i) {

@@ -141,12 +141,13 @@ TEMPLATE_TEST_CASE("math is within 1 ulp, and has C's special values", "", float
 }
 
 TEMPLATE_TEST_CASE("math is within 1 ulp for millions of operands", "[.][sweep]", float, double) {
-  for (const std::uint64_t seed : test::seeds("2-9"))
+  for (const std::uint64_t seed : test::seeds("2-12"))
     check_accuracy(test::math_operands<TestType>(200'000, seed), true);
 }
 
 TEST_CASE("math is within 1 ulp for every float", "[.][sweep]") {
-  if (!test::needs(test::is_ieee<float>() && test::is_ieee<double>(), "IEEE 754's floats and doubles")) return;
+  const Capabilities has = default_device().capabilities();
+  if (!test::needs(has.fp64 && has.denormals, "double and denormals")) return;
   constexpr std::uint32_t run = 1 << 12;
   const Array<double> errors((std::int64_t{1} << 32) / run);
   const Array<float> places(errors.size());

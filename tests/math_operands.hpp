@@ -71,7 +71,8 @@ std::vector<T> hard_values() {
   return values;
 }
 
-/// Any bits at all, numbers near 1, and numbers of everyday sizes. Every other y keeps x^y within the range.
+/// Any bits at all, numbers near 1, and numbers of everyday sizes. Every other y keeps x^y within the range, and
+/// some pairs share any one size.
 template <class T>
 void add_random_operands(MathOperands<T>& operands, int count, std::uint64_t seed) {
   using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
@@ -92,7 +93,12 @@ void add_random_operands(MathOperands<T>& operands, int count, std::uint64_t see
   const double widest = std::log(double{std::numeric_limits<T>::denorm_min()});
   for (int k = 0; k < count; ++k) {
     const T x = draw();
-    operands.add(x, k % 2 == 0 ? draw() : static_cast<T>(fraction() * widest / std::log(std::abs(x))));
+    if (k % 8 == 0) {
+      const int exponent = static_cast<int>(fraction() * widest / std::numbers::ln2);
+      operands.add(static_cast<T>(std::ldexp(fraction(), exponent)), static_cast<T>(std::ldexp(fraction(), exponent)));
+    } else {
+      operands.add(x, k % 2 == 0 ? draw() : static_cast<T>(fraction() * widest / std::log(std::abs(x))));
+    }
   }
 }
 
@@ -107,13 +113,6 @@ MathOperands<T> math_operands(int random_count, std::uint64_t seed) {
   for (const T x : hard_values<T>()) operands.add(x, T{1.3f});
   add_random_operands(operands, random_count, seed);
   return operands;
-}
-
-/// Whether the default device computes with the type as IEEE 754 says, which OpenCL requires only of double.
-template <class T>
-bool is_ieee() {
-  const Capabilities has = default_device().capabilities();
-  return sizeof(T) == 8 ? has.fp64 : has.denormals && has.exact_division;
 }
 
 }  // namespace test

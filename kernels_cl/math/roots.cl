@@ -34,17 +34,26 @@ ENTRY real loom_cbrt(real x) {
   return fabs(parts.exponent) < ENDLESS ? flipped(size, as_uword(x)) : x;
 }
 
-ENTRY real loom_hypot(real x, real y) {
-  const mask is_wide = fabs(x) > fabs(y);
-  const real greater = is_wide ? fabs(x) : fabs(y);
-  const real lesser = is_wide ? fabs(y) : fabs(x);
-  // This power of two brings the greater one near 1, so that no square that matters leaves the range.
-  const uword scale = as_uword(at_most(at_least(greater, LEAST_NORMAL), 1 / LEAST_NORMAL)) & EXPONENT_MASK;
-  const real inverse = as_real(EXPONENT_FIELD(2 * BIAS) - scale);
-  const real a = greater * inverse;
-  const real b = lesser * inverse;
+// For a >= b, where a^2 and its rounding error are normal.
+INLINE real hypot_moderate(real a, real b) {
   const pair first = exact_product(a, a);
   const pair second = exact_product(b, b);
-  const real size = rounded(pair_root(plus_small(ordered_sum(first.hi, second.hi), first.lo + second.lo)));
-  return greater == ENDLESS || lesser == ENDLESS ? ENDLESS : size * as_real(scale);
+  return rounded(pair_root(plus_small(ordered_sum(first.hi, second.hi), first.lo + second.lo)));
+}
+
+ENTRY real loom_hypot(real x, real y) {
+  const real a = fabs(x);
+  const real b = fabs(y);
+  const real greater = a > b ? a : b;
+  const real lesser = a > b ? b : a;
+  const real usual = hypot_moderate(greater, lesser);
+  const mask is_unusual = as_uword(greater) - EXPONENT_FIELD(BIAS - 32) >= EXPONENT_FIELD(BIAS / 2 + 32);
+  if (rarely(is_unusual)) {
+    // This power of two brings the greater one near 1.
+    const uword scale = as_uword(at_most(at_least(greater, LEAST_NORMAL), 1 / LEAST_NORMAL)) & EXPONENT_MASK;
+    const real inverse = as_real(EXPONENT_FIELD(2 * BIAS) - scale);
+    const real size = hypot_moderate(greater * inverse, lesser * inverse) * as_real(scale);
+    return a == ENDLESS || b == ENDLESS ? ENDLESS : is_unusual ? size : usual;
+  }
+  return usual;
 }
