@@ -4,10 +4,12 @@
 source "$(dirname "$0")/common.sh"
 
 declare -A seen
-for file in "$build_dir"/tests/sources/*.cl; do
+# Programs with much math take minutes to compile for a GPU, so one serves only if no other of its kind does.
+mapfile -t files < <(grep -L LOOM_MATH_CL "$build_dir"/tests/sources/*.cl; grep -l LOOM_MATH_CL "$build_dir"/tests/sources/*.cl | xargs -d '\n' ls -Sr)
+for file in "${files[@]}"; do
   # Some tests build a program without the library.
   grep -q '^#define LOOM_CONTIGUOUS' "$file" || continue
-  kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^#define LOOM_[A-Z_]*_CL$|^// A | loom_lgamma_[a-z]*\([a-z]* x' "$file" | cksum)
+  kind=$(grep -E '^#define LOOM_(CONTIGUOUS|DMA_GROUP_COPY|GROUP 1$)|^(LOOM_KERNEL|kernel).* loom_|^#define LOOM_[A-Z_]*_CL$|^// A ' "$file" | sed /LOOM_MATH_CL/d | cksum)
   # A test's own kernels may be wrong on purpose, and inline PTX is for NVIDIA alone.
   if [[ -v seen[$kind] ]] || ! grep -q '^#define LOOM_PTX 0' "$file" || ! grep -qE '^#(ifndef|define) LOOM_[A-Z]*_CL' "$file"; then continue; fi
   # The copies of a test's own headers are gone.
@@ -15,6 +17,9 @@ for file in "$build_dir"/tests/sources/*.cl; do
   seen[$kind]=1
   cp "$file" .
 done
+# A program has only the math functions that it names, so this adds the smallest that names them all.
+smallest=$(grep -lF ' loom_nextafter_float(float x' "$build_dir"/tests/sources/*.cl | xargs -d '\n' ls -Sr | sed -n 1p)
+cp "$smallest" every_math_function.cl
 while read -r file; do
   grep -qF -- "$(head -n 1 "$file")" ./*.cl || fail "no test has built $file"
 done < <(find "$source_dir/kernels_cl" -name '*.cl')
