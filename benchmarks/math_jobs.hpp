@@ -6,13 +6,16 @@
 #include "peers/peers.hpp"
 
 // X(name, least x, greatest x, operands). y is in [1, 4].
-#define MATH_FUNCTIONS(X)                                                                                            \
-  X(exp, -20, 20, x)                                                                                                 \
-  X(exp2, -20, 20, x) X(expm1, -5, 5, x) X(log, 0.1, 100, x) X(log2, 0.1, 100, x) X(log10, 0.1, 100, x)              \
-      X(log1p, 0.1, 100, x) X(pow, 0.1, 100, x, y) X(cbrt, 0.1, 100, x) X(hypot, -10, 10, x, y) X(sin, -100, 100, x) \
-          X(cos, -100, 100, x) X(tan, -1.5, 1.5, x) X(asin, -0.99, 0.99, x) X(acos, -0.99, 0.99, x)                  \
-              X(atan, -10, 10, x) X(atan2, -10, 10, x, y) X(sinh, -5, 5, x) X(cosh, -5, 5, x) X(tanh, -5, 5, x)      \
-                  X(asinh, -10, 10, x) X(erf, -3, 3, x) X(erfc, -3, 3, x) X(tgamma, 0.1, 20, x) X(lgamma, 0.1, 20, x)
+// clang-format off
+#define MATH_FUNCTIONS(X)                                                                               \
+  X(exp, -20, 20, x) X(exp2, -20, 20, x) X(expm1, -5, 5, x) X(log, 0.1, 100, x)                         \
+  X(log2, 0.1, 100, x) X(log10, 0.1, 100, x) X(log1p, 0.1, 100, x) X(pow, 0.1, 100, x, y)               \
+  X(cbrt, 0.1, 100, x) X(hypot, -10, 10, x, y) X(sin, -100, 100, x) X(cos, -100, 100, x)                \
+  X(tan, -1.5, 1.5, x) X(asin, -0.99, 0.99, x) X(acos, -0.99, 0.99, x) X(atan, -10, 10, x)              \
+  X(atan2, -10, 10, x, y) X(sinh, -5, 5, x) X(cosh, -5, 5, x) X(tanh, -5, 5, x)                         \
+  X(asinh, -10, 10, x) X(erf, -3, 3, x) X(erfc, -3, 3, x) X(tgamma, 0.1, 20, x)                         \
+  X(lgamma, 0.1, 20, x)
+// clang-format on
 
 namespace bench {
 
