@@ -181,6 +181,11 @@ TEMPLATE_TEST_CASE("math has the host's bits for constants that the compiler see
   if (has_type<TestType>()) check_constants<TestType>({{0x1p32, nan}, {3, 1}});
 }
 
+#if defined(__GNUC__) && !defined(__clang__)
+// GCC works out <cmath>'s functions as it compiles, and programs rely on that.
+static_assert(log(1.0f) == 0 && gridloom::pow(2, 3) == 8);
+#endif
+
 TEST_CASE("math has the host's bits in sixteen lanes") {
   if (!has_vector_math()) return;
   const test::MathOperands<float> operands = operands_in_lanes<float>(2000);

@@ -53,16 +53,17 @@ concept AnyLongDouble = (std::same_as<A, long double> || ...);
   GRIDLOOM_WRAPPED_(name, arity, detail::own_math(detail::Op::name, x...))                             \
   template <class... A>                                                                                \
   requires(sizeof...(A) == (arity) && detail::PlainNumbers<A...>)                                      \
-  auto name(A... a) {                                                                                  \
+  constexpr auto name(A... a) {                                                                        \
     if constexpr (detail::AnyLongDouble<A...>) {                                                       \
       return std::name(a...);                                                                          \
     } else {                                                                                           \
+      if (std::is_constant_evaluated()) return std::name(static_cast<detail::Floating<A...>>(a)...);   \
       return detail::own_math(detail::Op::name, static_cast<detail::Floating<A...>>(a)...);            \
     }                                                                                                  \
   }                                                                                                    \
   template <class... A>                                                                                \
   requires(sizeof...(A) != (arity) || !(detail::PlainNumbers<A...> || detail::WrappedOperands<A...>))  \
-  auto name(const A&... a) -> decltype(std::name(a...)) { return std::name(a...); }
+  constexpr auto name(const A&... a) -> decltype(std::name(a...)) { return std::name(a...); }
 
 GRIDLOOM_OWN_(exp, 1) GRIDLOOM_OWN_(exp2, 1) GRIDLOOM_OWN_(expm1, 1)
 GRIDLOOM_OWN_(log, 1) GRIDLOOM_OWN_(log2, 1) GRIDLOOM_OWN_(log10, 1) GRIDLOOM_OWN_(log1p, 1)
