@@ -26,13 +26,14 @@ void compare_scatter(int cell_bits, double cuda_target) {
   const auto terms = device_input<T>(0, cell.size());
   const Tally<T> tally(cells, 1e12);
   const Judge judge = sample_judge(cells, [&](int place) { return exact[static_cast<std::size_t>(place)]; });
-  const auto add = [&](auto k) { atomic_add(tally[cell[k]], terms[k]); };
-  compare({.name = name, .rounds = 5, .long_sums = true},
-          {contender("Tally",
-                     {[&] { parallel_for(cell.size(), add).wait(); }, [&] { return device_samples(tally.totals()); }},
-                     judge),
-           contender("CUDA", CUDA(exact_arithmetic::scatter<T>(places, cells)), judge, cuda_target),
-           contender("OpenMP", OPENMP(scatter<T>(places, cells)), judge, sizeof(T) == 4 ? 0.9 : 0)});
+  const auto deposit = [&](auto k) { atomic_add(tally[cell[k]], terms[k]); };
+  compare(
+      {.name = name, .rounds = 5, .long_sums = true},
+      {contender("Tally",
+                 {[&] { parallel_for(cell.size(), deposit).wait(); }, [&] { return device_samples(tally.totals()); }},
+                 judge),
+       contender("CUDA", CUDA(exact_arithmetic::scatter<T>(places, cells)), judge, cuda_target),
+       contender("OpenMP", OPENMP(scatter<T>(places, cells)), judge, sizeof(T) == 4 ? 0.9 : 0)});
 }
 
 const Suite tally_suite([] {

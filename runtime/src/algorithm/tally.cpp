@@ -141,23 +141,23 @@ void add_cells(const View& from, const View& to, std::int64_t cell_bytes) {
   const CellWords sums = words_of(to, cell_bytes);
   CellWords terms = words_of(from, cell_bytes);
   if (terms.device() != sums.device()) terms = terms.clone(sums.device());
-  const int digits = static_cast<int>(sums.extent(1)) - 1;
+  const int length = static_cast<int>(sums.extent(1)) - 1;
   own_loop("Tally", sums.extent(0), [&](const IndexValue& cell) {
     const auto sum_at = [&](int k) { return sums.ref(cell, constant(k)); };
     const auto term_at = [&](int k) -> Digit { return terms(cell, constant(k)); };
     const auto sign_of = [](const Digit& digit) -> Digit { return digit >> constant(63); };
     Digit carry = constant(std::uint64_t{0});
     Digit overflow = carry;
-    for (int k = 0; k < digits; ++k) {
+    for (int k = 0; k < length; ++k) {
       const Digit old = sum_at(k);
       const Digit sum = old + term_at(k) + carry;
       carry = sign_of((old & term_at(k)) | ((old | term_at(k)) & ~sum));
       overflow = carry + sign_of(sum) - sign_of(old) - sign_of(term_at(k));
       sum_at(k) = sum;
     }
-    const Digit last = sum_at(digits);
+    const Digit last = sum_at(length);
     const Digit low_half = constant(std::uint64_t{UINT32_MAX});
-    sum_at(digits) = ((last + term_at(digits) + overflow) & low_half) | ((last | term_at(digits)) & ~low_half);
+    sum_at(length) = ((last + term_at(length) + overflow) & low_half) | ((last | term_at(length)) & ~low_half);
   });
 }
 

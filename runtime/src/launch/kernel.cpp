@@ -42,7 +42,7 @@ detail::LoopPlan plan_for(const KernelState& kernel, const Space& space) {
 
 Event run(detail::ProgramState& program, KernelState& kernel, const Grid& grid,
           const detail::CheckedArguments& arguments) {
-  if (detail::watches_bits()) {
+  if (!kernel.launched && detail::watches_bits()) {
     detail::note_other_bits(
         kernel.where, program.adopted() ? "other code built it, so its arithmetic is unknown"
                                         : source_of_other_bits(*program.source().files, program.options().fast_math));

@@ -31,16 +31,16 @@ std::vector<TallyCopies*> by_size(std::vector<TallyCopies>& all) {
   return sorted;
 }
 
-/// Gives copies to the tallies of at most so many cells, while a copy of each fits in `room`. False if none gets any.
-bool choose_copies(std::vector<TallyCopies>& all, double most_cells, std::int64_t room) {
-  bool any = false;
+/// Gives copies to the tallies of at most so many cells, while a copy of each fits in `room`. Gives the bytes that they
+/// take.
+std::int64_t choose_copies(std::vector<TallyCopies>& all, double most_cells, std::int64_t room) {
+  std::int64_t bytes = 0;
   for (TallyCopies* each : by_size(all)) {
-    if (static_cast<double>(each->size) > most_cells || each->bytes() > room) break;
-    room -= each->bytes();
+    if (static_cast<double>(each->size) > most_cells || bytes + each->bytes() > room) break;
+    bytes += each->bytes();
     each->cells = static_cast<int>(each->size);
-    any = any || each->size != 0;
   }
-  return any;
+  return bytes;
 }
 
 /// Each of a few runs for each core gets copies, which a second kernel adds up.
@@ -52,11 +52,10 @@ Event launch_on_cpu(Closure& closure, ProgramState& program, KernelState& kernel
   const std::int64_t cores = std::min(device.compute_units, space.size());
   const std::int64_t room = std::min({std::int64_t{1} << 30, device.memory_bytes / 16, device.max_allocation_bytes});
   std::int64_t runs = 0;
-  if (choose_copies(all, terms * cells_per_atomic / static_cast<double>(cores), room / cores)) {
-    std::int64_t bytes = 0;
-    for (const TallyCopies& each : all) bytes += each.cells != 0 ? each.bytes() : 0;
+  const std::int64_t bytes = choose_copies(all, terms * cells_per_atomic / static_cast<double>(cores), room / cores);
+  if (bytes != 0) {
     // Small copies allow more runs, which even out the load.
-    const std::int64_t turns = std::clamp<std::int64_t>(std::min(space.size() / 8, room) / (cores * bytes), 1, 16);
+    const std::int64_t turns = std::clamp<std::int64_t>(std::min(space.size() / 8, room) / bytes / cores, 1, 16);
     plan.space.run = ceil_div(space.size(), cores * turns);
     runs = ceil_div(space.size(), plan.space.run);
     plan.grid.global[0] = with_spare_item(runs, device);
@@ -101,7 +100,7 @@ Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel
     left /= groups;
   }
   const std::int64_t groups = few.grid.global.size() / few.grid.local.size();
-  if (choose_copies(all, terms / static_cast<double>(2 * groups), device.local_memory_bytes - reserved_bytes)) {
+  if (choose_copies(all, terms / static_cast<double>(2 * groups), device.local_memory_bytes - reserved_bytes) != 0) {
     const ir::Schedule& schedule = closure.schedule();
     plan = with_points(few, space, {.count = schedule.points, .spaced = schedule.form == ir::Schedule::Form::spaced});
   }

@@ -24,9 +24,9 @@ void add_vector_loop(Builder& to, NodeId loop, int lanes, NodeId vectors, NodeId
   const Variations variations = variations_of_passes(module, body);
   if (!can_vectorize(module, body, variations)) return;
   // PoCL unrolls nothing by itself, and only straight code keeps a reduction's tree in registers.
-  constexpr std::int64_t most_unrolled_cost = 200;
+  constexpr std::int64_t most_straight_cost = 200;
   const std::optional<std::int64_t> passes = module.integer_at(module[loop].in[1]);
-  const bool unrolls = passes && *passes / lanes <= most_unrolled_cost / cost_of(module, body);
+  const bool unrolls = passes && *passes / lanes <= most_straight_cost / cost_of(module, body);
   const Node counter{.op = Op::counted_loop,
                      .scalar = module[loop].scalar,
                      .in = {module[loop].in[0], vectors},
