@@ -74,7 +74,7 @@ bool includes(std::string_view bytes) {
 bool signatures(std::string_view bytes) {
   const auto lines = [](std::string_view text) { return std::count(text.begin(), text.end(), '\n'); };
   const detail::Signature kernel{
-      "k", {{.name = "x", .type_name = "int", .kind = detail::Parameter::Kind::global, .type = {}}}};
+      "k", {{.name = "x", .type_name = "int", .kind = detail::KernelParameter::Kind::global, .type = {}}}};
   const std::string shifted = detail::add_offsets(bytes, kernel);
   for (const std::string& edited :
        {detail::refuse_unportable_loops(bytes), detail::add_placeholders(bytes), detail::add_prefetches(bytes), shifted,

@@ -27,6 +27,7 @@ value: record array
 launch: program value passes emit
 pipeline: queue
 algorithm: launch
+graph: algorithm
 cluster: algorithm
 mpi: cluster
 '

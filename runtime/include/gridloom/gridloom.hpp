@@ -14,6 +14,7 @@
 #include <gridloom/cache.hpp>
 #include <gridloom/device.hpp>
 #include <gridloom/error.hpp>
+#include <gridloom/graph.hpp>
 #include <gridloom/group_loops.hpp>
 #include <gridloom/histogram.hpp>
 #include <gridloom/host_function.hpp>
@@ -24,6 +25,7 @@
 #include <gridloom/mdspan.hpp>
 #include <gridloom/memory.hpp>
 #include <gridloom/parallel_for.hpp>
+#include <gridloom/parameter.hpp>
 #include <gridloom/partitioned_algorithms.hpp>
 #include <gridloom/pinned_array.hpp>
 #include <gridloom/pipeline.hpp>

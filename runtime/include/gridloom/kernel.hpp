@@ -12,6 +12,7 @@
 #include <gridloom/array.hpp>
 #include <gridloom/detail/argument.hpp>
 #include <gridloom/image.hpp>
+#include <gridloom/parameter.hpp>
 #include <gridloom/partitioned_array.hpp>
 #include <gridloom/space.hpp>
 #include <gridloom/stream.hpp>
@@ -71,7 +72,8 @@ Argument to_argument(const T& value) {
 
 }  // namespace detail
 
-/// An Array, a PartitionedArray, a Local, an Image, a Sampler, nullptr, a number, an enum, or a struct passed by value.
+/// An Array, a PartitionedArray, a Local, an Image, a Sampler, nullptr, a number, an enum, a Parameter, or a struct
+/// passed by value.
 template <class T>
 concept KernelArgument = requires(const T& argument) {
   detail::to_argument(argument);

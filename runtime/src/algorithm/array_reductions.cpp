@@ -106,7 +106,9 @@ void with_array_reduction(ArrayReduction which, Scalar scalar, const View& x, co
 
 void reduce_array(ArrayReduction which, Scalar scalar, const Shape& shape, const View& x, const View& y,
                   Target& target) {
-  with_array_reduction(which, scalar, x, y, target, [&](const Reduction& each) { run_reduction(each, shape, target); });
+  with_array_reduction(which, scalar, x, y, target, [&](const Reduction& each) {
+    run_or_capture(each, shape, target, [&] { return WholeReduction::OfArrays{which, scalar, x, y}; });
+  });
 }
 
 }  // namespace gridloom::detail

@@ -42,10 +42,15 @@ void reduce_recorded(Recording& recording, const Space& space, const Shape& shap
     return reduce_recorded(fewer.recording, fewer.space, shape, in_order, options, target);
   }
   const Device device(device_of(recording, std::array{target_argument(target)}));
+  const auto run = [&](const Reduction& reduction, const Recording& code, const Space& points) {
+    run_or_capture(reduction, shape, target, [&] {
+      return WholeReduction::OfLambdas{code, points, in_order, options};
+    });
+  };
   // Segments need not cover the space, and the map must not run outside them.
   if (target.lines == Target::Lines::segments || !suits_stored_map(recording, space, device.capabilities())) {
     return with_lambda_reduction(recording, space, in_order, options, target,
-                                 [&](const Reduction& reduction) { run_reduction(reduction, shape, target); });
+                                 [&](const Reduction& reduction) { run(reduction, recording, space); });
   }
   const View values = allocate(device, space.size() * target.result_bytes, Contents::uninitialized);
   Recording loop = storing_loop(recording, space, values);
@@ -54,7 +59,7 @@ void reduce_recorded(Recording& recording, const Space& space, const Shape& shap
     // A bad target is refused before the map has any effect.
     prepare_target(reduction, shape, target);
     run_loop(loop, {space, options});
-    run_reduction(reduction, shape, target);
+    run(reduction, stored, space.size());
   });
 }
 

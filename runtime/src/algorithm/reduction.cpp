@@ -9,6 +9,7 @@
 #include "algorithm/segment_plan.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -116,7 +117,8 @@ void reduce_all(const Reduction& reduction, const ElementRun& elements, const Vi
   // For a small input, a second launch would take as long as the work.
   if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values &&
       !any_queue_holds() && spoilings() == 0) {
-    const View arrivals = device.part<Arrivals>().of(current_queue(device));
+    const View arrivals = active_capture != nullptr ? active_capture->allocate_counters(Device(device), 4)
+                                                    : device.part<Arrivals>().of(current_queue(device));
     passes.launch("loom_reduce_at_once", groups * size,
                   {value_argument(at), value_argument(first), value_argument(count), array_argument(arrivals),
                    array_argument(values), array_argument(out), value_argument(static_cast<int>(finish))});
@@ -162,6 +164,21 @@ void run_reduction(const Reduction& reduction, const Shape& shape, Target& targe
     reduce_axis(reduction, target.shape.size() / inner, shape[axis], inner, target.out);
   }
   if (target.host != nullptr) download(target.out, target.host, target.out.bytes);
+}
+
+void run_or_capture(const Reduction& reduction, const Shape& shape, Target& target,
+                    FunctionRef<WholeReduction::Source()> source) {
+  if (active_capture != nullptr && target.lines == Target::Lines::all && target.running == nullptr) {
+    if (target.host != nullptr) {
+      refuse_inside_capture(
+          formatted("give the host the result of {}", reduction.name),
+          "Pass into(array) or on_device, and read that in a lambda or after Graph::run(). To stop on "
+          "a result, use Graph::run_until()");
+    }
+    prepare_target(reduction, shape, target);
+    if (active_capture->add_reduction({source(), shape.size(), target.out})) return;
+  }
+  run_reduction(reduction, shape, target);
 }
 
 }  // namespace gridloom::detail

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <span>
 #include <string>
+#include <variant>
 
 #include <gridloom/reduce.hpp>
 
@@ -43,6 +44,32 @@ void prepare_target(const Reduction& reduction, const Shape& shape, Target& targ
 
 /// Reduces a source of this shape as the target asks.
 void run_reduction(const Reduction& reduction, const Shape& shape, Target& target);
+
+/// A reduction of all of its input into an array, in a form that a graph can keep.
+struct WholeReduction {
+  struct OfLambdas {
+    const Recording& recording;
+    const Space& space;
+    bool in_order;
+    LambdaOptions options;
+  };
+  struct OfArrays {
+    ArrayReduction which;
+    Scalar scalar;
+    View x;
+    View y;
+  };
+
+  using Source = std::variant<OfLambdas, OfArrays>;
+
+  Source source;
+  std::int64_t count;
+  View out;
+};
+
+/// The same as run_reduction(), but a capture gets the reduction whole if it can use that.
+void run_or_capture(const Reduction& reduction, const Shape& shape, Target& target,
+                    FunctionRef<WholeReduction::Source()> source);
 
 /// The target's array, if the caller gave one, for choosing the device.
 Argument target_argument(const Target& target);

@@ -5,6 +5,7 @@
 
 #include "algorithm/reduction.hpp"
 #include "base/arithmetic.hpp"
+#include "queue/capturing.hpp"
 
 namespace gridloom::detail {
 
@@ -16,6 +17,7 @@ RunningState::RunningState(const Device& device, std::int64_t element_bytes)
 std::int64_t RunningState::count() const { return tiles * tile_size + carried; }
 
 void RunningState::add(const View& chunk, void (*reduce)(void*, const View&), void* self) {
+  refuse_inside_capture("add to a running reduction", "It counts its chunks on the host; add after Graph::run()");
   common_device(std::array{Use{&carry, true}, Use{&chunk, false}}, "A running reduction");
   const std::int64_t tile_bytes = tile_size * element_size;
   for (View rest = chunk; rest.bytes > 0;) {
@@ -36,6 +38,7 @@ void RunningState::add(const View& chunk, void (*reduce)(void*, const View&), vo
 }
 
 void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target& target) {
+  refuse_inside_capture("read a running reduction", "It counts its chunks on the host; read it after Graph::run()");
   RunningState& state = *target.running;
   const ReductionPasses passes(reduction, "reduce_running.cl", 1);
   const View value = passes.scratch(1);

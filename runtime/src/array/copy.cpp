@@ -7,7 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "memory/storage.hpp"
-#include "stream/submit.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -28,6 +28,7 @@ struct Endpoint {
 
 /// Between disjoint ranges on one device.
 Event copy_directly(const View& from, const View& to) {
+  if (active_capture != nullptr && active_capture->add_copy(from, to)) return {};
   const std::array uses{Use{&from, false}, Use{&to, true, true}};
   const auto later = [&]() -> Enqueue {
     return [source = Endpoint(from), target = Endpoint(to), bytes = to_size(from.bytes)](const Placement& at) {
@@ -66,6 +67,10 @@ Event copy_overlapping(const View& from, const View& to) {
 }
 
 void copy_between_devices(const View& from, const View& to) {
+  if (active_capture != nullptr) {
+    return active_capture->add_action("copy between devices", std::array{Use{&from, false}, Use{&to, true, true}},
+                                      [from, to] { return copy(from, to); });
+  }
   if (from.storage->host_address() != nullptr) return upload(open_on_host(from, Access::read).get(), from.bytes, to);
   if (to.storage->host_address() != nullptr) return download(from, open_on_host(to, Access::overwrite).get(), to.bytes);
   std::vector<std::byte> staging(to_size(std::min(staging_bytes, from.bytes)));

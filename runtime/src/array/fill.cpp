@@ -7,7 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "memory/storage.hpp"
-#include "stream/submit.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -60,6 +60,7 @@ Event fill_with_long_pattern(const View& view, const std::byte* element, std::in
 
 Event fill(const View& view, const void* element, std::int64_t element_size) {
   if (view.bytes == 0) return {};
+  if (active_capture != nullptr && active_capture->add_fill(view, element, element_size)) return {};
   Event event;
   const std::int64_t period = fill_period(view, static_cast<const std::byte*>(element), element_size);
   if (period == 0) {

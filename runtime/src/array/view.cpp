@@ -9,7 +9,7 @@
 #include "memory/pool.hpp"
 #include "memory/storage.hpp"
 #include "record/recording.hpp"
-#include "stream/submit.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -22,6 +22,7 @@ View wrap(DeviceState& device, Block block, std::int64_t bytes, Storage::Origin 
 
 View allocate(const Device& device, std::int64_t bytes, Contents contents) {
   refuse_inside_lambda("make an Array; make it before, or use Var<T[N]>");
+  if (active_capture != nullptr) return active_capture->allocate(device, bytes, contents);
   DeviceState& state = device.state();
   Block block = pool_of(state).take(bytes, &current_queue(state));
   const bool zeroed = block.zeroed;
@@ -32,6 +33,7 @@ View allocate(const Device& device, std::int64_t bytes, Contents contents) {
 }
 
 View allocate_copy(const Device& device, const void* from, std::int64_t bytes) {
+  if (active_capture != nullptr) return active_capture->allocate_copy(device, from, bytes);
   // The host writes this block, so it must be one that no kernel still uses.
   View view = wrap(device.state(), pool_of(device.state()).take(bytes, nullptr), bytes, Storage::Origin::pool);
   upload(from, bytes, view);

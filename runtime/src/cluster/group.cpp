@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom {
 namespace {
@@ -52,11 +53,22 @@ void Group::together(FunctionRef<void()> work) const {
 }
 
 void Group::move(std::string_view purpose, std::span<const Move> moves) {
+  if (active_capture != nullptr) {
+    std::vector<Use> uses;
+    for (const Move& each : moves) uses.insert(uses.end(), {{&each.source, false}, {&each.target, true, true}});
+    return active_capture->add_action(
+        purpose, uses,
+        [group = shared_from_this(), why = std::string(purpose), all = std::vector(moves.begin(), moves.end())] {
+          group->together([&] { group->move(why, all); });
+          return Event();
+        });
+  }
   for (const Move& each : moves) bytes_sent += is_local(each.from) && each.to != each.from ? each.source.bytes : 0;
   transport->move(purpose, moves);
 }
 
 void Group::all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts) {
+  if (size() > 1) refuse_inside_capture("gather from the members of a group", "Do that between the runs of two graphs");
   for (const int member : local) bytes_sent += size() > 1 ? cuts[to_size(member + 1)] - cuts[to_size(member)] : 0;
   transport->all_gather(purpose, all, cuts);
 }

@@ -12,7 +12,7 @@
 
 namespace gridloom::detail {
 
-struct Group {
+struct Group : std::enable_shared_from_this<Group> {
   /// `members` has a device for each local member. Throws ArgumentError for bad weights.
   Group(std::vector<std::optional<Device>> members, std::vector<double> shares, std::unique_ptr<Transport> carrier);
 

@@ -56,7 +56,7 @@ Event launch_partitioned_stencil(Recording& recording, const StencilCall& call, 
 
 Event Kernel::launch_partitioned(const Space& space, std::span<const detail::Argument> arguments) const {
   const detail::KernelState& kernel = program_->kernel(program_->home_device(), name_);
-  const std::vector<detail::Parameter>& parameters = kernel.signature.parameters;
+  const std::vector<detail::KernelParameter>& parameters = kernel.signature.parameters;
   // If the number of arguments is wrong, launch() below reports it.
   const bool fits = parameters.size() == arguments.size() + 1;
   detail::Spread spread(kernel.where);

@@ -29,7 +29,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
   };
   if (contains(platform_name, "Portable Computing Language")) {
     quirks.in_place_alignment = cpu ? 1 : 0;
-    quirks.shares_buffers = cpu;
+    quirks.shares_buffers = quirks.groups_are_threads = cpu;
     quirks.compiles_at_launch = quirks.compiles_for_binary = true;
     // Each of its threads takes the next work-groups in order, and runs them to completion.
     quirks.earlier_groups_progress = device_name.starts_with("pthread");

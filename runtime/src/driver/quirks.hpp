@@ -34,6 +34,8 @@ struct Shortcuts {
   /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
   /// it.
   bool earlier_groups_progress = false;
+  /// Work-groups are threads of this process, and Clang's atomic built-ins order one's stores before another's loads.
+  bool groups_are_threads = false;
   /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
   int ptx = 0;
 };

@@ -147,7 +147,7 @@ std::string Emitter::scratch_declarations() const {
   return text + '\n';
 }
 
-std::string Emitter::loop_program() const {
+std::string Emitter::loop_functions() const {
   const int rank = conditions_.rank;
   const bool spaced = schedule_.form == Schedule::Form::spaced;
   const bool in_teams = conditions_.team != 0;
@@ -164,7 +164,7 @@ std::string Emitter::loop_program() const {
   define("RANK", rank);
   define("UNIT_STEP", schedule_.unit_step);
   text += scratch_declarations();
-  if (in_teams) return text + "#include <algorithms/lambda_team_loop.cl>\n";
+  if (in_teams) return text;
   define("POINTS", schedule_.points);
   if (conditions_.contiguous) {
     define("ASKS_DRIVER", schedule_.advice == Schedule::Advice::vectorize);
@@ -179,7 +179,12 @@ std::string Emitter::loop_program() const {
     define("SMALL_INDICES", schedule_.small_indices);
     text += alignment_test();
   }
-  return text + "#include <algorithms/lambda_loop.cl>\n";
+  return text;
+}
+
+std::string Emitter::loop_program() const {
+  return formatted("{}#include <algorithms/lambda_{}loop.cl>\n", loop_functions(),
+                   conditions_.team != 0 ? "team_" : "");
 }
 
 std::string finish_function(const Layout& layout) {

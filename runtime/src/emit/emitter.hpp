@@ -40,6 +40,11 @@ class Emitter {
   [[nodiscard]] std::string function(std::size_t number, std::string_view name, std::string_view more_parameters,
                                      std::string_view fallback = {}) const;
 
+  /// The lines with which context() starts.
+  [[nodiscard]] std::string includes() const;
+
+  /// The context, a loop's functions, and the macros that describe its schedule.
+  [[nodiscard]] std::string loop_functions() const;
   /// The program for parallel_for, whose kernel is `loom_lambda`.
   [[nodiscard]] std::string loop_program() const;
 
@@ -47,7 +52,6 @@ class Emitter {
   [[nodiscard]] std::string reduction_program() const;
 
  private:
-  [[nodiscard]] std::string includes() const;
   /// LOOM_IS_PACKED(c, first): whether the schedule's wide accesses can start at that index.
   [[nodiscard]] std::string alignment_test() const;
   [[nodiscard]] std::string scratch_declarations() const;

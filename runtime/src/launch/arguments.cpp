@@ -9,6 +9,7 @@
 #include "base/type_name.hpp"
 #include "launch/launch.hpp"
 #include "memory/storage.hpp"
+#include "queue/capturing.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -68,7 +69,7 @@ void check_sampler(const Argument& argument) {
 
 /// `earlier` holds the arguments before this one.
 void check_image(const Signature& signature, std::span<const Argument> earlier, const Argument& argument) {
-  const Parameter& parameter = signature.parameters[earlier.size()];
+  const KernelParameter& parameter = signature.parameters[earlier.size()];
   const int rank = parameter.image_rank();
   if (rank == 0) throw Mismatch{"gridloom passes images only to image1d_t, image2d_t and image3d_t, with no typedef"};
   const ImageState* image = argument.image;
@@ -82,7 +83,7 @@ void check_image(const Signature& signature, std::span<const Argument> earlier, 
                              storage.device().name)};
   }
   for (std::size_t k = 0; k < earlier.size(); ++k) {
-    const Parameter& other = signature.parameters[k];
+    const KernelParameter& other = signature.parameters[k];
     if (earlier[k].image != nullptr && earlier[k].image->pixels.storage == image->pixels.storage &&
         other.is_const != parameter.is_const) {
       throw Mismatch{
@@ -91,7 +92,7 @@ void check_image(const Signature& signature, std::span<const Argument> earlier, 
   }
 }
 
-void check_array(const Parameter& parameter, const Argument& argument, const Capabilities& device) {
+void check_array(const KernelParameter& parameter, const Argument& argument, const Capabilities& device) {
   const DeviceType& type = parameter.type;
   if (argument.view == nullptr || !elements_fit(type, *argument.type)) {
     throw Mismatch{formatted("pass Array<{}>{}", wanted_element(type),
@@ -111,14 +112,14 @@ void check_array(const Parameter& parameter, const Argument& argument, const Cap
   if (view.bytes != 0 && (address_of(view) & (type.alignment - 1)) != 0) {
     throw Mismatch{formatted("it must start at a multiple of {} bytes", type.alignment)};
   }
-  if (parameter.kind == Parameter::Kind::constant && view.bytes > device.constant_memory_bytes) {
+  if (parameter.kind == KernelParameter::Kind::constant && view.bytes > device.constant_memory_bytes) {
     throw Mismatch{formatted("it holds {}, but constant memory holds {}; declare it global const",
                              byte_count(view.bytes), byte_count(device.constant_memory_bytes))};
   }
 }
 
 /// Checks a Local argument, and returns `used` plus its bytes.
-std::int64_t check_local(const Parameter& parameter, const Argument& argument, std::int64_t used,
+std::int64_t check_local(const KernelParameter& parameter, const Argument& argument, std::int64_t used,
                          const Capabilities& device) {
   if (argument.kind != Argument::Kind::local || !elements_fit(parameter.type, *argument.type)) {
     throw Mismatch{formatted("pass Local<{}>{{count}}", wanted_element(parameter.type))};
@@ -171,18 +172,18 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
   if (space != nullptr) list_.push_back(space_argument(*space));
   std::int64_t local_bytes = kernel.own_local_bytes;
   for (const Argument& argument : given) {
-    const Parameter& parameter = kernel.signature.parameters[list_.size()];
+    const KernelParameter& parameter = kernel.signature.parameters[list_.size()];
     try {
-      if (parameter.kind == Parameter::Kind::value) {
+      if (parameter.kind == KernelParameter::Kind::value) {
         add_value(parameter, argument);
         continue;
       }
-      if (parameter.kind == Parameter::Kind::local) {
+      if (parameter.kind == KernelParameter::Kind::local) {
         local_bytes = check_local(parameter, argument, local_bytes, device);
       } else if (parameter.is_sampler()) {
         if (!device.images) throw Mismatch{formatted("{} has no images or samplers", kernel.device.name)};
         check_sampler(argument);
-      } else if (parameter.kind == Parameter::Kind::opaque) {
+      } else if (parameter.kind == KernelParameter::Kind::opaque) {
         check_image(kernel.signature, list_, argument);
       } else if (argument.kind != Argument::Kind::null) {
         check_array(parameter, argument, device);
@@ -204,7 +205,7 @@ CheckedArguments::CheckedArguments(const KernelState& kernel, const DeviceSpace*
 bool CheckedArguments::writes_through_two_buffers(const Signature& signature) const {
   for (std::size_t k = 0; k < list_.size(); ++k) {
     const View* slice = list_[k].view;
-    const Parameter& parameter = signature.parameters[k];
+    const KernelParameter& parameter = signature.parameters[k];
     if (slice == nullptr || slice->bytes == 0 || (slice->offset == 0 && takes_whole(parameter, *slice->storage)))
       continue;
     for (std::size_t other = 0; other < list_.size(); ++other) {
@@ -234,7 +235,7 @@ void CheckedArguments::copy_large_constants(const Signature& signature) {
   }
 }
 
-void CheckedArguments::add_value(const Parameter& parameter, const Argument& argument) {
+void CheckedArguments::add_value(const KernelParameter& parameter, const Argument& argument) {
   const DeviceType& wanted = parameter.type;
   const bool numeric = wanted.scalar != Scalar::none && wanted.scalar != Scalar::f16 && wanted.lanes == 1;
   const auto fits = [&](const Type& type) {
@@ -246,6 +247,8 @@ void CheckedArguments::add_value(const Parameter& parameter, const Argument& arg
     throw Mismatch{formatted("pass {}{}", numeric ? "one " : "", wanted_element(wanted))};
   const Type& given = *argument.type;
   if (!numeric || given.scalar == wanted.scalar) return list_.push_back(argument);
+  if (argument.parameter != nullptr && active_capture != nullptr)
+    throw Mismatch{formatted("a graph does not convert a Parameter; pass a Parameter<{}>", cpp_name(wanted.scalar))};
 
   converted_.reserve(list_.capacity());  // The list points into it.
   Converted& converted = converted_.emplace_back(Converted{{wanted.scalar, wanted.size}, 0});

@@ -35,7 +35,7 @@ class CheckedArguments {
 
   [[nodiscard]] bool writes_through_two_buffers(const Signature& signature) const;
   void copy_large_constants(const Signature& signature);
-  void add_value(const Parameter& parameter, const Argument& argument);
+  void add_value(const KernelParameter& parameter, const Argument& argument);
   void append_offsets();
 
   std::vector<Argument> list_;

@@ -14,6 +14,8 @@
 #include "memory/storage.hpp"
 #include "record/races.hpp"
 #include "record/rules.hpp"
+#include "stream/capture.hpp"
+#include "value/parameter.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -25,6 +27,19 @@ struct BadIndex {
   std::int64_t extent;
   std::int64_t what;  ///< An ir::Checked.
 };
+
+void report_bad_index(const Recording& recording, const View& bad_index) {
+  BadIndex fault{};
+  download(bad_index, &fault, sizeof(fault));
+  if (fault.what == static_cast<std::int64_t>(ir::Checked::passes)) refuse_passes(recording, fault.index);
+  if (fault.what == static_cast<std::int64_t>(ir::Checked::share)) {
+    recording.fail(
+        formatted("row {} of a PartitionedArray lies beyond the share and the halo of the point that reads it; only "
+                  "stencil() wraps around",
+                  fault.index));
+  }
+  if (fault.happened != 0) refuse_index(recording, fault.index, fault.extent);
+}
 
 Argument buffer_argument(const View& view) { return {.kind = Argument::Kind::whole_array, .view = &view}; }
 
@@ -49,7 +64,7 @@ DeviceState& device_of(const Recording& recording, std::span<const Argument> oth
     if (&view->storage->device() != &first->storage->device())
       common_device(std::array{Use{first, false}, Use{view, false}}, recording.where());
   };
-  for (const BoundArray& array : recording.arrays) note(&array.view);
+  for (const BoundArray& array : recording.arrays) note(array.parameter ? nullptr : &array.view);
   for (const Argument& other : others) note(other.view);
   return first != nullptr ? first->storage->device() : current_device().state();
 }
@@ -59,6 +74,10 @@ Closure::Closure(Recording& recording, const ClosureUse& use)
       traversal_(use.options.traversal),
       conditions_(use.conditions),
       device_(&device_of(recording, use.others)) {
+  for (std::size_t number = 0; number < recording.arrays.size(); ++number) {
+    if (const auto& parameter = recording.arrays[number].parameter)
+      recording.bind(number, parameter->copy_on(*device_));
+  }
   find_conditions(use);
   if (conditions_.checked && !use.is_preview && watches_bits())
     note_other_bits(recording.where(), source_of_other_bits(recording, conditions_.fast_math, *device_));
@@ -259,6 +278,8 @@ Event Closure::launch(KernelState& kernel, const Grid& grid, const DeviceSpace& 
 }
 
 void Closure::find_overwritten(const Space& space) {
+  // A graph may be run after a failure that is still to come.
+  if (spoilings() == 0 && active_capture == nullptr) return;
   const std::vector<bool> overwritten = overwritten_arrays(recording_, space);
   for (std::size_t number = 0; number < overwritten.size(); ++number)
     arguments_[1 + number].overwrites = overwritten[number];
@@ -266,16 +287,12 @@ void Closure::find_overwritten(const Space& space) {
 
 void Closure::check_indices() const {
   if (!conditions_.checked) return;
-  BadIndex fault{};
-  download(bad_index_, &fault, sizeof(fault));
-  if (fault.what == static_cast<std::int64_t>(ir::Checked::passes)) refuse_passes(recording_, fault.index);
-  if (fault.what == static_cast<std::int64_t>(ir::Checked::share)) {
-    recording_.fail(
-        formatted("row {} of a PartitionedArray lies beyond the share and the halo of the point that reads it; only "
-                  "stencil() wraps around",
-                  fault.index));
-  }
-  if (fault.happened != 0) refuse_index(recording_, fault.index, fault.extent);
+  if (active_capture == nullptr) return report_bad_index(recording_, bad_index_);
+  active_capture->add_action("check of indices", std::array{Use{&bad_index_, false}},
+                             [recording = std::make_shared<const Recording>(recording_), fault = bad_index_] {
+                               report_bad_index(*recording, fault);
+                               return Event();
+                             });
 }
 
 }  // namespace gridloom::detail

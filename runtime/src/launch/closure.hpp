@@ -65,7 +65,8 @@ class Closure {
   /// Notes the arrays that a loop over the space overwrites, which may then hold what a failed command left.
   void find_overwritten(const Space& space);
 
-  /// In checked mode, waits for the launch, and throws ArgumentError if an index was out of range.
+  /// In checked mode, waits for the launch, and throws ArgumentError if an index was out of range. Inside a capture,
+  /// each replay does.
   void check_indices() const;
 
  private:

@@ -8,6 +8,8 @@
 #include "base/format.hpp"
 #include "launch/samplers.hpp"
 #include "memory/storage.hpp"
+#include "record/recording.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -95,7 +97,7 @@ const View* touched_memory(const Argument& argument) {
 }
 
 /// OpenCL leaves a kernel's access undefined if the memory's flags forbid it.
-void check_flags(const KernelState& kernel, const Parameter& parameter, const View& view) {
+void check_flags(const KernelState& kernel, const KernelParameter& parameter, const View& view) {
   if (!view.storage || (view.storage->flags() & (parameter.is_const ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) == 0)
     return;
   throw ArgumentError(formatted("{} ({}): {}", kernel.where, to_string(parameter),
@@ -105,7 +107,7 @@ void check_flags(const KernelState& kernel, const Parameter& parameter, const Vi
                                       "clone(), or declare the parameter const"));
 }
 
-const Buffer* buffer_of(const Argument& array, const Parameter& parameter) {
+const Buffer* buffer_of(const Argument& array, const KernelParameter& parameter) {
   if (array.kind == Argument::Kind::null) return nullptr;
   const View& view = *touched_memory(array);
   if (view.bytes == 0) return nullptr;
@@ -116,7 +118,7 @@ const Buffer* buffer_of(const Argument& array, const Parameter& parameter) {
 template <class Taker>
 requires std::same_as<Taker, Binder> || std::same_as<Taker, SavedArguments>
 void pass_arguments(const KernelState& kernel, std::span<const Argument> arguments, Taker& taker) {
-  const Parameter* parameter = kernel.signature.parameters.data();
+  const KernelParameter* parameter = kernel.signature.parameters.data();
   for (const Argument& argument : arguments) {
     if (argument.kind == Argument::Kind::value) {
       const bool is_whole_space = argument.type == &space_type && kernel.has_outer_loops;
@@ -164,8 +166,8 @@ Enqueue held_launch(KernelState& kernel, const Grid& grid, std::span<const Argum
 
 }  // namespace
 
-bool takes_whole(const Parameter& parameter, const Storage& storage) {
-  return parameter.kind != Parameter::Kind::constant ||
+bool takes_whole(const KernelParameter& parameter, const Storage& storage) {
+  return parameter.kind != KernelParameter::Kind::constant ||
          storage.size() <= storage.device().capabilities.constant_memory_bytes;
 }
 
@@ -204,6 +206,11 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
     if (argument.kind == Argument::Kind::sampler)
       sampler_for(kernel.device, *static_cast<const Sampler*>(argument.value));
     parameter += argument.kind == Argument::Kind::array_and_offset ? 2 : 1;
+  }
+  if (active_capture != nullptr) {
+    refuse_inside_lambda("launch, fill or copy; do that before it");
+    active_capture->add_launch(kernel, grid, arguments, uses);
+    return {};
   }
   const auto now = [&](const Placement& at) {
     const std::scoped_lock lock(kernel.mutex);

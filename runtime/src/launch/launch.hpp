@@ -20,7 +20,7 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
 
 /// Whether the whole allocation may be passed to this parameter. Drivers apply the `constant` memory limit to a whole
 /// buffer.
-bool takes_whole(const Parameter& parameter, const Storage& storage);
+bool takes_whole(const KernelParameter& parameter, const Storage& storage);
 
 /// The grid and the `loom_space` for a kernel that takes one.
 LoopPlan plan_launch(const KernelState& kernel, const Space& space);

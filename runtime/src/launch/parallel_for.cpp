@@ -8,6 +8,7 @@
 #include "launch/team_loop.hpp"
 #include "memory/storage.hpp"
 #include "program/library_files.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -63,9 +64,10 @@ Event run_loop(Recording& recording, ClosureUse use) {
   }
   use.conditions.purpose = ir::Purpose::loop;
   if (ir::has_teams(recording.module)) return run_team_loop(recording, use);
+  if (active_capture != nullptr && active_capture->add_loop(recording, use)) return {};
   Closure closure(recording, use);
   if (space.size() == 0) return {};
-  if (spoilings() != 0) closure.find_overwritten(space);
+  closure.find_overwritten(space);
   const auto recipe = [&] {
     Recipe made = closure.recipe([](const ir::Emitter& code) { return code.loop_program(); });
     if (closure.schedule().streams || closure.conditions().copies_tallies)

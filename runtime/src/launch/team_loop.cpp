@@ -165,7 +165,7 @@ Event run_team_loop(Recording& recording, const ClosureUse& given) {
           recording.where(), bytes, device.name, device.capabilities.local_memory_bytes));
     }
     if (space.size() == 0) return {};
-    if (spoilings() != 0) closure.find_overwritten(space);
+    closure.find_overwritten(space);
     const auto recipe = [&] {
       Recipe made = closure.recipe([](const ir::Emitter& code) { return code.loop_program(); });
       // A short body would spend all the registers that it gets on values that are cheap to load again.

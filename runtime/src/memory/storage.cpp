@@ -9,6 +9,7 @@
 #include "base/warning.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/transfer.hpp"
+#include "queue/capturing.hpp"
 #include "queue/chores.hpp"
 
 namespace gridloom::detail {
@@ -87,6 +88,9 @@ void Storage::check_host_access(Access access) const {
 // read, is about to write, and is still in that stream's scope.
 Storage::Lock Storage::lock_for_host(Interval range, Access access) {
   refuse_inside_host_function("use an Array");
+  refuse_inside_capture("read or write an array on the host",
+                        "Keep a result on the device, as sum(x, into(total)) does, and read it in a lambda or after "
+                        "Graph::run(). To stop on a result, use Graph::run_until(); to change a number, a Parameter");
   check_host_access(access);
   const bool writes = access != Access::read;
   // A forked child may still use bytes that are already on the host, unless a thread of the parent held the mutex.

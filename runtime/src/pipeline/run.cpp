@@ -9,6 +9,7 @@
 #include "base/arithmetic.hpp"
 #include "base/trace.hpp"
 #include "pipeline/line.hpp"
+#include "queue/capturing.hpp"
 #include "queue/queue.hpp"
 
 namespace gridloom::detail {
@@ -329,6 +330,7 @@ PipelineReport Run::report() const {
 }  // namespace
 
 PipelineReport run_items(Line& line, std::int64_t count, const RunOptions& options) {
+  refuse_inside_capture("run a pipeline", "Capture the calls of a stage, and have the stage run that graph");
   return Run(line, count, options).finish();
 }
 

@@ -70,7 +70,7 @@ void transfer(Archive& archive, Entry& entry) {
     for (auto& parameter : signature.parameters) {
       archive.text(parameter.name);
       archive.text(parameter.type_name);
-      archive.number(parameter.kind, Parameter::Kind::opaque);
+      archive.number(parameter.kind, KernelParameter::Kind::opaque);
       archive.number(parameter.is_const, true);
       archive.number(parameter.type.scalar, Scalar::f64);
       archive.number(parameter.type.lanes, std::int64_t{16});

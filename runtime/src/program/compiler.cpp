@@ -12,6 +12,7 @@
 #include "plan/geometry.hpp"
 #include "program/compiler_flags.hpp"
 #include "program/disk_cache.hpp"
+#include "program/guarded_program.hpp"
 #include "program/include_folder.hpp"
 #include "program/log.hpp"
 #include "program/loop_edits.hpp"
@@ -224,8 +225,11 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   const TraceScope traced("build", source.name);
   if (author == Author::user) device.warn_of_defects();
   for (Answers answers;;) {
-    if (std::optional<Compiled> compiled = try_to_compile(device, source, options, author, answers))
-      return std::move(*compiled);
+    std::optional<Compiled> compiled = try_to_compile(device, source, options, author, answers);
+    if (!compiled) continue;
+    compiled->guarded = std::make_shared<GuardedProgram>(
+        author == Author::user ? Source{source.name, compiled->texts} : source, options);
+    return std::move(*compiled);
   }
 }
 

@@ -9,8 +9,8 @@
 namespace gridloom::detail {
 namespace {
 
-std::string shifted(const Parameter& parameter, std::string_view pointer, std::size_t index) {
-  const char* space = parameter.kind == Parameter::Kind::global ? "global" : "constant";
+std::string shifted(const KernelParameter& parameter, std::string_view pointer, std::size_t index) {
+  const char* space = parameter.kind == KernelParameter::Kind::global ? "global" : "constant";
   return formatted("({0} void*)(({0} char*){1} + loom_offset_{2})", space, pointer, index);
 }
 
@@ -29,7 +29,7 @@ std::pair<Insertions, bool> offset_insertions(Tokens tokens, const Definition& d
   std::string start;
   bool names_all = true;
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
-    const Parameter& parameter = kernel.parameters[index];
+    const KernelParameter& parameter = kernel.parameters[index];
     if (!parameter.takes_array()) continue;
     bool named = false;
     for (std::size_t at = definition.open + 1; at < definition.close; ++at) {
@@ -49,7 +49,34 @@ std::pair<Insertions, bool> offset_insertions(Tokens tokens, const Definition& d
   return {std::move(insertions), names_all};
 }
 
+/// Visits the definitions of kernels, in macros too.
+void for_each_kernel(std::string_view text, FunctionRef<void(Tokens, const Definition&)> visit) {
+  for_each_level(text, [&](Tokens tokens) {
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      if (!is(tokens, at, "kernel") && !is(tokens, at, "__kernel") && !is(tokens, at, "LOOM_KERNEL")) continue;
+      Definition definition{};
+      for (; at < tokens.size() && !is(tokens, at, "{") && !is(tokens, at, ";"); ++at) {
+        if (!is(tokens, at, "(")) continue;
+        const std::size_t close = closing_bracket(tokens, at);
+        if (!is(tokens, at - 1, "__attribute__")) definition = {at, close, 0};
+        at = close;
+      }
+      definition.body = at;
+      if (is(tokens, at, "{") && definition.close != 0) visit(tokens, definition);
+    }
+  });
+}
+
 }  // namespace
+
+std::string add_guards(std::string_view text) {
+  Insertions insertions;
+  for_each_kernel(text, [&](Tokens tokens, const Definition& definition) {
+    insertions[tokens[definition.close].text.data()] = ", global const long* loom_halt";
+    insertions[tokens[definition.body].text.data() + 1] = " if (*loom_halt != 0) return;";
+  });
+  return with_insertions(text, insertions);
+}
 
 std::string add_placeholders(std::string_view text) {
   const std::vector<Token> tokens = tokenize(text);
@@ -88,20 +115,8 @@ std::string add_offsets(std::string_view text, const Signature& kernel) {
 
 std::string add_offsets_to_lookalikes(std::string_view text, const Signature& kernel) {
   Insertions insertions;
-  for_each_level(text, [&](Tokens tokens) {
-    for (std::size_t at = 0; at < tokens.size(); ++at) {
-      if (!is(tokens, at, "kernel") && !is(tokens, at, "__kernel")) continue;
-      Definition definition{};
-      for (; at < tokens.size() && !is(tokens, at, "{") && !is(tokens, at, ";"); ++at) {
-        if (!is(tokens, at, "(")) continue;
-        const std::size_t close = closing_bracket(tokens, at);
-        if (!is(tokens, at - 1, "__attribute__")) definition = {at, close, 0};
-        at = close;
-      }
-      if (!is(tokens, at, "{") || definition.close == 0) continue;
-      definition.body = at;
-      if (auto [edits, names_all] = offset_insertions(tokens, definition, kernel); names_all) insertions.merge(edits);
-    }
+  for_each_kernel(text, [&](Tokens tokens, const Definition& definition) {
+    if (auto [edits, names_all] = offset_insertions(tokens, definition, kernel); names_all) insertions.merge(edits);
   });
   return with_insertions(text, insertions);
 }
@@ -110,7 +125,7 @@ std::string offset_entry_point(const Signature& kernel) {
   std::string parameters;
   std::string arguments;
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
-    Parameter parameter = kernel.parameters[index];
+    KernelParameter parameter = kernel.parameters[index];
     parameter.name = formatted("loom_argument_{}", index);
     const std::string comma = index == 0 ? "" : ", ";
     parameters += comma + to_string(parameter);

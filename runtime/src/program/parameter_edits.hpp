@@ -1,5 +1,5 @@
 /// \file
-/// The parameters that the library adds to users' kernels. Line numbers stay as they are.
+/// The parameters that the library adds to kernels. Line numbers stay as they are.
 #pragma once
 
 #include <string>
@@ -12,6 +12,10 @@ namespace gridloom::detail {
 /// Gives each kernel that has no parameters an int of this name.
 inline constexpr std::string_view placeholder_name = "loom_placeholder";
 std::string add_placeholders(std::string_view text);
+
+/// Gives every kernel one more parameter, after its own: a pointer to a long. Unless that is 0, it returns at once.
+/// Macros can defeat this, and so can a kernel's prototype or a call of it.
+std::string add_guards(std::string_view text);
 
 // Three ways to give a kernel a byte offset for each array, as extra parameters after its own. Macros can defeat the
 // first two, so their result may fail to build, or may lack the kernel.

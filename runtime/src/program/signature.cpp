@@ -42,9 +42,9 @@ std::string_view access_name(cl_kernel_arg_access_qualifier access) {
   return access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "write_only" : "read_write";
 }
 
-Parameter query_parameter(const cl::Kernel& kernel, cl_uint index) {
+KernelParameter query_parameter(const cl::Kernel& kernel, cl_uint index) {
   constexpr std::string_view action = "read a kernel's signature";
-  Parameter parameter;
+  KernelParameter parameter;
   std::string type;
   cl_kernel_arg_address_qualifier space = 0;
   cl_kernel_arg_type_qualifier qualifiers = 0;
@@ -58,7 +58,7 @@ Parameter query_parameter(const cl::Kernel& kernel, cl_uint index) {
   if (pointer) type.pop_back();
   parameter.type_name = trim(type);
 
-  using Kind = Parameter::Kind;
+  using Kind = KernelParameter::Kind;
   cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
   if (!pointer && (space != CL_KERNEL_ARG_ADDRESS_PRIVATE || is_image_type(type)))
     check(kernel.getArgInfo(index, CL_KERNEL_ARG_ACCESS_QUALIFIER, &access), action);
@@ -83,9 +83,9 @@ Parameter query_parameter(const cl::Kernel& kernel, cl_uint index) {
 std::vector<std::string> unknown_types(const std::vector<Signature>& signatures) {
   std::vector<std::string> names;
   for (const Signature& signature : signatures) {
-    for (const Parameter& parameter : signature.parameters) {
+    for (const KernelParameter& parameter : signature.parameters) {
       const std::string& name = parameter.type_name;
-      if (parameter.type.size == 0 && parameter.kind != Parameter::Kind::opaque && name != "void" &&
+      if (parameter.type.size == 0 && parameter.kind != KernelParameter::Kind::opaque && name != "void" &&
           name != "loom_space" && std::find(names.begin(), names.end(), name) == names.end()) {
         names.push_back(name);
       }
@@ -96,14 +96,14 @@ std::vector<std::string> unknown_types(const std::vector<Signature>& signatures)
 
 }  // namespace
 
-int Parameter::image_rank() const {
+int KernelParameter::image_rank() const {
   if (type_name.ends_with(" image1d_t")) return 1;
   if (type_name.ends_with(" image2d_t")) return 2;
   return type_name.ends_with(" image3d_t") ? 3 : 0;
 }
 
-std::string to_string(const Parameter& parameter) {
-  using Kind = Parameter::Kind;
+std::string to_string(const KernelParameter& parameter) {
+  using Kind = KernelParameter::Kind;
   if (parameter.kind == Kind::value || parameter.kind == Kind::opaque)
     return parameter.type_name + " " + parameter.name;
   return formatted("{} {}{}* {}",
@@ -116,7 +116,8 @@ std::string to_string(const Parameter& parameter) {
 
 std::string to_string(const Signature& signature) {
   std::string list;
-  for (const Parameter& parameter : signature.parameters) list += (list.empty() ? "" : ", ") + to_string(parameter);
+  for (const KernelParameter& parameter : signature.parameters)
+    list += (list.empty() ? "" : ", ") + to_string(parameter);
   return formatted("kernel void {}({})", signature.name, list);
 }
 
@@ -127,7 +128,7 @@ Signature query_signature(const cl::Kernel& kernel) {
   check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &parameters), "read a kernel's signature");
   signature.name = std::string(trim(signature.name));
   for (cl_uint index = 0; index < parameters; ++index) signature.parameters.push_back(query_parameter(kernel, index));
-  std::erase_if(signature.parameters, [](const Parameter& each) { return each.name == placeholder_name; });
+  std::erase_if(signature.parameters, [](const KernelParameter& each) { return each.name == placeholder_name; });
   return signature;
 }
 
@@ -145,8 +146,9 @@ std::vector<Signature> query_signatures(const cl::Program& program) {
 }
 
 bool lacks_image_access(const std::vector<Signature>& signatures) {
-  const auto lacks = [](const Parameter& parameter) {
-    return parameter.kind == Parameter::Kind::opaque && !parameter.is_sampler() && !contains(parameter.type_name, " ");
+  const auto lacks = [](const KernelParameter& parameter) {
+    return parameter.kind == KernelParameter::Kind::opaque && !parameter.is_sampler() &&
+           !contains(parameter.type_name, " ");
   };
   return std::any_of(signatures.begin(), signatures.end(), [&](const Signature& signature) {
     return std::any_of(signature.parameters.begin(), signature.parameters.end(), lacks);
@@ -193,7 +195,7 @@ void run_type_probe(DeviceState& device, const cl::Program& program, std::vector
   check(queue.enqueueReadBuffer(buffer, CL_TRUE, 0, bytes, facts.data()), action);
 
   for (Signature& signature : signatures) {
-    for (Parameter& parameter : signature.parameters) {
+    for (KernelParameter& parameter : signature.parameters) {
       const auto found = std::find(names.begin(), names.end(), parameter.type_name);
       if (found == names.end()) continue;
       const auto [size, alignment, builtin] = facts[static_cast<std::size_t>(found - names.begin())];

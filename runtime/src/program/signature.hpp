@@ -19,7 +19,7 @@ struct DeviceType {
   std::int64_t alignment = 1;
 };
 
-struct Parameter {
+struct KernelParameter {
   enum class Kind : std::uint8_t { value, global, constant, local, opaque };
 
   std::string name;
@@ -38,16 +38,16 @@ struct Parameter {
 
 struct Signature {
   std::string name;
-  std::vector<Parameter> parameters;
+  std::vector<KernelParameter> parameters;
 
   [[nodiscard]] bool takes_space() const {
-    return !parameters.empty() && parameters[0].kind == Parameter::Kind::value &&
+    return !parameters.empty() && parameters[0].kind == KernelParameter::Kind::value &&
            parameters[0].type_name == "loom_space";
   }
 };
 
 /// For example "global const float* x".
-std::string to_string(const Parameter& parameter);
+std::string to_string(const KernelParameter& parameter);
 std::string to_string(const Signature& signature);
 
 /// Types other than OpenCL's own are left unknown.

@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/warning.hpp"
+#include "queue/capturing.hpp"
 #include "queue/parking.hpp"
 
 namespace gridloom {
@@ -59,6 +60,7 @@ class ReusableEvent::Handle {
   /// The number of the record that the next wait pairs with.
   [[nodiscard]] std::int64_t take_turn() const {
     detail::refuse_inside_host_function("wait");
+    detail::refuse_wait_inside_capture();
     detail::refuse_after_fork();
     const std::scoped_lock lock(detail::parking_mutex());
     return records->waits++ / records->waits_per_record;

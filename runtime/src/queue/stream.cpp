@@ -4,6 +4,7 @@
 #include <gridloom/error.hpp>
 #include <gridloom/stream.hpp>
 
+#include "queue/capturing.hpp"
 #include "queue/chores.hpp"
 #include "queue/parking.hpp"
 
@@ -36,7 +37,10 @@ detail::Queue& detail::current_queue(DeviceState& device) {
   return *device.part<DefaultQueue>().queue;
 }
 
-void Device::wait() const { detail::wait_for_queues(*state_); }
+void Device::wait() const {
+  detail::refuse_wait_inside_capture();
+  detail::wait_for_queues(*state_);
+}
 
 Event::Event(std::vector<Event> parts) {
   if (parts.size() == 1) *this = std::move(parts[0]);
@@ -44,11 +48,13 @@ Event::Event(std::vector<Event> parts) {
 }
 
 void Event::wait() const {
+  detail::refuse_wait_inside_capture();
   if (parts_) std::for_each(parts_->begin(), parts_->end(), std::mem_fn(&Event::wait));
   if (mark_.queue) mark_.queue->wait_for_command(mark_.position);
 }
 
 bool Event::done() const {
+  detail::refuse_wait_inside_capture();
   if (parts_) return std::all_of(parts_->begin(), parts_->end(), std::mem_fn(&Event::done));
   if (mark_.queue && !mark_.queue->poll(mark_.position)) return false;
   detail::run_due_chores();
@@ -56,6 +62,7 @@ bool Event::done() const {
 }
 
 double Event::seconds() const {
+  detail::refuse_wait_inside_capture();
   if (!mark_.queue && !parts_) return 0;
   if (mark_.queue) mark_.queue->device().warn_of_defects();
   wait();
@@ -79,14 +86,19 @@ Stream::Stream(const Device& device, StreamOptions options)
 
 Device Stream::device() const { return Device(queue_->device()); }
 Event Stream::record() const {
+  detail::refuse_wait_inside_capture();
   detail::refuse_inside_host_function("record an event");
   detail::pass_gate();
   queue_->keep_pace();
   return queue_->record();
 }
-void Stream::wait() const { queue_->wait(queue_->end()); }
+void Stream::wait() const {
+  detail::refuse_wait_inside_capture();
+  queue_->wait(queue_->end());
+}
 
 void Stream::wait(const Event& event) const {
+  detail::refuse_wait_inside_capture();
   detail::refuse_inside_host_function("wait");
   detail::refuse_after_fork();
   if (event.parts_) std::for_each(event.parts_->begin(), event.parts_->end(), [&](const Event& part) { wait(part); });

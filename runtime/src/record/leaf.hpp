@@ -16,6 +16,7 @@ struct Place {
   Leaf* variable = nullptr;    ///< or another leaf, which is a Var's.
   std::int64_t at = 0;         ///< Which leaf of the address, or which byte of the view.
   bool read_only = false;
+  bool is_parameter = false;  ///< `variable` is a ParameterState.
 };
 
 struct Leaf {

@@ -20,6 +20,8 @@ namespace gridloom::detail {
 
 using ir::NodeId;
 
+struct ParameterState;
+
 struct BoundArray {
   View view;
   Shape shape;
@@ -27,6 +29,8 @@ struct BoundArray {
   std::shared_ptr<Partitioned> partitioned{};
   std::optional<Strides> strides{};  ///< Unless it is dense.
   int shared_level = -1;             ///< As Indexed's.
+  /// If set, the array is the one number of a captured Parameter, and is bound once the device is known.
+  std::shared_ptr<ParameterState> parameter{};
 
   /// As detail::place_of(), for indices that are in range.
   [[nodiscard]] std::int64_t place_of(const std::int64_t* indices) const {

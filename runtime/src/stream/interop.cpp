@@ -8,6 +8,7 @@
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "memory/storage.hpp"
+#include "queue/capturing.hpp"
 #include "stream/submit.hpp"
 
 namespace gridloom {
@@ -137,6 +138,7 @@ Stream adopt(cl_command_queue queue) {
 Event adopt(cl_event event) {
   if (event == nullptr) return {};
   detail::refuse_after_fork();
+  detail::refuse_wait_inside_capture();
   const cl::Event handle(event, true);
   if (detail::info<cl_int>(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, "query an event") == CL_COMPLETE) {
     detail::wait_for_foreign(handle);

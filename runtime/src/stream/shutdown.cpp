@@ -1,6 +1,7 @@
 #include <gridloom/shutdown.hpp>
 
 #include "base/system.hpp"
+#include "queue/capturing.hpp"
 #include "queue/queue.hpp"
 #include "record/recording.hpp"
 
@@ -12,6 +13,7 @@ bool shutdown() {
   if (driver_is_off_limits()) return false;
   refuse_inside_lambda("shut down");
   refuse_inside_host_function("shut down");
+  refuse_wait_inside_capture();
   const std::vector<DeviceState*> states = DeviceState::all();
   for (DeviceState* device : states) wait_for_queues(*device);
   drain_queues();

@@ -9,6 +9,7 @@
 #include "memory/storage.hpp"
 #include "queue/parking.hpp"
 #include "record/recording.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -165,7 +166,30 @@ Event submit_in_turn(Queue& queue, std::span<const Use> uses, const Command& com
   return submit_to(queue, uses, wrapped);
 }
 
+void capture_command(DeviceState& device, std::span<const Use> uses, const Command& command) {
+  if (!command.later) refuse_inside_capture("enqueue foreign commands", "Enqueue them between the runs of two graphs");
+  active_capture->add_action(command.label, uses,
+                             [&device, saved = SavedUses(uses), label = std::string(command.label),
+                              enqueue = (*command.later)(), on_host = command.on_host] {
+                               const auto later = [&] { return enqueue; };
+                               return submit(device, saved.list(),
+                                             {.label = label, .later = later, .on_host = on_host});
+                             });
+}
+
 }  // namespace
+
+SavedUses::SavedUses(std::span<const Use> uses) {
+  for (const Use& use : uses) saved_.emplace_back(*use.view, use.access());
+}
+
+std::vector<Use> SavedUses::list() const {
+  std::vector<Use> uses;
+  uses.reserve(saved_.size());
+  for (const auto& [view, access] : saved_)
+    uses.push_back({&view, access != Access::read, access == Access::overwrite});
+  return uses;
+}
 
 DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
   DeviceState* device = nullptr;
@@ -184,6 +208,10 @@ DeviceState* common_device(std::span<const Use> uses, std::string_view where) {
 Event submit(DeviceState& device, std::span<const Use> uses, const Command& command) {
   refuse_inside_lambda("launch, fill or copy; do that before it");
   refuse_inside_host_function("launch, fill or copy");
+  if (active_capture != nullptr) {
+    capture_command(device, uses, command);
+    return {};
+  }
   pass_gate();
   Queue& queue = current_queue(device);
   // A host function's transfers take their own turns.

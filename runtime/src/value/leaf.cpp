@@ -13,6 +13,7 @@
 #include "base/warning.hpp"
 #include "ir/group_loops.hpp"
 #include "value/new_leaf.hpp"
+#include "value/parameter.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -76,6 +77,7 @@ Cell load(const Place& place, Scalar scalar) {
     return recording.add(
         {.op = Op::load, .scalar = scalar, .in = {recording.address_of(place.address)}, .number = leaf_number(place)});
   }
+  if (place.is_parameter) return static_cast<ParameterState*>(place.variable)->read();
   if (place.variable != nullptr) return place.variable->cell;
   Cell cell{.scalar = scalar};
   read_element(*place.view, place.at, &cell.bits, to_size(size_of(scalar)));

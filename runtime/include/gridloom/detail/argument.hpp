@@ -8,6 +8,7 @@
 namespace gridloom::detail {
 
 struct ImageState;
+struct ParameterState;
 
 /// One argument of a launch. It refers to the caller's values, and lives no longer than the call.
 struct Argument {
@@ -36,6 +37,7 @@ struct Argument {
   /// For a part of such an array: the offset in its allocation at which element 0 would lie.
   const std::int64_t* origin = nullptr;
   const ImageState* image = nullptr;
+  ParameterState* parameter = nullptr;  ///< If the value is a Parameter's.
 };
 
 template <Storable T>

@@ -25,6 +25,8 @@ template <class T>
 class Element;
 template <class T>
 class LoopCounter;
+template <class T>
+class Parameter;
 
 namespace detail {
 
@@ -42,6 +44,8 @@ struct Unwrapped {
 };
 template <class T>
 struct Unwrap<Element<T>> : Unwrapped<T, Role::element> {};
+template <class T>
+struct Unwrap<Parameter<T>> : Unwrapped<T, Role::element> {};
 template <class T>
 struct Unwrap<LoopCounter<T>> : Unwrapped<T, Role::counter> {};
 template <class T>
@@ -73,7 +77,7 @@ using Indexing = std::conditional_t<any_is<Role::counter, Indices...>, Value<T>,
 template <class T>
 using Plain = typename detail::Unwrap<std::remove_cvref_t<T>>::Plain;
 
-/// A Value, Var, Element or LoopCounter.
+/// A Value, Var, Element, LoopCounter or Parameter.
 template <class T>
 concept Wrapped = detail::role_of<T>
 != detail::Role::plain&& Recordable<Plain<T>>;

@@ -1,0 +1,44 @@
+#include "plan/stretch_plan.hpp"
+
+#include <algorithm>
+
+namespace gridloom::detail {
+namespace {
+
+// Instructions for each nanosecond, counting a vector's lanes: of a CPU's core, and of a GPU's compute unit.
+constexpr std::int64_t core_rate = 8;
+constexpr std::int64_t unit_rate = 128;
+
+/// In nanoseconds: what it takes workers, or a work-group, to meet after a step.
+constexpr std::int64_t meeting = 500;
+
+std::int64_t work_of(const StepSize& step) {
+  constexpr std::int64_t guessed_passes = 16;
+  return step.points * step.cost * (step.has_loops ? guessed_passes : 1);
+}
+
+}  // namespace
+
+bool is_small(const StepSize& step, const Crew& crew) {
+  if (step.points > 1 << 24) return false;
+  if (crew.contiguous) {
+    // Waking a driver's threads takes up to 50 microseconds. But with one worker, the other cores would be idle.
+    return duration_of(step, crew) <= (crew.workers > 1 ? 400'000 : 20'000);
+  }
+  // An inner loop may be long, so its points must be so few that a launch would have used one compute unit too.
+  if (step.has_loops) return step.points <= std::min<std::int64_t>(crew.group_size, 256);
+  return step.points <= 16384 && duration_of(step, crew) <= 4000;
+}
+
+std::int64_t parts_for(const StepSize& step, const Crew& crew) {
+  if (step.has_loops) return std::min(step.points, crew.workers);
+  return std::clamp<std::int64_t>(work_of(step) / (2 * meeting * core_rate), 1, crew.workers);
+}
+
+std::int64_t duration_of(const StepSize& step, const Crew& crew) {
+  return meeting + work_of(step) / (crew.contiguous ? core_rate * parts_for(step, crew) : unit_rate);
+}
+
+std::int64_t most_repeats(std::int64_t duration) { return std::max<std::int64_t>(1, 20'000'000 / duration); }
+
+}  // namespace gridloom::detail
