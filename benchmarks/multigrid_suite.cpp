@@ -91,42 +91,54 @@ Judge reference_judge(int n, int cycles) {
 
 Space inner_vertices(int n) { return {Range{1, n}, Range{1, n}, Range{1, n}}; }
 
-// Each run carries on from the one before, and the first is checked.
-void v_cycles(int n) {
-  const std::string name = fmt::format("program multigrid {}^3", n);
-  if (!wanted(name) || on_gpu()) return;
-  const int cycles = 2;
+/// Each run carries on from the one before, and the first is checked.
+Prepared with_lambdas(int n, int cycles, bool replayed) {
   using Field = Array<double, 3>;
   std::vector<Level<Field>> levels;
   for (int cells = n; cells >= 2; cells /= 2) {
     const Shape shape{cells + 1, cells + 1, cells + 1};
     levels.push_back({cells, Field(shape), device_input<double, 3>(0, shape), Field(shape)});
   }
-  const Level<Field>& top = levels[0];
-  const auto squared_residual = [&](auto z, auto y, auto x) {
-    const auto r = residual(top.u, top.f, z, y, x);
-    return r * r;
+  const Array<double> squares(1);
+  std::function<void()> cycle = [=] {
+    const auto squared_residual = [&](auto z, auto y, auto x) {
+      const auto r = residual(levels[0].u, levels[0].f, z, y, x);
+      return r * r;
+    };
+    v_cycle(levels, [](int cells, const auto& body) { parallel_for(inner_vertices(cells), body); });
+    reduce(
+        inner_vertices(n), 0.0, squared_residual, [](auto a, auto b) { return a + b; }, into(squares));
   };
-  double left = 0;
-  const auto run = [&] {
-    for (int cycle = 0; cycle < cycles; ++cycle) {
-      v_cycle(levels, [](int cells, const auto& body) { parallel_for(inner_vertices(cells), body); });
-      left = std::sqrt(reduce(inner_vertices(n), 0.0, squared_residual, [](auto a, auto b) { return a + b; }));
-    }
-  };
-  const auto result = [&] {
-    std::vector<float> values = device_samples(top.u);
-    values.push_back(static_cast<float>(left));
-    return values;
-  };
+  if (replayed) cycle = [graph = capture(cycle)] { graph.run(); };
+  const auto left = std::make_shared<double>();
+  return {[=] {
+            for (int k = 0; k < cycles; ++k) {
+              cycle();
+              *left = std::sqrt(squares.to_vector()[0]);
+            }
+          },
+          [=] {
+            std::vector<float> values = device_samples(levels[0].u);
+            values.push_back(static_cast<float>(*left));
+            return values;
+          }};
+}
+
+void v_cycles(int n, bool replayed) {
+  const std::string name = fmt::format("{} multigrid {}^3", replayed ? "graph" : "program", n);
+  if (!wanted(name) || on_gpu()) return;
+  const int cycles = 2;
   const Judge judge = reference_judge(n, cycles);
   compare({.name = name, .tolerance = 2e-7, .rounds = 5},
-          {contender("lambdas", {run, result}, judge), contender("OpenMP", OPENMP(multigrid(n, cycles)), judge, 0.9)});
+          {contender(replayed ? "graph" : "lambdas", with_lambdas(n, cycles, replayed), judge),
+           contender("OpenMP", OPENMP(multigrid(n, cycles)), judge, 0.9)});
 }
 
 const Suite multigrid_suite([] {
-  v_cycles(256);
-  v_cycles(32);
+  for (const bool replayed : {false, true}) {
+    v_cycles(256, replayed);
+    v_cycles(32, replayed);
+  }
 });
 
 }  // namespace

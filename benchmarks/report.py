@@ -24,7 +24,7 @@ TABLES = {'vectors': ('sum', 'dot', 'histogram'), 'reductions': ('reduce',), 'la
 # Other uses of gridloom. Any other contender is a peer, and counts in the means.
 OWN = {'into a new array', "gridloom's sum", 'gridloom, new Segments', 'a copy', 'parallel_for', 'Array', 'in series',
        'two pinned copies at once', 'the default device', 'warps', 'cp_async', 'cooperative', 'group_copy',
-       'if_ twin', 'plain C++', 'range and Var', 'a plain loop', 'flattened twin'}
+       'direct calls', 'fused by hand', 'if_ twin', 'plain C++', 'range and Var', 'a plain loop', 'flattened twin'}
 # Peers with looser arithmetic than the job's. The tables show them, and the means leave them out.
 UNLIKE = {'CUDA with fmad'}
 OPENCL_LIBRARIES = ('Boost.Compute', 'CLBlast')

@@ -2,6 +2,7 @@
 /// A graph launches less than its calls do, and has their bits.
 #include <sstream>
 
+#include "driver/device_state.hpp"
 #include "support/test.hpp"
 
 namespace {
@@ -17,6 +18,9 @@ std::string drawing_of(const Graph& graph) {
   text << graph;
   return text.str();
 }
+
+/// A driver that ends long loops gets none.
+bool has_stretches() { return current_device().state().quirks.loop_limit == 0; }
 
 bool shows(const Graph& graph, const std::string& part) { return drawing_of(graph).find(part) != std::string::npos; }
 
@@ -141,7 +145,7 @@ TEST_CASE("loops and the reduction that reads them become one, without their tem
   INFO(drawing_of(graph));
   CHECK(shows(graph, "4 calls, fused"));
   CHECK(shows(graph, "temporaries dropped: 2"));
-  CHECK(graph.launches() == 1);
+  if (has_stretches()) CHECK(graph.launches() == 1);
 }
 
 TEST_CASE("a loop that needs another's neighbours is not fused with it, and the drawing says why") {
@@ -203,7 +207,8 @@ TEST_CASE("small steps of any rank and type run in one kernel, many times over",
     };
     if (replayed) {
       const Graph graph = capture(calls);
-      if (current_device().capabilities().kind == DeviceKind::cpu) CHECK(graph.launches() <= 2);
+      if (has_stretches() && (test::simulated() || current_device().kind() == DeviceKind::cpu))
+        CHECK(graph.launches() <= 2);
       graph.run(runs);
     }
     for (std::int64_t k = 0; k < runs && !replayed; ++k) calls();

@@ -1,31 +1,13 @@
 /// \file
 /// cuBLAS's dense products and cuSPARSE's sparse ones.
-#include <cublas_v2.h>
-#include <cusparse.h>
-
 #define ARITHMETIC library_arithmetic
 #include "peers/cuda_launch.hpp"
+#include "peers/cuda_libraries.hpp"
 #include "peers/matrix_peers.hpp"
 
 namespace bench::cuda {
-namespace {
 
 using namespace library_arithmetic;
-
-void require(bool succeeded, const char* library) {
-  if (!succeeded) throw std::runtime_error(std::string(library) + " failed");
-}
-void check_sparse(cusparseStatus_t status) { require(status == CUSPARSE_STATUS_SUCCESS, "cuSPARSE"); }
-
-/// A library's handle or descriptor, which `make` fills in.
-template <class Object, class Destroy, class Make>
-std::shared_ptr<Object> owned(Destroy destroy, const Make& make) {
-  Object* object = nullptr;
-  require(make(&object) == 0, "A constructor of cuBLAS or cuSPARSE");
-  return {object, destroy};
-}
-
-}  // namespace
 
 template <class T>
 Prepared matmul(ProductSize size) {

@@ -7,6 +7,16 @@
 #pragma clang fp contract(fast)
 #endif
 
+// With AVX-512, a select of a constant becomes a masked load. If the mask is never set, nothing makes the system map
+// the constants' page, and each such load then takes the processor hundreds of cycles. So a kernel starts by reading
+// there.
+#if defined(__clang__) && defined(__x86_64__)
+static constant int loom_among_constants = 1;
+#define LOOM_AFTER_CONSTANTS(value) ((void)*(volatile constant int*)&loom_among_constants, value)
+#else
+#define LOOM_AFTER_CONSTANTS(value) value
+#endif
+
 // The vector of a type that starts at an element. PoCL's vload and vstore move its numbers a few at a time.
 #define LOOM_VECTOR_AT(SPACE, T, element) ((SPACE loom_unaligned_##T*)&(element))->all
 #define LOOM_UNALIGNED_(T)                 \

@@ -1,7 +1,6 @@
 // A stretch: a graph's small steps, one after another and perhaps many times over, inside one kernel.
 //
-// The steps are a table of phases (stretch_step.cl), which is followed by the words of their arguments. The host
-// defines
+// The steps are a table of phases (stretch_step.cl), and one of the words of their arguments. The host defines
 //   LOOM_KINDS(X)    X(kind, function) for each kind of step
 //   LOOM_BUFFERS(X)  X(type, name) for each buffer that the steps use
 //   LOOM_GROUP       the size of a work-group
@@ -72,10 +71,10 @@ LOOM_INLINE bool loom_share_phase(global const loom_phase* phase, global const l
 #endif
 
 // Stops before a repeat if `halt` is not null and holds anything but 0.
-LOOM_KERNEL void loom_stretch(global const loom_phase* phases, long count, long repeats, global const long* halt,
-                              global int* board, long workers LOOM_BUFFERS(LOOM_BUFFER_PARAMETER_)) {
+LOOM_KERNEL void loom_stretch(global const loom_phase* phases, long count, global const long* words, long repeats,
+                              global const long* halt, global int* board,
+                              long workers LOOM_BUFFERS(LOOM_BUFFER_PARAMETER_)) {
   global char* const buffers[] = {LOOM_BUFFERS(LOOM_BUFFER_)};
-  global const long* words = (global const long*)(phases + count);
 #if LOOM_WORKERS
   const long own = loom_last_first();
   if (own >= workers) return;

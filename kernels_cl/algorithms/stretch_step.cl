@@ -4,7 +4,7 @@
 typedef struct {
   loom_space space;
   long kind;
-  long words;    // Where its arguments start among the words that follow the phases.
+  long words;    // Where its arguments start among the words.
   long parts;    // How many workers can share it.
   long count;    // A reduction's elements.
   long gathers;  // Whether it only joins the values that the phase before left.

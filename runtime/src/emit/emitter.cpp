@@ -60,7 +60,7 @@ std::string Emitter::context() const {
   const std::string_view arguments = in_buffer_ ? "global const loom_arguments*" : "loom_arguments";
   std::string members = formatted("  loom_space space;\n  {} args;\n", arguments);
   std::string parameters = formatted("loom_space space, {} {}given", arguments, in_buffer_ ? "restrict " : "");
-  std::string values = "space, given";
+  std::string values = "LOOM_AFTER_CONSTANTS(space), given";
   for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
     const ArrayType& array = module_.arrays[number];
     const std::string space = formatted("{}{}", address_space_of(array), array.written ? "" : " const");

@@ -178,6 +178,12 @@ View Collector::allocate_counters(const Device& device, std::int64_t bytes) {
   return needs_.scratch.emplace_back(detail::allocate(device, bytes, Contents::zeroed));
 }
 
+std::shared_ptr<Variants> Collector::variants_of(const DeviceState& device, const std::string& key) {
+  std::shared_ptr<Variants>& variants = variants_[{&device, key}];
+  if (!variants) variants = std::make_shared<Variants>(Variants::Use::repeated);
+  return variants;
+}
+
 void Collector::note_parameter(const std::shared_ptr<ParameterState>& parameter) {
   needs_.parameters.insert(parameter);
 }

@@ -38,6 +38,7 @@ class Collector : public Capture {
   View allocate(const Device& device, std::int64_t bytes, Contents contents) override;
   View allocate_copy(const Device& device, const void* from, std::int64_t bytes) override;
   View allocate_counters(const Device& device, std::int64_t bytes) override;
+  std::shared_ptr<Variants> variants_of(const DeviceState& device, const std::string& key) override;
   void note_parameter(const std::shared_ptr<ParameterState>& parameter) override;
 
   /// Adds another graph's steps.
@@ -77,6 +78,7 @@ class Collector : public Capture {
   std::vector<Life> lives_;
   std::map<const Storage*, Known> known_;
   std::vector<Upload> uploads_;
+  std::map<std::pair<const DeviceState*, std::string>, std::shared_ptr<Variants>> variants_;
   Needs needs_;
 };
 

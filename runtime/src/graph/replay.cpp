@@ -5,61 +5,75 @@
 #include "launch/closure.hpp"
 
 namespace gridloom::detail::graph {
+namespace {
 
-Replay::Replay(std::span<const Step> steps, CallSite site, const View* halt) : halt_(halt) {
-  Collector collector(false, site);
-  const CaptureScope scope(&collector);
-  for (std::size_t first = 0, end = 1; first < steps.size(); first = end++) {
-    const std::optional<Setting> setting = setting_of(steps[first]);
-    while (setting && end < steps.size() && setting_of(steps[end]) == setting) ++end;
-    // One step gains from a stretch only if that can repeat it. But the step that sets `halt` needs one: the other
-    // work-items of a guarded launch would read the flag meanwhile.
-    if (setting && (end - first > 1 || steps.size() == 1 || (halt != nullptr && end == steps.size()))) {
-      add_stretches(steps, first, end, *setting, collector);
-    } else {
-      add_alone(steps, first, collector);
-    }
+/// For each step: its setting, if it is to be part of a stretch.
+std::vector<std::optional<Setting>> settings_for(std::span<const Step> steps, bool ends_in_test) {
+  std::vector<std::optional<Setting>> settings(steps.size());
+  std::transform(steps.begin(), steps.end(), settings.begin(), setting_of);
+  // One step gains from a stretch only if that can repeat it. But the step that sets the flag to halt needs one: the
+  // other work-items of a guarded launch would read the flag meanwhile.
+  for (std::size_t k = 0; k < steps.size() && steps.size() > 1; ++k) {
+    const bool joins_next = k + 1 < steps.size() ? settings[k] == settings[k + 1] : ends_in_test;
+    if (!joins_next && (k == 0 || settings[k] != settings[k - 1])) settings[k].reset();
   }
-  needs_ = collector.needs();
-  is_guarded_ = halt != nullptr && guard_launches();
+  return settings;
 }
 
-void Replay::add_alone(std::span<const Step> steps, std::size_t place, Collector& collector) {
-  const Step& step = steps[place];
-  Unit& unit = units_.emplace_back(Unit{place, 1});
+/// The launches and actions for a step that is in no stretch. `collector` is the active capture.
+std::vector<Step> commands_for(const Step& step, Collector& collector) {
+  if (std::holds_alternative<Launch>(step.work) || std::holds_alternative<Action>(step.work)) return {step};
   if (const auto* loop = std::get_if<Loop>(&step.work)) {
     Recording recording = *loop->recording;
     run_loop(recording, {loop->space, loop->options, loop->conditions});
-  } else if (std::holds_alternative<Launch>(step.work) || std::holds_alternative<Action>(step.work)) {
-    return unit.commands.push_back(step);
   } else {
     with_reduction(step, [](const Reduction& reduction, std::int64_t count, const View& out) {
       reduce_all(reduction, {0, 0, count}, out, true);
     });
   }
-  unit.commands = collector.take_steps();
+  std::vector<Step> commands = collector.take_steps();
   // A fused kernel reads what its first loop has overwritten, so it needs nothing of what a failure left there.
-  for (Step& command : unit.commands) {
+  for (Step& command : commands) {
     if (auto* launch = std::get_if<Launch>(&command.work))
       *launch = (*launch)->overwriting([&](const View& view) { return step.access_to(view) == Access::overwrite; });
   }
+  return commands;
 }
 
-void Replay::add_stretches(std::span<const Step> steps, std::size_t first, std::size_t end, const Setting& setting,
-                           Collector& collector) {
+}  // namespace
+
+Replay::Replay(std::span<const Step> steps, CallSite site, const View* halt) : halt_(halt) {
+  Collector collector(false, site);
+  const CaptureScope scope(&collector);
+  const std::vector<std::optional<Setting>> settings = settings_for(steps, halt != nullptr);
+  // A lambda's first launch gets its best kernel, so the largest go first.
+  std::multimap<std::int64_t, std::size_t, std::greater<>> by_size;
+  for (std::size_t k = 0; k < steps.size(); ++k) by_size.emplace(size_of_step(steps[k]).points, k);
   StepCodes codes;
-  while (first < end) {
-    Stretch stretch(setting);
-    std::size_t next = first;
-    while (next < end && stretch.add(small_step(steps[next], setting, codes))) ++next;
-    if (next > first && stretch.build()) {
-      units_.push_back({first, next - first, std::move(stretch)});
-      first = next;
+  std::vector<SmallStep> small(steps.size());
+  std::vector<std::vector<Step>> commands(steps.size());
+  for (const auto& [points, k] : by_size) {
+    if (settings[k]) {
+      small[k] = small_step(steps[k], *settings[k], codes);
     } else {
-      do add_alone(steps, first, collector);
-      while (++first < next);
+      commands[k] = commands_for(steps[k], collector);
     }
   }
+  for (std::size_t first = 0, end = 0; first < steps.size(); first = end) {
+    if (settings[first]) {
+      Stretch stretch(*settings[first]);
+      while (end < steps.size() && settings[end] == settings[first] && stretch.add(small[end])) ++end;
+      if (end > first && stretch.build()) {
+        units_.push_back({first, end - first, std::move(stretch)});
+        continue;
+      }
+    }
+    end = std::max(end, first + 1);
+    for (std::size_t k = first; k < end; ++k)
+      units_.push_back({k, 1, {}, settings[k] ? commands_for(steps[k], collector) : std::move(commands[k])});
+  }
+  needs_ = collector.needs();
+  is_guarded_ = halt != nullptr && guard_launches();
 }
 
 bool Replay::guard_launches() {

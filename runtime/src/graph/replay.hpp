@@ -30,9 +30,6 @@ class Replay {
   [[nodiscard]] const Needs& needs() const { return needs_; }
 
  private:
-  void add_alone(std::span<const Step> steps, std::size_t place, Collector& collector);
-  void add_stretches(std::span<const Step> steps, std::size_t first, std::size_t end, const Setting& setting,
-                     Collector& collector);
   [[nodiscard]] bool guard_launches();
   [[nodiscard]] const Stretch* only_stretch() const;
 

@@ -18,22 +18,12 @@ Crew crew_for(const DeviceState& device, Traversal traversal) {
   const Capabilities& has = device.capabilities;
   if (resolve(traversal, has) == Traversal::contiguous) {
     constexpr std::int64_t most_workers = 64;  // stretch.cl has a bit for each.
-    return {true, 1, device.quirks.groups_are_threads ? std::min(has.compute_units, most_workers) : 1};
+    const std::int64_t workers = device.quirks.groups_are_threads ? std::min(has.compute_units, most_workers) : 1;
+    return {true, 1, workers, workers == has.compute_units};
   }
   const std::int64_t size = floor_power_of_two(std::min<std::int64_t>(
       {*device.quirks.register_flag != 0 ? 1024 : 256, has.max_group_size, has.max_group_shape[0]}));
-  return {false, device.quirks.miscompiles_barriers || size < team_size ? 1 : size, 1};
-}
-
-StepSize size_of_step(const Step& step) {
-  const Lambda* lambda = step.lambda();
-  if (lambda == nullptr) {
-    const auto& built_in = std::get<BuiltInReduction>(step.work);
-    return {built_in.count, built_in.which <= ArrayReduction::product ? 4 : 16, false};
-  }
-  const ir::Module& module = lambda->recording->module;
-  return {lambda->space.size(), std::max<std::int64_t>(1, ir::cost_of(module, {1, module.size()})),
-          module.has(Op::loop) || module.has(Op::counted_loop)};
+  return {false, device.quirks.miscompiles_barriers || size < team_size ? 1 : size, 1, false};
 }
 
 /// At least the size of a loom_scratch in reduce_team.cl.
@@ -138,6 +128,18 @@ SmallStep small_reduction(const Step& step, const Setting& setting, StepCodes& c
 }
 
 }  // namespace
+
+StepSize size_of_step(const Step& step) {
+  const Lambda* lambda = step.lambda();
+  if (lambda == nullptr) {
+    const auto* built_in = std::get_if<BuiltInReduction>(&step.work);
+    if (built_in == nullptr) return {};
+    return {built_in->count, built_in->which <= ArrayReduction::product ? 4 : 16, false};
+  }
+  const ir::Module& module = lambda->recording->module;
+  return {lambda->space.size(), std::max<std::int64_t>(1, ir::cost_of(module, {1, module.size()})),
+          module.has(Op::loop) || module.has(Op::counted_loop)};
+}
 
 std::optional<Setting> setting_of(const Step& step) {
   const Lambda* lambda = step.lambda();

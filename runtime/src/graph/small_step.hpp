@@ -20,6 +20,9 @@ struct Setting {
   friend bool operator==(const Setting&, const Setting&) = default;
 };
 
+/// It has no points unless it is a loop or a reduction.
+StepSize size_of_step(const Step& step);
+
 /// Nothing unless the step is small, and of a kind that a stretch can hold.
 std::optional<Setting> setting_of(const Step& step);
 

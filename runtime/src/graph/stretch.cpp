@@ -16,7 +16,7 @@ std::size_t Stretch::place_of(const View& view) const {
 bool Stretch::add(const SmallStep& step) {
   // Compilers take more than proportionate time over a large kernel.
   constexpr std::size_t most_kinds = 32;
-  constexpr std::int64_t other_parameters = 6;
+  constexpr std::int64_t other_parameters = 7;
   const std::int64_t most_buffers =
       std::min<std::int64_t>(128, setting_.device->capabilities.max_parameter_bytes / 8) - other_parameters;
   const auto is_new = [&](const SmallStep::Word& word) {
@@ -67,14 +67,17 @@ bool Stretch::build() {
     if (crew.group_size > 1) leave_room_for(crew.group_size, device, made.options);
     return made;
   };
-  const auto program = library_program(device, formatted("stretch {} {}", written, key_), recipe);
+  const auto program = library_program(
+      device, formatted("stretch {} {} {} {}", crew.contiguous, setting_.fast_math, written, key_), recipe);
   kinds_.clear();
   kernel_ = program->kernel(device, "loom_stretch").shared_from_this();
   if (kernel_->limits.max_size < crew.group_size || kernel_->own_local_bytes > device.capabilities.local_memory_bytes)
     return false;
-  std::string table(reinterpret_cast<const char*>(phases_.data()), phases_.size() * sizeof(Phase));
-  table.append(reinterpret_cast<const char*>(words_.data()), words_.size() * sizeof(std::int64_t));
-  table_ = allocate_copy(Device(device), table.data(), std::ssize(table));
+  const auto upload = [&](const auto& items) {
+    return allocate_copy(Device(device), items.data(), std::ssize(std::as_bytes(std::span(items))));
+  };
+  phase_table_ = upload(phases_);
+  word_table_ = upload(words_);
   constexpr std::int64_t line = 128;
   if (crew.workers > 1) board_ = active_capture->allocate_counters(Device(device), (2 + workers_) * line);
   return true;
@@ -86,10 +89,13 @@ Event Stretch::run(std::int64_t times, const View* halt) const {
   };
   const std::int64_t count = std::ssize(phases_);
   std::int64_t repeats = 0;
-  std::vector<Argument> arguments{
-      whole(table_),           value_argument(count),
-      value_argument(repeats), halt != nullptr ? whole(*halt) : Argument{.kind = Argument::Kind::null},
-      whole(board_),           value_argument(workers_)};
+  std::vector<Argument> arguments{whole(phase_table_),
+                                  value_argument(count),
+                                  whole(word_table_),
+                                  value_argument(repeats),
+                                  halt != nullptr ? whole(*halt) : Argument{.kind = Argument::Kind::null},
+                                  whole(board_),
+                                  value_argument(workers_)};
   for (const Touch& buffer : buffers_) arguments.push_back(whole(buffer.view, buffer.access));
   const std::int64_t size = setting_.crew.group_size;
   const std::int64_t groups = workers_ > 1 ? with_spare_item(workers_, setting_.device->capabilities) : 1;

@@ -36,8 +36,9 @@ class Stretch {
   std::int64_t workers_ = 1;
 
   std::shared_ptr<KernelState> kernel_;
-  View table_;
-  View board_;
+  View phase_table_;
+  View word_table_;
+  View board_;  ///< See stretch.cl.
 };
 
 }  // namespace gridloom::detail::graph

@@ -203,7 +203,9 @@ void Closure::choose_variant(const ClosureUse& use) {
     variant_ = std::make_shared<Variant>(make(ir::observe(module, launch, interests)));
     return;
   }
-  const std::shared_ptr<Variants> variants = device_->part<KnownLambdas>().variants.find_or_add(key);
+  const std::shared_ptr<Variants> variants = active_capture != nullptr
+                                                 ? active_capture->variants_of(*device_, key)
+                                                 : device_->part<KnownLambdas>().variants.find_or_add(key);
   variant_ = variants->choose(module, launch, space.size(), interests, make, [&] {
     if (use.checks_known_indices) check_known_indices(recording_, space);
     if (conditions_.purpose != ir::Purpose::other && variants->is_early()) warn_of_races(recording_, space);

@@ -48,7 +48,7 @@ std::shared_ptr<const Variant> Variants::choose(const ir::Module& module, const 
       unbroken_ = ir::surviving(std::move(unbroken_), module, launch);
     const double work = static_cast<double>(points) * module.size();
     general_work_ += work;
-    if (work >= large_launch || general_work_ >= long_run)
+    if (use_ == Use::repeated || work >= large_launch || general_work_ >= long_run)
       return use(refined_ = std::make_shared<Variant>(make(ir::structural_part(unbroken_, module))));
   }
   if (!general_) general_ = std::make_shared<Variant>(make({}));

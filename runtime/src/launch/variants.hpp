@@ -30,6 +30,10 @@ struct Variant {
 class Variants {
  public:
   using Make = FunctionRef<Variant(ir::Facts)>;
+  /// A graph repeats its launches, so each of those is worth the refined variant.
+  enum class Use : std::uint8_t { direct, repeated };
+
+  explicit Variants(Use use = Use::direct) : use_(use) {}
 
   /// One whose facts hold for the launch, which covers `points` points. It first calls `check`, unless the last launch
   /// had the same integers and indices.
@@ -41,6 +45,7 @@ class Variants {
  private:
   [[nodiscard]] bool repeats_integers(const ir::Module& module, const ir::Launch& launch) const;
 
+  Use use_;
   std::atomic<int> early_calls_ = 0;
   std::mutex mutex_;
   std::shared_ptr<const Variant> guess_;

@@ -22,8 +22,8 @@ std::int64_t work_of(const StepSize& step) {
 bool is_small(const StepSize& step, const Crew& crew) {
   if (step.points > 1 << 24) return false;
   if (crew.contiguous) {
-    // Waking a driver's threads takes up to 50 microseconds. But with one worker, the other cores would be idle.
-    return duration_of(step, crew) <= (crew.workers > 1 ? 400'000 : 20'000);
+    // Waking a driver's threads takes up to 50 microseconds. But one worker may leave other cores idle.
+    return duration_of(step, crew) <= (crew.is_whole_device ? 400'000 : 20'000);
   }
   // An inner loop may be long, so its points must be so few that a launch would have used one compute unit too.
   if (step.has_loops) return step.points <= std::min<std::int64_t>(crew.group_size, 256);

@@ -11,6 +11,7 @@ struct Crew {
   bool contiguous;  ///< The traversal.
   std::int64_t group_size;
   std::int64_t workers;
+  bool is_whole_device;
 
   friend bool operator==(const Crew&, const Crew&) = default;
 };

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
 #include <gridloom/detail/argument.hpp>
 
@@ -16,6 +17,7 @@ struct ClosureUse;
 struct KernelState;
 struct ParameterState;
 class Recording;
+class Variants;
 struct WholeReduction;
 
 class Capture {
@@ -44,6 +46,9 @@ class Capture {
   virtual View allocate_copy(const Device& device, const void* from, std::int64_t bytes) = 0;
   /// Memory that starts as zeros, for a kernel that leaves it so.
   virtual View allocate_counters(const Device& device, std::int64_t bytes) = 0;
+
+  /// A graph chooses its kernels once, for all its runs, so what earlier launches have seen has no say.
+  virtual std::shared_ptr<Variants> variants_of(const DeviceState& device, const std::string& key) = 0;
 
   /// Notes that a lambda reads the parameter from its device's copy.
   virtual void note_parameter(const std::shared_ptr<ParameterState>& parameter) = 0;
