@@ -15,7 +15,7 @@ function(add_sample name)
   endif()
 endfunction()
 
-foreach(name assembly_line cg closure_reduce dot nested_loops particles staging stats tiles transport)
+foreach(name assembly_line cg closure_reduce dot multigrid nested_loops particles staging stats tiles transport)
   add_sample(${name})
 endforeach()
 

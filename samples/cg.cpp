@@ -1,5 +1,5 @@
 /// \file
-/// Jacobi-preconditioned conjugate gradient. Its dot products stay on the device, and the host looks only now and then.
+/// Jacobi-preconditioned conjugate gradient. An iteration is a graph, which the device repeats until it has converged.
 #include <fmt/core.h>
 
 #include <gridloom/gridloom.hpp>
@@ -25,37 +25,27 @@ std::int64_t iterate(const Matrix& a, const Array<double>& diagonal, const Array
                      double goal, std::int64_t limit) {
   const std::int64_t n = a.extent(0);
   const Array<double> p(n);
-  const Array<double> q(n);
-  const Array<double> pq(1);
-  const Array<std::int64_t> iterations(1);
-  Array<Products> before(1);
-  Array<Products> now(1);
-  const auto products = [&](const auto& i) { return make<Products>(r[i] * r[i] / diagonal[i], r[i] * r[i]); };
-  const auto add = [](const auto& u, const auto& v) { return make<Products>(u.rz + v.rz, u.rr + v.rr); };
-  // Once the goal is met, the steps until the host next looks change nothing.
-  const auto unfinished = [&](const Array<Products>& at) { return at[0].rr > goal * goal; };
-
-  constexpr std::int64_t between_checks = 25;
-  reduce(n, Products{}, products, add, into(now));
-  for (std::int64_t step = 0; step < limit && (step % between_checks != 0 || unfinished(now)); ++step) {
-    parallel_for(n, [&](auto i) {
-      p[i] = r[i] / diagonal[i] + select(before[0].rz != 0, now[0].rz / before[0].rz, 0) * p[i];
-      if (i == 0 && unfinished(now)) ++iterations[0];
-    });
-    matmul(a, p, q);
-    dot(p, q, into(pq));
-    std::swap(before, now);
+  const Array<Products> before(1);
+  const Array<Products> now(1);
+  const auto update_products = [&] {
     reduce(
-        n, Products{},
-        [&](auto i) {
-          const auto alpha = select(unfinished(before), before[0].rz / pq[0], 0);
-          x[i] += alpha * p[i];
-          r[i] -= alpha * q[i];
-          return products(i);
-        },
-        add, into(now));
-  }
-  return iterations[0];
+        n, Products{}, [&](auto i) { return make<Products>(r[i] * r[i] / diagonal[i], r[i] * r[i]); },
+        [](auto u, auto v) { return make<Products>(u.rz + v.rz, u.rr + v.rr); }, into(now));
+  };
+  // The two updates and the reduction after them become one kernel. For a small matrix, so does everything.
+  const Graph iteration = capture([&] {
+    parallel_for(
+        n, [&](auto i) { p[i] = r[i] / diagonal[i] + select(before[0].rz != 0, now[0].rz / before[0].rz, 0) * p[i]; });
+    const Array<double> q = matmul(a, p);
+    const Array<double> pq = dot(p, q, on_device);
+    copy(now, before);
+    parallel_for(n, [&](auto i) { x[i] += before[0].rz / pq[0] * p[i]; });
+    parallel_for(n, [&](auto i) { r[i] -= before[0].rz / pq[0] * q[i]; });
+    update_products();
+  });
+  update_products();
+  // A NaN ends the iteration too.
+  return iteration.run_until([&] { return !(now[0].rr > goal * goal); }, limit);
 }
 
 /// The same system with entries near 1, so that squares neither overflow nor underflow. A power of two loses no bits.

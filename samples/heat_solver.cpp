@@ -74,17 +74,20 @@ void solve(const DeviceGroup& group, const Settings& settings) {
   parallel_for(shape, [&](auto z, auto y, auto x) { now(z, y, x) = start(z, y, x); });
 
   const auto step = [&] {
-    return stencil(now, next, 1, Boundary::wrap, [](auto w) {
+    stencil(now, next, 1, Boundary::wrap, [](auto w) {
       const auto around = w(-1, 0, 0) + w(1, 0, 0) + w(0, -1, 0) + w(0, 1, 0) + w(0, 0, -1) + w(0, 0, 1);
       return w(0, 0, 0) + static_cast<float>(rate) * (around - 6 * w(0, 0, 0));
     });
+    std::swap(now, next);
   };
-  step().wait();  // Compiles the kernel, outside the timing.
+  // A graph repeats launches, and not the host's swap. After two steps the arrays are back in their places.
+  const Graph two_steps = capture([&] {
+    step();
+    step();
+  });
   const double elapsed = sample::milliseconds([&] {
-    for (std::int64_t k = 0; k < steps; ++k) {
-      step();
-      std::swap(now, next);
-    }
+    two_steps.run(steps / 2);
+    if (steps % 2 != 0) step();
     group.wait();
   });
 

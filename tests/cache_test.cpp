@@ -172,3 +172,40 @@ TEST_CASE_METHOD(Fixture, "sixteen processes fill an empty cache at once") {
   CHECK(cache_info().entries == 1);
   CHECK(test::run_child("child: one kernel").status == 0);
 }
+
+TEST_CASE("child: runs a lambda, and tells how many programs it compiled", "[.]") {
+  CHECK(test::increment(Array<int>(3)).mark().queue != nullptr);
+  std::printf("compiled %d\n", static_cast<int>(build_counts().compiled));
+}
+
+TEST_CASE_METHOD(Fixture, "of the processes that start together, one compiles") {
+  std::vector<std::future<test::Outcome>> children(4);
+  for (auto& child : children) child = std::async(std::launch::async, test::run_child, "child: runs a lambda*");
+  int compilers = 0;
+  for (auto& child : children) {
+    const test::Outcome outcome = child.get();
+    CHECK(outcome.status == 0);
+    compilers += outcome.output.find("compiled 0") == std::string::npos ? 1 : 0;
+  }
+  CHECK(compilers == 1);
+  CHECK(std::distance(fs::directory_iterator(cache), {}) == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "a shipped cache is read whoever may write it, and a damaged entry there is passed over") {
+  const fs::path shipped = folder.path() / "shipped";
+  CHECK_REFUSED(use_shipped_cache(shipped), ArgumentError, "shipped is no folder", "gridloom cache fill");
+  {
+    const test::Variable filling("GRIDLOOM_FILL_CACHE", shipped.c_str());
+    CHECK(run() == std::pair(1, true));
+    const test::Variable nowhere("GRIDLOOM_FILL_CACHE", "/dev/null/shipped");
+    CHECK_REFUSED(run(), Error, "Could not write /dev/null/shipped");
+  }
+  const test::Variable off("GRIDLOOM_CACHE_MB", "0");
+  const fs::path stored = fs::directory_iterator(shipped)->path();
+  fs::permissions(shipped, fs::perms::all);
+  fs::permissions(stored, fs::perms::all);
+  use_shipped_cache(shipped);
+  CHECK(run() == std::pair(1, false));
+  fs::resize_file(stored, fs::file_size(stored) - 1);
+  CHECK(run() == std::pair(1, true));
+}

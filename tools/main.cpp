@@ -1,10 +1,15 @@
 /// \file
 /// The gridloom command.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstdlib>
 #include <exception>
+#include <filesystem>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include <gridloom/gridloom.hpp>
@@ -88,6 +93,17 @@ void show_cache() {
              mebibytes(cache.bytes), mebibytes(cache.limit_bytes));
 }
 
+/// Becomes the command, whose programs then go to the folder.
+[[noreturn]] void fill_cache(const std::filesystem::path& folder, std::vector<std::string> command) {
+  std::filesystem::create_directories(folder);
+  std::string setting = "GRIDLOOM_FILL_CACHE=" + std::filesystem::absolute(folder).string();
+  putenv(setting.data());  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t k = 0; k < command.size(); ++k) words[k] = command[k].data();
+  execvp(words[0], words.data());
+  throw std::system_error(errno, std::generic_category(), "Could not run " + command[0]);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -129,10 +145,18 @@ int main(int argc, char** argv) try {
   builder->add_flag("--store-binary", request.store_binary, "Cache the binary even where that takes long");
   builder->callback([&] { build(request); });
 
-  CLI::App* cache = app.add_subcommand("cache", "Show or clear the kernel cache")->require_subcommand(0, 1);
+  CLI::App* cache =
+      app.add_subcommand("cache", "Show or clear the kernel cache, or fill one to ship")->require_subcommand(0, 1);
   cache->add_subcommand("show", "Print its folder and size (the default)");
   const CLI::App* clear = cache->add_subcommand("clear", "Remove its entries");
+  std::string shipped;
+  std::vector<std::string> command;
+  CLI::App* fill =
+      cache->add_subcommand("fill", "Run an application, and keep all that it compiles in a folder to ship");
+  fill->add_option("folder", shipped, "It is made if needed, and keeps the entries that it has")->required();
+  fill->add_option("command", command, "After --, the application and its arguments")->required();
   cache->callback([&] {
+    if (fill->parsed()) fill_cache(shipped, command);
     if (clear->parsed()) return fmt::print("removed: {}\n", clear_cache());
     show_cache();
   });

@@ -43,6 +43,16 @@ LOOM_KERNEL void loom_count_digits(LOOM_COUNT_PARAMETERS) {
     LOOM_COUNT_OF(digit) = counters[0][digit] + counters[1][digit] + counters[2][digit] + counters[3][digit];
 }
 
+// A CPU has few tiles, so one work-item scans their counts sooner than the launches of a scan would.
+LOOM_KERNEL void loom_scan_counts(LOOM_OUTPUT(counts), long length) {
+  loom_place before = 0;
+  for (long k = 0; k < length; ++k) {
+    const loom_place count = LOOM_ARRAY(loom_place, counts)[k];
+    LOOM_ARRAY(loom_place, counts)[k] = before;
+    before += count;
+  }
+}
+
 LOOM_KERNEL void loom_move_keys(LOOM_MOVE_PARAMETERS) {
   global const loom_key* keys = LOOM_TILE_OF(loom_key, keys);
   loom_place places[LOOM_DIGITS];

@@ -42,3 +42,16 @@ expect 0 '^entries: 1$' gridloom cache
 expect 0 '^removed: 1$' gridloom cache clear
 expect 0 '^entries: 0$' gridloom cache show
 expect 0 kept cat cache/notes.txt
+
+# A filled cache serves an application that has moved.
+mkdir made installed
+echo '#define VALUE 7' >made/value.cl
+printf '#include "value.cl"\nkernel void k(global int* x) { *x = VALUE; }\n' >made/k.cl
+expect 0 '^kernel void k' gridloom cache fill made/kernels -- gridloom build made/k.cl --fast-math
+[[ $(stat -c %a made/kernels/*) == 644 ]] || fail 'the filled cache is not one entry that all may read'
+expect 1 'Could not run no_such_command' gridloom cache fill made/kernels -- no_such_command
+expect 0 '^entries: 0$' gridloom cache
+mv made/* installed
+GRIDLOOM_SHIPPED_CACHE=installed/kernels expect 0 '^kernel void k' gridloom build installed/k.cl --fast-math
+expect 0 '^entries: 0$' gridloom cache
+GRIDLOOM_SHIPPED_CACHE=made/kernels expect 0 'made/kernels is no folder' gridloom build installed/k.cl

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 export GRIDLOOM_CACHE_MB=0
 
-for sample in assembly_line cg closure_reduce dot frames heat nested_loops particles staging stats tiles transport; do
+for sample in assembly_line cg closure_reduce dot frames heat multigrid nested_loops particles staging stats tiles transport; do
   expect 0 'Usage' $sample --help
 done
 expect 0 'count_in_ball.*ok' nested_loops
@@ -14,6 +14,12 @@ expect 0 '^host_differences: 0$' transport --count 200000
 # Van de Hulst's tables give 0.3616 for this slab.
 grep -qE '^reflected: 0\.3(59|6[0-4])' output || fail 'transport reflects too much or too little' "$(cat output)"
 expect 1 'absorption must be from 0 to 1' transport --absorption 2
+
+GRIDLOOM_TRACE=cycles.json expect 0 '^cycles: [4-9]$' multigrid --size 16 --graph cycle.dot
+grep -q '2 calls, fused' cycle.dot || fail 'multigrid drew no fused loops' "$(cat cycle.dot)"
+grep -q '"cat":"graph","name":"graph from [^"]*multigrid.cpp' cycles.json || fail 'the trace has no run of a graph'
+grep -q '"cat":"kernel","name":"small steps of a graph' cycles.json || fail 'the trace has no kernel of a graph'
+expect 1 'a power of two' multigrid --size 12
 
 expect 0 '^cooperative: .* ms' staging --count 100003
 expect 0 '^wrong forces: 0$' tiles --rows 3 --columns 33 --bodies 300

@@ -80,7 +80,11 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
     passes.launch("loom_count_digits", tiles * passes.group_size(),
                   {array_argument(from[0]), value_argument(count), value_argument(run), value_argument(shift),
                    array_argument(counts)});
-    huge ? to_places<std::uint64_t>(counts) : to_places<std::uint32_t>(counts);
+    if (passes.serial() && device.quirks.loop_limit == 0) {
+      passes.launch("loom_scan_counts", 1, {array_argument(counts), value_argument(tiles * digits)});
+    } else {
+      huge ? to_places<std::uint64_t>(counts) : to_places<std::uint32_t>(counts);
+    }
     event =
         passes.launch("loom_move_keys", tiles * passes.group_size(),
                       {array_argument(from[0]), value_argument(count), value_argument(run), value_argument(shift),

@@ -65,10 +65,14 @@ std::optional<std::string> read_private_file(const fs::path& file, std::int64_t 
   return bytes;
 }
 
-bool write_private_file(const fs::path& file, FunctionRef<std::optional<std::string>()> contents) {
+void create_private_folder(const fs::path& folder) {
   std::error_code error;
-  if (fs::create_directories(file.parent_path(), error))
-    fs::permissions(file.parent_path(), fs::perms::owner_all, error);
+  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+}
+
+bool write_private_file(const fs::path& file, FunctionRef<std::optional<std::string>()> contents) {
+  create_private_folder(file.parent_path());
+  std::error_code error;
   std::random_device random;
   const fs::path partial = fs::path(file) += formatted(".{:08x}{:08x}", random(), random());
   OpenFile out = create_file(partial);

@@ -12,7 +12,7 @@ std::vector<std::optional<Setting>> settings_for(std::span<const Step> steps, bo
   std::vector<std::optional<Setting>> settings(steps.size());
   std::transform(steps.begin(), steps.end(), settings.begin(), setting_of);
   // One step gains from a stretch only if that can repeat it. But the step that sets the flag to halt needs one: the
-  // other work-items of a guarded launch would read the flag meanwhile.
+  // other work-items of a haltable launch would read the flag meanwhile.
   for (std::size_t k = 0; k < steps.size() && steps.size() > 1; ++k) {
     const bool joins_next = k + 1 < steps.size() ? settings[k] == settings[k + 1] : ends_in_test;
     if (!joins_next && (k == 0 || settings[k] != settings[k - 1])) settings[k].reset();
@@ -73,10 +73,10 @@ Replay::Replay(std::span<const Step> steps, CallSite site, const View* halt) : h
       units_.push_back({k, 1, {}, settings[k] ? commands_for(steps[k], collector) : std::move(commands[k])});
   }
   needs_ = collector.needs();
-  is_guarded_ = halt != nullptr && guard_launches();
+  is_haltable_ = halt != nullptr && make_haltable();
 }
 
-bool Replay::guard_launches() {
+bool Replay::make_haltable() {
   std::vector<std::pair<Launch*, Launch>> twins;
   for (Unit& unit : units_) {
     if (unit.stretch && &unit.stretch->device() != &halt_->storage->device()) return false;
@@ -87,7 +87,7 @@ bool Replay::guard_launches() {
     }
   }
   for (auto& [launch, twin] : twins) {
-    twin = (*launch)->guarded_by(*halt_);
+    twin = (*launch)->halted_by(*halt_);
     if (!twin) return false;
   }
   for (auto& [launch, twin] : twins) *launch = std::move(twin);
@@ -99,14 +99,14 @@ const Stretch* Replay::only_stretch() const {
 }
 
 std::int64_t Replay::next_batch(std::int64_t done) const {
-  if (!is_guarded_) return 1;
+  if (!is_haltable_) return 1;
   if (const Stretch* stretch = only_stretch()) return stretch->repeats_in_launch();
   // A run that is turned off still costs its launches, so there should be few beside those that were needed.
   return std::clamp<std::int64_t>(done / 8, 8, 128);
 }
 
 Event Replay::run(std::int64_t times) const {
-  const View* halt = is_guarded_ ? halt_ : nullptr;
+  const View* halt = is_haltable_ ? halt_ : nullptr;
   if (const Stretch* stretch = only_stretch()) return stretch->run(times, halt);
   std::vector<Event> last;  // For each queue.
   const auto note = [&](Event event) {

@@ -30,13 +30,13 @@ class Replay {
   [[nodiscard]] const Needs& needs() const { return needs_; }
 
  private:
-  [[nodiscard]] bool guard_launches();
+  [[nodiscard]] bool make_haltable();
   [[nodiscard]] const Stretch* only_stretch() const;
 
   const View* halt_;
   std::vector<Unit> units_;
   Needs needs_;
-  bool is_guarded_ = false;
+  bool is_haltable_ = false;
 };
 
 }  // namespace gridloom::detail::graph

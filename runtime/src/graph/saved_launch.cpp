@@ -2,7 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "memory/storage.hpp"
-#include "program/guarded_program.hpp"
+#include "program/haltable_program.hpp"
 #include "value/parameter.hpp"
 
 namespace gridloom::detail::graph {
@@ -39,9 +39,9 @@ SavedLaunch::SavedLaunch(KernelState& kernel, const Grid& grid, std::span<const 
   }
 }
 
-std::shared_ptr<const SavedLaunch> SavedLaunch::guarded_by(const View& halt) const {
-  if (!kernel_->guarded || &kernel_->device != &halt.storage->device()) return nullptr;
-  const std::shared_ptr<KernelState> twin = kernel_->guarded->twin_of(*kernel_, grid_.local.size());
+std::shared_ptr<const SavedLaunch> SavedLaunch::halted_by(const View& halt) const {
+  if (!kernel_->haltable || &kernel_->device != &halt.storage->device()) return nullptr;
+  const std::shared_ptr<KernelState> twin = kernel_->haltable->twin_of(*kernel_, grid_.local.size());
   if (!twin) return nullptr;
   std::vector<Argument> more = arguments_;
   more.push_back({.kind = Argument::Kind::whole_array, .view = &halt});

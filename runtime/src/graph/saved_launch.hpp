@@ -23,7 +23,7 @@ class SavedLaunch {
   Event run() const { return launch(*kernel_, grid_, arguments_); }  // NOLINT(modernize-use-nodiscard)
 
   /// The same launch, but it does nothing unless the long that starts `halt` is 0. Null if the kernel has no such form.
-  [[nodiscard]] std::shared_ptr<const SavedLaunch> guarded_by(const View& halt) const;
+  [[nodiscard]] std::shared_ptr<const SavedLaunch> halted_by(const View& halt) const;
   /// The same launch, which overwrites the arrays for which `is_overwritten` holds.
   [[nodiscard]] std::shared_ptr<const SavedLaunch> overwriting(FunctionRef<bool(const View&)> is_overwritten) const;
 

@@ -14,6 +14,9 @@ namespace gridloom::detail {
 /// Part of every key too, so that releases with different formats share a folder without disturbing each other.
 inline constexpr std::int64_t cache_format_version = 1;
 
+inline constexpr std::string_view entry_suffix = ".program";
+inline std::string entry_name(const std::string& key) { return key + std::string(entry_suffix); }
+
 struct CacheEntry {
   /// Empty where it was too costly to get, or, with no signatures either, for a failed build whose log holds Answers.
   std::string binary;

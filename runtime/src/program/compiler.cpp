@@ -12,11 +12,12 @@
 #include "plan/geometry.hpp"
 #include "program/compiler_flags.hpp"
 #include "program/disk_cache.hpp"
-#include "program/guarded_program.hpp"
+#include "program/haltable_program.hpp"
 #include "program/include_folder.hpp"
 #include "program/log.hpp"
 #include "program/loop_edits.hpp"
 #include "program/parameter_edits.hpp"
+#include "program/shipped_cache.hpp"
 #include "program/staging.hpp"
 
 namespace gridloom {
@@ -63,6 +64,40 @@ std::string cache_key(const DeviceState& device, Author author, const std::strin
   for (const std::string& text : texts) all.append(std::to_string(text.size())).append("\n").append(text);
   return digest(all);
 }
+
+/// One program's place in the caches.
+class CacheSlot {
+ public:
+  CacheSlot(const DeviceState& device, Author author, const std::string& flags, const Texts& texts)
+      : key_(cache_key(device, author, flags, texts)) {
+    const auto find_shipped_key = [&] {
+      return shipped_key_ = cache_key(device, author, flags, without_folders(texts));
+    };
+    shipped_ = load_shipped(find_shipped_key);
+  }
+
+  /// If there is no entry, other processes that want it wait until this ends. So of the ranks that start together, one
+  /// compiles.
+  std::optional<CacheEntry> load_or_lock() {
+    if (shipped_ || is_filling_) return std::move(shipped_);
+    if (std::optional<CacheEntry> entry = load_cached(key_)) return entry;
+    lock_ = lock_cached(key_);
+    std::optional<CacheEntry> entry = load_cached(key_);
+    if (entry) lock_.reset();
+    return entry;
+  }
+
+  void store(FunctionRef<CacheEntry()> make) const {
+    is_filling_ ? store_shipped(shipped_key_, make()) : store_cached(key_, make);
+  }
+
+ private:
+  bool is_filling_ = !folder_to_fill().empty();
+  std::string key_;
+  std::string shipped_key_;
+  std::optional<CacheEntry> shipped_;
+  std::unique_ptr<FileLock> lock_;
+};
 
 struct Attempt {
   cl::Program program;
@@ -161,7 +196,8 @@ void measure_types(DeviceState& device, const std::string& name, Texts texts, co
 /// A driver that compiles every kernel for a binary takes many times as long over that as over the build. Without the
 /// binary, later loads build from source, which that driver's own cache makes quick.
 bool is_worth_a_binary(const DeviceState& device, const BuildOptions& options, std::size_t kernels) {
-  return !device.quirks.compiles_for_binary || kernels <= few_kernels || options.store_binary;
+  return !device.quirks.compiles_for_binary || kernels <= few_kernels || options.store_binary ||
+         !folder_to_fill().empty();
 }
 
 /// Returns nothing if the build failed but its log added to `answers`, so that the caller should try again.
@@ -176,9 +212,9 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
   plain[0].insert(0, prelude(device, options) + staging_prelude(Device(device), source.name, plain, options.staging));
   Texts texts =
       source.has_users_code ? for_this_driver(device.quirks, author == Author::user && options.prefetch, plain) : plain;
-  const std::string key = cache_key(device, author, flags, texts);
+  CacheSlot slot(device, author, flags, texts);
 
-  std::optional<CacheEntry> entry = load_cached(key);
+  std::optional<CacheEntry> entry = slot.load_or_lock();
   if (entry && lacks_image_access(entry->signatures)) entry.reset();
   if (entry && !entry->binary.empty()) {
     if (cl::Program program = build_binary(device, entry->binary, flags); program() != nullptr) {
@@ -194,7 +230,7 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
 
   Attempt attempt = build_source(device, source.name, texts, flags);
   if (attempt.status == CL_BUILD_PROGRAM_FAILURE && learn(source, attempt.log, answers)) {
-    store_cached(key, [&] { return CacheEntry{"", attempt.log, {}}; });
+    slot.store([&] { return CacheEntry{"", attempt.log, {}}; });
     return std::nullopt;
   }
   // Retry without the driver-specific edits. They are purely textual, so macros or shadowed names can make them wrong.
@@ -210,7 +246,7 @@ std::optional<Compiled> try_to_compile(DeviceState& device, const Source& source
   }
   const bool with_binary = !source.has_users_code || is_worth_a_binary(device, options, entry->signatures.size());
   if (!entry->signatures.empty() && (with_binary || !stored)) {
-    store_cached(key, [&] {
+    slot.store([&] {
       return CacheEntry{with_binary ? fetch_binary(device, attempt.program) : "", entry->log, entry->signatures};
     });
   }
@@ -227,7 +263,7 @@ Compiled compile(DeviceState& device, const Source& source, const BuildOptions& 
   for (Answers answers;;) {
     std::optional<Compiled> compiled = try_to_compile(device, source, options, author, answers);
     if (!compiled) continue;
-    compiled->guarded = std::make_shared<GuardedProgram>(
+    compiled->haltable = std::make_shared<HaltableProgram>(
         author == Author::user ? Source{source.name, compiled->texts} : source, options);
     return std::move(*compiled);
   }

@@ -16,15 +16,15 @@ enum class Author {
   library,  ///< The host code was written for these kernels, and needs no such check.
 };
 
-class GuardedProgram;
+class HaltableProgram;
 
 struct Compiled {
   cl::Program program;
   std::vector<Signature> signatures;
   std::string log;
   Texts texts{};  ///< What was built, without the prelude and the edits for one driver. Only for a user's program.
-  bool has_outer_loops = false;               ///< Its `loom_space` is all of a DeviceSpace.
-  std::shared_ptr<GuardedProgram> guarded{};  ///< Null for an adopted program.
+  bool has_outer_loops = false;                 ///< Its `loom_space` is all of a DeviceSpace.
+  std::shared_ptr<HaltableProgram> haltable{};  ///< Null for an adopted program.
 };
 
 /// Builds from the disk cache, or else from source. Throws BuildError.

@@ -17,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view entry_suffix = ".program";
-
 std::int64_t limit_bytes() {
   const std::int64_t megabytes = parse_integer(environment("GRIDLOOM_CACHE_MB")).value_or(-1);
   return (megabytes < 0 ? 512 : std::min<std::int64_t>(megabytes, INT32_MAX)) << 20;
@@ -30,7 +28,7 @@ struct Stored {
   fs::path path;
   std::int64_t bytes;
   fs::file_time_type used;
-  bool finished;  ///< False while it is being written, or if its writer died.
+  bool finished;  ///< False for a lock, and for an entry that is being written or whose writer died.
 };
 
 /// The cache's own files. The user may have chosen a folder that holds others.
@@ -77,12 +75,19 @@ fs::path cache_folder() {
 std::optional<CacheEntry> load_cached(const std::string& key) {
   const fs::path where = folder();
   if (where.empty()) return std::nullopt;
-  const fs::path path = where / (key + std::string(entry_suffix));
+  const fs::path path = where / entry_name(key);
   std::error_code ignored;
   const std::optional<std::string> bytes = read_private_file(path, limit_bytes());
   if (!bytes) return std::nullopt;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   return decode(*bytes, key);
+}
+
+std::unique_ptr<FileLock> lock_cached(const std::string& key) {
+  const fs::path where = folder();
+  if (where.empty()) return nullptr;
+  create_private_folder(where);
+  return std::make_unique<FileLock>(where / (entry_name(key) + ".lock"), std::chrono::minutes(2));
 }
 
 void store_cached(const std::string& key, FunctionRef<CacheEntry()> make) {
@@ -97,7 +102,7 @@ void store_cached(const std::string& key, FunctionRef<CacheEntry()> make) {
     }
     return std::nullopt;
   };
-  if (write_private_file(where / (key + std::string(entry_suffix)), contents)) evict(where);
+  if (write_private_file(where / entry_name(key), contents)) evict(where);
 }
 
 }  // namespace detail

@@ -69,7 +69,7 @@ void for_each_kernel(std::string_view text, FunctionRef<void(Tokens, const Defin
 
 }  // namespace
 
-std::string add_guards(std::string_view text) {
+std::string add_halt_parameters(std::string_view text) {
   Insertions insertions;
   for_each_kernel(text, [&](Tokens tokens, const Definition& definition) {
     insertions[tokens[definition.close].text.data()] = ", global const long* loom_halt";

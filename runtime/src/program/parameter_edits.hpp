@@ -15,7 +15,7 @@ std::string add_placeholders(std::string_view text);
 
 /// Gives every kernel one more parameter, after its own: a pointer to a long. Unless that is 0, it returns at once.
 /// Macros can defeat this, and so can a kernel's prototype or a call of it.
-std::string add_guards(std::string_view text);
+std::string add_halt_parameters(std::string_view text);
 
 // Three ways to give a kernel a byte offset for each array, as extra parameters after its own. Macros can defeat the
 // first two, so their result may fail to build, or may lack the kernel.

@@ -37,7 +37,7 @@ KernelState::KernelState(DeviceState& target, const Compiled& compiled, Signatur
       where(formatted("{}: kernel {}", source_name, signature.name)),
       held(signature.parameters.size()) {
   has_outer_loops = compiled.has_outer_loops;
-  guarded = compiled.guarded;
+  haltable = compiled.haltable;
   const std::string action = "load " + where;
   handle = create_handle();
   std::size_t most = 0;

@@ -38,7 +38,7 @@ struct KernelState : std::enable_shared_from_this<KernelState> {
   unsigned loop_ranks = 0;       ///< As loop_ranks() gives them.
   bool has_outer_loops = false;  ///< As its program.
   bool adopted = false;
-  std::shared_ptr<GuardedProgram> guarded;  ///< As its program.
+  std::shared_ptr<HaltableProgram> haltable;  ///< As its program.
 
   std::atomic<bool> launched = false;
   std::mutex mutex;  ///< Held from the first clSetKernelArg until the launch is enqueued.

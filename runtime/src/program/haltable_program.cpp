@@ -1,4 +1,4 @@
-#include "program/guarded_program.hpp"
+#include "program/haltable_program.hpp"
 
 #include <algorithm>
 
@@ -8,11 +8,11 @@
 
 namespace gridloom::detail {
 
-std::shared_ptr<KernelState> GuardedProgram::twin_of(const KernelState& kernel, std::int64_t group_size) {
+std::shared_ptr<KernelState> HaltableProgram::twin_of(const KernelState& kernel, std::int64_t group_size) {
   const std::scoped_lock lock(mutex_);
   if (!compiled_) {
     Source edited = source_;
-    for (std::string& text : edited.texts) text = add_guards(text);
+    for (std::string& text : edited.texts) text = add_halt_parameters(text);
     try {
       compiled_ = compile(kernel.device, edited, options_, Author::library);
     } catch (const BuildError&) {

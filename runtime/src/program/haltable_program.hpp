@@ -9,12 +9,12 @@
 
 namespace gridloom::detail {
 
-class GuardedProgram {
+class HaltableProgram {
  public:
-  GuardedProgram(Source source, BuildOptions options) : source_(std::move(source)), options_(std::move(options)) {}
+  HaltableProgram(Source source, BuildOptions options) : source_(std::move(source)), options_(std::move(options)) {}
 
-  /// The twin of one of the program's kernels, as add_guards() describes it. The first call builds them all. Null if
-  /// the edit fails, or the twin cannot run in groups of this size.
+  /// The twin of one of the program's kernels, as add_halt_parameters() describes it. The first call builds them all.
+  /// Null if the edit fails, or the twin cannot run in groups of this size.
   std::shared_ptr<KernelState> twin_of(const KernelState& kernel, std::int64_t group_size);
 
  private:
