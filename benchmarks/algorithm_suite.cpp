@@ -26,12 +26,6 @@ void note_scratch(const Prepared& ours, std::int64_t input_bytes) {
                                                         static_cast<double>(input_bytes)));
 }
 
-Judge equal_to(std::vector<float> expected) {
-  return [all = std::make_shared<std::vector<float>>(std::move(expected))](Floats result) {
-    return std::equal(result.begin(), result.end(), all->begin(), all->end()) ? 0 : 1;
-  };
-}
-
 double boost_target() { return on_gpu() ? 3 : 2; }
 
 void scan() {

@@ -164,3 +164,67 @@ TEST_CASE("a scan that cannot be right is refused") {
   exclusive_scan(x, x, 0);
   CHECK(x.to_vector() == std::vector{0, 2, 9, 10});
 }
+
+TEST_CASE("each line along an axis has the bits of its own scan", "[kernels]") {
+  ON_EACH_SCHEDULE();
+  const std::int64_t length = test::simulated() ? 200 : 70'001;
+  const Array<float, 3> x(Shape{2, length, 3}, test::random_values<float>(6 * length));
+  const Array<float, 3> got(x.shape());
+  const Array<float, 3> expected(x.shape());
+  inclusive_scan(x, got, Axis{1});
+  for (int line = 0; line < 6; ++line)
+    inclusive_scan(x.section(line / 3, Range{length}, line % 3), expected.section(line / 3, Range{length}, line % 3));
+  CHECK_SAME(got.to_vector(), expected.to_vector());
+  inclusive_scan(x.permuted(0, 2, 1), got.permuted(0, 2, 1), Axis{-1});
+  CHECK_SAME(got.to_vector(), expected.to_vector());
+  CHECK_REFUSED(inclusive_scan(x, got, Axis{3}), ArgumentError, "inclusive_scan: there is no axis 3");
+}
+
+TEST_CASE("each segment has the bits of its own scan, and nothing outside them changes", "[kernels]") {
+  ON_EACH_SCHEDULE();
+  std::vector<std::int64_t> offsets{130};
+  for (const int length : {0, 1, 63, 0, 64, 65, test::simulated() ? 300 : 70'001, 5, 0})
+    offsets.push_back(offsets.back() + length);
+  const Array<float> x(test::random_values<float>(offsets.back() + 9));
+  const Array<float> expected = x.clone();
+  for (std::size_t k = 1; k < offsets.size(); ++k) {
+    const Array<float> segment = expected.slice(offsets[k - 1], offsets[k]);
+    exclusive_scan(segment, segment, 0.5f);
+  }
+  exclusive_scan(x, x, 0.5f, Segments(offsets));
+  CHECK_SAME(x.to_vector(), expected.to_vector());
+}
+
+TEST_CASE("runs and selections can leave their counts on the device, and so be captured") {
+  ON_EACH_SCHEDULE();
+  const Array<int> keys(8);
+  const Array<std::int64_t> counts(4);
+  const KeyedValues<int, std::int64_t> sums{Array<int>(8), Array<std::int64_t>(8)};
+  const KeyedValues<int, std::int64_t> lengths{Array<int>(8), Array<std::int64_t>(8)};
+  const Array<int> odd(8);
+  const Array<int> distinct(8);
+  const auto is_odd = [](auto key) { return key % 2 == 1; };
+  const Graph graph = capture([&] {
+    reduce_by_key(keys, keys, sums, counts.slice(0, 1));
+    run_lengths(keys, lengths, counts.slice(1, 2));
+    copy_if(keys, odd, counts.slice(2, 3), is_odd);
+    unique(keys, distinct, counts.slice(3, 4));
+  });
+  copy(std::vector{5, 5, 2, 7, 7, 7, 2, 2}, keys);
+  graph.run();
+  CHECK_SAME(counts.to_vector(), std::vector<std::int64_t>{4, 4, 5, 4});
+  CHECK_SAME(sums.values.slice(0, 4).to_vector(), std::vector<std::int64_t>{10, 2, 21, 4});
+  CHECK_SAME(lengths.values.slice(0, 4).to_vector(), std::vector<std::int64_t>{2, 1, 3, 2});
+  CHECK_SAME(lengths.keys.to_vector(), distinct.to_vector());
+  CHECK_SAME(distinct.to_vector(), std::vector{5, 2, 7, 2, 0, 0, 0, 0});
+  CHECK_SAME(odd.to_vector(), std::vector{5, 5, 7, 7, 7, 0, 0, 0});
+  if (schedule != 0) return;
+  CHECK_SAME(run_lengths(keys).values.to_vector(), std::vector<std::int64_t>{2, 1, 3, 2});
+  run_lengths(keys.slice(0, 0), lengths, counts.slice(0, 1));
+  copy_if(keys.slice(0, 0), odd, counts.slice(1, 2), is_odd);
+  CHECK_SAME(counts.to_vector(), std::vector<std::int64_t>{0, 0, 5, 4});
+  CHECK_REFUSED(copy_if(keys, odd.slice(0, 7), counts.slice(0, 1), is_odd), ArgumentError, "room for all 8");
+  CHECK_REFUSED(unique(keys, distinct, counts), ArgumentError, "has 4 elements, and must have one");
+  CHECK_REFUSED(run_lengths(keys, {keys, lengths.values}, counts.slice(0, 1)), ArgumentError, "overlaps an input");
+  CHECK_REFUSED(capture([&] { static_cast<void>(unique(keys)); }), ArgumentError, "count of unique", "the count");
+}

@@ -139,6 +139,23 @@ Prepared sort(Floats x) {
           out};
 }
 
+namespace {
+struct Larger {
+  __device__ bool operator()(float a, float b) const { return a > b; }
+};
+}  // namespace
+
+Prepared merge_sort(Floats x) {
+  const Buffer<float> keys(x.size());
+  return {with_scratch([keys](void* scratch, std::size_t& bytes) {
+            return cub::DeviceMergeSort::StableSortKeys(scratch, bytes, keys.data(), keys.size(), Larger());
+          }),
+          keys, [keys, in = Buffer<float>(x)] {
+            check(cudaMemcpy(keys.data(), in.data(), in.size() * sizeof(float), cudaMemcpyDeviceToDevice));
+            check(cudaDeviceSynchronize());
+          }};
+}
+
 // cuBLAS is column-major, so it sees each matrix transposed.
 
 Prepared transpose(Floats x, std::int64_t columns) {

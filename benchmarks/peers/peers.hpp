@@ -2,6 +2,7 @@
 /// Other libraries doing the benchmarks' jobs. Each function copies its inputs to memory of the peer's own.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <memory>
@@ -24,6 +25,12 @@ struct Prepared {
 
 /// Gives the relative error of a result.
 using Judge = std::function<double(Floats)>;
+
+inline Judge equal_to(std::vector<float> expected) {
+  return [all = std::make_shared<std::vector<float>>(std::move(expected))](Floats result) {
+    return std::equal(result.begin(), result.end(), all->begin(), all->end()) ? 0 : 1;
+  };
+}
 
 inline Contender contender(std::string name, const Prepared& job, const Judge& judge, double target = 0) {
   if (!job.setting.empty()) name += " (" + job.setting + ")";
@@ -136,6 +143,13 @@ namespace parallel_stl {
 Prepared scan(Floats x);
 Prepared select(Floats x, float limit);
 Prepared sort(Floats x);
+/// Each row apart, with a comparison that puts the larger first.
+Prepared stable_sort(Floats x, std::int64_t columns);
+Prepared merge(Floats a, Floats b);
+/// Gives the elements at the places that it finds.
+Prepared lower_bound(Floats sorted, Floats wanted);
+Prepared largest(Floats x, std::int64_t k);
+Prepared scan_rows(Floats x, std::int64_t columns);
 }  // namespace parallel_stl
 
 namespace clblast {
@@ -161,6 +175,8 @@ Prepared scan(Floats x);
 Prepared select(Floats x, float limit);
 Prepared histogram(Floats x, int bins, float high);
 Prepared sort(Floats x);
+/// With a comparison that puts the larger first.
+Prepared merge_sort(Floats x);
 
 LoopPeers exact_loops();    ///< With -fmad=false.
 LoopPeers default_loops();  ///< With nvcc's defaults, which fuse a product into a sum.

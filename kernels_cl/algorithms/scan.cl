@@ -1,16 +1,5 @@
-// A scan (see scan_tree.cl) of loom_read(i), which gives each result to loom_write(i, loom_finish(result)).
-// The tree's values are lanes: LOOM_LANE consecutive elements, joined from left to right.
-#include <algorithms/scan_tree.cl>
-
-// An inclusive scan of one lane, in place.
-LOOM_INLINE void loom_run_along(const loom_context* c, loom_value* lane) {
-  LOOM_EACH(k, LOOM_LANE - 1) lane[k + 1] = loom_join(c, lane[k], lane[k + 1]);
-}
-
-LOOM_INLINE loom_value loom_result(const loom_context* c, loom_prefix prefix, const loom_value* lane, int k) {
-  if (LOOM_EXCLUSIVE && k == 0) return loom_finish(c, prefix.value);
-  return loom_finish(c, loom_extend(c, prefix, lane[k - LOOM_EXCLUSIVE]).value);
-}
+// The scan of a whole input, in the order of scan_run.cl.
+#include <algorithms/scan_run.cl>
 
 #if LOOM_GROUP > 1
 
@@ -76,60 +65,17 @@ LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
 
 #else
 
-// On a CPU a tile is a work-item's `run`. `pending[k]` is a finished subtree of 2^k lanes wherever bit k of their count
-// is set.
-LOOM_INLINE int loom_push_lane(const loom_context* c, loom_value* pending, uint before, loom_value subtree) {
-  int level = 0;
-  for (; (before >> level & 1) != 0; ++level) subtree = loom_join(c, pending[level], subtree);
-  pending[level] = subtree;
-  return level;
-}
-
-// Computes each run's total. A partial run can only be the last, whose total is never needed, so this assumes full
-// runs.
+// On a CPU a tile is a work-item's `run`. A partial one can only be the last, whose total is never needed.
 LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
   const loom_context context = LOOM_CONTEXT;
-  const loom_context* c = &context;
-  const long start = get_group_id(0) * run;
-  loom_value pending[32];
-  int top = 0;
-  for (uint number = 0; number < run / LOOM_LANE; ++number) {
-    loom_value lane[LOOM_LANE];
-    LOOM_EACH(k, LOOM_LANE) lane[k] = loom_read(c, start + (long)number * LOOM_LANE + k);
-    loom_run_along(c, lane);
-    top = loom_push_lane(c, pending, number, lane[LOOM_LANE - 1]);
-  }
-  LOOM_ARRAY(loom_value, state)[get_group_id(0)] = pending[top];
+  LOOM_ARRAY(loom_value, state)[get_group_id(0)] = loom_total_of_run(&context, get_group_id(0) * run, 1, run);
 }
 
 LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
   const loom_context context = LOOM_CONTEXT;
-  const loom_context* c = &context;
-  long at = get_group_id(0) * run;
-  const long end = min(at + run, space.count[0]);
-  loom_prefix prefix = loom_before_tile(c, LOOM_ARRAY(const char, state), get_group_id(0));
-  loom_value pending[32];
-  loom_prefix before[32];  // The prefix before each pending subtree.
-  for (uint number = 0; at + LOOM_LANE <= end; ++number, at += LOOM_LANE) {
-    loom_value lane[LOOM_LANE];
-    LOOM_EACH(k, LOOM_LANE) lane[k] = loom_read(c, at + k);
-    loom_run_along(c, lane);
-    if (prefix.exists) {
-      LOOM_EACH(k, LOOM_LANE) loom_write(c, at + k, loom_result(c, prefix, lane, k));
-    } else {
-      LOOM_EACH(k, LOOM_LANE) loom_write(c, at + k, loom_finish(c, lane[k]));
-    }
-    const int level = loom_push_lane(c, pending, number, lane[LOOM_LANE - 1]);
-    if (level > 0) prefix = before[level - 1];
-    before[level] = prefix;
-    prefix = loom_extend(c, prefix, pending[level]);
-  }
-  loom_value last[LOOM_LANE];
-  for (int k = 0; at + k < end; ++k) {
-    last[k] = loom_read(c, at + k);
-    if (k > 0) last[k] = loom_join(c, last[k - 1], last[k]);
-    loom_write(c, at + k, loom_result(c, prefix, last, k));
-  }
+  const long at = get_group_id(0) * run;
+  loom_scan_run(&context, at, 1, min(run, space.count[0] - at),
+                loom_before_tile(&context, LOOM_ARRAY(const char, state), get_group_id(0)));
 }
 
 #endif

@@ -39,12 +39,14 @@ LOOM_INLINE loom_prefix loom_extend(const loom_context* c, loom_prefix prefix, l
 
 // Reduce-then-scan: loom_totals stores each tile's total, launches of this kernel build a tree of the totals, and the
 // last pass reads each tile's prefix from that tree.
+#ifndef LOOM_LINES
 LOOM_KERNEL void loom_sweep_totals(LOOM_PARAMETERS, LOOM_OUTPUT(totals), long tiles, long stride) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   const long first = get_global_id(0) * (long)LOOM_TEAM;
   LOOM_SWEEP(LOOM_ARRAY(loom_value, totals) + first * stride, stride, min(tiles / stride - first, (long)LOOM_TEAM))
 }
+#endif
 
 LOOM_INLINE loom_prefix loom_before_tile(const loom_context* c, global const char* totals, uint tile) {
   loom_prefix prefix = loom_first_prefix(c);
@@ -58,6 +60,6 @@ LOOM_INLINE loom_prefix loom_before_tile(const loom_context* c, global const cha
 
 #endif
 
-#if LOOM_GROUP > 1
+#if LOOM_GROUP > 1 && !defined(LOOM_LINES)
 #include <algorithms/scan_team.cl>
 #endif

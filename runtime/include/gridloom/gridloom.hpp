@@ -37,6 +37,7 @@
 #include <gridloom/reusable_event.hpp>
 #include <gridloom/running_reduction.hpp>
 #include <gridloom/scan.hpp>
+#include <gridloom/search.hpp>
 #include <gridloom/select.hpp>
 #include <gridloom/shared.hpp>
 #include <gridloom/shutdown.hpp>

@@ -106,6 +106,8 @@ class Segments {
     return detail::deliver_array<R, 1>(target, run);
   }
 
+  [[nodiscard]] detail::SegmentPlan& plan() const { return *plan_; }
+
  private:
   void plan(std::vector<std::int64_t> offsets);
 

@@ -4,9 +4,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include <gridloom/detail/equal.hpp>
+#include <gridloom/ordering.hpp>
 #include <gridloom/parallel_for.hpp>
 #include <gridloom/reduce.hpp>
 
@@ -33,6 +35,8 @@ struct Selection {
   bool given = false;  ///< Whether the caller has set `out`.
   bool with_others = false;
   std::int64_t kept = 0;
+  std::optional<View> count{};  ///< If set, it gets that number in place of the host.
+  Event done{};                 ///< With `count`.
 };
 
 /// The recording holds two functions: a read, and whether to keep what it gives.
@@ -65,6 +69,27 @@ std::int64_t select_into(Recorder&& recorder, const Array<T, Rank>& x, Keeps kee
   return kept;
 }
 
+/// The same, with their number left in `count`.
+template <class T, int Rank, class U, class Keeps>
+Event select_and_count(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps, const Array<U>& out,
+                       const Array<std::int64_t>& count) {
+  return write_densely(out, Access::read_write, [&](const Array<U>& results) {
+    return select_lambda(std::move(recorder), x, keeps,
+                         {.in = {}, .out = results.view(), .given = true, .count = count.view()})
+        .done;
+  });
+}
+
+/// For unique(): whether an element differs from the one before it.
+template <class T, int Rank, class Same>
+auto first_of_run(const Array<T, Rank>& x, Same& equal) {
+  if constexpr (std::same_as<Same, Equal>) equal = equal_for(x);
+  return [&equal](const Array<T>& flat, const IndexValue& i, auto& value) {
+    Value<std::remove_const_t<T>> before = flat[select(i == 0, i, i - 1)];
+    return (i == 0) | !cast<bool>(equal(before, value));
+  };
+}
+
 template <class Predicate>
 auto by_value(Predicate& predicate) {
   return [&predicate](const auto&, const IndexValue&, auto& value) { return predicate(value); };
@@ -95,6 +120,14 @@ template <Recordable T, int Rank, SelectorOf<T> Predicate>
 Array<std::remove_const_t<T>> copy_if(const Array<T, Rank>& x, const Array<std::remove_const_t<T>>& out,
                                       Predicate predicate, detail::CallSite site = {}) {
   return out.slice(0, detail::select_into({"copy_if", site}, x, detail::by_value(predicate), out, false));
+}
+
+/// The same with no wait, so that a graph can hold it. `out` needs room for all of `x`, and `count[0]` gets the number
+/// that are kept.
+template <Recordable T, int Rank, SelectorOf<T> Predicate>
+Event copy_if(const Array<T, Rank>& x, const Array<std::remove_const_t<T>>& out, const Array<std::int64_t>& count,
+              Predicate predicate, detail::CallSite site = {}) {
+  return detail::select_and_count({"copy_if", site}, x, detail::by_value(predicate), out, count);
 }
 
 /// The elements whose places in `mask` are true, as a new array. Throws ArgumentError unless the arrays are as long.
@@ -132,18 +165,23 @@ Partition<T> partition(const Array<T>& x, const Array<T>& out, Predicate predica
 
 /// The first element of each run of equal ones, as a new array; sort first to remove all repeats. `equal(before,
 /// value)` compares an element with the one before it. It waits for their number.
-template <Recordable T, int Rank, class Equal = detail::Equal>
-requires requires(Equal equal, Value<std::remove_const_t<T>> value) {
-  { equal(value, value) } -> Operand;
-}
+template <Recordable T, int Rank, ComparisonOf<T> Equal = detail::Equal>
 [[nodiscard]] Array<std::remove_const_t<T>> unique(const Array<T, Rank>& x, Equal equal = {},
                                                    detail::CallSite site = {}) {
-  if constexpr (std::same_as<Equal, detail::Equal>) equal = detail::equal_for(x);
-  const auto begins = [&](const Array<T>& flat, const detail::IndexValue& i, auto& value) {
-    Value<std::remove_const_t<T>> before = flat[select(i == 0, i, i - 1)];
-    return (i == 0) | !cast<bool>(equal(before, value));
-  };
-  return detail::as_array<T>(detail::select_lambda({"unique", site}, x, begins).out);
+  return detail::as_array<T>(detail::select_lambda({"unique", site}, x, detail::first_of_run(x, equal)).out);
+}
+
+/// The same with no wait, as for copy_if().
+template <Recordable T, int Rank, std::same_as<std::remove_const_t<T>> U, ComparisonOf<T> Equal = detail::Equal>
+Event unique(const Array<T, Rank>& x, const Array<U>& out, const Array<std::int64_t>& count, Equal equal = {},
+             detail::CallSite site = {}) {
+  return detail::select_and_count({"unique", site}, x, detail::first_of_run(x, equal), out, count);
+}
+
+// Two arrays of one type would otherwise match std::unique just as well.
+template <Recordable T>
+Event unique(const Array<T>& x, const Array<T>& out, const Array<std::int64_t>& count, detail::CallSite site = {}) {
+  return gridloom::unique(Array<const T>(x), out, count, detail::Equal{}, site);
 }
 
 /// out[i] = x[indices[i]]. It waits to check the indices, and throws ArgumentError, with nothing changed, for one

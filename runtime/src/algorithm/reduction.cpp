@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <gridloom/detail/lines.hpp>
 #include <gridloom/error.hpp>
 #include <gridloom/running_reduction.hpp>
 #include <gridloom/tuning.hpp>
@@ -36,22 +37,14 @@ std::int64_t serial_run(const DeviceState& device, std::int64_t units, std::int6
   throw ArgumentError(formatted("{}: {}", reduction.name, problem));
 }
 
-int checked_axis(const Reduction& reduction, const Shape& shape, int axis) {
-  if (axis < -shape.rank() || axis >= shape.rank())
-    refuse(reduction, formatted("there is no axis {} in the shape {}", axis, to_string(shape)));
-  return axis < 0 ? axis + shape.rank() : axis;
-}
-
 Shape result_shape(const Reduction& reduction, const Shape& shape, const Target& target) {
   if (target.lines == Target::Lines::all) return 1;
   if (target.running != nullptr) refuse(reduction, "a running reduction has one result, and no axis or segments");
   if (target.lines == Target::Lines::segments) {
-    if (target.segments->end() > shape.size())
-      refuse(reduction,
-             formatted("the segments end at {}, beyond the {} elements", target.segments->end(), shape.size()));
+    target.segments->check_within(reduction.name, shape.size());
     return target.segments->count();
   }
-  const int axis = checked_axis(reduction, shape, target.axis);
+  const int axis = checked_axis(reduction.name, shape, target.axis);
   Shape rest;
   for (int other = 0; other < shape.rank(); ++other) {
     if (other != axis) rest.push_back(shape[other]);
@@ -158,10 +151,8 @@ void run_reduction(const Reduction& reduction, const Shape& shape, Target& targe
   } else if (target.shape.size() == 1) {
     reduce_all(reduction, {0, 0, shape.size()}, target.out, true);
   } else {
-    const int axis = checked_axis(reduction, shape, target.axis);
-    std::int64_t inner = 1;
-    for (int after = axis + 1; after < shape.rank(); ++after) inner *= shape[after];
-    reduce_axis(reduction, target.shape.size() / inner, shape[axis], inner, target.out);
+    const Lines lines = lines_of(reduction.name, shape, Axis{target.axis});
+    reduce_axis(reduction, lines.outer, lines.length, lines.inner, target.out);
   }
   if (target.host != nullptr) download(target.out, target.host, target.out.bytes);
 }

@@ -7,11 +7,13 @@
 #include <gridloom/select.hpp>
 
 #include "algorithm/reduction.hpp"
+#include "algorithm/scan_lines.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "emit/declarations.hpp"
 #include "ir/accesses.hpp"
 #include "launch/closure.hpp"
+#include "queue/capturing.hpp"
 #include "record/rules.hpp"
 
 namespace gridloom::detail {
@@ -70,10 +72,10 @@ class ScanPasses {
   void count_all(const View& counted) const {
     passes_.launch("loom_count_all", 1, {array_argument(state_), value_argument(tiles_), array_argument(counted)});
   }
-  void select(const View& out, const View& counted, std::int64_t all_kept) const {
-    passes_.launch("loom_select", tiles_ * passes_.group_size(),
-                   {value_argument(run_), array_argument(state_), array_argument(out), array_argument(counted),
-                    value_argument(all_kept)});
+  Event select(const View& out, const View& counted, std::int64_t all_kept) const {
+    return passes_.launch("loom_select", tiles_ * passes_.group_size(),
+                          {value_argument(run_), array_argument(state_), array_argument(out), array_argument(counted),
+                           value_argument(all_kept)});
   }
 
  private:
@@ -109,12 +111,27 @@ std::int64_t read_count(const View& counted) {
   return count;
 }
 
+void check_count(const Recording& recording, const View& count) {
+  if (count.bytes != sizeof(std::int64_t))
+    recording.fail(formatted("the array for the count has {} elements, and must have one", count.bytes / 8));
+  for (std::size_t number = 0; number < recording.arrays.size(); ++number) {
+    if (recording.overlaps(number, count)) recording.fail("the count overlaps what is read; use another array");
+  }
+}
+
 void check_selection(Recording& recording, const Selection& selection, std::int64_t size) {
   refuse_stores(recording, 1, "the predicate");
   for (std::size_t number = 0; number < recording.arrays.size(); ++number) {
     if (recording.overlaps(number, selection.out))
       recording.fail("the output overlaps what is read; use another array");
   }
+  if (selection.count) check_count(recording, *selection.count);
+  if (selection.count && selection.out.bytes < selection.in.bytes) {
+    recording.fail(
+        formatted("the output holds {} elements. The host will not know the count, so it needs room for all {}",
+                  selection.out.bytes / size, selection.in.bytes / size));
+  }
+  if (selection.count && overlap(*selection.count, selection.out)) recording.fail("the count lies in the output");
   if (selection.given && selection.with_others && selection.out.bytes != selection.in.bytes) {
     recording.fail(formatted("the input has {} elements and the output {}; they must have as many",
                              selection.in.bytes / size, selection.out.bytes / size));
@@ -132,12 +149,26 @@ void check_scan(const Recorder& recorder, const Indexed& in, const Indexed& out)
     recorder.recording().fail("the output overlaps the input in part; scan in place, or use another array");
 }
 
+void check_runs(const char* what, const Strided& keys, const Strided& values, const std::array<Strided, 3>& outputs) {
+  const auto refuse = [&](const std::string& problem) { throw ArgumentError(formatted("{}: {}", what, problem)); };
+  if (outputs[2].shape.size() != 1)
+    refuse(formatted("the array for the count has {} elements, and must have one", outputs[2].shape.size()));
+  for (std::size_t k = 0; k < outputs.size(); ++k) {
+    if (k < 2 && outputs[k].shape.size() < keys.shape.size()) {
+      refuse(formatted("an output holds {} elements. The host will not know the count, so it needs room for all {}",
+                       outputs[k].shape.size(), keys.shape.size()));
+    }
+    if (overlap(outputs[k], keys) || overlap(outputs[k], values) || overlap(outputs[k], outputs[(k + 1) % 3]))
+      refuse("an output overlaps an input or another output; use another array");
+  }
+}
+
 void check_keys_and_values(const char* what, std::int64_t keys, std::int64_t values) {
   if (keys != values)
     throw ArgumentError(formatted("{}: there are {} keys and {} values; they must be as many", what, keys, values));
 }
 
-Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive) {
+Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive, const Lines* lines) {
   refuse_stores(recording, 2, "the join");
   refuse_reading_the_output(recording);
   const Layout& layout = recording.result_of(0);
@@ -155,11 +186,18 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive) {
   // The lane's length is part of the order.
   const std::int64_t lane = size <= 4 ? 16 : size <= 8 ? 8 : 4;
   const std::int64_t held = 2 * lane * size <= tuning(Device(closure.device())).scan.bytes_per_item ? 2 * lane : lane;
-  ScanPasses passes(closure, recording, count, "scan.cl",
-                    formatted("#define LOOM_EXCLUSIVE {:d}\n#define LOOM_LANE {}\n", exclusive, lane),
-                    {size, held, (held + 2) * size, true}, functions);
-  passes.prepare(false);
-  Event event = passes.scan();
+  const std::string order = formatted("#define LOOM_EXCLUSIVE {:d}\n#define LOOM_LANE {}\n", exclusive, lane);
+  Event event;
+  if (lines != nullptr && (lines->segments != nullptr || lines->length != count)) {
+    const DeviceSpace space = to_device_space(count);
+    const auto recipe = [&] { return closure.recipe(functions); };
+    event = scan_lines({recording.what(), closure.device(), closure.key(), recipe, closure.arguments_after(space)},
+                       order, *lines, size);
+  } else {
+    ScanPasses passes(closure, recording, count, "scan.cl", order, {size, held, (held + 2) * size, true}, functions);
+    passes.prepare(false);
+    event = passes.scan();
+  }
   closure.check_indices();
   return event;
 }
@@ -169,14 +207,23 @@ void select_recorded(Recording& recording, Selection& selection) {
   const auto size = to_index(layout.size);
   const std::int64_t count = selection.in.bytes / size;
   check_selection(recording, selection, size);
-  const Closure closure(recording, {.space = count, .others = std::array{array_argument(selection.out)}});
+  if (!selection.count) {
+    refuse_inside_capture(formatted("wait for the count of {}", recording.what()),
+                          "Give copy_if or unique arrays for the output and the count");
+  }
+  const View given_count = selection.count.value_or(View());
+  const Closure closure(
+      recording, {.space = count, .others = std::array{array_argument(selection.out), array_argument(given_count)}});
   const Device device(closure.device());
   const auto make_room = [&](std::int64_t elements) {
     if (!selection.given) selection.out = allocate(device, elements * size, Contents::uninitialized);
     if (selection.out.bytes < elements * size)
       recording.fail(formatted("{} elements are kept, but the output holds {}", elements, selection.out.bytes / size));
   };
-  if (count == 0) return make_room(0);
+  if (count == 0) {
+    fill(given_count, &count, sizeof(count));
+    return make_room(0);
+  }
   const auto functions = [&](const ir::Emitter& code) {
     return formatted("{}#define LOOM_ELEMENT {}\n{}{}", code.context(), stored_type(layout),
                      code.function(0, "loom_read", ", long i"),
@@ -191,9 +238,12 @@ void select_recorded(Recording& recording, Selection& selection) {
                     formatted("#define LOOM_PARTITION {:d}\n#define LOOM_COUNT {}\n", selection.with_others,
                               count > UINT32_MAX ? "long" : "uint"),
                     {count > UINT32_MAX ? 8 : 4, held, 20, has_room && !selection.with_others}, functions);
-  const View counted = allocate_result(closure.device(), sizeof(std::int64_t));
+  const View counted = selection.count ? given_count : allocate_result(closure.device(), sizeof(std::int64_t));
   passes.prepare(true);
-  if (passes.single()) {
+  if (selection.count) {
+    if (!passes.single()) passes.count_all(counted);
+    selection.done = passes.select(selection.out, counted, 0);
+  } else if (passes.single()) {
     make_room(count);
     passes.select(selection.out, counted, 0);
     selection.kept = read_count(counted);

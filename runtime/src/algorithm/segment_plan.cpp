@@ -39,6 +39,19 @@ SegmentPlan::SegmentPlan(std::vector<std::int64_t> offsets) : offsets_(std::move
     throw ArgumentError(formatted("Segments: offset {} is {}, less than the {} before it", fall - offsets_.begin(),
                                   *fall, *(fall - 1)));
   }
+  for (std::size_t k = 1; k < offsets_.size(); ++k) longest_ = std::max(longest_, offsets_[k] - offsets_[k - 1]);
+}
+
+void SegmentPlan::check_within(std::string_view what, std::int64_t elements) const {
+  if (end() > elements)
+    throw ArgumentError(formatted("{}: the segments end at {}, beyond the {} elements", what, end(), elements));
+}
+
+View SegmentPlan::offsets_on(const Device& device) {
+  const std::scoped_lock lock(mutex_);
+  View& uploaded = uploaded_offsets_[&device.state()];
+  if (!uploaded.storage) uploaded = allocate_copy(device, offsets_.data(), std::ssize(offsets_) * 8);
+  return uploaded;
 }
 
 const SegmentPlan::Lists& SegmentPlan::lists(const Device& device, const Cutting& cutting) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -37,13 +38,20 @@ class SegmentPlan {
 
   [[nodiscard]] std::int64_t count() const { return std::ssize(offsets_) - 1; }
   [[nodiscard]] std::int64_t end() const { return offsets_.back(); }
+  [[nodiscard]] const std::vector<std::int64_t>& offsets() const { return offsets_; }
+  [[nodiscard]] std::int64_t longest() const { return longest_; }
+  /// Throws an ArgumentError, which starts with `what`, if the segments end beyond so many elements.
+  void check_within(std::string_view what, std::int64_t elements) const;
+  View offsets_on(const Device& device);
   const Lists& lists(const Device& device, const Cutting& cutting);
 
  private:
   [[nodiscard]] Lists make_lists(const Device& device, const Cutting& cutting) const;
 
   std::vector<std::int64_t> offsets_;
+  std::int64_t longest_ = 0;
   std::mutex mutex_;
+  std::map<const DeviceState*, View> uploaded_offsets_;
   std::map<std::tuple<const DeviceState*, std::int64_t, std::vector<std::int64_t>>, Lists> lists_;
 };
 

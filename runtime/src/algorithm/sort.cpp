@@ -102,6 +102,10 @@ Event sort(Scalar scalar, const View& keys, Order order) { return radix_sort("so
 
 void check_sort_by_key(const Strided& keys, const Strided& values) {
   check_keys_and_values("sort_by_key", keys.shape.size(), values.shape.size());
+  if (keys.shape != values.shape) {
+    throw ArgumentError(formatted("sort_by_key: the keys are {} and the values {}; they must have one shape",
+                                  to_string(keys.shape), to_string(values.shape)));
+  }
   if (overlap(keys, values)) throw ArgumentError("sort_by_key: the keys and the values overlap; use two arrays");
 }
 
@@ -109,11 +113,16 @@ Event sort_by_key(Scalar scalar, const View& keys, const View& values, std::int6
   return radix_sort("sort_by_key", scalar, keys, values, value_size, order);
 }
 
+Array<std::int64_t> counting_up(const Device& device, std::int64_t count) {
+  auto indices = Array<std::int64_t>::uninitialized(device, count);
+  own_loop("parallel_for", count, [&](const IndexValue& i) { indices[i] = i; }, {"argsort", 0});
+  return indices;
+}
+
 Array<std::int64_t> argsort(Scalar scalar, const View& keys, Order order) {
   const View sorted = allocate(device_of(keys), keys.bytes, Contents::uninitialized);
   copy(keys, sorted);
-  auto indices = Array<std::int64_t>::uninitialized(device_of(keys), keys.bytes / size_of(scalar));
-  own_loop("parallel_for", indices.size(), [&](const IndexValue& i) { indices[i] = i; }, {"argsort", 0});
+  Array<std::int64_t> indices = counting_up(device_of(keys), keys.bytes / size_of(scalar));
   radix_sort("argsort", scalar, sorted, indices.view(), sizeof(std::int64_t), order);
   return indices;
 }

@@ -1,0 +1,80 @@
+// Scans along an axis or in segments. Each line has the order of scan_run.cl, as if it were alone.
+//
+// A line is cut into pieces of `run` elements, which a work-item takes whole. The totals of a line's pieces lie side by
+// side, and form its tree. LOOM_SEGMENTS says which kind of lines these are.
+#define LOOM_LINES
+#define LOOM_SINGLE_PASS 0
+#include <algorithms/scan_run.cl>
+
+typedef struct {
+  long length, inner;  // Of an axis. For segments, `length` is their number.
+  long run;
+  long pieces;  // Of all lines.
+  long each;    // Consecutive pieces for each work-item.
+} loom_lines;
+
+typedef struct {
+  long at, stride;
+  long left;    // Elements from `at` to its line's end. If there are none, this is no piece.
+  long number;  // Within its line.
+  long totals;  // The place of its line's first total.
+} loom_piece;
+
+LOOM_INLINE loom_piece loom_piece_of(loom_lines lines, global const long* offsets, long index) {
+#if LOOM_SEGMENTS
+  // The pieces of segment s start at offsets[s] / run + s. That leaves room for all, and needs no sum over segments.
+  const int shift = 63 - clz(lines.run);
+  long line = 0;
+  for (long end = lines.length; end - line > 1;) {
+    const long middle = (line + end) / 2;
+    if ((offsets[middle] >> shift) + middle <= index) {
+      line = middle;
+    } else {
+      end = middle;
+    }
+  }
+  const long first = (offsets[line] >> shift) + line, at = offsets[line] + (index - first) * lines.run;
+  const loom_piece piece = {at, 1, index < first ? 0 : offsets[line + 1] - at, index - first, first};
+#else
+  const long in_line = (lines.length + lines.run - 1) / lines.run;
+  const long across = index % lines.inner, number = index / lines.inner % in_line,
+             outer = index / lines.inner / in_line;
+  const loom_piece piece = {(outer * lines.length + number * lines.run) * lines.inner + across, lines.inner,
+                            lines.length - number * lines.run, number, (outer * lines.inner + across) * in_line};
+#endif
+  return piece;
+}
+
+#define LOOM_LINES_PARAMETERS LOOM_PARAMETERS, loom_lines lines, LOOM_INPUT(offsets), LOOM_OUTPUT(totals)
+#define LOOM_EACH_PIECE(piece)                                                                                        \
+  const loom_context context = LOOM_CONTEXT;                                                                          \
+  const loom_context* c = &context;                                                                                   \
+  for (long index = get_global_id(0) * lines.each, end = min(index + lines.each, lines.pieces); index < end; ++index) \
+    for (loom_piece piece = loom_piece_of(lines, LOOM_ARRAY(const long, offsets), index); piece.left > 0;             \
+         piece.left = 0)
+
+// A line's last piece needs no total.
+LOOM_KERNEL void loom_totals(LOOM_LINES_PARAMETERS) {
+  LOOM_EACH_PIECE(piece) {
+    if (piece.left <= lines.run) continue;
+    LOOM_ARRAY(loom_value, totals)
+    [piece.totals + piece.number] = loom_total_of_run(c, piece.at, piece.stride, lines.run);
+  }
+}
+
+LOOM_KERNEL void loom_sweep_totals(LOOM_LINES_PARAMETERS, long stride) {
+  LOOM_EACH_PIECE(piece) {
+    if ((piece.number & (stride * LOOM_TEAM - 1)) != 0) continue;
+    global loom_value* tree = LOOM_ARRAY(loom_value, totals) + piece.totals + piece.number;
+    const long subtrees = min((piece.left - 1) / lines.run / stride, (long)LOOM_TEAM);
+    LOOM_SWEEP(tree, stride, subtrees)
+  }
+}
+
+LOOM_KERNEL void loom_scan(LOOM_LINES_PARAMETERS) {
+  LOOM_EACH_PIECE(piece) {
+    const loom_prefix prefix =
+        loom_before_tile(c, (global const char*)(LOOM_ARRAY(loom_value, totals) + piece.totals), piece.number);
+    loom_scan_run(c, piece.at, piece.stride, min(piece.left, lines.run), prefix);
+  }
+}

@@ -1,0 +1,54 @@
+#include "algorithm/scan_lines.hpp"
+
+#include <algorithm>
+
+#include "algorithm/segment_plan.hpp"
+#include "base/arithmetic.hpp"
+#include "base/format.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+/// As loom_lines in scan_lines.cl.
+struct Pieces {
+  std::int64_t length;
+  std::int64_t inner;
+  std::int64_t run;
+  std::int64_t count;
+  std::int64_t each;
+};
+
+}  // namespace
+
+Event scan_lines(const Algorithm& algorithm, const std::string& preface, const Lines& lines, std::int64_t value_bytes) {
+  DeviceState& device = algorithm.device;
+  SegmentPlan* segments = lines.segments;
+  const std::int64_t longest = segments != nullptr ? segments->longest() : lines.length;
+  if (longest == 0) return {};
+  const ScanTuning tuned = tuning(Device(device)).scan;
+  const Passes passes(algorithm, "scan_lines.cl", tuned.group_size,
+                      formatted("{}#define LOOM_SEGMENTS {:d}\n", preface, segments != nullptr));
+  // Short pieces fill a GPU, and keep the rows that neighbouring columns share in a CPU's cache.
+  constexpr std::int64_t short_run = 64;
+  const std::int64_t share = elements_in_run(device, lines.outer * lines.length * lines.inner, tuned.runs_per_unit);
+  const std::int64_t run = passes.serial() && lines.inner == 1 ? share : short_run;
+  Pieces pieces{lines.length, lines.inner, run, lines.outer * lines.inner * ceil_div(lines.length, run), 1};
+  if (segments != nullptr) pieces = {segments->count(), 1, run, segments->end() / run + segments->count(), 1};
+  if (passes.serial() && device.quirks.loop_limit == 0)
+    pieces.each = ceil_div(pieces.count, device.capabilities.compute_units * tuned.runs_per_unit);
+
+  const View offsets = segments != nullptr ? segments->offsets_on(Device(device)) : View();
+  const std::int64_t most_totals = ceil_div(longest, run) - 1;
+  const View totals =
+      allocate(Device(device), most_totals != 0 ? pieces.count * value_bytes : 0, Contents::uninitialized);
+  const auto launch = [&](std::string_view kernel, const auto&... more) {
+    return passes.launch(kernel, ceil_div(pieces.count, pieces.each),
+                         {value_argument(pieces), array_argument(offsets), array_argument(totals), more...});
+  };
+  if (most_totals != 0) launch("loom_totals");
+  for (std::int64_t stride = 1; most_totals / stride > 1; stride *= team_size)
+    launch("loom_sweep_totals", value_argument(stride));
+  return launch("loom_scan");
+}
+
+}  // namespace gridloom::detail
