@@ -7,9 +7,23 @@
 
 namespace {
 
+struct Padded {
+  std::int8_t flag;
+  int value;
+};
+GRIDLOOM_STRUCT(Padded, flag, value);
+
 const Program& adding_program() {
   static const Program program = Program::from_source(R"(#include <gridloom/grid.cl>
-    kernel void add(loom_space space, int amount, global int* x) { LOOM_FOR(space, i) x[i] += amount; })");
+    kernel void add(loom_space space, int amount, global int* x) { LOOM_FOR(space, i) x[i] += amount; }
+    kernel void idle(void) {}
+    kernel void either(global int* x)
+    #if 0
+    { *x -= 1; }
+    #else
+    { *x += 1; }
+    #endif
+  )");
   return program;
 }
 
@@ -137,6 +151,24 @@ TEST_CASE("an array made inside a capture starts afresh in each run") {
   CHECK_SAME(kept.to_vector(), all_of(3, 1));
 }
 
+TEST_CASE("an array that is made inside and kept starts afresh whoever has changed it, down to its padding") {
+  Array<int> given;
+  Array<Padded> padded;
+  const Array<int> total(2);
+  const Graph inner = capture([&] {
+    const Array<int> unused(100);
+    given = Array<int>(std::vector{5, 6});
+    padded = Array<Padded>(2);
+    parallel_for(2, [&](auto i) { padded[i] = make<Padded>(1, total[i] += given[i]); });
+  });
+  const Graph graph = capture([&] { inner.run(); });
+  graph.run();
+  given.fill(100);
+  padded.reinterpret<int>().fill(-1);
+  graph.run();
+  CHECK_SAME(padded.reinterpret<int>().to_vector(), std::vector{1, 10, 1, 12});
+}
+
 TEST_CASE("a graph keeps its arrays alive, and its temporaries share memory") {
   const std::int64_t n = 1 << 16;
   const Array<int> x(test::random_values<int>(n));
@@ -232,12 +264,25 @@ TEST_CASE("run_until stops after the very run that meets its test", "[kernels]")
 
 TEST_CASE("run_until submits many runs before it waits") {
   if (!test::needs(test::shim_is_linked(), "a static library")) return;
-  const Array<int> x(70);
+  const Array<int> x = Array<int>(73).slice(3, 73);
   const Graph graph = capture([&] { adding_program().kernel("add")(70, 1, x); });
   current_device().wait();
   static_cast<void>(test::deepest_backlog());
   CHECK(graph.run_until([&] { return x[0] == 200; }, 1000) == 200);
   CHECK(test::deepest_backlog() >= 32);
+}
+
+TEST_CASE("run_until is exact for a kernel that cannot be turned off, and for a test on another device") {
+  const Array<int> x(1);
+  const Array<int> far(test::counterpart(), 1);
+  Graph graph = capture([&] { adding_program().kernel("either")(Grid{.global = 1}, x); });
+  CHECK(graph.run_until([&] { return x[0] == 3; }, 100) == 3);
+  graph = capture([&] {
+    test::increment(far);
+    test::increment(x);
+  });
+  CHECK(graph.run_until([&] { return far[0] == 4; }, 100) == 4);
+  CHECK(host_value(x[0]) == 7);
 }
 
 TEST_CASE("what a graph cannot repeat is refused with its remedy, and nothing runs") {
@@ -264,6 +309,11 @@ TEST_CASE("what a graph cannot repeat is refused with its remedy, and nothing ru
   CHECK_REFUSED(inside([&] { add(8, host_value(amount * 2), x); }), ArgumentError, "read a Parameter");
   CHECK_REFUSED(inside([&] { amount = 2; }), ArgumentError, "assign to a Parameter");
   CHECK_REFUSED(inside([&] { add(8, wide, x); }), ArgumentError, "argument 1", "Parameter<int");
+  CHECK_REFUSED(inside([&] { parallel_for(1, [&](auto i) { x[i] = amount.value(); }); }), ArgumentError, "Value(p)");
+  CHECK_REFUSED(call(current_stream(), [&] { static_cast<void>(amount.value()); }).wait(), ArgumentError,
+                "host function cannot read a Parameter");
+  CHECK_REFUSED(inside([&] { static_cast<void>(gather(x, x)); }), ArgumentError, "gather's indices", "parallel_for");
+  CHECK_REFUSED(inside([&] { static_cast<void>(run_lengths(x)); }), ArgumentError, "count of run_lengths");
   CHECK_REFUSED(inside([&] { total.add(x); }), ArgumentError, "running reduction");
   CHECK_REFUSED(inside([&] { empty.run_until([] { return true; }, 1); }), ArgumentError, "run_until");
   CHECK_REFUSED(inside([&] { interop::enqueue({}, [](auto, const auto&) {}); }), ArgumentError, "foreign commands");

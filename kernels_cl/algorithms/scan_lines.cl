@@ -1,7 +1,8 @@
 // Scans along an axis or in segments. Each line has the order of scan_run.cl, as if it were alone.
 //
 // A line is cut into pieces of `run` elements, which a work-item takes whole. The totals of a line's pieces lie side by
-// side, and form its tree. LOOM_SEGMENTS says which kind of lines these are.
+// side, and form its tree. LOOM_SEGMENTS says which kind of lines these are, and LOOM_ROWS that
+// `inner` is 1.
 #define LOOM_LINES
 #define LOOM_SINGLE_PASS 0
 #include <algorithms/scan_run.cl>
@@ -36,6 +37,11 @@ LOOM_INLINE loom_piece loom_piece_of(loom_lines lines, global const long* offset
   const long first = (offsets[line] >> shift) + line, at = offsets[line] + (index - first) * lines.run;
   const loom_piece piece = {at, 1, index < first ? 0 : offsets[line + 1] - at, index - first, first};
 #else
+  if (LOOM_ROWS) lines.inner = 1;
+  if (LOOM_ROWS && lines.length <= lines.run) {
+    const loom_piece whole = {index * lines.length, 1, lines.length, 0, 0};
+    return whole;
+  }
   const long in_line = (lines.length + lines.run - 1) / lines.run;
   const long across = index % lines.inner, number = index / lines.inner % in_line,
              outer = index / lines.inner / in_line;

@@ -30,6 +30,10 @@ class Graph {
   /// A graph of no calls.
   Graph();
   explicit Graph(std::shared_ptr<detail::GraphState> state) : state_(std::move(state)) {}
+  /// These also serve for moves, so that no Graph is left without a state.
+  Graph(const Graph&) = default;
+  Graph& operator=(const Graph&) = default;
+  ~Graph() = default;
 
   /// Makes the calls `times` times over, in the current stream, and returns without waiting. The results have the bits
   /// that the calls themselves would give. Inside capture(), the calls join the new graph.
@@ -42,7 +46,8 @@ class Graph {
   ///     const std::int64_t steps = step.run_until([&] { return residual[0] < 1e-6; }, 1000);
   template <StopTest Done>
   std::int64_t run_until(Done&& done, std::int64_t limit, detail::CallSite site = {}) const {
-    const Array<std::int64_t> state = progress();
+    // Whether to stop, and how many runs have been made. It gets its memory once the test's device is known.
+    const Array<std::int64_t> state(detail::View(), Shape{2});
     detail::Recorder recorder("run_until", site);
     const auto test = [&](const detail::IndexValue& /*point*/) {
       state[0] = cast<std::int64_t>(cast<bool>(done()));
@@ -59,9 +64,7 @@ class Graph {
   friend std::ostream& operator<<(std::ostream& stream, const Graph& graph);
 
  private:
-  /// For run_until(): whether to stop, and how many runs have been made.
-  [[nodiscard]] Array<std::int64_t> progress() const;
-  [[nodiscard]] std::int64_t repeat(const detail::Recording& test, std::int64_t limit) const;
+  [[nodiscard]] std::int64_t repeat(detail::Recording& test, std::int64_t limit) const;
 
   std::shared_ptr<detail::GraphState> state_;
 };

@@ -94,6 +94,7 @@ struct RunSoFar {
 };
 GRIDLOOM_STRUCT_TEMPLATE_(RunSoFar<T>, begun, value);
 
+void refuse_count_inside_capture(const char* what);
 void check_keys_and_values(const char* what, std::int64_t keys, std::int64_t values);
 /// Throws ArgumentError unless the outputs for keys, values and their count are large enough, and apart from all else.
 void check_runs(const char* what, const Strided& keys, const Strided& values, const std::array<Strided, 3>& outputs);
@@ -133,6 +134,7 @@ Event join_runs(Recorder&& recorder, const Array<K>& keys, Term term, Join& join
 template <class R, class K, class Term, class Join>
 KeyedValues<std::remove_const_t<K>, R> new_runs(const char* what, const Array<K>& keys, Term term, Join& join,
                                                 CallSite site) {
+  refuse_count_inside_capture(what);
   const std::int64_t runs =
       gridloom::reduce(Space(keys.size()), std::int64_t{0}, begins_run(keys), Plus{}, ToHostForm{}, {}, site);
   KeyedValues<std::remove_const_t<K>, R> result{Array<std::remove_const_t<K>>::uninitialized(keys.device(), runs),

@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/scalar.hpp"
+#include "queue/capturing.hpp"
 #include "stream/submit.hpp"
 
 namespace gridloom::detail {
@@ -19,6 +20,7 @@ void check_indexed_copy(const char* what, const Indexed& indices, std::int64_t m
     throw ArgumentError(formatted("{}: the output overlaps an input; use another array", what));
   common_device(std::array{Use{&indices.view, false}, Use{&read.view, false}, Use{&written.view, true}}, what);
   if (count == 0) return;
+  refuse_inside_capture(formatted("wait for the check of {}'s indices", what), "Write the copy as a parallel_for");
   const std::uint64_t zero = 0;
   visit_scalar(indices.layout.scalar, &zero, [&]<class I>(I) {
     if constexpr (std::integral<I>) {

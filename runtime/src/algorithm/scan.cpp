@@ -149,6 +149,12 @@ void check_scan(const Recorder& recorder, const Indexed& in, const Indexed& out)
     recorder.recording().fail("the output overlaps the input in part; scan in place, or use another array");
 }
 
+void refuse_count_inside_capture(const char* what) {
+  if (active_capture == nullptr) return;
+  refuse_inside_capture(formatted("wait for the count of {}", what),
+                        "copy_if, unique, reduce_by_key and run_lengths also take arrays for the output and the count");
+}
+
 void check_runs(const char* what, const Strided& keys, const Strided& values, const std::array<Strided, 3>& outputs) {
   const auto refuse = [&](const std::string& problem) { throw ArgumentError(formatted("{}: {}", what, problem)); };
   if (outputs[2].shape.size() != 1)
@@ -207,10 +213,7 @@ void select_recorded(Recording& recording, Selection& selection) {
   const auto size = to_index(layout.size);
   const std::int64_t count = selection.in.bytes / size;
   check_selection(recording, selection, size);
-  if (!selection.count) {
-    refuse_inside_capture(formatted("wait for the count of {}", recording.what()),
-                          "Give copy_if or unique arrays for the output and the count");
-  }
+  if (!selection.count) refuse_count_inside_capture(recording.what());
   const View given_count = selection.count.value_or(View());
   const Closure closure(
       recording, {.space = count, .others = std::array{array_argument(selection.out), array_argument(given_count)}});

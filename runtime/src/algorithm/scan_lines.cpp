@@ -27,7 +27,8 @@ Event scan_lines(const Algorithm& algorithm, const std::string& preface, const L
   if (longest == 0) return {};
   const ScanTuning tuned = tuning(Device(device)).scan;
   const Passes passes(algorithm, "scan_lines.cl", tuned.group_size,
-                      formatted("{}#define LOOM_SEGMENTS {:d}\n", preface, segments != nullptr));
+                      formatted("{}#define LOOM_SEGMENTS {:d}\n#define LOOM_ROWS {:d}\n", preface, segments != nullptr,
+                                lines.inner == 1));
   // Short pieces fill a GPU, and keep the rows that neighbouring columns share in a CPU's cache.
   constexpr std::int64_t short_run = 64;
   const std::int64_t share = elements_in_run(device, lines.outer * lines.length * lines.inner, tuned.runs_per_unit);

@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "queue/capturing.hpp"
 
 namespace gridloom {
 namespace detail {
@@ -49,6 +50,7 @@ void SegmentPlan::check_within(std::string_view what, std::int64_t elements) con
 
 View SegmentPlan::offsets_on(const Device& device) {
   const std::scoped_lock lock(mutex_);
+  const CaptureScope for_all_calls(nullptr);
   View& uploaded = uploaded_offsets_[&device.state()];
   if (!uploaded.storage) uploaded = allocate_copy(device, offsets_.data(), std::ssize(offsets_) * 8);
   return uploaded;
@@ -56,6 +58,7 @@ View SegmentPlan::offsets_on(const Device& device) {
 
 const SegmentPlan::Lists& SegmentPlan::lists(const Device& device, const Cutting& cutting) {
   const std::scoped_lock lock(mutex_);
+  const CaptureScope for_all_calls(nullptr);
   const decltype(lists_)::key_type key{&device.state(), cutting.piece_size, cutting.classes};
   const auto found = lists_.find(key);
   return found != lists_.end() ? found->second : lists_.emplace(key, make_lists(device, cutting)).first->second;

@@ -11,6 +11,7 @@
 #include "launch/launch.hpp"
 #include "launch/own_loop.hpp"
 #include "plan/sparse_plan.hpp"
+#include "queue/capturing.hpp"
 
 namespace gridloom::detail {
 
@@ -134,6 +135,7 @@ Event add_runs_in_blocks(const Array<const int, 2>& blocks, std::int64_t entries
 
 std::shared_ptr<const SparsePlan> plan_sparse(const Shape& shape, const std::vector<std::int64_t>& starts,
                                               const Array<const int>& columns, const View& values, std::int64_t count) {
+  refuse_inside_capture("make a CsrMatrix", "Make it before; its values may change between runs");
   if (columns.size() != count)
     refuse(formatted("there are {} columns and {} values; each entry needs one of both", columns.size(), count));
   check_starts(shape, starts, count);

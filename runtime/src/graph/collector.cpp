@@ -204,7 +204,8 @@ void Collector::repeat_uploads() {
   };
   for (const Upload& upload : std::exchange(uploads_, {})) {
     const View memory = lives_[upload.life].memory;
-    if (!known_.at(memory.storage.get()).is_written) continue;
+    const bool is_users = keeps_whole_ && !lives_[upload.life].handle.expired();
+    if (!is_users && !known_.at(memory.storage.get()).is_written) continue;
     View original;
     {
       const CaptureScope at_once(nullptr);

@@ -69,7 +69,7 @@ class Collector : public Capture {
   /// The recording's copy, and a step for it that lacks its work.
   [[nodiscard]] std::pair<std::shared_ptr<const Recording>, Step> keep(const Recording& recording,
                                                                        const std::vector<bool>& overwritten) const;
-  /// Has each replay copy in the host's data again, for the arrays that steps change.
+  /// Has each replay copy in the host's data again, for the arrays that steps or the caller may change.
   void repeat_uploads();
 
   bool keeps_whole_;

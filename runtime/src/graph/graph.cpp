@@ -42,23 +42,12 @@ class GraphState {
     return replay_.run(times);
   }
 
-  View progress() {
-    refuse_bad_run("Graph::run_until", 0);
+  std::int64_t repeat(Recording& test, std::int64_t limit) {
+    refuse_bad_run("Graph::run_until", limit);
     refuse_inside_capture("call run_until", "That waits for the device; call it on the finished graph");
     const std::scoped_lock lock(mutex_);
-    if (!progress_.storage) {
-      const auto has_memory = [](const graph::Step& step) { return !step.touches.empty(); };
-      const auto last = std::find_if(steps_.rbegin(), steps_.rend(), has_memory);
-      progress_ = allocate_result((last != steps_.rend() ? device_of(last->touches[0].view) : current_device()).state(),
-                                  sizeof(Progress));
-    }
-    return progress_;
-  }
-
-  std::int64_t repeat(const Recording& test, std::int64_t limit) {
-    refuse_bad_run("Graph::run_until", limit);
-    const std::scoped_lock lock(mutex_);
     const TraceScope traced("graph", name_);
+    bind_progress(test);
     take_test(test);
     prepare();
     Progress progress{};
@@ -82,6 +71,23 @@ class GraphState {
     refuse_inside_lambda("run a graph");
     refuse_inside_host_function("run a graph");
     if (times < 0) throw ArgumentError(formatted("{}: the number of runs is {}, and cannot be negative", call, times));
+  }
+
+  /// Gives the test's own array its memory: where the arrays that it reads are, or else the graph's last.
+  void bind_progress(Recording& test) {
+    const View* beside = nullptr;
+    for (const graph::Step& step : steps_) beside = step.touches.empty() ? beside : &step.touches[0].view;
+    std::size_t own = 0;
+    for (std::size_t number = 0; number < test.arrays.size(); ++number) {
+      const BoundArray& array = test.arrays[number];
+      if (array.partitioned) test.fail("its test cannot use a PartitionedArray; use a share() of that");
+      if (array.view.storage) beside = &array.view;
+      if (!array.view.storage && array.shape == Shape{2}) own = number;
+    }
+    const Device device = beside != nullptr ? device_of(*beside) : current_device();
+    if (!progress_.storage || device_of(progress_) != device)
+      progress_ = allocate_result(device.state(), sizeof(Progress));
+    test.bind(own, progress_);
   }
 
   /// Compiles the steps with this test after them, unless that was the last one too.
@@ -161,11 +167,7 @@ Graph::Graph() : Graph(detail::capture_calls([] {}, {})) {}
 
 Event Graph::run(std::int64_t times) const { return state_->run(times); }
 
-Array<std::int64_t> Graph::progress() const { return {state_->progress(), Shape{2}}; }
-
-std::int64_t Graph::repeat(const detail::Recording& test, std::int64_t limit) const {
-  return state_->repeat(test, limit);
-}
+std::int64_t Graph::repeat(detail::Recording& test, std::int64_t limit) const { return state_->repeat(test, limit); }
 
 std::int64_t Graph::launches() const {
   std::int64_t count = 0;

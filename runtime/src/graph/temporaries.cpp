@@ -45,6 +45,26 @@ void make_variable(Recording& recording, std::size_t function, std::size_t numbe
   recording.bind(number, {});
 }
 
+bool has_no_effect(const Step& step) {
+  const auto writes = [](const Touch& touch) { return touch.access != Access::read; };
+  const auto* loop = std::get_if<Loop>(&step.work);
+  return loop != nullptr && std::none_of(step.touches.begin(), step.touches.end(), writes) &&
+         !loop->recording->module.has(Op::print) && !loop->recording->module.has(Op::call);
+}
+
+/// A loop that stores all of a struct's members leaves its padding as it was.
+bool sets_every_byte(const Step& step, const Touch& touch) {
+  if (touch.access != Access::overwrite || std::holds_alternative<Launch>(step.work)) return false;
+  const auto* loop = std::get_if<Loop>(&step.work);
+  for (std::size_t number = 0; loop != nullptr && number < loop->recording->arrays.size(); ++number) {
+    const Layout& layout = loop->recording->module.element_type(number);
+    std::int64_t bytes = 0;
+    for_each_leaf(layout, [&](Scalar scalar, std::size_t) { bytes += size_of(scalar); });
+    if (are_same(loop->recording->arrays[number].view, touch.view) && bytes != to_index(layout.size)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void drop_dead_fills(std::vector<Step>& steps) {
@@ -59,7 +79,7 @@ void drop_dead_fills(std::vector<Step>& steps) {
     for (const Touch& touch : step->touches) {
       const bool is_only = seen.insert(touch.view.storage.get()).second;
       overwritten[touch.view.storage.get()] =
-          is_only && touch.access == Access::overwrite ? range_of(touch.view) : Interval{};
+          is_only && sets_every_byte(*step, touch) ? range_of(touch.view) : Interval{};
     }
     live.push_back(std::move(*step));
   }
@@ -95,6 +115,7 @@ void drop_temporaries(std::vector<Step>& steps, std::span<const Life> lives) {
       ++step.dropped_arrays;
     }
   }
+  std::erase_if(steps, has_no_effect);
 }
 
 }  // namespace gridloom::detail::graph

@@ -13,7 +13,7 @@ namespace gridloom::detail::graph {
 void drop_dead_fills(std::vector<Step>& steps);
 
 /// Turns an array into a variable of each point, if it was made and dropped inside the capture, only one step uses it,
-/// and each point of that has one element to itself.
+/// and each point of that has one element to itself. Loops that then do nothing are removed.
 void drop_temporaries(std::vector<Step>& steps, std::span<const Life> lives);
 
 }  // namespace gridloom::detail::graph

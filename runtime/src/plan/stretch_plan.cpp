@@ -17,17 +17,21 @@ std::int64_t work_of(const StepSize& step) {
   return step.points * step.cost * (step.has_loops ? guessed_passes : 1);
 }
 
+std::int64_t likely_duration(const StepSize& step, const Crew& crew) {
+  return meeting + work_of(step) / (crew.contiguous ? core_rate * parts_for(step, crew) : unit_rate);
+}
+
 }  // namespace
 
 bool is_small(const StepSize& step, const Crew& crew) {
   if (step.points > 1 << 24) return false;
   if (crew.contiguous) {
     // Waking a driver's threads takes up to 50 microseconds. But one worker may leave other cores idle.
-    return duration_of(step, crew) <= (crew.is_whole_device ? 400'000 : 20'000);
+    return likely_duration(step, crew) <= (crew.is_whole_device ? 400'000 : 20'000);
   }
   // An inner loop may be long, so its points must be so few that a launch would have used one compute unit too.
   if (step.has_loops) return step.points <= std::min<std::int64_t>(crew.group_size, 256);
-  return step.points <= 16384 && duration_of(step, crew) <= 4000;
+  return step.points <= 16384 && likely_duration(step, crew) <= 4000;
 }
 
 std::int64_t parts_for(const StepSize& step, const Crew& crew) {
@@ -36,7 +40,8 @@ std::int64_t parts_for(const StepSize& step, const Crew& crew) {
 }
 
 std::int64_t duration_of(const StepSize& step, const Crew& crew) {
-  return meeting + work_of(step) / (crew.contiguous ? core_rate * parts_for(step, crew) : unit_rate);
+  constexpr std::int64_t of_a_long_loop = 300'000;
+  return std::max(likely_duration(step, crew), step.has_loops ? of_a_long_loop : 0);
 }
 
 std::int64_t most_repeats(std::int64_t duration) { return std::max<std::int64_t>(1, 20'000'000 / duration); }

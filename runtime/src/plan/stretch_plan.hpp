@@ -28,7 +28,7 @@ bool is_small(const StepSize& step, const Crew& crew);
 /// Among how many workers to share it.
 std::int64_t parts_for(const StepSize& step, const Crew& crew);
 
-/// Roughly how long it takes, in nanoseconds.
+/// Roughly how long it may take, in nanoseconds. An inner loop is taken to be long.
 std::int64_t duration_of(const StepSize& step, const Crew& crew);
 
 /// How often one launch may repeat steps that take so long together. A device that drives a display ends a long kernel,

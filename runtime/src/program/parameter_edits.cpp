@@ -49,7 +49,7 @@ std::pair<Insertions, bool> offset_insertions(Tokens tokens, const Definition& d
   return {std::move(insertions), names_all};
 }
 
-/// Visits the definitions of kernels, in macros too.
+/// Visits the declarations of kernels, in macros too. A prototype's `body` is its semicolon.
 void for_each_kernel(std::string_view text, FunctionRef<void(Tokens, const Definition&)> visit) {
   for_each_level(text, [&](Tokens tokens) {
     for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -62,7 +62,7 @@ void for_each_kernel(std::string_view text, FunctionRef<void(Tokens, const Defin
         at = close;
       }
       definition.body = at;
-      if (is(tokens, at, "{") && definition.close != 0) visit(tokens, definition);
+      if (at < tokens.size() && definition.close != 0) visit(tokens, definition);
     }
   });
 }
@@ -72,8 +72,12 @@ void for_each_kernel(std::string_view text, FunctionRef<void(Tokens, const Defin
 std::string add_halt_parameters(std::string_view text) {
   Insertions insertions;
   for_each_kernel(text, [&](Tokens tokens, const Definition& definition) {
+    // After a directive or a macro, that body may not be the one that counts.
+    const bool has_none = definition.close - definition.open <= (is(tokens, definition.open + 1, "void") ? 2U : 1U);
+    if (has_none || definition.body != definition.close + 1) return;
     insertions[tokens[definition.close].text.data()] = ", global const long* loom_halt";
-    insertions[tokens[definition.body].text.data() + 1] = " if (*loom_halt != 0) return;";
+    if (is(tokens, definition.body, "{"))
+      insertions[tokens[definition.body].text.data() + 1] = " if (*loom_halt != 0) return;";
   });
   return with_insertions(text, insertions);
 }
@@ -116,6 +120,7 @@ std::string add_offsets(std::string_view text, const Signature& kernel) {
 std::string add_offsets_to_lookalikes(std::string_view text, const Signature& kernel) {
   Insertions insertions;
   for_each_kernel(text, [&](Tokens tokens, const Definition& definition) {
+    if (!is(tokens, definition.body, "{")) return;
     if (auto [edits, names_all] = offset_insertions(tokens, definition, kernel); names_all) insertions.merge(edits);
   });
   return with_insertions(text, insertions);

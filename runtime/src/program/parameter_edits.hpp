@@ -14,7 +14,7 @@ inline constexpr std::string_view placeholder_name = "loom_placeholder";
 std::string add_placeholders(std::string_view text);
 
 /// Gives every kernel one more parameter, after its own: a pointer to a long. Unless that is 0, it returns at once.
-/// Macros can defeat this, and so can a kernel's prototype or a call of it.
+/// A kernel with no parameters is left as it is. So is one that macros hide, and a call of a kernel no longer builds.
 std::string add_halt_parameters(std::string_view text);
 
 // Three ways to give a kernel a byte offset for each array, as extra parameters after its own. Macros can defeat the

@@ -16,7 +16,12 @@
 namespace gridloom::detail {
 
 void throw_not_on_host(Cell cell) {
-  Recording::of(cell).fail(
+  const Recording& recording = Recording::of(cell);
+  const ir::Node& node = recording.module[static_cast<NodeId>(cell.bits)];
+  if (const ir::Node& address = recording.module[node.in[0]];
+      node.op == Op::load && address.op == Op::element && recording.arrays[address.number].parameter)
+    recording.fail("in a graph only the device knows a Parameter, so it cannot become a plain number; write Value(p)");
+  recording.fail(
       "the host asked for a value that only the device will know, as a conversion to a plain number does. Declare the "
       "variable as auto or Value<T>; index a local array with a plain for, or declare it as Var<T[N]>; write Value(k) "
       "beside a plain number in ?:; or read the element before the lambda");

@@ -1,5 +1,7 @@
 #include "value/parameter.hpp"
 
+#include <gridloom/error.hpp>
+
 #include "memory/storage.hpp"
 #include "record/recording.hpp"
 #include "stream/capture.hpp"
@@ -13,6 +15,12 @@ ParameterState::ParameterState(Cell value) {
 }
 
 Cell ParameterState::read() {
+  if (on_stream_thread()) {
+    throw ArgumentError(
+        "A stream's host function cannot read a Parameter, which may have changed since the function was submitted. "
+        "Have "
+        "a lambda store it in an array, and pass that to call()");
+  }
   if (active_capture == nullptr) return cell;
   if (!is_recording()) {
     refuse_inside_capture("read a Parameter on the host",
