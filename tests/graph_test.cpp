@@ -13,7 +13,7 @@ struct Padded {
 };
 GRIDLOOM_STRUCT(Padded, flag, value);
 
-const Program& adding_program() {
+const Program& graph_program() {
   static const Program program = Program::from_source(R"(#include <gridloom/grid.cl>
     kernel void add(loom_space space, int amount, global int* x) { LOOM_FOR(space, i) x[i] += amount; }
     kernel void idle(void) {}
@@ -27,7 +27,10 @@ const Program& adding_program() {
   return program;
 }
 
-std::vector<int> all_of(std::int64_t count, int value) { return std::vector(static_cast<std::size_t>(count), value); }
+std::vector<int> all_of(std::int64_t count, int value) {
+  std::vector values(static_cast<std::size_t>(count), value);
+  return values;
+}
 
 }  // namespace
 
@@ -56,7 +59,7 @@ TEST_CASE("an empty graph does nothing, however often") {
 TEST_CASE("a graph holds kernels, scans, sorts, reductions, copies, fills and host functions") {
   const std::int64_t n = 1009;
   const std::vector<int> start = test::random_values<int>(n);
-  const Kernel add = adding_program().kernel("add");
+  const Kernel add = graph_program().kernel("add");
   struct Odd {
     std::array<char, 3> bytes;
   };
@@ -94,7 +97,7 @@ TEST_CASE("a run reads each Parameter as it is then", "[kernels]") {
   const Array<int> y(5);
   Parameter amount(2);
   Parameter<bool> doubles;
-  const Kernel add = adding_program().kernel("add");
+  const Kernel add = graph_program().kernel("add");
   const auto calls = [&] {
     parallel_for(5, [&, amount](auto i) {
       x[i] += amount * 10;
@@ -239,7 +242,7 @@ TEST_CASE("a graph exchanges halos, and copies between devices") {
 TEST_CASE("run_until stops after the very run that meets its test", "[kernels]") {
   const Array<int> x(70);
   const Array<int> sums(70);
-  const Kernel add = adding_program().kernel("add");
+  const Kernel add = graph_program().kernel("add");
   enum Holding { small_loops, kernels, host_function };
   const Holding holding = GENERATE(small_loops, kernels, host_function);
   INFO(holding);
@@ -265,7 +268,7 @@ TEST_CASE("run_until stops after the very run that meets its test", "[kernels]")
 TEST_CASE("run_until submits many runs before it waits") {
   if (!test::needs(test::shim_is_linked(), "a static library")) return;
   const Array<int> x = Array<int>(73).slice(3, 73);
-  const Graph graph = capture([&] { adding_program().kernel("add")(70, 1, x); });
+  const Graph graph = capture([&] { graph_program().kernel("add")(70, 1, x); });
   current_device().wait();
   static_cast<void>(test::deepest_backlog());
   CHECK(graph.run_until([&] { return x[0] == 200; }, 1000) == 200);
@@ -275,7 +278,7 @@ TEST_CASE("run_until submits many runs before it waits") {
 TEST_CASE("run_until is exact for a kernel that cannot be turned off, and for a test on another device") {
   const Array<int> x(1);
   const Array<int> far(test::counterpart(), 1);
-  Graph graph = capture([&] { adding_program().kernel("either")(Grid{.global = 1}, x); });
+  Graph graph = capture([&] { graph_program().kernel("either")(Grid{.global = 1}, x); });
   CHECK(graph.run_until([&] { return x[0] == 3; }, 100) == 3);
   graph = capture([&] {
     test::increment(far);
@@ -289,7 +292,7 @@ TEST_CASE("what a graph cannot repeat is refused with its remedy, and nothing ru
   const Array<int> x(8);
   Parameter<int> amount(1);
   const Parameter<std::int64_t> wide(1);
-  const Kernel add = adding_program().kernel("add");
+  const Kernel add = graph_program().kernel("add");
   const Graph empty;
   auto total = running_reduction<int>([](auto part, auto form) { return sum(part, form); });
   const auto inside = [&](const std::function<void()>& mistake) {

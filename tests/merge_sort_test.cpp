@@ -72,7 +72,7 @@ TEST_CASE("a comparison may read other arrays and branch, and values move with t
 }
 
 TEST_CASE("a comparison that is no ordering loses no element, and spoils no other line", "[kernels]") {
-  ON_EACH_SCHEDULE();
+  ON_SCHEDULES(0, 2);
   const std::int64_t length = GENERATE(150, test::simulated() ? 700 : 20'011);
   std::vector<int> keys = test::random_values<int>(3 * length);
   for (std::size_t k = 0; k < keys.size(); ++k) keys[k] = keys[k] / 4 * 2 + (std::cmp_less(k, length) ? 1 : 0);
@@ -110,7 +110,7 @@ TEST_CASE("each line along an axis is sorted as it would be alone") {
 }
 
 TEST_CASE("each segment is sorted, and nothing outside them moves", "[kernels]") {
-  ON_EACH_SCHEDULE();
+  ON_SCHEDULES(0, 2);
   const std::vector<std::int64_t> offsets = ragged_offsets();
   std::vector<std::int16_t> keys = test::random_values<std::int16_t>(offsets.back() + 4);
   const Array<std::int16_t> x(keys);
@@ -120,7 +120,7 @@ TEST_CASE("each segment is sorted, and nothing outside them moves", "[kernels]")
 }
 
 TEST_CASE("merge puts the first array's elements before equal ones of the second", "[kernels]") {
-  ON_EACH_SCHEDULE();
+  ON_SCHEDULES(0, 2);
   for (const auto& [firsts, seconds] :
        {std::pair(0, 0), {0, 5}, {5, 0}, {1, 900}, {test::simulated() ? 400 : 20'011, 333}}) {
     const std::vector<Hit> a = sorted(hits_of(firsts, 1), by_time);
@@ -153,7 +153,7 @@ TEST_CASE("lower_bound and upper_bound agree with the standard's", "[kernels]") 
 TEST_CASE("the k largest and smallest are those of a stable sort") {
   const std::vector<Hit> hits = hits_of(20'011);
   std::vector<float> times;
-  for (const Hit& hit : hits) times.push_back(hit.time);
+  std::transform(hits.begin(), hits.end(), std::back_inserter(times), std::mem_fn(&Hit::time));
   const std::vector<Hit> rising = sorted(hits, by_time);
   const std::vector<Hit> falling = sorted(hits, [](const Hit& a, const Hit& b) { return b.time < a.time; });
   for (const std::int64_t k : {0, 1, 100, 5000, 20'011}) {

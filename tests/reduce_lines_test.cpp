@@ -28,7 +28,7 @@ void check_lines(const Array<float, 3>& x, const Form& form, const Lines& lines)
     sums.push_back(test::sum_in_fixed_order(line));
     places.push_back(line.empty() ? -1 : std::min_element(line.begin(), line.end()) - line.begin());
     Hash& hash = hashes.emplace_back(Hash{0, 1});
-    for (const float value : line) hash = append(hash, Hash{bit_cast<std::uint32_t>(value), 31});
+    for (const float value : line) hash = {hash[0] * 31 + std::bit_cast<std::uint32_t>(value), hash[1] * 31};
   }
   CHECK_SAME(sum(x, form).to_vector(), sums);
   std::vector<std::int64_t> found;

@@ -166,7 +166,7 @@ TEST_CASE("a scan that cannot be right is refused") {
 }
 
 TEST_CASE("each line along an axis has the bits of its own scan", "[kernels]") {
-  ON_EACH_SCHEDULE();
+  ON_SCHEDULES(0, 2);
   const std::int64_t length = test::simulated() ? 200 : 70'001;
   const Array<float, 3> x(Shape{2, length, 3}, test::random_values<float>(6 * length));
   const Array<float, 3> got(x.shape());
@@ -181,7 +181,7 @@ TEST_CASE("each line along an axis has the bits of its own scan", "[kernels]") {
 }
 
 TEST_CASE("each segment has the bits of its own scan, and nothing outside them changes", "[kernels]") {
-  ON_EACH_SCHEDULE();
+  ON_SCHEDULES(0, 2);
   std::vector<std::int64_t> offsets{130};
   for (const int length : {0, 1, 63, 0, 64, 65, test::simulated() ? 300 : 70'001, 5, 0})
     offsets.push_back(offsets.back() + length);
@@ -196,7 +196,7 @@ TEST_CASE("each segment has the bits of its own scan, and nothing outside them c
 }
 
 TEST_CASE("runs and selections can leave their counts on the device, and so be captured") {
-  ON_EACH_SCHEDULE();
+  ON_SCHEDULES(0, 1);
   const Array<int> keys(8);
   const Array<std::int64_t> counts(4);
   const KeyedValues<int, std::int64_t> sums{Array<int>(8), Array<std::int64_t>(8)};

@@ -16,8 +16,9 @@ set_target_properties(fmt::fmt-header-only PROPERTIES INTERFACE_INCLUDE_DIRECTOR
 TEXT
 echo 'set(PACKAGE_VERSION_COMPATIBLE TRUE)' >fmt-config-version.cmake
 
+# Without -Og, the linker takes a minute over the sections of inline functions.
 CXX=$MINGW "$CMAKE" -S "$source_dir/tests/consumer" -B windows -DCMAKE_SYSTEM_NAME=Windows -DGRIDLOOM_FOLDER="$source_dir" \
-  -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror -Wa,-mbig-obj' -Dfmt_DIR="$work" -DOpenCL_INCLUDE_DIR="$work/include" \
+  -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror -Og -Wa,-mbig-obj' -Dfmt_DIR="$work" -DOpenCL_INCLUDE_DIR="$work/include" \
   -DOpenCL_LIBRARY="$work/libOpenCL.a" -DGRIDLOOM_XXHASH_DIR="$work/include" -DGRIDLOOM_CLHPP_DIR="$work/include" \
   -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 >/dev/null
 "$CMAKE" --build windows >log 2>&1 || fail 'the build failed' "$(tail -n 40 log)"

@@ -27,7 +27,7 @@ template <class T, class U, int Rank, class IsPassed>
 Array<std::int64_t, Rank> count_passed(const Array<T>& sorted, const Array<U, Rank>& wanted, IsPassed is_passed,
                                        CallSite site) {
   if (sorted.empty()) return Array<std::int64_t, Rank>(wanted.device(), wanted.shape());
-  const auto places = Array<std::int64_t, Rank>::uninitialized(sorted.device(), wanted.shape());
+  auto places = Array<std::int64_t, Rank>::uninitialized(sorted.device(), wanted.shape());
   const Array<U> all = in_a_row(wanted);
   const Array<std::int64_t> out = places.flatten();
   const auto search = [&](const IndexValue& i) {

@@ -50,7 +50,7 @@ class MergePasses {
     const std::int64_t count = data.keys.bytes / key_size_;
     // Each work-item has its keys in local memory, with two shorts for each, and two ints.
     const std::int64_t by_memory = (device.capabilities.local_memory_bytes - 256) / (held_ * (key_size_ + 4) + 8);
-    const std::int64_t most = std::min<std::int64_t>({tuning(Device(device)).sort.group_size, by_memory, 1024});
+    const auto most = std::min<std::int64_t>({tuning(Device(device)).sort.group_size, by_memory, 1024});
     const LineKind kind = lines.segments != nullptr ? LineKind::segments
                           : lines.outer > 1         ? LineKind::rows
                                                     : LineKind::one;

@@ -70,18 +70,19 @@ bool sets_every_byte(const Step& step, const Touch& touch) {
 void drop_dead_fills(std::vector<Step>& steps) {
   std::vector<Step> live;
   std::map<const Storage*, Interval> overwritten;  // By the next step to use each allocation.
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    if (const auto* loop = std::get_if<Loop>(&step->work); loop != nullptr && loop->is_fill) {
-      const View& filled = step->touches.back().view;
+  std::reverse(steps.begin(), steps.end());
+  for (Step& step : steps) {
+    if (const auto* loop = std::get_if<Loop>(&step.work); loop != nullptr && loop->is_fill) {
+      const View& filled = step.touches.back().view;
       if (overwritten[filled.storage.get()].contains(range_of(filled))) continue;
     }
     std::set<const Storage*> seen;
-    for (const Touch& touch : step->touches) {
+    for (const Touch& touch : step.touches) {
       const bool is_only = seen.insert(touch.view.storage.get()).second;
       overwritten[touch.view.storage.get()] =
-          is_only && sets_every_byte(*step, touch) ? range_of(touch.view) : Interval{};
+          is_only && sets_every_byte(step, touch) ? range_of(touch.view) : Interval{};
     }
-    live.push_back(std::move(*step));
+    live.push_back(std::move(step));
   }
   steps.assign(std::make_move_iterator(live.rbegin()), std::make_move_iterator(live.rend()));
 }
