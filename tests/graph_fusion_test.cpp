@@ -207,7 +207,9 @@ TEST_CASE("small steps of any rank and type run in one kernel, many times over",
     };
     if (replayed) {
       const Graph graph = capture(calls);
-      if (has_stretches() && (test::simulated() || current_device().kind() == DeviceKind::cpu))
+      // Other devices launch the larger of these steps apart.
+      if (test::simulated() ||
+          (current_device().kind() == DeviceKind::cpu && current_device().state().quirks.groups_are_threads))
         CHECK(graph.launches() <= 2);
       graph.run(runs);
     }
