@@ -49,12 +49,12 @@ Replay::Replay(std::span<const Step> steps, CallSite site, const View* halt) : h
   // A lambda's first launch gets its best kernel, so the largest go first.
   std::multimap<std::int64_t, std::size_t, std::greater<>> by_size;
   for (std::size_t k = 0; k < steps.size(); ++k) by_size.emplace(size_of_step(steps[k]).points, k);
-  StepCodes codes;
+  std::map<const DeviceState*, StepCodes> codes;
   std::vector<SmallStep> small(steps.size());
   std::vector<std::vector<Step>> commands(steps.size());
   for (const auto& [points, k] : by_size) {
     if (settings[k]) {
-      small[k] = small_step(steps[k], *settings[k], codes);
+      small[k] = small_step(steps[k], *settings[k], codes[settings[k]->device]);
     } else {
       commands[k] = commands_for(steps[k], collector);
     }

@@ -48,7 +48,7 @@ struct SmallStep {
   std::int64_t duration = 0;
 };
 
-/// The code of the kinds so far, by key.
+/// The code of one device's kinds so far, by key.
 using StepCodes = std::map<std::string, StepCode>;
 
 /// For a step that has this setting. Call it inside a capture, which gets its allocations.
