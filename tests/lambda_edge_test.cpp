@@ -238,6 +238,9 @@ TEST_CASE("lambdas fit the 256 bytes of parameters that the embedded profile pro
   CHECK(reduce(
             21, std::int64_t{0}, [&](auto i) { return plus_terms(i, 15); }, std::plus()) == 210 + 21 * 120);
   CHECK(fits());
+  const Array<std::int64_t> merged = merge(x, x, [](auto a, auto b) { return a + 1 < b + 2 - 1; });
+  CHECK(fits());
+  CHECK(merged[41] == 20);
   const auto add_slices = [&](int slices) {
     out.fill(0);
     parallel_for(1, [&](auto i) {

@@ -1,5 +1,6 @@
 /// \file
 /// Sorts by a comparison, along axes and in segments, and what uses them: merging, searching and ranking.
+#include "plan/merge_plan.hpp"
 #include "support/schedules.hpp"
 
 namespace {
@@ -117,6 +118,16 @@ TEST_CASE("each segment is sorted, and nothing outside them moves", "[kernels]")
   sort(x, Segments(offsets));
   for (std::size_t k = 1; k < offsets.size(); ++k) std::sort(keys.begin() + offsets[k - 1], keys.begin() + offsets[k]);
   CHECK_SAME(x.to_vector(), keys);
+}
+
+TEST_CASE("empty segments count towards a tile's size, as a driver may limit a work-item's iterations") {
+  std::vector<std::int64_t> offsets(70'000, 2);
+  offsets.front() = 0;
+  offsets.back() = 4;
+  for (const detail::SortTile& tile : detail::plan_sort_tiles(offsets, 256)) CHECK(tile.lines <= 256);
+  const Array<std::int16_t> x(std::vector<std::int16_t>{4, 3, 2, 1});
+  sort(x, Segments(offsets));
+  CHECK_SAME(x.to_vector(), std::vector<std::int16_t>{3, 4, 1, 2});
 }
 
 TEST_CASE("merge puts the first array's elements before equal ones of the second", "[kernels]") {

@@ -225,6 +225,31 @@ TEST_CASE("runs and selections can leave their counts on the device, and so be c
   CHECK_SAME(counts.to_vector(), std::vector<std::int64_t>{0, 0, 5, 4});
   CHECK_REFUSED(copy_if(keys, odd.slice(0, 7), counts.slice(0, 1), is_odd), ArgumentError, "room for all 8");
   CHECK_REFUSED(unique(keys, distinct, counts), ArgumentError, "has 4 elements, and must have one");
+  const Array<std::int64_t> wide(16);
+  const Array<std::int64_t> spaced = wide.section(Range{0, 16, 2});
+  CHECK_REFUSED(unique(sums.values, spaced, wide.slice(2, 3)), ArgumentError, "the count lies in the output");
   CHECK_REFUSED(run_lengths(keys, {keys, lengths.values}, counts.slice(0, 1)), ArgumentError, "overlaps an input");
   CHECK_REFUSED(capture([&] { static_cast<void>(unique(keys)); }), ArgumentError, "count of unique", "the count");
+}
+
+TEST_CASE("no algorithm is mistaken for the standard's of its name") {
+  using namespace std;  // NOLINT(google-build-using-namespace): none of these may be ambiguous.
+  const Array<int> x(vector{1, 2, 2, 4});
+  const Array<int> out(4);
+  const Array<int64_t> count(1);
+  const auto gives = [&](const vector<int>& expected) { return out.to_vector() == expected; };
+  const Segments halves{0, 2, 4};
+  inclusive_scan(x, out, halves);
+  CHECK(gives({1, 3, 2, 6}));
+  inclusive_scan(x, out, Axis{0}, std::plus<>{});
+  CHECK(gives({1, 3, 5, 9}));
+  exclusive_scan(x, out, 1, halves);
+  CHECK(gives({1, 2, 1, 3}));
+  exclusive_scan(x, out, 0, Axis{0}, std::plus<>{});
+  CHECK(gives({0, 1, 3, 5}));
+  copy_if(x, out, count, [](auto value) { return value > 1; });
+  CHECK(gives({2, 2, 4, 5}));
+  unique(x, out, count);
+  CHECK(gives({1, 2, 4, 5}));
+  CHECK(lower_bound(x, out, less<>{}).to_vector() == vector<int64_t>{0, 1, 3, 4});
 }

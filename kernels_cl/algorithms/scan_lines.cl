@@ -11,7 +11,7 @@ typedef struct {
   long length, inner;  // Of an axis. For segments, `length` is their number.
   long run;
   long pieces;  // Of all lines.
-  long each;    // Consecutive pieces for each work-item.
+  long each;    // Consecutive pieces for each work-item, or 0 for those of about `run` elements of segments.
 } loom_lines;
 
 typedef struct {
@@ -51,12 +51,29 @@ LOOM_INLINE loom_piece loom_piece_of(loom_lines lines, global const long* offset
   return piece;
 }
 
+// Where a work-item's pieces start, and those of the one before it end.
+LOOM_INLINE long loom_first_piece(loom_lines lines, global const long* offsets, long item) {
+  if (!LOOM_SEGMENTS || lines.each != 0) return min(item * lines.each, lines.pieces);
+  long begun = 0;  // Segments that start before this work-item's elements.
+  for (long most = lines.length; begun < most;) {
+    const long middle = (begun + most) / 2;
+    if (offsets[middle] < item * lines.run) {
+      begun = middle + 1;
+    } else {
+      most = middle;
+    }
+  }
+  return min(item + begun, lines.pieces);
+}
+
+#define LOOM_FIRST_PIECE(item) loom_first_piece(lines, LOOM_ARRAY(const long, offsets), item)
 #define LOOM_LINES_PARAMETERS LOOM_PARAMETERS, loom_lines lines, LOOM_INPUT(offsets), LOOM_OUTPUT(totals)
-#define LOOM_EACH_PIECE(piece)                                                                                        \
-  const loom_context context = LOOM_CONTEXT;                                                                          \
-  const loom_context* c = &context;                                                                                   \
-  for (long index = get_global_id(0) * lines.each, end = min(index + lines.each, lines.pieces); index < end; ++index) \
-    for (loom_piece piece = loom_piece_of(lines, LOOM_ARRAY(const long, offsets), index); piece.left > 0;             \
+#define LOOM_EACH_PIECE(piece)                                                                                     \
+  const loom_context context = LOOM_CONTEXT;                                                                       \
+  const loom_context* c = &context;                                                                                \
+  for (long index = LOOM_FIRST_PIECE(get_global_id(0)), end = LOOM_FIRST_PIECE(get_global_id(0) + 1); index < end; \
+       ++index)                                                                                                    \
+    for (loom_piece piece = loom_piece_of(lines, LOOM_ARRAY(const long, offsets), index); piece.left > 0;          \
          piece.left = 0)
 
 // A line's last piece needs no total.

@@ -201,6 +201,17 @@ Event exclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, const 
                      detail::CallSite site = {}) {
   return gridloom::exclusive_scan(Array<const T, Rank>(in), out, initial, join, site);
 }
+template <Recordable T, int Rank, LinesForm L, JoinOf<T> Join = detail::Plus>
+requires(!std::is_const_v<T>) Event inclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, const L& lines,
+                                                   Join join = {}, detail::CallSite site = {}) {
+  return gridloom::inclusive_scan(Array<const T, Rank>(in), out, lines, join, site);
+}
+template <Recordable T, int Rank, class Initial = T, LinesForm L, JoinOf<T> Join = detail::Plus>
+requires(!std::is_const_v<T>) Event
+    exclusive_scan(const Array<T, Rank>& in, const Array<T, Rank>& out, const Initial& initial, const L& lines,
+                   Join join = {}, detail::CallSite site = {}) {
+  return gridloom::exclusive_scan(Array<const T, Rank>(in), out, initial, lines, join, site);
+}
 
 /// For each run of equal keys in a row: its first key, and the sum of its values as a SumType. It waits for the number
 /// of runs. Throws ArgumentError unless the arrays are as long.

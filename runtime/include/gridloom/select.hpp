@@ -69,10 +69,14 @@ std::int64_t select_into(Recorder&& recorder, const Array<T, Rank>& x, Keeps kee
   return kept;
 }
 
-/// The same, with their number left in `count`.
+/// Throws ArgumentError if they overlap.
+void check_count_beside(const Recorder& recorder, const Strided& count, const Strided& out);
+
+/// As select_into(), with their number left in `count`.
 template <class T, int Rank, class U, class Keeps>
 Event select_and_count(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps, const Array<U>& out,
                        const Array<std::int64_t>& count) {
+  check_count_beside(recorder, count.strided(), out.strided());
   return write_densely(out, Access::read_write, [&](const Array<U>& results) {
     return select_lambda(std::move(recorder), x, keeps,
                          {.in = {}, .out = results.view(), .given = true, .count = count.view()})
@@ -128,6 +132,13 @@ template <Recordable T, int Rank, SelectorOf<T> Predicate>
 Event copy_if(const Array<T, Rank>& x, const Array<std::remove_const_t<T>>& out, const Array<std::int64_t>& count,
               Predicate predicate, detail::CallSite site = {}) {
   return detail::select_and_count({"copy_if", site}, x, detail::by_value(predicate), out, count);
+}
+
+// Two arrays of one type would otherwise match std::copy_if just as well.
+template <Recordable T, SelectorOf<T> Predicate>
+requires(!std::is_const_v<T>) Event copy_if(const Array<T>& x, const Array<T>& out, const Array<std::int64_t>& count,
+                                            Predicate predicate, detail::CallSite site = {}) {
+  return gridloom::copy_if(Array<const T>(x), out, count, predicate, site);
 }
 
 /// The elements whose places in `mask` are true, as a new array. Throws ArgumentError unless the arrays are as long.

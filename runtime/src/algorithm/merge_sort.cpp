@@ -28,6 +28,9 @@ struct Tiling {
   std::int64_t tiles;
 };
 
+/// What loom_merge_runs takes: a tiling, the runs, and seven arrays with their offsets.
+constexpr std::int64_t merge_parameter_bytes = sizeof(Tiling) + 24 + 112;
+
 /// An array of keys and one of values.
 using Buffers = std::array<View, 2>;
 
@@ -35,8 +38,9 @@ class MergePasses {
  public:
   /// `data` is what the comparison must not read.
   MergePasses(Recording& ordering, const KeysAndValues& data, const Lines& lines)
-      : closure_(checked(ordering, data),
-                 {.space = 1, .others = std::array{array_argument(data.keys), array_argument(data.values)}}),
+      : closure_(checked(ordering, data), {.space = 1,
+                                           .others = std::array{array_argument(data.keys), array_argument(data.values)},
+                                           .algorithm_bytes = merge_parameter_bytes}),
         key_size_(to_index(data.key_layout.size)),
         held_(key_size_ <= 8    ? 7
               : key_size_ <= 32 ? 3

@@ -131,7 +131,6 @@ void check_selection(Recording& recording, const Selection& selection, std::int6
         formatted("the output holds {} elements. The host will not know the count, so it needs room for all {}",
                   selection.out.bytes / size, selection.in.bytes / size));
   }
-  if (selection.count && overlap(*selection.count, selection.out)) recording.fail("the count lies in the output");
   if (selection.given && selection.with_others && selection.out.bytes != selection.in.bytes) {
     recording.fail(formatted("the input has {} elements and the output {}; they must have as many",
                              selection.in.bytes / size, selection.out.bytes / size));
@@ -153,6 +152,10 @@ void refuse_count_inside_capture(const char* what) {
   if (active_capture == nullptr) return;
   refuse_inside_capture(formatted("wait for the count of {}", what),
                         "copy_if, unique, reduce_by_key and run_lengths also take arrays for the output and the count");
+}
+
+void check_count_beside(const Recorder& recorder, const Strided& count, const Strided& out) {
+  if (overlap(count, out)) recorder.recording().fail("the count lies in the output; use another array");
 }
 
 void check_runs(const char* what, const Strided& keys, const Strided& values, const std::array<Strided, 3>& outputs) {
@@ -224,7 +227,7 @@ void select_recorded(Recording& recording, Selection& selection) {
       recording.fail(formatted("{} elements are kept, but the output holds {}", elements, selection.out.bytes / size));
   };
   if (count == 0) {
-    fill(given_count, &count, sizeof(count));
+    selection.done = fill(given_count, &count, sizeof(count));
     return make_room(0);
   }
   const auto functions = [&](const ir::Emitter& code) {

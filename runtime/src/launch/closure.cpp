@@ -150,7 +150,7 @@ void Closure::find_conditions(const ClosureUse& use) {
   }
 }
 
-std::int64_t Closure::room_for_numbers() const {
+std::int64_t Closure::room_for_numbers(const ClosureUse& use) const {
   constexpr std::int64_t pointer_bytes = 8;
   const std::int64_t arrays = std::ssize(recording_.arrays);
   const std::vector<ir::ArrayType>& types = recording_.module.arrays;
@@ -159,13 +159,14 @@ std::int64_t Closure::room_for_numbers() const {
   });
   const std::int64_t limit = device_->capabilities.max_parameter_bytes;
   const std::int64_t room = limit - space_type.size -
-                            (conditions_.purpose == ir::Purpose::loop ? 0 : ClosureUse::algorithm_bytes) -
+                            (conditions_.purpose == ir::Purpose::loop ? 0 : use.algorithm_bytes) -
                             pointer_bytes * (arrays + (conditions_.checked ? 1 : 0) + 4 * copied);
   if (room < pointer_bytes) {
     throw DeviceError(formatted(
         "{} uses {} arrays and slices, but the {} bytes of parameters that {} allows have room for {}; index one array "
         "instead",
-        recording_.where(), arrays, limit, device_->name, arrays + room / pointer_bytes - 1));
+        recording_.where(), arrays, limit, device_->name,
+        std::max<std::int64_t>(0, arrays + room / pointer_bytes - 1)));
   }
   return room;
 }
@@ -180,7 +181,7 @@ void Closure::choose_variant(const ClosureUse& use) {
   for (const auto& function : recording_.functions) key.append(function->digest).append(function->name) += '\0';
 
   const auto make = [&](ir::Facts facts) {
-    const std::int64_t room = room_for_numbers();
+    const std::int64_t room = room_for_numbers(use);
     if (const std::string misuse = ir::misuse_of_group_loops(module); !misuse.empty()) recording_.fail(misuse);
     lowered_ = lower(facts);
     std::string code = key;

@@ -14,9 +14,6 @@ namespace gridloom::detail {
 
 /// What a recording is to be run for.
 struct ClosureUse {
-  /// No algorithm's kernel takes more than this beyond a space and the closure's parameters.
-  static constexpr std::int64_t algorithm_bytes = 112;
-
   const Space& space;  ///< It holds every index that the recording's functions are called with.
   LambdaOptions options{};
   /// Closure fills in all but the purpose and what is meant for tests.
@@ -27,6 +24,8 @@ struct ClosureUse {
   bool is_preview = false;
   /// Calls check_known_indices(), unless the lambda's last launch had the same integers.
   bool checks_known_indices = false;
+  /// The most that one of the algorithm's kernels takes beyond a space and the closure's parameters.
+  std::int64_t algorithm_bytes = 112;
 };
 
 /// The device of a recording's arrays and of `others`, else the current one. Throws ArgumentError if there are two.
@@ -72,7 +71,7 @@ class Closure {
  private:
   void find_conditions(const ClosureUse& use);
   /// The bytes of parameters that are left for host numbers.
-  [[nodiscard]] std::int64_t room_for_numbers() const;
+  [[nodiscard]] std::int64_t room_for_numbers(const ClosureUse& use) const;
   void choose_variant(const ClosureUse& use);
   [[nodiscard]] ir::Lowered lower(const ir::Facts& facts) const;
   void require_capabilities() const;

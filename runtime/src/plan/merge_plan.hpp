@@ -15,7 +15,8 @@ struct SortTile {
   std::int64_t first_line, lines;
 };
 
-/// Each has up to `size` elements. A long line's pieces are full, but for its last.
+/// Each has up to `size` elements and as many lines, empty ones included. A long line's pieces are full, but for its
+/// last.
 std::vector<SortTile> plan_sort_tiles(std::span<const std::int64_t> offsets, std::int64_t size);
 
 }  // namespace gridloom::detail
