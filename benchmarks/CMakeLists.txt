@@ -96,8 +96,9 @@ if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas AND TARGET CUDA::cusparse
   enable_language(CUDA)
 endif()
 # CMake before 3.25.2 does not know this standard for CUDA.
-add_peer(CUDA "${cuda_found}" SOURCES cuda.cu cuda_by_hand.cu cuda_graphs.cu cuda_matrices.cu
+add_peer(CUDA "${cuda_found}" SOURCES cuda.cu cuda_by_hand.cu cuda_graphs.cu cuda_grid.cu cuda_matrices.cu
          LINK CUDA::cublas CUDA::cusparse CUDA::cudart_static OPTIONS -std=c++20)
+set_source_files_properties(peers/cuda_grid.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
 
 # Builds cuda_loops.cu as bench::cuda::<arithmetic>_loops(), with the options that follow.
 function(add_cuda_loops arithmetic)

@@ -29,17 +29,6 @@ cublasHandle_t blas() {
   return handle;
 }
 
-/// `algorithm(scratch, bytes)` is a call in CUB's two-step style.
-template <class F>
-std::function<void()> with_scratch(F algorithm) {
-  std::size_t bytes = 0;
-  check(algorithm(nullptr, bytes));
-  return [algorithm, bytes, scratch = Buffer<char>(bytes)]() mutable {
-    check(algorithm(scratch.data(), bytes));
-    check(cudaDeviceSynchronize());
-  };
-}
-
 }  // namespace
 
 bool same_device(const std::string& name) {

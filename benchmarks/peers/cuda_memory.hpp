@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -41,6 +42,17 @@ class Buffer {
   std::shared_ptr<T> memory_;
   std::size_t count_;
 };
+
+/// `algorithm(scratch, bytes)` is a call in CUB's two-step style.
+template <class F>
+std::function<void()> with_scratch(F algorithm) {
+  std::size_t bytes = 0;
+  check(algorithm(nullptr, bytes));
+  return [algorithm, bytes, scratch = Buffer<char>(bytes)]() mutable {
+    check(algorithm(scratch.data(), bytes));
+    check(cudaDeviceSynchronize());
+  };
+}
 
 /// Memory that a kernel writes and the host reads, with no copy.
 inline float* pinned_result() {

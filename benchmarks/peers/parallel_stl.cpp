@@ -6,6 +6,7 @@
 #include <execution>
 #include <numeric>
 
+#include "peers/grid_on_host.hpp"
 #include "peers/host_buffer.hpp"
 #include "peers/peers.hpp"
 
@@ -93,6 +94,10 @@ Prepared scan_rows(Floats x, std::int64_t columns) {
             });
           },
           out};
+}
+
+Prepared cell(const grid::Cell& cell) {
+  return grid::with_type(cell, [&]<class T>(T) { return grid::on_host<T>(cell, std::execution::par_unseq); });
 }
 
 }  // namespace bench::parallel_stl
