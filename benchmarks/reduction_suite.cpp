@@ -99,12 +99,18 @@ class ReductionJobs {
         return std::accumulate(values_.begin() + offsets[k], values_.begin() + offsets[k + 1], 0.0);
       });
     };
-    compare({name, bytes_}, {contender("gridloom", lines(out, [&] { sum(x_, into(out, planned)); }), judge),
-                             contender("CUB", CUDA(segment_sums(values_, offsets)), judge, 0.9),
-                             contender("CUDA by hand", CUDA(by_hand::segment_sums(values_, offsets)), judge),
-                             contender("OpenMP", OPENMP(segment_sums(values_, offsets)), judge, 0.9),
-                             contender("gridloom, new Segments",
-                                       lines(other, [&] { sum(x_, into(other, Segments(offsets))); }), judge)});
+    const auto kept = [&] { return lines(out, [&] { sum(x_, into(out, planned)); }); };
+    compare({name, bytes_},
+            {contender("gridloom", kept(), judge), contender("CUB", CUDA(segment_sums(values_, offsets)), judge, 0.9),
+             contender("CUDA by hand", CUDA(by_hand::segment_sums(values_, offsets)), judge),
+             contender("OpenMP", OPENMP(segment_sums(values_, offsets)), judge, 0.9)});
+    const Array<int> array(offsets);
+    compare({name + ", new", bytes_},
+            {contender("gridloom", lines(other, [&] { sum(x_, into(other, Segments(array))); }), judge),
+             contender("kept Segments", kept(), judge, 0.7)});
+    compare({name + ", new with no wait", bytes_},
+            {contender("gridloom", lines(other, [&] { sum(x_, into(other, Segments(array, on_device))); }), judge),
+             contender("kept Segments", kept(), judge, 0.7)});
   }
 
  private:

@@ -1,6 +1,5 @@
 /// \file
 /// Sorts by a comparison, along axes and in segments, and what uses them: merging, searching and ranking.
-#include "plan/merge_plan.hpp"
 #include "support/schedules.hpp"
 
 namespace {
@@ -120,11 +119,10 @@ TEST_CASE("each segment is sorted, and nothing outside them moves", "[kernels]")
   CHECK_SAME(x.to_vector(), keys);
 }
 
-TEST_CASE("empty segments count towards a tile's size, as a driver may limit a work-item's iterations") {
+TEST_CASE("a sort passes over more empty segments than a driver may allow a work-item iterations") {
   std::vector<std::int64_t> offsets(70'000, 2);
   offsets.front() = 0;
   offsets.back() = 4;
-  for (const detail::SortTile& tile : detail::plan_sort_tiles(offsets, 256)) CHECK(tile.lines <= 256);
   const Array<std::int16_t> x(std::vector<std::int16_t>{4, 3, 2, 1});
   sort(x, Segments(offsets));
   CHECK_SAME(x.to_vector(), std::vector<std::int16_t>{3, 4, 1, 2});

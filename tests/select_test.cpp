@@ -56,6 +56,7 @@ TEST_CASE("unique compares as == does, and a small result holds little memory") 
   ON_BOTH_KINDS();
   CHECK_SAME(unique(Array<float>{0.0f, -0.0f, NAN, NAN, 1, 1, 0}).to_vector(), std::vector{0.0f, NAN, NAN, 1.0f, 0.0f});
   const Array<int, 2> zeros(Shape{1000, 1000});
+  CHECK(unique(zeros).size() == 1);  // The first call allocates what the stream keeps for all.
   const std::int64_t before = memory_usage().used_bytes;
   const Array<int> single = unique(zeros);
   CHECK((single.size() == 1 && memory_usage().used_bytes - before < 1000));

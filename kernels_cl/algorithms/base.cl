@@ -2,7 +2,7 @@
 #ifndef LOOM_BASE_CL
 #define LOOM_BASE_CL
 
-#include <gridloom/detail/shuffle.cl>
+#include <gridloom/detail/sub_group.cl>
 
 // A fused multiply-add rounds once, so a device that chose to fuse would give other bits.
 #if !LOOM_FAST_MATH
@@ -13,7 +13,12 @@
 #define LOOM_PASTE(a, b) LOOM_PASTE_(a, b)
 
 // For the kernels that are built for a group size.
+#ifdef LOOM_SUB_GROUP_SIZE
+#define LOOM_KERNEL \
+  kernel __attribute__((reqd_work_group_size(LOOM_GROUP, 1, 1), intel_reqd_sub_group_size(LOOM_SUB_GROUP_SIZE)))
+#else
 #define LOOM_KERNEL kernel __attribute__((reqd_work_group_size(LOOM_GROUP, 1, 1)))
+#endif
 
 // The host passes an array as its whole buffer and an offset in bytes.
 #define LOOM_INPUT(name) global const char *name##_buffer, long name##_offset

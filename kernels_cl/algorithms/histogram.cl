@@ -4,6 +4,14 @@
 #include <algorithms/compare.cl>
 #include <algorithms/team.cl>
 
+// With LOOM_CLEARS the first group clears the result, and the others wait for that before they add to it.
+#if LOOM_CLEARS
+#include <algorithms/signals.cl>
+#endif
+
+// Bytes are counted as they are, and each of the 256 counts then goes to its bin.
+#define LOOM_RAW (LOOM_ABREAST == 16)
+
 #define LOOM_ESTIMATE 0
 #define LOOM_NEAR_EDGE 1
 
@@ -70,9 +78,13 @@ LOOM_INLINE void loom_add_streak(const loom_bins* bins, loom_streak streak, uint
 #endif
 }
 
+LOOM_INLINE bool loom_has_bin(const loom_bins* bins, LOOM_T value) {
+  return LOOM_AT_MOST(bins->lowest, value) && LOOM_AT_MOST(value, bins->highest);
+}
+
 LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* streak, uint turn) {
-  if (!(LOOM_AT_MOST(bins->lowest, value) && LOOM_AT_MOST(value, bins->highest))) return;
-  const loom_streak one = {loom_bin_of(bins, value), 1};
+  if (!LOOM_RAW && !loom_has_bin(bins, value)) return;
+  const loom_streak one = {LOOM_RAW ? (uchar)value : loom_bin_of(bins, value), 1};
   if (!LOOM_STREAKS) {
     loom_add_streak(bins, one, turn);
   } else if (one.bin == streak->bin) {
@@ -84,11 +96,11 @@ LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* st
 }
 
 typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_wide;
-#define LOOM_IN_FLIGHT (LOOM_GROUP > 1 && LOOM_LOOKUP <= LOOM_NEAR_EDGE ? 4 : 1)
+#define LOOM_IN_FLIGHT (LOOM_GROUP > 1 && (LOOM_RAW || LOOM_LOOKUP <= LOOM_NEAR_EDGE) ? 4 : 1)
 
 // A CPU computes a block's bins in a vectorized loop, and then counts them. Values outside all bins go to an extra
 // counter.
-#define LOOM_BLOCKS (LOOM_GROUP == 1 && LOOM_COPIES != 0 && LOOM_LOOKUP <= LOOM_NEAR_EDGE)
+#define LOOM_BLOCKS (LOOM_GROUP == 1 && !LOOM_RAW && LOOM_COPIES != 0 && LOOM_LOOKUP <= LOOM_NEAR_EDGE)
 #define LOOM_BLOCK 128
 
 #if LOOM_BLOCKS
@@ -114,7 +126,8 @@ LOOM_INLINE void loom_count_block(const loom_bins* bins, global const LOOM_T* x)
 #endif
 
 LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(out), LOOM_T lowest, LOOM_T highest,
-                                LOOM_REAL scale, LOOM_REAL offset, float doubt, int bin_count, long count, long run) {
+                                LOOM_REAL scale, LOOM_REAL offset, float doubt, int bin_count, long count, long run,
+                                LOOM_OUTPUT(cell), uint tag) {
   local uint counters[LOOM_COPIES != 0 ? LOOM_COUNTERS + LOOM_BLOCKS * LOOM_COPIES : 1];
   const loom_bins bins = {LOOM_ARRAY(const LOOM_T, starts),
                           lowest,
@@ -126,8 +139,15 @@ LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(o
                           counters,
                           LOOM_ARRAY(uint, out)};
   const int id = get_local_id(0);
-  for (int k = id; k < (bin_count + LOOM_BLOCKS) * LOOM_COPIES; k += LOOM_GROUP) counters[k] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  const int used = LOOM_RAW ? 256 : bin_count;
+  for (int k = id; k < (used + LOOM_BLOCKS) * LOOM_COPIES; k += LOOM_GROUP) counters[k] = 0;
+  if (get_group_id(0) == 0 && (LOOM_CLEARS || get_num_groups(0) == 1) && LOOM_COPIES != 0) {
+    for (int k = id; k < 2 * bin_count; k += LOOM_GROUP) bins.results[k] = 0;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#if LOOM_CLEARS
+  if (get_global_id(0) == 0 && get_num_groups(0) > 1) loom_announce(LOOM_ARRAY(ulong, cell), tag, 0);
+#endif
 
   global const LOOM_T* x = LOOM_ARRAY(const LOOM_T, x) + get_group_id(0) * run;
   int length = min(run, count - (long)get_group_id(0) * run);
@@ -136,24 +156,31 @@ LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(o
 #endif
   // The run's middle is read in wide accesses, and both its ends an element at a time.
   const int head = min(length, (int)(-(size_t)x % sizeof(loom_wide) / sizeof(LOOM_T)));
-  const int wides = (length - head) / (LOOM_ABREAST * LOOM_IN_FLIGHT * LOOM_GROUP) * (LOOM_IN_FLIGHT * LOOM_GROUP);
+  const int wides = (length - head) / LOOM_ABREAST;
+  global const loom_wide* wide = (global const loom_wide*)(x + head);
   loom_streak streak = {0, 0};
   for (int at = id; at < wides; at += LOOM_IN_FLIGHT * LOOM_GROUP) {
     loom_wide loaded[LOOM_IN_FLIGHT];
-    LOOM_EACH(k, LOOM_IN_FLIGHT) loaded[k] = ((global const loom_wide*)(x + head))[at + k * LOOM_GROUP];
-    LOOM_EACH(k, LOOM_IN_FLIGHT * LOOM_ABREAST)
-      loom_count(&bins, loaded[k / LOOM_ABREAST][k % LOOM_ABREAST], &streak, k);
+    LOOM_EACH(k, LOOM_IN_FLIGHT) loaded[k] = wide[k == 0 ? at : min(at + k * LOOM_GROUP, wides - 1)];
+    LOOM_EACH(k, LOOM_IN_FLIGHT) {
+      if (k != 0 && at + k * LOOM_GROUP >= wides) continue;
+      LOOM_EACH(j, LOOM_ABREAST) loom_count(&bins, loaded[k][j], &streak, j);
+    }
   }
   for (int k = id; k < length - wides * LOOM_ABREAST; k += LOOM_GROUP)
     loom_count(&bins, x[k < head ? k : k + wides * LOOM_ABREAST], &streak, k);
   if (LOOM_STREAKS) loom_add_streak(&bins, streak, 0);
 
 #if LOOM_COPIES != 0
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int bin = id; bin < bin_count; bin += LOOM_GROUP) {
+#if LOOM_CLEARS
+  if (id == 0 && get_group_id(0) != 0) loom_await_news(LOOM_ARRAY(ulong, cell), tag, 0);
+#endif
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  for (int number = id; number < used; number += LOOM_GROUP) {
     uint total = 0;
-    for (int k = 0; k < LOOM_COPIES; ++k) total += counters[(bin * LOOM_COPIES + bin % LOOM_COPIES) ^ k];
-    loom_add_to_result(&bins, bin, total);
+    LOOM_EACH(k, LOOM_COPIES) total += counters[(number * LOOM_COPIES + number % LOOM_COPIES) ^ k];
+    if (!LOOM_RAW || loom_has_bin(&bins, number))
+      loom_add_to_result(&bins, LOOM_RAW ? loom_bin_of(&bins, number) : number, total);
   }
 #endif
 }

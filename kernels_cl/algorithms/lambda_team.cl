@@ -1,28 +1,14 @@
-// How the LOOM_TEAM_LANES work-items of one point act together. On NVIDIA, a team of up to 32 is part of a warp, and
-// takes its own way beside the others of its work-group. Any other team uses its work-group's barriers, and shares them
-// with up to LOOM_MOST_TEAMS.
+// How the LOOM_TEAM_LANES work-items of one point act together. Where there are warps, a team of up to 32 is part of
+// one, and takes its own way beside the others of its work-group. Any other team uses its work-group's barriers, and
+// shares them with up to LOOM_MOST_TEAMS.
 #include <gridloom/detail/async_copy.cl>
+#include <gridloom/detail/sub_group.cl>
 
-#define LOOM_IN_WARP (LOOM_PTX && LOOM_TEAM_LANES <= 32)
-
-#if LOOM_PTX
-LOOM_INLINE uint loom_team_mask(void) {
-  if (LOOM_TEAM_LANES >= 32) return ~0u;
-  return (uint)((1ul << LOOM_TEAM_LANES % 32) - 1) << ((uint)get_local_id(0) & 31 & -LOOM_TEAM_LANES);
-}
-
-// `lane` counts within the team.
-LOOM_INLINE uint loom_from_own_warp(uint word, int lane) {
-  asm volatile("shfl.sync.idx.b32 %0, %0, %1, %2, %3;"
-               : "+r"(word)
-               : "r"(lane), "r"((LOOM_TEAM_LANES < 32 ? 32 - LOOM_TEAM_LANES : 0) << 8 | 31), "r"(loom_team_mask()));
-  return word;
-}
-#endif
+#define LOOM_IN_WARP (LOOM_WARPS && LOOM_TEAM_LANES <= 32)
 
 LOOM_INLINE void loom_barrier(void) {
 #if LOOM_IN_WARP
-  asm volatile("bar.warp.sync %0;" ::"r"(loom_team_mask()) : "memory");
+  loom_barrier_among(LOOM_TEAM_LANES);
 #else
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #endif
@@ -34,13 +20,16 @@ LOOM_INLINE void loom_barrier(void) {
   LOOM_AWAIT_BATCHES_((slots)-1)
 
 // With shuffles, only the first lane of each warp is ever read through local memory.
-#define LOOM_LANES_IN_SLOT (LOOM_PTX ? 32 : 1)
+#define LOOM_LANES_IN_SLOT (LOOM_WARPS ? 32 : 1)
 #define LOOM_SLOTS ((LOOM_TEAM_LANES + LOOM_LANES_IN_SLOT - 1) / LOOM_LANES_IN_SLOT)
 
 // The bits that lane `source` gives. All lanes must call it. `is_near` if that lies in the caller's aligned run of 32.
 LOOM_INLINE ulong loom_exchange(local ulong* slots, ulong bits, int source, bool is_near, bool is_wide) {
-#if LOOM_PTX
-  if (is_near) return upsample(is_wide ? loom_from_own_warp(bits >> 32, source) : 0u, loom_from_own_warp(bits, source));
+#if LOOM_WARPS
+  const uint near = LOOM_IN_WARP ? LOOM_TEAM_LANES : 32;
+  if (is_near)
+    return upsample(is_wide ? loom_shuffle_among(bits >> 32, source, near) : 0u,
+                    loom_shuffle_among(bits, source, near));
 #endif
   const uint lane = (uint)get_local_id(0) % LOOM_TEAM_LANES;
   if (lane % LOOM_LANES_IN_SLOT == 0) slots[lane / LOOM_LANES_IN_SLOT] = bits;

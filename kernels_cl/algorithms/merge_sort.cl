@@ -6,7 +6,7 @@
 //
 // Under a comparison that is no ordering, neighbouring tiles' splits may cross, which would repeat some elements and
 // lose others. So every split is checked against the next, and a pair of runs that fails is copied as it is.
-#include <algorithms/base.cl>
+#include <algorithms/segments.cl>
 
 typedef struct {
   LOOM_WORD words[LOOM_WORDS != 0 ? LOOM_WORDS : 1];
@@ -19,24 +19,19 @@ typedef struct {
   long tiles;
 } loom_tiling;
 
-// Some whole lines, or a piece of a long one. The span is what merging will bring together: that line, or else the
-// tile.
-typedef struct {
-  long begin, end;
-  long span_begin, span_end;
-  long first_line, lines;  // For segments.
-} loom_tile;
+typedef loom_sort_tile loom_tile;
 
 // The first `width` elements of every `span` are merged with the rest, which lie `shift` places earlier in `second`.
 typedef struct {
   long width, span, shift;
 } loom_runs;
 
-// How many elements of the first run go before a tile's start, and before its end. In the first tile of a pair of runs,
-// `crossed` is the last pass in which any of the pair's splits crossed.
+// A tile is merged from the runs that start at `low` and at `middle`.
 typedef struct {
-  long before, through;
-  int crossed, unused;
+  long low, middle;
+  long before, through;  // How many elements of the first run go before the tile's start, and before its end.
+  int earlier;           // Tiles from the same runs.
+  int crossed;           // In the first of those: the last pass in which any of their splits crossed.
 } loom_split;
 #define LOOM_PASS_OF(runs) (int)(64 - clz(runs.span))
 
@@ -61,47 +56,53 @@ LOOM_INLINE loom_tile loom_tile_of(loom_tiling tiling, global const loom_tile* t
 }
 #define LOOM_TILE(number) loom_tile_of(tiling, LOOM_ARRAY(const loom_tile, table), number)
 
-// The runs [low, middle) and [middle, high) from which a tile is merged.
-typedef struct {
-  long low, middle, high;
-} loom_pair;
-
-LOOM_INLINE loom_pair loom_pair_of(loom_tile tile, loom_runs runs) {
-  const long low = tile.begin - (tile.begin - tile.span_begin) % runs.span;
-  const loom_pair pair = {low, min(low + runs.width, tile.span_end), min(low + runs.span, tile.span_end)};
-  return pair;
-}
-
-// Sets `taken` to how many of the first `outputs` merged elements come from the first run. `goes_first(b, a)` says
-// whether element b of the second goes before element a of the first.
-#define LOOM_FIND_SPLIT(T, taken, outputs, firsts, seconds, goes_first) \
-  T taken = max((T)0, (outputs) - (seconds));                           \
-  for (T most = min(outputs, firsts); taken < most;) {                  \
-    const T probe = (taken + most) >> 1;                                \
-    if (goes_first((outputs)-1 - probe, probe)) {                       \
-      most = probe;                                                     \
-    } else {                                                            \
-      taken = probe + 1;                                                \
-    }                                                                   \
+// One step of the search for how many of the first `outputs` merged elements come from the first run, which is known to
+// lie in [least, most]. `goes_first(b, a)` says whether element b of the second goes before element a of the first. The
+// step makes `probes` comparisons whose loads do not wait for each other.
+#define LOOM_NARROW_SPLIT(T, least, most, outputs, probes, goes_first)                       \
+  {                                                                                          \
+    const T from = least, range = most - least;                                              \
+    LOOM_EACH(k, probes) {                                                                   \
+      const T probe = from + (range * (k + 1) >> (31 - clz(probes + 1)));                    \
+      const bool is_beyond = goes_first((outputs)-1 - probe, probe), is_open = probe < most; \
+      most = is_open & is_beyond ? probe : most;                                             \
+      least = is_open & !is_beyond ? probe + 1 : least;                                      \
+    }                                                                                        \
+    least = min(least, most);                                                                \
   }
+
+// On a GPU the search is bound by latency, so it is spread thinly over the work-items, and makes more probes.
+#define LOOM_SPREAD (LOOM_GROUP > 1 ? 8 : 1)
+#define LOOM_PROBES (LOOM_GROUP > 1 ? 3 : 1)
 
 LOOM_KERNEL void loom_split_runs(LOOM_MERGE_PARAMETERS, LOOM_OUTPUT(splits)) {
   const loom_context context = LOOM_CONTEXT;
-  const long number = get_global_id(0);
-  if (number >= tiling.tiles) return;
+  const long number = get_global_id(0) / LOOM_SPREAD;
+  if (number >= tiling.tiles || get_global_id(0) % LOOM_SPREAD != 0) return;
   const loom_tile tile = LOOM_TILE(number);
-  const loom_pair pair = loom_pair_of(tile, runs);
-#define LOOM_RUN_GOES_FIRST(b, a)                                                                \
-  loom_goes_before(&context, LOOM_ARRAY(const loom_key, second)[pair.middle - runs.shift + (b)], \
-                   LOOM_ARRAY(const loom_key, keys)[pair.low + (a)])
-  const long firsts = pair.middle - pair.low, seconds = pair.high - pair.middle;
-  LOOM_FIND_SPLIT(long, before, tile.begin - pair.low, firsts, seconds, LOOM_RUN_GOES_FIRST)
-  LOOM_FIND_SPLIT(long, through, tile.end - pair.low, firsts, seconds, LOOM_RUN_GOES_FIRST)
+  const long low = tile.begin - (tile.begin - tile.span_begin) % runs.span,
+             middle = min(low + runs.width, tile.span_end);
+  const long firsts = middle - low, seconds = min(low + runs.span, tile.span_end) - middle;
+#define LOOM_RUN_GOES_FIRST(b, a)                                                           \
+  loom_goes_before(&context, LOOM_ARRAY(const loom_key, second)[middle - runs.shift + (b)], \
+                   LOOM_ARRAY(const loom_key, keys)[low + (a)])
+  const long start = tile.begin - low, end = tile.end - low;
+  long before = max(0l, start - seconds), most_before = min(start, firsts);
+  long through = max(0l, end - seconds), most_through = min(end, firsts);
+  while (before < most_before && through < most_through) {
+    LOOM_NARROW_SPLIT(long, before, most_before, start, LOOM_PROBES, LOOM_RUN_GOES_FIRST)
+    LOOM_NARROW_SPLIT(long, through, most_through, end, LOOM_PROBES, LOOM_RUN_GOES_FIRST)
+  }
+  while (before < most_before) LOOM_NARROW_SPLIT(long, before, most_before, start, LOOM_PROBES, LOOM_RUN_GOES_FIRST)
+  while (through < most_through) LOOM_NARROW_SPLIT(long, through, most_through, end, LOOM_PROBES, LOOM_RUN_GOES_FIRST)
   global loom_split* split = LOOM_ARRAY(loom_split, splits) + number;
+  const int earlier = start / tiling.size;
+  split->low = low;
+  split->middle = middle;
   split->before = before;
   split->through = through;
-  if (through < before || through - before > tile.end - tile.begin)
-    atomic_xchg(&split[-(tile.begin - pair.low) / tiling.size].crossed, LOOM_PASS_OF(runs));
+  split->earlier = earlier;
+  if (through < before || through - before > end - start) atomic_xchg(&split[-earlier].crossed, LOOM_PASS_OF(runs));
 }
 
 // What goes into a tile: `firsts` elements from `first` on, and the rest from `second` on.
@@ -109,19 +110,27 @@ typedef struct {
   long first, firsts, second;
 } loom_sources;
 
-LOOM_INLINE loom_sources loom_sources_of(loom_tiling tiling, loom_tile tile, loom_runs runs,
-                                         global const loom_split* split) {
-  const loom_pair pair = loom_pair_of(tile, runs);
-  const bool is_copied = split[-(tile.begin - pair.low) / tiling.size].crossed == LOOM_PASS_OF(runs);
-  const long before = is_copied ? min(tile.begin, pair.middle) - pair.low : split->before;
-  const long through = is_copied ? min(tile.end, pair.middle) - pair.low : split->through;
-  const loom_sources sources = {pair.low + before, through - before, pair.middle + tile.begin - pair.low - before};
+LOOM_INLINE loom_sources loom_sources_of(loom_tile tile, loom_runs runs, global const loom_split* split) {
+  const long low = split->low, middle = split->middle;
+  const bool is_copied = split[-split->earlier].crossed == LOOM_PASS_OF(runs);
+  const long before = is_copied ? min(tile.begin, middle) - low : split->before;
+  const long through = is_copied ? min(tile.end, middle) - low : split->through;
+  const loom_sources sources = {low + before, through - before, middle + tile.begin - low - before};
   return sources;
 }
 
-#define LOOM_TILE_PARAMETERS                                                                              \
-  LOOM_SORT_PARAMETERS, LOOM_INPUT(offsets), LOOM_OUTPUT(keys), LOOM_OUTPUT(values), LOOM_OUTPUT(sorted), \
-      LOOM_OUTPUT(moved)
+// loom_sort_tiles also clears its tile's split, unless `splits` is null.
+#define LOOM_TILE_PARAMETERS                                                                                  \
+  LOOM_SORT_PARAMETERS, LOOM_SEGMENT_PARAMETERS, LOOM_OUTPUT(keys), LOOM_OUTPUT(values), LOOM_OUTPUT(sorted), \
+      LOOM_OUTPUT(moved), LOOM_OUTPUT(splits)
+#define LOOM_CLEAR_SPLIT() \
+  if (splits_buffer != 0 && get_local_id(0) == 0) LOOM_ARRAY(loom_split, splits)[get_group_id(0)].crossed = 0
+
+// The segment of a tile that holds an element.
+LOOM_INLINE long loom_line_at(loom_segments segments, loom_tile tile, long at) {
+  return loom_search_offsets(segments, tile.first_line + 1, tile.first_line + tile.lines, at + 1, 0, 0) - 1;
+}
+
 #define LOOM_PASS_PARAMETERS \
   LOOM_MERGE_PARAMETERS, LOOM_INPUT(splits), LOOM_INPUT(values), LOOM_OUTPUT(sorted), LOOM_OUTPUT(moved)
 

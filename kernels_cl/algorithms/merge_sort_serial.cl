@@ -70,8 +70,12 @@ LOOM_KERNEL void loom_sort_tiles(LOOM_TILE_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const loom_tile tile = LOOM_TILE(get_group_id(0));
   const loom_side from = LOOM_SIDE(keys, values), to = LOOM_SIDE(sorted, moved);
+  LOOM_CLEAR_SPLIT();
   for (long begin = tile.begin, line = tile.first_line; begin < tile.end; ++line) {
-    const long end = min(LOOM_LINES == 2 ? LOOM_ARRAY(const long, offsets)[line + 1] : begin + tiling.length, tile.end);
+    if (LOOM_LINES == 2 && loom_offset(LOOM_GIVEN_SEGMENTS, line + 1) <= begin)
+      line = loom_line_at(LOOM_GIVEN_SEGMENTS, tile, begin);
+    const long end =
+        min(LOOM_LINES == 2 ? loom_offset(LOOM_GIVEN_SEGMENTS, line + 1) : begin + tiling.length, tile.end);
     loom_sort_line(&context, from, to, begin, end);
     begin = end;
   }
@@ -80,8 +84,7 @@ LOOM_KERNEL void loom_sort_tiles(LOOM_TILE_PARAMETERS) {
 LOOM_KERNEL void loom_merge_runs(LOOM_PASS_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const loom_tile tile = LOOM_TILE(get_group_id(0));
-  const loom_sources sources =
-      loom_sources_of(tiling, tile, runs, LOOM_ARRAY(const loom_split, splits) + get_group_id(0));
+  const loom_sources sources = loom_sources_of(tile, runs, LOOM_ARRAY(const loom_split, splits) + get_group_id(0));
   const loom_side from = LOOM_SIDE(keys, values), to = LOOM_SIDE(sorted, moved);
   // There are no values if the keys are shifted.
   const long second = sources.second - runs.shift;

@@ -1,6 +1,11 @@
 // A GPU's schedule for merge_sort.cl: a work-group merges a tile in local memory, and each work-item gives LOOM_HELD
 // consecutive outputs. Values stay in global memory until the end, and a key carries only the place that it came from.
+#include <algorithms/team.cl>
+
 #define LOOM_TILE_SIZE (LOOM_GROUP * LOOM_HELD)
+#define LOOM_EACH_PLACE(k, place, count) \
+  LOOM_EACH(k, LOOM_HELD)                \
+    for (int place = (int)get_local_id(0) + k * LOOM_GROUP, once = place < (count); once; once = 0)
 
 typedef struct {
   loom_key keys[LOOM_TILE_SIZE];
@@ -10,98 +15,125 @@ typedef struct {
   int crossed[LOOM_GROUP];  // For the first work-item of a pair of runs: the round in which any of its splits crossed.
 } loom_staged;
 
-// Whether the key at place b goes before that at the earlier place a.
-LOOM_INLINE bool loom_overtakes(const loom_context* c, local const loom_staged* staged, bool has_lines, int b, int a) {
-  return (!has_lines || staged->lines[a] == staged->lines[b]) && loom_goes_before(c, staged->keys[b], staged->keys[a]);
+// A work-item's consecutive keys.
+typedef struct {
+  loom_key keys[LOOM_HELD];
+  int origins[LOOM_HELD];
+} loom_held;
+
+LOOM_INLINE void loom_put_back(const loom_held* held, int count, local loom_staged* staged) {
+  const int first = get_local_id(0) * LOOM_HELD;
+  LOOM_EACH(k, LOOM_HELD) {
+    if (first + k >= count) continue;
+    staged->keys[first + k] = held->keys[k];
+    if (LOOM_WORDS != 0) staged->origins[first + k] = held->origins[k];
+  }
 }
 
-// The work-items from `leader` on merge [low, middle) with [middle, high), in place. The whole group must call it.
-LOOM_INLINE void loom_merge_round(const loom_context* c, local loom_staged* staged, bool has_lines, int round,
-                                  int leader, int low, int middle, int high) {
-  const int id = get_local_id(0), firsts = middle - low;
-  const int start = min(id * LOOM_HELD, high) - low, end = min((id + 1) * LOOM_HELD, high) - low;
-#define LOOM_STAGED_GOES_FIRST(b, a) loom_overtakes(c, staged, has_lines, middle + (b), low + (a))
-  LOOM_FIND_SPLIT(int, before, start, firsts, high - middle, LOOM_STAGED_GOES_FIRST)
-  staged->splits[id] = before;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  int through = low + end == high ? firsts : staged->splits[id + 1];
-  if (through < before || through - before > end - start) atomic_xchg(staged->crossed + leader, round);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (staged->crossed[leader] == round) before = min(start, firsts), through = min(end, firsts);
+// A barrier for aligned runs of so many work-items.
+LOOM_INLINE void loom_meet(int items) {
+  if (LOOM_WARPS && items <= LOOM_TEAM) {
+    loom_team_barrier();
+  } else {
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
 
-  int a = low + before, b = middle + start - before;
-  const int a_end = low + through, b_end = middle + end - through;
-  loom_key keys[LOOM_HELD];
-  ushort origins[LOOM_HELD];
+// An odd-even transposition sort of the work-item's own keys, which is stable as it swaps only neighbours.
+LOOM_INLINE void loom_sort_own(const loom_context* c, int count, local loom_staged* staged) {
+  const int first = get_local_id(0) * LOOM_HELD;
+  loom_held held;
+  uint joined = 0;  // A bit for each key that has the one before it in its line.
   LOOM_EACH(k, LOOM_HELD) {
-    if (start + k < end) {
-      const bool takes_b = a == a_end || (b < b_end && loom_overtakes(c, staged, has_lines, b, a));
-      keys[k] = staged->keys[takes_b ? b : a];
-      if (LOOM_WORDS != 0) origins[k] = staged->origins[takes_b ? b : a];
-      b += takes_b;
-      a += !takes_b;
+    if (first + k >= count) continue;
+    held.keys[k] = staged->keys[first + k];
+    held.origins[k] = first + k;
+    if (LOOM_LINES == 0 || staged->lines[first + k] != first + k) joined |= 1 << k;
+  }
+#pragma nounroll
+  for (int round = 0; round < (LOOM_HELD + 1) / 2; ++round) {
+    LOOM_EACH(step, LOOM_HELD - 1) {
+      const int k = step < LOOM_HELD / 2 ? 2 * step + 1 : 2 * (step - LOOM_HELD / 2) + 2;
+      if ((joined & 1 << k) == 0 || !loom_goes_before(c, held.keys[k], held.keys[k - 1])) continue;
+      const loom_key key = held.keys[k];
+      const int origin = held.origins[k];
+      held.keys[k] = held.keys[k - 1], held.origins[k] = held.origins[k - 1];
+      held.keys[k - 1] = key, held.origins[k - 1] = origin;
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  loom_put_back(&held, count, staged);
+}
+
+// Each aligned run of `items` work-items merges the two halves of its keys in place, of which the second starts at
+// `middle`. A barrier must come before and after it.
+LOOM_INLINE void loom_merge_round(const loom_context* c, local loom_staged* staged, bool has_lines, int items,
+                                  int middle, int count) {
+  const int id = get_local_id(0), leader = id & -items;
+  const int low = min(leader * LOOM_HELD, count), high = min(low + items * LOOM_HELD, count);
+  const int start = min(id * LOOM_HELD, high) - low;
+#define LOOM_SHARE_LINE(b, a) (!has_lines || staged->lines[a] == staged->lines[b])
+#define LOOM_STAGED_GOES_FIRST(b, a) \
+  (LOOM_SHARE_LINE(middle + (b), low + (a)) && loom_goes_before(c, staged->keys[middle + (b)], staged->keys[low + (a)]))
+  int before = max(0, start - (high - middle)), most = min(start, middle - low);
+  while (before < most) LOOM_NARROW_SPLIT(int, before, most, start, 1, LOOM_STAGED_GOES_FIRST)
+  int a = staged->splits[id] = low + before, b = middle + start - before;
+
+  // The next key of each run waits in a register. Past the end of both, `b` runs on, and what is taken is never used.
+  loom_held held;
+  const int last = max(count - 1, 0);
+  loom_key next_a = staged->keys[min(a, last)], next_b = staged->keys[min(b, last)];
   LOOM_EACH(k, LOOM_HELD) {
-    if (start + k < end) {
-      staged->keys[id * LOOM_HELD + k] = keys[k];
-      if (LOOM_WORDS != 0) staged->origins[id * LOOM_HELD + k] = origins[k];
+    const bool takes_b = a >= middle || (b < high && LOOM_SHARE_LINE(b, a) && loom_goes_before(c, next_b, next_a));
+    const int taken = takes_b ? b : a;
+    held.keys[k] = takes_b ? next_b : next_a;
+    if (LOOM_WORDS != 0) held.origins[k] = staged->origins[min(taken, last)];
+    const loom_key next = staged->keys[min(taken + 1, last)];
+    if (takes_b) {
+      b = taken + 1, next_b = next;
+    } else {
+      a = taken + 1, next_a = next;
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  loom_meet(items);
+  // Under an ordering, each work-item ends where the next has begun. Otherwise the runs stay as they are.
+  if (a != (id + 1 < leader + items ? staged->splits[id + 1] : middle)) atomic_xchg(staged->crossed + leader, items);
+  loom_meet(items);
+  if (staged->crossed[leader] != items) loom_put_back(&held, count, staged);
 }
 
 // Where, within a tile, the line of one of its places starts.
-LOOM_INLINE int loom_start_of_line(loom_tiling tiling, loom_tile tile, global const long* offsets, int place) {
+LOOM_INLINE int loom_start_of_line(loom_tiling tiling, loom_tile tile, loom_segments segments, int place) {
   if (LOOM_LINES == 1) return tiling.length < LOOM_TILE_SIZE ? place - place % (int)tiling.length : 0;
-  long line = tile.first_line;
-  for (long end = line + tile.lines; end - line > 1;) {
-    const long middle = (line + end) / 2;
-    if (offsets[middle] <= tile.begin + place) {
-      line = middle;
-    } else {
-      end = middle;
-    }
-  }
-  return max(offsets[line] - tile.begin, 0l);
+  return max(loom_offset(segments, loom_line_at(segments, tile, tile.begin + place)) - tile.begin, 0l);
 }
 
+// Without values, it can work in place.
 LOOM_KERNEL void loom_sort_tiles(LOOM_TILE_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local loom_staged staged;
   const loom_tile tile = LOOM_TILE(get_group_id(0));
   const int id = get_local_id(0), count = tile.end - tile.begin;
+  LOOM_CLEAR_SPLIT();
   staged.crossed[id] = 0;
-  for (int place = id; place < count; place += LOOM_GROUP) {
-    staged.keys[place] = LOOM_ARRAY(loom_key, keys)[tile.begin + place];
-    if (LOOM_WORDS != 0) staged.origins[place] = place;
-    if (LOOM_LINES != 0) staged.lines[place] = loom_start_of_line(tiling, tile, LOOM_ARRAY(const long, offsets), place);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  // An insertion sort of the work-item's own.
-  for (int next = id * LOOM_HELD + 1; next < min((id + 1) * LOOM_HELD, count); ++next) {
-    for (int at = next; at > id * LOOM_HELD && loom_overtakes(c, &staged, LOOM_LINES != 0, at, at - 1); --at) {
-      const loom_key key = staged.keys[at];
-      staged.keys[at] = staged.keys[at - 1];
-      staged.keys[at - 1] = key;
-      if (LOOM_WORDS == 0) continue;
-      staged.origins[at] = staged.origins[at - 1];
-      staged.origins[at - 1] = next;
-    }
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  loom_key loaded[LOOM_HELD];
+  LOOM_EACH_PLACE(k, place, count) loaded[k] = (LOOM_ARRAY(loom_key, keys) + tile.begin)[place];
+  LOOM_EACH_PLACE(k, place, count) staged.keys[place] = loaded[k];
+  for (int place = id; LOOM_LINES != 0 && place < count; place += LOOM_GROUP)
+    staged.lines[place] = loom_start_of_line(tiling, tile, LOOM_GIVEN_SEGMENTS, place);
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  loom_sort_own(c, count, &staged);
 #pragma nounroll
   for (int items = 2; items <= LOOM_GROUP; items *= 2) {
-    const int leader = id & -items, low = min(leader * LOOM_HELD, count);
-    loom_merge_round(c, &staged, LOOM_LINES != 0, items, leader, low, min(low + items / 2 * LOOM_HELD, count),
-                     min(low + items * LOOM_HELD, count));
+    loom_meet(items);
+    loom_merge_round(c, &staged, LOOM_LINES != 0, items, min(((id & -items) + items / 2) * LOOM_HELD, count), count);
   }
-  for (int place = id; place < count; place += LOOM_GROUP) {
-    LOOM_ARRAY(loom_key, sorted)[tile.begin + place] = staged.keys[place];
-    if (LOOM_WORDS != 0) LOOM_ARRAY(loom_payload, moved)
-    [tile.begin + place] = LOOM_ARRAY(loom_payload, values)[tile.begin + staged.origins[place]];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  LOOM_EACH_PLACE(k, place, count) {
+    (LOOM_ARRAY(loom_key, sorted) + tile.begin)[place] = staged.keys[place];
+    if (LOOM_WORDS != 0)
+      (LOOM_ARRAY(loom_payload, moved) + tile.begin)[place] =
+          (LOOM_ARRAY(loom_payload, values) + tile.begin)[staged.origins[place]];
   }
 }
 
@@ -109,24 +141,25 @@ LOOM_KERNEL void loom_merge_runs(LOOM_PASS_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   local loom_staged staged;
   const loom_tile tile = LOOM_TILE(get_group_id(0));
-  const loom_sources sources =
-      loom_sources_of(tiling, tile, runs, LOOM_ARRAY(const loom_split, splits) + get_group_id(0));
-  const int id = get_local_id(0), count = tile.end - tile.begin, firsts = sources.firsts;
-  staged.crossed[id] = 0;
-  for (int place = id; place < count; place += LOOM_GROUP) {
-    staged.keys[place] =
-        *(place < firsts ? LOOM_ARRAY(const loom_key, keys) + sources.first + place
-                         : LOOM_ARRAY(const loom_key, second) + sources.second - runs.shift + place - firsts);
+  const loom_sources sources = loom_sources_of(tile, runs, LOOM_ARRAY(const loom_split, splits) + get_group_id(0));
+  const int count = tile.end - tile.begin, firsts = sources.firsts;
+  global const loom_key* first = LOOM_ARRAY(const loom_key, keys) + sources.first;
+  global const loom_key* second = LOOM_ARRAY(const loom_key, second) + sources.second - runs.shift - firsts;
+  if (get_local_id(0) == 0) staged.crossed[0] = 0;
+  loom_key loaded[LOOM_HELD];
+  LOOM_EACH_PLACE(k, place, count) loaded[k] = (place < firsts ? first : second)[place];
+  LOOM_EACH_PLACE(k, place, count) {
+    staged.keys[place] = loaded[k];
     if (LOOM_WORDS != 0) staged.origins[place] = place;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  loom_merge_round(&context, &staged, false, 1, 0, 0, firsts, count);
-  for (int place = id; place < count; place += LOOM_GROUP) {
-    LOOM_ARRAY(loom_key, sorted)[tile.begin + place] = staged.keys[place];
+  loom_merge_round(&context, &staged, false, LOOM_GROUP, firsts, count);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  LOOM_EACH_PLACE(k, place, count) {
+    (LOOM_ARRAY(loom_key, sorted) + tile.begin)[place] = staged.keys[place];
     if (LOOM_WORDS == 0) continue;
     const int origin = staged.origins[place];
-    LOOM_ARRAY(loom_payload, moved)
-    [tile.begin + place] = LOOM_ARRAY(
-        const loom_payload, values)[origin < firsts ? sources.first + origin : sources.second + origin - firsts];
+    (LOOM_ARRAY(loom_payload, moved) + tile.begin)[place] =
+        LOOM_ARRAY(const loom_payload, values)[origin + (origin < firsts ? sources.first : sources.second - firsts)];
   }
 }

@@ -1,33 +1,14 @@
-// Many reductions at once: of rows, segments or columns. Each has the bits that it would have alone.
+// Many reductions at once: of rows or columns. Each has the bits that it would have alone.
 //
-// A line is cut into pieces that are subtrees: tiles on a GPU's schedule, and runs of them on a CPU's. A line of one
-// piece is finished at once, and further passes join the values of the others.
-#include <algorithms/reduce_tile.cl>
+// A line of one piece is finished at once, and further passes join the values of the others.
+#include <algorithms/reduce_piece.cl>
 
-// A piece of a segment, from SegmentPlan. If it is the whole segment, `number` is the segment's index. Otherwise
-// `number` is the piece's index within its segment, and its value is stored at the piece's index in the list.
-typedef struct {
-  long at;
-  int number;
-  int count;
-} loom_piece;
-
-// Returns piece `index` of `all`, and sets `target` to the index for its value. Without a list, the pieces are rows of
-// `length` elements, cut every `size`.
-LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, long all, long length, long size,
-                                    int finish, long* target) {
+// Returns piece `index` of `all`, and sets `target` to the index for its value. Rows have `length` elements, and are
+// cut every `size`.
+LOOM_INLINE loom_tile loom_piece_at(long index, long all, long length, long size, int finish, long* target) {
   loom_tile tile = {index * length, 1, 0, length};
   *target = index;
-  if (list != 0) {
-    const loom_piece piece = list[index];
-    tile.at = piece.at;
-    tile.count = piece.count;
-    if (finish) {
-      *target = piece.number;
-    } else {
-      tile.first = piece.number * size;
-    }
-  } else if (!finish) {
+  if (!finish) {
     const ulong pieces = (length + size - 1) / size;
 #ifdef LOOM_SHARED_WEIGHTS
     // Order the pieces so that those with the same weights run together, while the weights are in the cache.
@@ -49,27 +30,15 @@ LOOM_INLINE loom_tile loom_piece_at(global const loom_piece* list, long index, l
 #include <algorithms/reduce_lines_team.cl>
 #endif
 
-// Each work-item joins up to `radix` values. With no list, they form an array of [outer][length][inner], and each run
-// of `radix` along the middle is joined. In a list, a `number` of ~n sends the value on to place n of the next pass.
-LOOM_KERNEL void loom_join_pieces(LOOM_PARAMETERS, LOOM_INPUT(in), LOOM_INPUT(list), long joins, long length,
-                                  long inner, long radix, LOOM_OUTPUT(next), LOOM_OUTPUT(out)) {
+// The values form an array of [outer][length][inner], and each work-item joins a run of `radix` along the middle.
+LOOM_KERNEL void loom_join_pieces(LOOM_PARAMETERS, LOOM_INPUT(in), long joins, long length, long inner, long radix,
+                                  LOOM_OUTPUT(out), int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   const long index = get_global_id(0);
   if (index >= joins) return;
-  long at, count, target = index;
-  bool finish = length <= radix && out_buffer != 0;
-  if (list_buffer != 0) {
-    const loom_piece piece = LOOM_ARRAY(const loom_piece, list)[index];
-    at = piece.at;
-    count = piece.count;
-    finish = piece.number >= 0;
-    target = finish ? piece.number : ~piece.number;
-  } else {
-    const long runs = (length + radix - 1) / radix, run = index / inner, first = run % runs * radix;
-    at = (run / runs * length + first) * inner + index % inner;
-    count = min(radix, length - first);
-  }
-  loom_store(c, loom_join_many(c, LOOM_ARRAY(const loom_value, in) + at, inner, count),
-             finish ? LOOM_ARRAY(char, out) : LOOM_ARRAY(char, next), target, finish);
+  const long runs = (length + radix - 1) / radix, run = index / inner, first = run % runs * radix;
+  global const loom_value* values =
+      LOOM_ARRAY(const loom_value, in) + (run / runs * length + first) * inner + index % inner;
+  loom_store(c, loom_join_many(c, values, inner, min(radix, length - first)), LOOM_ARRAY(char, out), index, finish);
 }

@@ -4,30 +4,6 @@
 
 #define LOOM_IN_EIGHTS _Pragma("clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)")
 
-// Lines too short to be worth a loop are unrolled, as eight lanes of one element each.
-#define LOOM_SHORT 8
-LOOM_INLINE loom_part loom_short_lanes(const loom_context* c, loom_tile tile, loom_element pivot, int first) {
-  loom_part lanes[LOOM_SHORT];
-  LOOM_EACH(k, LOOM_SHORT) {
-    lanes[k] = loom_no_part(c);
-    if (first + k < tile.count)
-      lanes[k] = loom_add(c, lanes[k], loom_dense_element(c, tile, first + k), pivot, first + k);
-  }
-  return LOOM_JOIN_EIGHT(c, loom_join_parts, lanes);
-}
-
-LOOM_INLINE loom_value loom_reduce_piece(const loom_context* c, loom_tile piece) {
-#ifndef LOOM_IN_ORDER
-  if (piece.count <= 2 * LOOM_SHORT) {
-    const loom_element pivot = loom_pivot_of(c, piece);
-    loom_part part = loom_short_lanes(c, piece, pivot, 0);
-    if (piece.count > LOOM_SHORT) part = loom_join_parts(c, part, loom_short_lanes(c, piece, pivot, LOOM_SHORT));
-    return loom_close_tile(c, part, pivot, piece);
-  }
-#endif
-  return loom_reduce_run(c, piece.at, piece.first, piece.count);
-}
-
 // Short rows are reduced in batches of one tile's size. Each row is padded to a power of two, so that one level of all
 // their trees is a single vectorizable loop.
 #ifndef LOOM_IN_ORDER
@@ -83,13 +59,12 @@ LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long 
 #endif
 
 // Each work-item takes `share` pieces in a row.
-LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long pieces, long length, long size, long share,
-                                    LOOM_OUTPUT(out), int finish) {
+LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, long pieces, long length, long size, long share, LOOM_OUTPUT(out),
+                                    int finish) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
-  global const loom_piece* list = list_buffer != 0 ? LOOM_ARRAY(const loom_piece, list) : 0;
 #ifndef LOOM_IN_ORDER
-  if (LOOM_BATCH > 1 && list == 0 && length > 4 && length <= LOOM_LANES) {
+  if (LOOM_BATCH > 1 && length > 4 && length <= LOOM_LANES) {
     const long first = get_global_id(0) * share;
     loom_reduce_short_rows(c, first, min(first + share, pieces), length, LOOM_ARRAY(char, out));
     return;
@@ -97,7 +72,7 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, LOOM_INPUT(list), long piec
 #endif
   for (long index = get_global_id(0) * share, end = min(index + share, pieces); index < end; ++index) {
     long target;
-    const loom_tile piece = loom_piece_at(list, index, pieces, length, size, finish, &target);
+    const loom_tile piece = loom_piece_at(index, pieces, length, size, finish, &target);
     loom_store(c, loom_reduce_piece(c, piece), LOOM_ARRAY(char, out), target, finish);
   }
 }

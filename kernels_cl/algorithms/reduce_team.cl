@@ -2,7 +2,7 @@
 #include <algorithms/team.cl>
 
 typedef struct {
-#if !LOOM_PTX
+#if !LOOM_WARPS
   loom_part parts[LOOM_GROUP];
   loom_value values[LOOM_GROUP];
 #endif
@@ -10,28 +10,27 @@ typedef struct {
 } loom_scratch;
 
 // Defines NAME, which joins the values of each aligned run of `width` work-items (at most 32), and returns the total in
-// the first of them. With LOOM_PTX the whole team must call it; otherwise the whole group.
-#if LOOM_PTX
+// the first of them. With LOOM_WARPS the whole team must call it; otherwise the whole group.
 #define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                             \
   LOOM_DEFINE_SHUFFLE_(NAME##_shuffle, T)                                                       \
   LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) { \
+    const uint id = get_local_id(0), near = loom_shuffle_width();                               \
     _Pragma("unroll") for (uint d = 1; d < LOOM_TEAM; d *= 2) {                                 \
-      if (d < width) value = JOIN(c, value, NAME##_shuffle(value, (uint)get_local_id(0) ^ d));  \
+      if (d < width && d < near) value = JOIN(c, value, NAME##_shuffle(value, id ^ d));         \
     }                                                                                           \
+    LOOM_JOIN_CREWS_(JOIN, field)                                                               \
     return value;                                                                               \
   }
+#if LOOM_WARPS
+#define LOOM_JOIN_CREWS_(JOIN, field)
 #else
-#define LOOM_DEFINE_TEAM_JOIN(NAME, T, JOIN, field)                                             \
-  LOOM_INLINE T NAME(const loom_context* c, T value, uint width, local loom_scratch* scratch) { \
-    const uint id = get_local_id(0);                                                            \
-    for (uint d = 1; d < width; d *= 2) {                                                       \
-      if ((id & (2 * d - 1)) == d) scratch->field[id] = value;                                  \
-      barrier(CLK_LOCAL_MEM_FENCE);                                                             \
-      if ((id & (2 * d - 1)) == 0) value = JOIN(c, value, scratch->field[id + d]);              \
-    }                                                                                           \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                               \
-    return value;                                                                               \
-  }
+#define LOOM_JOIN_CREWS_(JOIN, field)                                            \
+  for (uint d = near; d < width; d *= 2) {                                       \
+    if ((id & (2 * d - 1)) == d) scratch->field[id] = value;                     \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                \
+    if ((id & (2 * d - 1)) == 0) value = JOIN(c, value, scratch->field[id + d]); \
+  }                                                                              \
+  barrier(CLK_LOCAL_MEM_FENCE);
 #endif
 LOOM_DEFINE_TEAM_JOIN(loom_team_parts, loom_part, loom_join_parts, parts)
 LOOM_DEFINE_TEAM_JOIN(loom_team_values, loom_value, loom_join, values)
@@ -115,7 +114,7 @@ LOOM_INLINE loom_value loom_join_teams(const loom_context* c, loom_value value, 
   if (id % LOOM_TEAM == 0) scratch->teams[id / LOOM_TEAM] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (id < LOOM_TEAMS) value = scratch->teams[id];
-#if LOOM_PTX
+#if LOOM_WARPS
   if (id >= LOOM_TEAM) return value;
 #endif
   return loom_team_values(c, value, LOOM_TEAMS, scratch);

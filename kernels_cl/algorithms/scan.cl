@@ -19,7 +19,7 @@ LOOM_INLINE loom_value loom_load_lanes(const loom_context* c, long count, local 
     LOOM_EACH(k, LOOM_HELD) held[k] = loom_read(c, mine + k * LOOM_GROUP);
     LOOM_EACH(k, LOOM_HELD) staged[LOOM_STRIPED(k)] = held[k];
   } else {
-#pragma unroll 1
+#pragma unroll 8
     for (int k = 0; k < LOOM_HELD; ++k) staged[LOOM_STRIPED(k)] = loom_read(c, min(mine + k * LOOM_GROUP, count - 1));
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -31,17 +31,16 @@ LOOM_INLINE loom_value loom_load_lanes(const loom_context* c, long count, local 
 }
 
 #if !LOOM_SINGLE_PASS
-LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+LOOM_KERNEL void loom_totals(LOOM_PASS_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   local loom_value staged[LOOM_PADDED(LOOM_TILE)];
   local loom_scratch scratch;
   loom_value held[LOOM_HELD];
-  loom_leave_total(&context, loom_load_lanes(&context, space.count[0], staged, held), LOOM_ARRAY(char, state),
-                   &scratch);
+  loom_leave_total(&context, loom_load_lanes(&context, space.count[0], staged, held), LOOM_STATE, &scratch);
 }
 #endif
 
-LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+LOOM_KERNEL void loom_scan(LOOM_PASS_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
   local loom_value staged[LOOM_PADDED(LOOM_TILE)];
@@ -49,7 +48,7 @@ LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
   const long count = space.count[0], start = get_group_id(0) * (long)LOOM_TILE, mine = start + (uint)get_local_id(0);
   loom_value held[LOOM_HELD];
   loom_fetch_ahead(c, LOOM_TILE);
-  loom_prefix prefix = loom_before_item(c, loom_load_lanes(c, count, staged, held), LOOM_ARRAY(char, state), &scratch);
+  loom_prefix prefix = loom_before_item(c, loom_load_lanes(c, count, staged, held), LOOM_STATE, &scratch);
   LOOM_EACH(k, LOOM_HELD) {
     if (k == LOOM_LANE) prefix = loom_extend(c, prefix, held[LOOM_LANE - 1]);
     staged[LOOM_IN_LANE(k)] = loom_result(c, prefix, held + k / LOOM_LANE * LOOM_LANE, k % LOOM_LANE);
@@ -66,12 +65,12 @@ LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
 #else
 
 // On a CPU a tile is a work-item's `run`. A partial one can only be the last, whose total is never needed.
-LOOM_KERNEL void loom_totals(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+LOOM_KERNEL void loom_totals(LOOM_PASS_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   LOOM_ARRAY(loom_value, state)[get_group_id(0)] = loom_total_of_run(&context, get_group_id(0) * run, 1, run);
 }
 
-LOOM_KERNEL void loom_scan(LOOM_PARAMETERS, long run, LOOM_OUTPUT(state)) {
+LOOM_KERNEL void loom_scan(LOOM_PASS_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
   const long at = get_group_id(0) * run;
   loom_scan_run(&context, at, 1, min(run, space.count[0] - at),

@@ -6,9 +6,10 @@
 #define LOOM_LINES
 #define LOOM_SINGLE_PASS 0
 #include <algorithms/scan_run.cl>
+#include <algorithms/segments.cl>
 
 typedef struct {
-  long length, inner;  // Of an axis. For segments, `length` is their number.
+  long length, inner;  // Of an axis.
   long run;
   long pieces;  // Of all lines.
   long each;    // Consecutive pieces for each work-item, or 0 for those of about `run` elements of segments.
@@ -21,21 +22,14 @@ typedef struct {
   long totals;  // The place of its line's first total.
 } loom_piece;
 
-LOOM_INLINE loom_piece loom_piece_of(loom_lines lines, global const long* offsets, long index) {
+LOOM_INLINE loom_piece loom_piece_of(loom_lines lines, loom_segments segments, long index) {
 #if LOOM_SEGMENTS
   // The pieces of segment s start at offsets[s] / run + s. That leaves room for all, and needs no sum over segments.
   const int shift = 63 - clz(lines.run);
-  long line = 0;
-  for (long end = lines.length; end - line > 1;) {
-    const long middle = (line + end) / 2;
-    if ((offsets[middle] >> shift) + middle <= index) {
-      line = middle;
-    } else {
-      end = middle;
-    }
-  }
-  const long first = (offsets[line] >> shift) + line, at = offsets[line] + (index - first) * lines.run;
-  const loom_piece piece = {at, 1, index < first ? 0 : offsets[line + 1] - at, index - first, first};
+  const long line = loom_search_offsets(segments, 1, segments.sizes.count, index + 1, shift, 1) - 1;
+  const long begin = loom_offset(segments, line), first = (begin >> shift) + line,
+             at = begin + (index - first) * lines.run;
+  const loom_piece piece = {at, 1, index < first ? 0 : loom_offset(segments, line + 1) - at, index - first, first};
 #else
   if (LOOM_ROWS) lines.inner = 1;
   if (LOOM_ROWS && lines.length <= lines.run) {
@@ -52,29 +46,19 @@ LOOM_INLINE loom_piece loom_piece_of(loom_lines lines, global const long* offset
 }
 
 // Where a work-item's pieces start, and those of the one before it end.
-LOOM_INLINE long loom_first_piece(loom_lines lines, global const long* offsets, long item) {
+LOOM_INLINE long loom_first_piece(loom_lines lines, loom_segments segments, long item) {
   if (!LOOM_SEGMENTS || lines.each != 0) return min(item * lines.each, lines.pieces);
-  long begun = 0;  // Segments that start before this work-item's elements.
-  for (long most = lines.length; begun < most;) {
-    const long middle = (begun + most) / 2;
-    if (offsets[middle] < item * lines.run) {
-      begun = middle + 1;
-    } else {
-      most = middle;
-    }
-  }
-  return min(item + begun, lines.pieces);
+  return min(item + loom_segment_from(segments, item * lines.run), lines.pieces);
 }
 
-#define LOOM_FIRST_PIECE(item) loom_first_piece(lines, LOOM_ARRAY(const long, offsets), item)
-#define LOOM_LINES_PARAMETERS LOOM_PARAMETERS, loom_lines lines, LOOM_INPUT(offsets), LOOM_OUTPUT(totals)
+#define LOOM_FIRST_PIECE(item) loom_first_piece(lines, LOOM_GIVEN_SEGMENTS, item)
+#define LOOM_LINES_PARAMETERS LOOM_PARAMETERS, loom_lines lines, LOOM_SEGMENT_PARAMETERS, LOOM_OUTPUT(totals)
 #define LOOM_EACH_PIECE(piece)                                                                                     \
   const loom_context context = LOOM_CONTEXT;                                                                       \
   const loom_context* c = &context;                                                                                \
   for (long index = LOOM_FIRST_PIECE(get_global_id(0)), end = LOOM_FIRST_PIECE(get_global_id(0) + 1); index < end; \
        ++index)                                                                                                    \
-    for (loom_piece piece = loom_piece_of(lines, LOOM_ARRAY(const long, offsets), index); piece.left > 0;          \
-         piece.left = 0)
+    for (loom_piece piece = loom_piece_of(lines, LOOM_GIVEN_SEGMENTS, index); piece.left > 0; piece.left = 0)
 
 // A line's last piece needs no total.
 LOOM_KERNEL void loom_totals(LOOM_LINES_PARAMETERS) {

@@ -4,7 +4,7 @@
 #include <algorithms/scan_tree.cl>
 
 // Of a run's tree. On a GPU, where private memory is scarce, a run has up to 16 lanes.
-#define LOOM_LEVELS (LOOM_GROUP > 1 ? 5 : 32)
+#define LOOM_RUN_LEVELS (LOOM_GROUP > 1 ? 5 : 32)
 
 // An inclusive scan of one lane, in place.
 LOOM_INLINE void loom_run_along(const loom_context* c, loom_value* lane) {
@@ -27,7 +27,7 @@ LOOM_INLINE int loom_push_lane(const loom_context* c, loom_value* pending, uint 
 
 // The join of `count` elements that lie `stride` apart. Their lanes must be a power of two.
 LOOM_INLINE loom_value loom_total_of_run(const loom_context* c, long at, long stride, long count) {
-  loom_value pending[LOOM_LEVELS];
+  loom_value pending[LOOM_RUN_LEVELS];
   int top = 0;
   for (uint number = 0; number < count / LOOM_LANE; ++number) {
     loom_value lane[LOOM_LANE];
@@ -40,8 +40,8 @@ LOOM_INLINE loom_value loom_total_of_run(const loom_context* c, long at, long st
 
 // Scans any number of such elements, which start a subtree.
 LOOM_INLINE void loom_scan_run(const loom_context* c, long at, long stride, long count, loom_prefix prefix) {
-  loom_value pending[LOOM_LEVELS];
-  loom_prefix before[LOOM_LEVELS];  // The prefix before each pending subtree.
+  loom_value pending[LOOM_RUN_LEVELS];
+  loom_prefix before[LOOM_RUN_LEVELS];  // The prefix before each pending subtree.
   for (uint number = 0; count >= LOOM_LANE; ++number, at += LOOM_LANE * stride, count -= LOOM_LANE) {
     loom_value lane[LOOM_LANE];
     LOOM_EACH(k, LOOM_LANE) lane[k] = loom_read(c, at + k * stride);

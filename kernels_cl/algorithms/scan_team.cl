@@ -10,19 +10,27 @@ typedef struct {
 #endif
 } loom_scratch;
 
-// On NVIDIA, a team shares the work of these helpers. Elsewhere its first work-item does it all.
-#if LOOM_PTX
-#define LOOM_EACH_LANE(lane, count) for (uint lane = loom_lane(); lane < (count); lane = LOOM_TEAM)
-#define LOOM_LANES_MEET() loom_team_barrier()
 LOOM_DEFINE_SHUFFLE_(loom_shuffle_value, loom_value)
 
-LOOM_INLINE void loom_team_sweep(const loom_context* c, local loom_value* tree, uint stride, uint count) {
+// The levels of an up-sweep that lie within crews, for a team in which `count` work-items have a subtree.
+LOOM_INLINE loom_value loom_sweep_crews(const loom_context* c, loom_value value, uint count) {
   const uint lane = loom_lane();
-  loom_value value = tree[(lane < count ? lane + 1 : 1) * stride - 1];
   LOOM_EACH(level, 5) {
+    if (1u << level >= loom_shuffle_width()) continue;
     const loom_value left = loom_shuffle_value(value, lane - (1 << level));
     if (((lane + 1) & ((2 << level) - 1)) == 0 && lane < count) value = loom_join(c, left, value);
   }
+  return value;
+}
+
+// A warp shares the work of these helpers, which one team calls alone. Elsewhere its first work-item does it all.
+#if LOOM_WARPS
+#define LOOM_EACH_LANE(lane, count) for (uint lane = loom_lane(); lane < (count); lane = LOOM_TEAM)
+#define LOOM_LANES_MEET() loom_team_barrier()
+
+LOOM_INLINE void loom_team_sweep(const loom_context* c, local loom_value* tree, uint stride, uint count) {
+  const uint lane = loom_lane();
+  const loom_value value = loom_sweep_crews(c, tree[(lane < count ? lane + 1 : 1) * stride - 1], count);
   if (lane < count && lane % 2 != 0) tree[(lane + 1) * stride - 1] = value;
   loom_team_barrier();
 }
@@ -48,11 +56,18 @@ LOOM_INLINE void loom_fetch_ahead(const loom_context* c, long tile) {
 
 // The up-sweep of a tile. Afterwards the first team may read the tile's total; the others need a barrier first.
 LOOM_INLINE void loom_sweep_tile(const loom_context* c, loom_value mine, local loom_scratch* scratch) {
-  scratch->tree[get_local_id(0)] = mine;
-  loom_team_barrier();
-  loom_team_sweep(c, scratch->tree + loom_team() * LOOM_TEAM, 1, LOOM_TEAM);
+  const uint id = get_local_id(0);
+  scratch->tree[id] = loom_sweep_crews(c, mine, LOOM_TEAM);
   barrier(CLK_LOCAL_MEM_FENCE);
+#if LOOM_WARPS
   if (loom_team() == 0) loom_team_sweep(c, scratch->tree, LOOM_TEAM, LOOM_TEAMS);
+#else
+  for (uint d = loom_shuffle_width(); d < LOOM_GROUP; d *= 2) {
+    const uint last = 2 * d * (id + 1) - 1;
+    if (last < LOOM_GROUP) scratch->tree[last] = loom_join(c, scratch->tree[last - d], scratch->tree[last]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+#endif
 }
 
 // Joins onto `prefix` all entries before `index` in a tree, whose `size` must be a constant.
@@ -70,54 +85,37 @@ LOOM_INLINE loom_prefix loom_extend_within(const loom_context* c, loom_prefix pr
 
 // Single-pass scan with a hierarchical look-back. A group publishes its tile's total, and waits for earlier groups'
 // totals. The last of every 32 also publishes their combined total one level up. So a group reads at most 31 totals on
-// each level, and no chain of waits is longer than the number of levels. Each total is stored in cells, which pack 32
-// bits of it and a ready flag into one 64-bit word, so that publishing needs no fence. All cells start at 0.
+// each level, and no chain of waits is longer than the number of levels. Each total is stored in cells.
+#include <algorithms/signals.cl>
+
 #define LOOM_WORDS ((sizeof(loom_value) + 3) / 4)
 typedef union {
   uint words[LOOM_WORDS];
   loom_value value;
 } loom_words;
 
-LOOM_INLINE volatile global ulong* loom_cells(global char* state, uint level, uint index) {
+LOOM_INLINE global ulong* loom_cells(loom_state state, uint level, uint index) {
   ulong at = index;
   for (uint below = 0; below < level; ++below) at += (uint)get_num_groups(0) >> 5 * below;
-  return (volatile global ulong*)state + at * LOOM_WORDS;
+  return (global ulong*)state.totals + at * LOOM_WORDS;
 }
 
-// On NVIDIA a volatile access has system scope, but device scope is enough.
-LOOM_INLINE void loom_set_cell(volatile global ulong* cell, ulong bits) {
-#if LOOM_PTX
-  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(cell), "l"(bits) : "memory");
-#else
-  *cell = bits;
-#endif
-}
-
-LOOM_INLINE ulong loom_get_cell(volatile global ulong* cell) {
-#if LOOM_PTX
-  ulong bits;
-  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(bits) : "l"(cell) : "memory");
-  return bits;
-#else
-  return *cell;
-#endif
-}
-
-LOOM_INLINE void loom_publish(volatile global ulong* cells, loom_value value) {
+LOOM_INLINE void loom_publish(loom_state state, uint level, uint index, loom_value value) {
   loom_words bits = {{0}};
   bits.value = value;
-  LOOM_EACH(k, LOOM_WORDS) loom_set_cell(cells + k, 1ul << 32 | bits.words[k]);
+  LOOM_EACH(k, LOOM_WORDS) loom_poke_cell(loom_cells(state, level, index) + k, upsample(state.tag, bits.words[k]));
 }
 
-LOOM_INLINE loom_value loom_await(volatile global ulong* cells) {
+LOOM_INLINE loom_value loom_await(loom_state state, uint level, uint index) {
+  global ulong* cells = loom_cells(state, level, index);
   for (loom_words bits;;) {
-    uint published = 1;
+    bool published = true;
     LOOM_EACH(k, LOOM_WORDS) {
-      const ulong cell = loom_get_cell(cells + k);
+      const ulong cell = loom_peek_cell(cells + k);
       bits.words[k] = (uint)cell;
-      published &= (uint)(cell >> 32);
+      published &= cell >> 32 == state.tag;
     }
-    if (published != 0) return bits.value;
+    if (published) return bits.value;
   }
 }
 
@@ -128,24 +126,23 @@ LOOM_INLINE loom_value loom_complete(const loom_context* c, local const loom_val
 }
 
 // The look-back: returns the prefix of all earlier tiles. Call it after loom_sweep_tile. It contains a barrier.
-LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, global char* state, local loom_scratch* scratch) {
+LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, loom_state state, local loom_scratch* scratch) {
   const uint tile = get_group_id(0);
   const bool first = get_local_id(0) == 0;
   loom_value total;
-  if (first) loom_publish(loom_cells(state, 0, tile), total = scratch->tree[LOOM_GROUP - 1]);
+  if (first && get_num_groups(0) > 1) loom_publish(state, 0, tile, total = scratch->tree[LOOM_GROUP - 1]);
   for (uint level = loom_team(); level < LOOM_LEVELS && tile >> 5 * level != 0; level += LOOM_TEAMS) {
     const uint index = tile >> 5 * level, count = index % LOOM_TEAM;
     LOOM_EACH_LANE(lane, count)
-    scratch->earlier[level][lane] = loom_await(loom_cells(state, level, index - count + lane));
+    scratch->earlier[level][lane] = loom_await(state, level, index - count + lane);
     LOOM_LANES_MEET();
     if (count > 1) loom_team_sweep(c, scratch->earlier[level], 1, count);
     if (first && level == 0 && count == LOOM_TEAM - 1)
-      loom_publish(loom_cells(state, 1, tile / LOOM_TEAM), total = loom_complete(c, scratch->earlier[0], total));
+      loom_publish(state, 1, tile / LOOM_TEAM, total = loom_complete(c, scratch->earlier[0], total));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint level = 2; first && level < LOOM_LEVELS && ((tile + 1) & ((1u << 5 * level) - 1)) == 0; ++level)
-    loom_publish(loom_cells(state, level, tile >> 5 * level),
-                 total = loom_complete(c, scratch->earlier[level - 1], total));
+    loom_publish(state, level, tile >> 5 * level, total = loom_complete(c, scratch->earlier[level - 1], total));
   loom_prefix prefix = loom_first_prefix(c);
   for (int level = (31 - (int)clz(tile | 1)) / 5; level >= 0; --level)
     prefix = loom_extend_within(c, prefix, scratch->earlier[level], LOOM_TEAM, tile >> 5 * level & 31);
@@ -154,22 +151,22 @@ LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, global char* st
 
 #else
 
-LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, global char* state, local loom_scratch* scratch) {
+LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, loom_state state, local loom_scratch* scratch) {
   barrier(CLK_LOCAL_MEM_FENCE);
-  return loom_before_tile(c, state, get_group_id(0));
+  return loom_before_tile(c, state.totals, get_group_id(0));
 }
 
 // Ends the first of several passes: stores the tile's total in `state`.
-LOOM_INLINE void loom_leave_total(const loom_context* c, loom_value mine, global char* state,
+LOOM_INLINE void loom_leave_total(const loom_context* c, loom_value mine, loom_state state,
                                   local loom_scratch* scratch) {
   loom_sweep_tile(c, mine, scratch);
-  if (get_local_id(0) == 0) ((global loom_value*)state)[get_group_id(0)] = scratch->tree[LOOM_GROUP - 1];
+  if (get_local_id(0) == 0) ((global loom_value*)state.totals)[get_group_id(0)] = scratch->tree[LOOM_GROUP - 1];
 }
 
 #endif
 
 // The prefix of everything in the input before this work-item's value.
-LOOM_INLINE loom_prefix loom_before_item(const loom_context* c, loom_value mine, global char* state,
+LOOM_INLINE loom_prefix loom_before_item(const loom_context* c, loom_value mine, loom_state state,
                                          local loom_scratch* scratch) {
   loom_sweep_tile(c, mine, scratch);
   return loom_extend_within(c, loom_before_group(c, state, scratch), scratch->tree, LOOM_GROUP, get_local_id(0));

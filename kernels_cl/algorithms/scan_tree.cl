@@ -14,6 +14,15 @@ typedef struct {
   LOOM_LAST_MEMBER
 } loom_prefix;
 
+// Where tiles leave their totals. In a single pass those are cells (see signals.cl) with this tag.
+typedef struct {
+  global char* totals;
+  uint tag;
+  LOOM_LAST_MEMBER
+} loom_state;
+#define LOOM_PASS_PARAMETERS LOOM_PARAMETERS, long run, LOOM_OUTPUT(state), uint tag
+#define LOOM_STATE ((loom_state){LOOM_ARRAY(char, state), tag})
+
 LOOM_INLINE loom_prefix loom_first_prefix(const loom_context* c) {
   const loom_prefix prefix = {loom_initial(c), LOOM_EXCLUSIVE};
   return prefix;

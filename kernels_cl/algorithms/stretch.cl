@@ -4,7 +4,7 @@
 //   LOOM_KINDS(X)    X(kind, function) for each kind of step
 //   LOOM_BUFFERS(X)  X(type, name) for each buffer that the steps use
 //   LOOM_GROUP       the size of a work-group
-//   LOOM_WORKERS     whether a CPU's groups of one share the phases. Otherwise there is one group.
+//   LOOM_WORKERS     whether several groups share the phases
 
 #define LOOM_CASE_(kind, function)                                \
   case kind:                                                      \
@@ -21,83 +21,37 @@ LOOM_INLINE bool loom_is_halted(global const long* halt) {
   return halt != 0 && *(volatile global const long*)halt != 0;
 }
 
-#if LOOM_WORKERS
-
-// Nothing says that work-groups run at the same time, so no part belongs to a worker until it has claimed it. Each
-// starts with the part of its own number, whose data it has in its cache, and takes those of absent workers. It waits
-// only for parts that others have claimed, and leaves if that takes long. Whoever finishes a phase has not waited for
-// it, so one worker always goes on.
-//
-// The board has these counters, each in a cache line of its own. All are 0 between launches.
-#define LOOM_LINE_INTS 32
-#define LOOM_FINISHED board                                         // Parts, of all phases so far.
-#define LOOM_DEPARTED (board + LOOM_LINE_INTS)                      // Workers that have left.
-#define LOOM_CLAIMED(part) (board + (2 + (part)) * LOOM_LINE_INTS)  // The last turn at which that part was claimed.
-
-#define LOOM_SPINS_BEFORE_HELPING 64
-#define LOOM_SPINS_BEFORE_LEAVING (1 << 20)
-
-LOOM_INLINE bool loom_claim(global int* board, long part, int turn) {
-  int last = __atomic_load_n(LOOM_CLAIMED(part), __ATOMIC_RELAXED);
-  return last < turn &&
-         __atomic_compare_exchange_n(LOOM_CLAIMED(part), &last, turn, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-}
-
-// Works on a phase until `due` parts are finished in all. `usual` has a bit for each part that this worker took last.
-// False if it has waited too long.
-LOOM_INLINE bool loom_share_phase(global const loom_phase* phase, global const long* words, global char* const* buffers,
-                                  global int* board, int turn, int due, long own, ulong* usual) {
-  const ulong all = ~0ul >> (64 - phase->parts);
-  ulong wanted = (*usual | 1ul << own) & all;
-  for (int spins = 0; __atomic_load_n(LOOM_FINISHED, __ATOMIC_ACQUIRE) < due; ++spins) {
-    if (spins == LOOM_SPINS_BEFORE_LEAVING) return false;
-    if (spins == LOOM_SPINS_BEFORE_HELPING) wanted = all;
-    while (wanted != 0) {
-      const long part = (wanted >> own & 1) != 0 ? own : __builtin_ctzl(wanted);
-      wanted &= ~(1ul << part);
-      *usual &= ~(1ul << part);
-      if (!loom_claim(board, part, turn)) continue;
-      loom_run_part(phase, words, buffers, part, 0);
-      *usual |= 1ul << part;
-      if (__atomic_add_fetch(LOOM_FINISHED, 1, __ATOMIC_ACQ_REL) >= due) return true;
-    }
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-  }
-  return true;
-}
-
-#endif
-
-// Stops before a repeat if `halt` is not null and holds anything but 0.
-LOOM_KERNEL void loom_stretch(global const loom_phase* phases, long count, global const long* words, long repeats,
-                              global const long* halt, global int* board,
-                              long workers LOOM_BUFFERS(LOOM_BUFFER_PARAMETER_)) {
-  global char* const buffers[] = {LOOM_BUFFERS(LOOM_BUFFER_)};
-#if LOOM_WORKERS
-  const long own = loom_last_first();
-  if (own >= workers) return;
-  int turn = 0, due = 0;
-  ulong usual = 0;
-  bool stays = true;
-  for (long repeat = 0; stays && repeat < repeats && !loom_is_halted(halt); ++repeat) {
-    for (long k = 0; stays && k < count; ++k)
-      stays = loom_share_phase(phases + k, words, buffers, board, ++turn, due += phases[k].parts, own, &usual);
-  }
-  if (__atomic_add_fetch(LOOM_DEPARTED, 1, __ATOMIC_ACQ_REL) < workers) return;
-  for (long line = 0; line < 2 + workers; ++line) board[line * LOOM_LINE_INTS] = 0;
+LOOM_INLINE void loom_phase_barrier(void) {
+#if LOOM_GROUP > 1
+  barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
 #else
-  local ulong8 memory[LOOM_LOCAL_BYTES / 64 + 1];
+  mem_fence(CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+
+// It stops before a repeat if `halt` is not null and holds anything but 0.
+#define LOOM_STRETCH_PARAMETERS                                                                                 \
+  global const loom_phase *phases, long count, global const long *words, long repeats, global const long *halt, \
+      global int *board, long workers
+#define LOOM_LOCAL_WORDS ((LOOM_LOCAL_BYTES / 64 + 2) * 16)
+
+#if LOOM_WORKERS && LOOM_CONTIGUOUS
+#include <algorithms/stretch_claims.cl>
+#elif LOOM_WORKERS
+#include <algorithms/stretch_tickets.cl>
+#else
+LOOM_INLINE void loom_run_stretch(LOOM_STRETCH_PARAMETERS, global char* const* buffers, local void* memory) {
   for (long repeat = 0; repeat < repeats && !loom_is_halted(halt); ++repeat) {
     for (long k = 0; k <= count; ++k) {
-#if LOOM_GROUP > 1
-      barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-#else
-      mem_fence(CLK_GLOBAL_MEM_FENCE);
-#endif
+      loom_phase_barrier();
       if (k < count) loom_run_part(phases + k, words, buffers, 0, memory);
     }
   }
+}
 #endif
+
+LOOM_KERNEL void loom_stretch(LOOM_STRETCH_PARAMETERS LOOM_BUFFERS(LOOM_BUFFER_PARAMETER_)) {
+  global char* const buffers[] = {LOOM_BUFFERS(LOOM_BUFFER_)};
+  local uint16 memory[LOOM_LOCAL_WORDS / 16];
+  loom_run_stretch(phases, count, words, repeats, halt, board, workers, buffers, memory);
 }

@@ -8,7 +8,22 @@ LOOM_STEP_FUNCTION void loom_loop_part(LOOM_PARAMETERS, long part) {
   loom_take_run(c, part);
 #else
   const uint width = space.count[0], height = space.count[1];
-  for (uint at = get_local_id(0); at < (uint)loom_size(space); at += LOOM_GROUP) {
+  const uint id = get_local_id(0), end = min((part + 1) * space.run, loom_size(space));
+  uint first = part * space.run;
+#if LOOM_RANK == 1 && LOOM_POINTS > 1
+  // Several points at once have their loads in flight together.
+  if (LOOM_IS_PACKED(c, space.begin[0] + first) && (LOOM_SPACED || LOOM_STEP(0) == 1)) {
+    for (; first + LOOM_POINTS * LOOM_GROUP <= end; first += LOOM_POINTS * LOOM_GROUP) {
+#if LOOM_SPACED
+      loom_points(c, LOOM_PASS(0, (loom_index)(first + id)), LOOM_GROUP * LOOM_STEP(0));
+#else
+      loom_points(c, LOOM_PASS(0, (loom_index)(first + id * LOOM_POINTS)));
+#endif
+    }
+  }
+#endif
+#pragma nounroll
+  for (uint at = first + id; at < end; at += LOOM_GROUP) {
 #if LOOM_RANK == 1
     loom_point(c, LOOM_PASS(0, (loom_index)at));
 #elif LOOM_RANK == 2

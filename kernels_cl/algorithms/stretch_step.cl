@@ -2,12 +2,13 @@
 
 // A step, or for a reduction that several workers share, one of its two halves.
 typedef struct {
-  loom_space space;
+  loom_space space;  // Its `run` is the points of each part.
   long kind;
-  long words;    // Where its arguments start among the words.
-  long parts;    // How many workers can share it.
-  long count;    // A reduction's elements.
-  long gathers;  // Whether it only joins the values that the phase before left.
+  long words;      // Where its arguments start among the words.
+  long parts;      // How many workers can share it.
+  long count;      // A reduction's elements.
+  long gathers;    // Whether it only joins the values that the phase before left.
+  long on_ticket;  // How many phases, from this one on, a group takes together. See stretch_tickets.cl.
 } loom_phase;
 
 // Each kind of step defines `loom_take_part` with these parameters. LOOM_ARGUMENTS reads its own from them.

@@ -88,7 +88,7 @@ static inline uint loom_local_size(void) { return get_local_size(0) * get_local_
 
 // The rest of this file is implementation.
 
-#include <gridloom/detail/shuffle.cl>
+#include <gridloom/detail/sub_group.cl>
 
 #define LOOM_ADD_(a, b) ((a) + (b))
 #define LOOM_MIN_(a, b) ((b) < (a) || (b) != (b) ? (b) : (a))

@@ -2,7 +2,7 @@
 #ifndef LOOM_BOUNDARY_CL
 #define LOOM_BOUNDARY_CL
 
-#include <gridloom/detail/shuffle.cl>
+#include <gridloom/detail/sub_group.cl>
 
 #define LOOM_CLAMP 0     // a a | a b c d | d d
 #define LOOM_WRAP 1      // c d | a b c d | a b

@@ -1,6 +1,6 @@
 // The DMA object: its declaration, and its work-items' roles.
 #include <gridloom/detail/async_copy.cl>
-#include <gridloom/detail/shuffle.cl>
+#include <gridloom/detail/sub_group.cl>
 
 // NVIDIA has 16 barriers for a work-group. barrier() takes the first, each object two, and compute work-items the last.
 #define LOOM_DMA_OBJECTS 7

@@ -17,6 +17,7 @@ namespace detail {
 std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, Scalar elements);
 [[noreturn]] void throw_range_not_finite();
 Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges);
+Array<std::int64_t> histogram(Scalar scalar, const View& x, std::int64_t bins, long double low, long double high);
 
 template <std::ranges::input_range Edges>
 std::vector<long double> exact_edges(const Edges& edges) {
@@ -45,8 +46,7 @@ std::vector<long double> spanning_edges(const Array<T, Rank>& x, std::int64_t bi
 /// order.
 template <RealNumber T, int Rank, HostInteger I>
 [[nodiscard]] Array<std::int64_t> histogram(const Array<T, Rank>& x, I bins, long double low, long double high) {
-  return detail::histogram(detail::scalar_of<T>(), detail::dense(x).view(),
-                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<ComputeType<T>>()));
+  return detail::histogram(detail::scalar_of<T>(), detail::dense(x).view(), detail::to_index(bins), low, high);
 }
 
 /// The same from the smallest element to the largest, for which it waits. Both must be finite.

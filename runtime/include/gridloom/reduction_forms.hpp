@@ -82,8 +82,7 @@ struct Axis {
 
 /// Segment k is the elements [offsets[k], offsets[k + 1]) in row-major order, and may be empty.
 ///
-/// It takes a copy of the offsets, waiting for them if they are an Array, and sorts the segments by length when first
-/// used on a device. That is work for the host, so keep one Segments for as long as the offsets hold.
+/// It takes a copy of the offsets. Those of an Array stay on its device.
 class Segments {
  public:
   /// Throws ArgumentError unless there is at least one offset, none is negative, and none is less than the one before.
@@ -96,8 +95,17 @@ class Segments {
     plan(std::move(values));
   }
   explicit Segments(std::initializer_list<std::int64_t> offsets) { plan(offsets); }
+  /// The same. It waits for the device to check them, except inside capture().
   template <std::integral I>
-  explicit Segments(const Array<I>& offsets) : Segments(offsets.host_read()) {}
+  explicit Segments(const Array<I>& offsets) {
+    plan(offsets, true);
+  }
+  /// With no wait, and so no check: an offset counts as at least 0 and any before it, and at most the number of
+  /// elements.
+  template <std::integral I>
+  Segments(const Array<I>& offsets, OnDeviceForm /*form*/) {
+    plan(offsets, false);
+  }
 
   template <class R, int Rank, class Run>
   auto deliver(detail::Target& target, const Run& run) const {
@@ -110,6 +118,12 @@ class Segments {
 
  private:
   void plan(std::vector<std::int64_t> offsets);
+  void plan(detail::Scalar scalar, const detail::View& offsets, bool checks);
+  template <std::integral I>
+  void plan(const Array<I>& offsets, bool checks) {
+    using Number = std::conditional_t<std::same_as<const I, const bool>, std::uint8_t, std::remove_const_t<I>>;
+    plan(detail::scalar_of<Number>(), detail::dense(offsets).view(), checks);
+  }
 
   std::shared_ptr<detail::SegmentPlan> plan_;
 };

@@ -86,13 +86,8 @@ ComputeType<U> initial_value(const Initial& initial) {
   return first;
 }
 
-/// The accumulator of a segmented scan: how many runs of equal keys have begun, and the join of the latest run so far.
-template <class V>
-struct RunSoFar {
-  std::int64_t begun;
-  V value;
-};
-GRIDLOOM_STRUCT_TEMPLATE_(RunSoFar<T>, begun, value);
+/// The recording holds the functions that join_runs() gives it.
+Event runs_recorded(Recording& recording, std::int64_t count);
 
 void refuse_count_inside_capture(const char* what);
 void check_keys_and_values(const char* what, std::int64_t keys, std::int64_t values);
@@ -114,20 +109,27 @@ Event join_runs(Recorder&& recorder, const Array<K>& keys, Term term, Join& join
                 const KeyedValues<std::remove_const_t<K>, R>& out, const Array<std::int64_t>& runs) {
   const std::int64_t count = keys.size();
   if (count == 0) return runs.fill(0);
-  const auto begins = begins_run(keys);
-  using Run = RunSoFar<R>;
-  const auto join_two = [&](const Value<Run>& a, const Value<Run>& b) {
-    Var<R> value = b.value;
-    if_(b.begun == 0, [&] { value = join(a.value, b.value); });
-    return make<Run>(a.begun + b.begun, value);
+  using Key = std::remove_const_t<K>;
+  const auto index = [&] { return recorder.input<std::int64_t>(Input::i); };
+  recorder.function<R>([&] { return term(index()); });
+  recorder.function<Key>([&] { return keys[index()]; });
+  record_join<R>(recorder, join);
+  recorder.function<bool>([&] {
+    const auto before = recorder.input<Key>(Input::a);
+    return cast<bool>(equal_for(keys)(before, recorder.input<Key>(Input::b)));
+  });
+  const auto record_write = [&]<class T>(const Array<T>& results) {
+    recorder.function<void>([&] {
+      const auto run = index();
+      results[run] = recorder.input<T>(Input::value);
+    });
   };
-  const auto write = [&](const IndexValue& i, const Value<Run>& run) {
-    if_(begins(i), [&] { out.keys[run.begun - 1] = keys[i]; });
-    if_(begins(select(i + 1 == count, 0, i + 1)), [&] { out.values[run.begun - 1] = run.value; });
-    if (!runs.empty()) if_(i + 1 == count, [&] { runs[0] = run.begun; });
-  };
-  return scan_lambdas<Run>(
-      recorder, count, nullptr, [&](const IndexValue& i) { return make<Run>(begins(i), term(i)); }, join_two, write);
+  record_write(out.keys);
+  record_write(out.values);
+  recorder.function<void>([&] {
+    if (!runs.empty()) runs[0] = index();
+  });
+  return runs_recorded(recorder.recording(), count);
 }
 
 /// The same into new arrays, for whose size it waits.

@@ -42,15 +42,16 @@ struct Selection {
 /// The recording holds two functions: a read, and whether to keep what it gives.
 void select_recorded(Recording& recording, Selection& selection);
 
-/// `keeps(flat, i, value)` says whether to keep flat[i].
+/// `keeps(i, before, value)` says whether to keep element i. The first stands in for the one before it.
 template <class T, int Rank, class Keeps>
 Selection select_lambda(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps, Selection selection = {}) {
   const Array<T> flat = dense(x).flatten();
   recorder.function<std::remove_const_t<T>>([&] { return flat[recorder.input<std::int64_t>(Input::i)]; });
   recorder.function<bool>([&] {
     const auto index = recorder.input<std::int64_t>(Input::i);
+    auto before = recorder.input<std::remove_const_t<T>>(Input::a);
     auto value = recorder.input<std::remove_const_t<T>>(Input::value);
-    return cast<bool>(keeps(flat, index, value));
+    return cast<bool>(keeps(index, before, value));
   });
   selection.in = flat.view();
   select_recorded(recorder.recording(), selection);
@@ -88,15 +89,14 @@ Event select_and_count(Recorder&& recorder, const Array<T, Rank>& x, Keeps keeps
 template <class T, int Rank, class Same>
 auto first_of_run(const Array<T, Rank>& x, Same& equal) {
   if constexpr (std::same_as<Same, Equal>) equal = equal_for(x);
-  return [&equal](const Array<T>& flat, const IndexValue& i, auto& value) {
-    Value<std::remove_const_t<T>> before = flat[select(i == 0, i, i - 1)];
-    return (i == 0) | !cast<bool>(equal(before, value));
+  return [&equal](const IndexValue& i, auto& before, auto& value) {
+    return (i == constant(0)) | !cast<bool>(equal(before, value));
   };
 }
 
 template <class Predicate>
 auto by_value(Predicate& predicate) {
-  return [&predicate](const auto&, const IndexValue&, auto& value) { return predicate(value); };
+  return [&predicate](const IndexValue&, const auto&, auto& value) { return predicate(value); };
 }
 
 template <class T>
@@ -147,7 +147,7 @@ template <Recordable T, int Rank, SameElement<bool> M, int MaskRank>
                                                     detail::CallSite site = {}) {
   detail::check_same_size("copy_if", x.shape(), mask.size());
   const Array<M> flat_mask = detail::in_a_row(mask);
-  const auto is_marked = [&](const auto&, const detail::IndexValue& i, const auto&) { return flat_mask[i]; };
+  const auto is_marked = [&](const detail::IndexValue& i, const auto&, const auto&) { return flat_mask[i]; };
   return detail::as_array<T>(detail::select_lambda({"copy_if", site}, x, is_marked).out);
 }
 

@@ -1,12 +1,18 @@
+#include <variant>
+
 #include <gridloom/error.hpp>
 #include <gridloom/histogram.hpp>
 
 #include "algorithm/passes.hpp"
+#include "algorithm/signals.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "base/recently_used.hpp"
 #include "base/scalar.hpp"
 #include "launch/own_loop.hpp"
 #include "plan/bins.hpp"
+#include "queue/queue.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -29,22 +35,54 @@ void check_edges(const std::vector<long double>& edges) {
   }
 }
 
+/// A Bins<T> for each type of element, with its starts on the device if the kernel needs them.
+using AnyBins = std::variant<std::monostate, Bins<std::int8_t>, Bins<std::uint8_t>, Bins<std::int16_t>,
+                             Bins<std::uint16_t>, Bins<std::int32_t>, Bins<std::uint32_t>, Bins<std::int64_t>,
+                             Bins<std::uint64_t>, Bins<float>, Bins<double>>;
+struct PlannedBins {
+  std::mutex planning;
+  std::int64_t all = 0;  ///< With those that lie beyond the type.
+  AnyBins bins;          ///< Empty if no value falls in any.
+  View starts;
+};
+
+/// Planning takes as long as a small histogram does.
+struct KeptBins {
+  explicit KeptBins(DeviceState& /*device*/) {}
+
+  RecentlyUsed<PlannedBins> plans{16};
+};
+
+void plan_for(Scalar scalar, const Device& device, const std::vector<long double>& edges, PlannedBins& plan) {
+  check_edges(edges);
+  const std::uint64_t zero = 0;
+  visit_scalar(scalar, &zero, [&]<class T>(T) {
+    if constexpr (!std::same_as<T, bool>) {
+      std::optional<Bins<T>> bins = plan_bins<T>(edges);
+      if (!bins) return;
+      if (bins->lookup != BinLookup::estimate) plan.starts = upload_all(device, bins->starts);
+      plan.bins = std::move(*bins);
+    }
+  });
+  plan.all = std::ssize(edges) - 1;
+}
+
 /// Bins, without their type.
 struct BinTable {
   Scalar scalar;
   BinLookup lookup;
   std::int64_t count;
-  const void* starts;
+  const View& starts;
   std::span<const Argument> numbers;  ///< The kernel's arguments from `lowest` to `doubt`.
 };
 
-void count_in_bins(const View& x, const BinTable& table, const View& counts) {
+/// `all` is the number of bins in the result.
+View count_in_bins(const View& x, const BinTable& table, std::int64_t all) {
   const Device device = device_of(x);
   const Capabilities& limits = device.capabilities();
   const std::int64_t size = size_of(table.scalar);
-  const View starts =
-      table.lookup == BinLookup::estimate ? View{} : allocate_copy(device, table.starts, table.count * size);
-  std::vector arguments{array_argument(x), array_argument(starts), array_argument(counts)};
+  View counts;
+  std::vector arguments{array_argument(x), array_argument(table.starts), array_argument(counts)};
   arguments.insert(arguments.end(), table.numbers.begin(), table.numbers.end());
   const auto recipe = [&] {
     if (table.scalar == Scalar::f64) require_fp64(device.state(), "histogram");
@@ -63,20 +101,31 @@ void count_in_bins(const View& x, const BinTable& table, const View& counts) {
   // between successive increments of one counter.
   const ScanTuning tuned = tuning(device).scan;
   const bool serial = tuned.group_size < team_size;
-  const std::int64_t room = limits.local_memory_bytes - 64;  // Some drivers take a few bytes for themselves.
+  const std::int64_t used = size == 1 ? 256 : table.count;
+  // A group takes all the local memory only if the bins need it. Some drivers take a few bytes for themselves.
+  const std::int64_t room =
+      8 * used <= tile_memory(device.state()) ? tile_memory(device.state()) : limits.local_memory_bytes - 64;
   const std::int64_t counters = floor_power_of_two(std::min<std::int64_t>(room, serial ? 1 << 18 : 1 << 15)) / 4;
-  const std::int64_t copies = std::min(floor_power_of_two(counters / table.count), serial ? 4 : team_size);
-  const Passes passes(algorithm, "histogram.cl", serial ? 1 : 512,
-                      formatted("#define LOOM_LOOKUP {}\n#define LOOM_COUNTERS {}\n#define LOOM_COPIES {}\n",
-                                static_cast<int>(table.lookup), counters, copies));
+  const std::int64_t copies = std::min(floor_power_of_two(counters / used), serial ? 4 : team_size);
+  const bool clears = device.state().quirks.earlier_groups_progress && tuned.passes == 1 && copies != 0;
+  const Passes passes(
+      algorithm, "histogram.cl", serial ? 1 : 512,
+      formatted("#define LOOM_LOOKUP {}\n#define LOOM_COUNTERS {}\n#define LOOM_COPIES {}\n#define LOOM_CLEARS {:d}\n",
+                static_cast<int>(table.lookup), counters, copies, clears));
   const std::int64_t count = x.bytes / size;
-  // Give a group many more elements than counters, to amortize merging them, but too few to overflow a 32-bit counter.
-  const std::int64_t run =
-      passes.serial() || device.state().quirks.loop_limit != 0
-          ? elements_in_run(device.state(), count, 8)
-          : std::clamp<std::int64_t>(round_up(ceil_div(count, 16 * limits.compute_units), 1 << 15), 1 << 15, 1 << 30);
+  // Give a group many more elements than bins, to amortize merging them, but too few to overflow a 32-bit counter.
+  const std::int64_t least = std::clamp<std::int64_t>(32 * ceil_power_of_two(used), 1 << 13, 1 << 15);
+  const std::int64_t groups = limits.compute_units * (x.bytes < limits.compute_units << 21 ? 4 : 16);
+  const std::int64_t run = passes.serial() || device.state().quirks.loop_limit != 0
+                               ? elements_in_run(device.state(), count, 8)
+                               : std::min<std::int64_t>(round_up(ceil_div(count, groups), least), 1 << 30);
+  const bool is_cleared = table.count == all && copies != 0 && (clears || count <= run);
+  counts = allocate(device, 8 * all, is_cleared ? Contents::uninitialized : Contents::zeroed);
+  const Signals signals = clears && count > run ? new_signals(device.state(), 1) : Signals();
   passes.launch("loom_histogram", ceil_div(count, run) * passes.group_size(),
-                {value_argument(static_cast<int>(table.count)), value_argument(count), value_argument(run)});
+                {value_argument(static_cast<int>(table.count)), value_argument(count), value_argument(run),
+                 array_argument(signals.cells), value_argument(signals.tag)});
+  return counts;
 }
 
 /// NumPy's edges, in its order of operations.
@@ -132,6 +181,35 @@ Array<float> as_floats(const View& view) {
   return wide;
 }
 
+Array<std::int64_t> count_as_planned(Scalar scalar, const View& x, const PlannedBins& plan) {
+  const auto count = [&]<class Kind>(const Kind& bins) {
+    if constexpr (!std::same_as<Kind, std::monostate>) {
+      const std::array numbers{value_argument(bins.starts[0]), value_argument(bins.highest), value_argument(bins.scale),
+                               value_argument(bins.offset), value_argument(bins.doubt)};
+      if (x.bytes != 0)
+        return count_in_bins(x, {scalar, bins.lookup, std::ssize(bins.starts), plan.starts, numbers}, plan.all);
+    }
+    return allocate(device_of(x), 8 * plan.all, Contents::zeroed);
+  };
+  return {std::visit(count, plan.bins), Shape{plan.all}};
+}
+
+/// A plan is kept under `key`, unless that is empty.
+Array<std::int64_t> count_between(Scalar scalar, const View& x, const std::string& key,
+                                  FunctionRef<std::vector<long double>()> edges) {
+  if (is_short_float(scalar))
+    return count_between(Scalar::f32, (scalar == Scalar::f16 ? as_floats<half>(x) : as_floats<bfloat16>(x)).view(), key,
+                         edges);
+  if (scalar == Scalar::boolean) scalar = Scalar::u8;
+  const Device device = device_of(x);
+  const auto plan = key.empty() || active_capture != nullptr || spoilings() != 0
+                        ? std::make_shared<PlannedBins>()
+                        : device.state().part<KeptBins>().plans.find_or_add(key);
+  const std::scoped_lock lock(plan->planning);
+  if (plan->all == 0) plan_for(scalar, device, edges(), *plan);
+  return count_as_planned(scalar, x, *plan);
+}
+
 }  // namespace
 
 std::vector<long double> even_edges(std::int64_t bins, long double low, long double high, Scalar elements) {
@@ -168,7 +246,7 @@ View bin_starts(Scalar scalar, const Device& device, const std::vector<long doub
     if constexpr (!std::same_as<T, bool>) {
       if (std::optional<Bins<T>> bins = plan_bins<T>(edges)) {
         bins->starts.push_back(bins->highest);
-        return allocate_copy(device, bins->starts.data(), std::ssize(bins->starts) * std::int64_t{sizeof(T)});
+        return upload_all(device, bins->starts);
       }
     }
     return allocate(device, 0, Contents::zeroed);
@@ -176,22 +254,19 @@ View bin_starts(Scalar scalar, const Device& device, const std::vector<long doub
 }
 
 Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<long double>& edges) {
-  check_edges(edges);
-  if (is_short_float(scalar))
-    return histogram(Scalar::f32, (scalar == Scalar::f16 ? as_floats<half>(x) : as_floats<bfloat16>(x)).view(), edges);
-  Array<std::int64_t> counts(device_of(x), edges.size() - 1);
-  const std::uint64_t zero = 0;
-  visit_scalar(scalar == Scalar::boolean ? Scalar::u8 : scalar, &zero, [&]<class T>(T) {
-    if constexpr (!std::same_as<T, bool>) {
-      const std::optional<Bins<T>> bins = plan_bins<T>(edges);
-      if (!bins || x.bytes == 0) return;
-      const std::array numbers{value_argument(bins->starts[0]), value_argument(bins->highest),
-                               value_argument(bins->scale), value_argument(bins->offset), value_argument(bins->doubt)};
-      count_in_bins(x, {scalar_of<T>(), bins->lookup, std::ssize(bins->starts), bins->starts.data(), numbers},
-                    counts.view());
-    }
-  });
-  return counts;
+  return count_between(scalar, x, "", [&] { return edges; });
+}
+
+Array<std::int64_t> histogram(Scalar scalar, const View& x, std::int64_t bins, long double low, long double high) {
+  constexpr std::int64_t most_kept_bins = 1 << 12;
+  std::string key;
+  if (bins <= most_kept_bins && static_cast<double>(low) == low && static_cast<double>(high) == high) {
+    append_to_key(
+        key, std::array{static_cast<std::int64_t>(scalar), bins, std::bit_cast<std::int64_t>(static_cast<double>(low)),
+                        std::bit_cast<std::int64_t>(static_cast<double>(high))});
+  }
+  return count_between(scalar, x, key,
+                       [&] { return even_edges(bins, low, high, is_short_float(scalar) ? Scalar::f32 : scalar); });
 }
 
 }  // namespace gridloom::detail

@@ -1,5 +1,5 @@
 /// \file
-/// The passes of reduce_lines.cl: along an axis, and over segments.
+/// The passes of reduce_lines.cl and reduce_segments.cl.
 #include <algorithm>
 
 #include "algorithm/reduction.hpp"
@@ -11,6 +11,9 @@ namespace gridloom::detail {
 namespace {
 
 constexpr std::int64_t line_group_size = 256;
+
+/// How many values one work-item joins in each later pass.
+constexpr std::int64_t join_radix = 64;
 
 /// How many work-items, with 16 lanes each, hold a line of this length.
 std::int64_t items_for(const Reduction& reduction, std::int64_t length) {
@@ -26,28 +29,22 @@ std::int64_t serial_share(const ReductionPasses& passes, std::int64_t units) {
   return std::max<std::int64_t>(1, ceil_div(units, 8 * passes.runs()));
 }
 
-/// `length` is that of the rows, or for a list that of its longest piece.
-void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, const SegmentPlan::List& list,
-                   std::int64_t length, const View& out, bool finish) {
-  const std::int64_t share = passes.serial() ? serial_share(passes, list.count)
+/// `length` is that of the rows.
+void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, std::int64_t pieces, std::int64_t length,
+                   const View& out, bool finish) {
+  const std::int64_t share = passes.serial() ? serial_share(passes, pieces)
                              : length > 128  ? team_size
                                              : items_for(reduction, length);
-  passes.launch("loom_reduce_pieces", passes.serial() ? ceil_div(list.count, share) : list.count * share,
-                {array_argument(list.pieces), value_argument(list.count), value_argument(length),
-                 value_argument(piece_size(passes)), value_argument(share), array_argument(out),
-                 value_argument(static_cast<int>(finish))});
+  passes.launch("loom_reduce_pieces", passes.serial() ? ceil_div(pieces, share) : pieces * share,
+                {value_argument(pieces), value_argument(length), value_argument(piece_size(passes)),
+                 value_argument(share), array_argument(out), value_argument(static_cast<int>(finish))});
 }
 
-/// Runs one pass of joins, and returns the values that need another. If `out` is empty, none is finished, and all are
-/// returned.
-View join_pieces(const ReductionPasses& passes, const View& values, const SegmentPlan::List& list, std::int64_t length,
-                 std::int64_t inner, const View& out) {
-  View next = passes.scratch(length <= join_radix && out.bytes != 0 ? 0 : list.count);
-  passes.launch(
-      "loom_join_pieces", list.count,
-      {array_argument(values), array_argument(list.pieces), value_argument(list.count), value_argument(length),
-       value_argument(inner), value_argument(join_radix), array_argument(next), array_argument(out)});
-  return next;
+/// How many consecutive segments a GPU's work-group takes: a few tiles' worth, but few enough to fill the device.
+std::int64_t segments_in_group(const DeviceState& device, const SegmentSizes& sizes, std::int64_t group_size) {
+  const std::int64_t by_length = 32 * tile_size / std::max<std::int64_t>(1, sizes.end / sizes.count);
+  const std::int64_t by_count = sizes.count / (4 * device.capabilities.compute_units);
+  return floor_power_of_two(std::clamp(std::min(by_length, by_count), group_size / team_size, group_size));
 }
 
 /// How many columns a CPU's work-item takes at once: a few pages of each row, but few enough that their accumulators
@@ -67,8 +64,14 @@ void join_along_axis(const Reduction& reduction, View values, std::int64_t outer
                      std::int64_t inner, const View& out, bool finish) {
   const ReductionPasses passes = axis_passes(reduction, inner);
   for (; pieces > 1; pieces = ceil_div(pieces, join_radix)) {
-    values = join_pieces(passes, values, {.count = outer * ceil_div(pieces, join_radix) * inner}, pieces, inner,
-                         finish ? out : View{});
+    const std::int64_t joins = outer * ceil_div(pieces, join_radix) * inner;
+    const bool is_last = pieces <= join_radix;
+    const View next = is_last ? out : passes.scratch(joins);
+    passes.launch(
+        "loom_join_pieces", joins,
+        {array_argument(values), value_argument(joins), value_argument(pieces), value_argument(inner),
+         value_argument(join_radix), array_argument(next), value_argument(static_cast<int>(is_last && finish))});
+    values = next;
   }
   if (!finish) copy(values, out);
 }
@@ -93,22 +96,32 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
   const ReductionPasses passes = axis_passes(reduction, 1);
   const std::int64_t pieces = std::max<std::int64_t>(1, ceil_div(length, piece_size(passes)));
   const View values = pieces == 1 ? out : passes.scratch(outer * pieces);
-  reduce_pieces(reduction, passes, {.count = outer * pieces}, length, values, pieces == 1);
+  reduce_pieces(reduction, passes, outer * pieces, length, values, pieces == 1);
   if (pieces > 1) join_along_axis(reduction, values, outer, pieces, 1, out);
 }
 
-void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out) {
-  const ReductionPasses passes(reduction, "reduce_lines.cl", line_group_size);
+void reduce_segments(const Reduction& reduction, SegmentPlan& plan, std::int64_t elements, const View& out) {
+  const ReductionPasses passes(reduction, "reduce_segments.cl", line_group_size);
   const std::int64_t size = piece_size(passes);
-  // A CPU takes short segments in memory order. Long ones get a separate launch, so that they spread over the cores.
-  const Cutting cutting{size,
-                        passes.serial() ? std::vector{tile_size, size} : std::vector<std::int64_t>{16, 64, 128, size}};
-  const SegmentPlan::Lists& lists = segments.lists(Device(reduction.device), cutting);
-  for (std::size_t kind = 0; kind < lists.whole.size(); ++kind)
-    reduce_pieces(reduction, passes, lists.whole[kind], cutting.classes[kind], out, true);
-  View values = passes.scratch(lists.parts.count);
-  reduce_pieces(reduction, passes, lists.parts, size, values, false);
-  for (const SegmentPlan::List& joins : lists.joins) values = join_pieces(passes, values, joins, INT64_MAX, 1, out);
+  const DeviceSegments segments = plan.on(reduction.device, elements);
+  const SegmentSizes& sizes = segments.sizes;
+  const std::int64_t all = passes.serial() ? sizes.end + 8 * sizes.count : sizes.count;
+  const std::int64_t each = passes.serial() ? std::max(serial_share(passes, all), 8 * tile_size)
+                                            : segments_in_group(reduction.device, sizes, passes.group_size());
+  passes.launch("loom_reduce_whole", ceil_div(all, each) * passes.group_size(),
+                {array_argument(segments.offsets), value_argument(sizes), value_argument(size), value_argument(each),
+                 array_argument(out)});
+  if (segments.longest <= size) return;
+  const SegmentTable table = plan.pieces(segments, size);
+  const View values = passes.scratch(table.slots);
+  const auto launch = [&](std::string_view kernel, std::int64_t items, const auto&... more) {
+    passes.launch(kernel, items,
+                  {array_argument(table.entries), value_argument(table.slots), value_argument(size),
+                   array_argument(values), more...});
+  };
+  launch("loom_reduce_pieces", table.slots * (passes.serial() ? 1 : team_size));
+  for (std::int64_t stride = 1; stride * size < segments.longest; stride *= join_radix)
+    launch("loom_join_pieces", table.slots, value_argument(stride), value_argument(join_radix), array_argument(out));
 }
 
 }  // namespace gridloom::detail

@@ -11,7 +11,6 @@
 #include "base/format.hpp"
 #include "emit/declarations.hpp"
 #include "launch/closure.hpp"
-#include "plan/merge_plan.hpp"
 #include "record/rules.hpp"
 
 namespace gridloom::detail {
@@ -28,8 +27,11 @@ struct Tiling {
   std::int64_t tiles;
 };
 
-/// What loom_merge_runs takes: a tiling, the runs, and seven arrays with their offsets.
-constexpr std::int64_t merge_parameter_bytes = sizeof(Tiling) + 24 + 112;
+/// What loom_sort_tiles takes: a tiling, the segments' sizes, and seven arrays with their offsets.
+constexpr std::int64_t merge_parameter_bytes = sizeof(Tiling) + sizeof(SegmentSizes) + std::int64_t{7} * 16;
+
+/// The size of a loom_split.
+constexpr std::int64_t split_bytes = 40;
 
 /// An array of keys and one of values.
 using Buffers = std::array<View, 2>;
@@ -37,14 +39,11 @@ using Buffers = std::array<View, 2>;
 class MergePasses {
  public:
   /// `data` is what the comparison must not read.
-  MergePasses(Recording& ordering, const KeysAndValues& data, const Lines& lines)
+  MergePasses(Recording& ordering, const KeysAndValues& data, const Lines& lines, const DeviceSegments& segments = {})
       : closure_(checked(ordering, data), {.space = 1,
                                            .others = std::array{array_argument(data.keys), array_argument(data.values)},
                                            .algorithm_bytes = merge_parameter_bytes}),
         key_size_(to_index(data.key_layout.size)),
-        held_(key_size_ <= 8    ? 7
-              : key_size_ <= 32 ? 3
-                                : 1),
         arguments_(closure_.arguments_after(space_)),
         recipe_([this, &data] { return recipe_for(data); }),
         algorithm_{ordering.what(), closure_.device(), closure_.key(), recipe_, arguments_} {
@@ -52,39 +51,48 @@ class MergePasses {
     const Word word(data.value_size | address_of(data.values));
     require_struct_copies(device, data.value_size, word.bytes, ordering.what());
     const std::int64_t count = data.keys.bytes / key_size_;
-    // Each work-item has its keys in local memory, with two shorts for each, and two ints.
-    const std::int64_t by_memory = (device.capabilities.local_memory_bytes - 256) / (held_ * (key_size_ + 4) + 8);
-    const auto most = std::min<std::int64_t>({tuning(Device(device)).sort.group_size, by_memory, 1024});
+    // Each work-item has its keys in local memory, with up to two shorts for each, and two ints. It has an odd number,
+    // so that neighbours use different banks.
+    const SortTuning tuned = tuning(Device(device)).sort;
+    const std::int64_t room = std::min(tuned.bytes_per_item, tile_memory(device) / tuned.group_size - 8);
+    const std::int64_t held =
+        (std::clamp<std::int64_t>(room / (std::max<std::int64_t>(key_size_, 4) + 4), 1, 32) - 1) | 1;
+    const std::int64_t by_memory = (device.capabilities.local_memory_bytes - 256) / (held * (key_size_ + 4) + 8);
+    const auto most = std::min<std::int64_t>({tuned.group_size, by_memory, 1024});
     const LineKind kind = lines.segments != nullptr ? LineKind::segments
                           : lines.outer > 1         ? LineKind::rows
                                                     : LineKind::one;
     passes_.emplace(
         algorithm_, "merge_sort.cl", most,
-        formatted("#define LOOM_HELD {}\n#define LOOM_LINES {}\n#define LOOM_WORD {}\n#define LOOM_WORDS {}\n", held_,
+        formatted("#define LOOM_HELD {}\n#define LOOM_LINES {}\n#define LOOM_WORD {}\n#define LOOM_WORDS {}\n", held,
                   static_cast<int>(kind), word.name, data.value_size / word.bytes));
     // A tile's sort has a pass for each bit of its size, all of which count against a driver's limit.
-    const std::int64_t size = !passes_->serial()              ? passes_->group_size() * held_
+    const std::int64_t size = !passes_->serial()              ? passes_->group_size() * held
                               : device.quirks.loop_limit != 0 ? 256
                                                               : elements_in_run(device, count, 4) / 2;
     tiling_ = {count, lines.length, size,
                lines.length > size ? lines.outer * ceil_div(lines.length, size)
                                    : ceil_div(lines.outer, size / std::max<std::int64_t>(1, lines.length))};
     if (lines.segments == nullptr) return;
-    const std::vector<SortTile> tiles = plan_sort_tiles(lines.segments->offsets(), size);
-    tiling_.tiles = std::ssize(tiles);
-    tile_table_ = allocate_copy(Device(device), tiles.data(), std::ssize(std::as_bytes(std::span(tiles))));
-    offsets_ = lines.segments->offsets_on(Device(device));
+    segments_ = segments;
+    const SegmentTable table = lines.segments->sort_tiles(segments, size);
+    tiling_.tiles = table.slots;
+    tile_table_ = table.entries;
   }
 
   [[nodiscard]] std::int64_t tile_size() const { return tiling_.size; }
+  [[nodiscard]] bool serial() const { return passes_->serial(); }
   [[nodiscard]] View new_like(const View& view) const {
     return allocate(Device(closure_.device()), view.bytes, Contents::uninitialized);
   }
 
   /// It leaves `from` in any order.
-  Event sort_tiles(const Buffers& from, const Buffers& to) const {
-    return launch("loom_sort_tiles", tiling_.tiles * passes_->group_size(), array_argument(offsets_),
-                  array_argument(from[0]), array_argument(from[1]), array_argument(to[0]), array_argument(to[1]));
+  Event sort_tiles(const Buffers& from, const Buffers& to, bool merges_follow) {
+    if (merges_follow)
+      splits_ = allocate(Device(closure_.device()), tiling_.tiles * split_bytes, Contents::uninitialized);
+    return launch("loom_sort_tiles", tiling_.tiles * passes_->group_size(), array_argument(segments_.offsets),
+                  value_argument(segments_.sizes), array_argument(from[0]), array_argument(from[1]),
+                  array_argument(to[0]), array_argument(to[1]), array_argument(splits_));
   }
 
   /// Merges the first `width` elements of every `span` with the rest. Those are read from `second`, `shift` places
@@ -92,10 +100,11 @@ class MergePasses {
   Event merge(const Buffers& from, const View& second, std::int64_t shift, std::int64_t width, std::int64_t span,
               const Buffers& to) {
     const Device device(closure_.device());
-    if (!splits_.storage) splits_ = allocate(device, tiling_.tiles * 3 * 8, Contents::zeroed);
+    if (!splits_.storage) splits_ = allocate(device, tiling_.tiles * split_bytes, Contents::zeroed);
     const std::array runs{width, span, shift};
-    launch("loom_split_runs", tiling_.tiles, value_argument(runs), array_argument(from[0]), array_argument(second),
-           array_argument(splits_));
+    constexpr std::int64_t spread = 8;  // LOOM_SPREAD
+    launch("loom_split_runs", tiling_.tiles * (serial() ? 1 : spread), value_argument(runs), array_argument(from[0]),
+           array_argument(second), array_argument(splits_));
     return launch("loom_merge_runs", tiling_.tiles * passes_->group_size(), value_argument(runs),
                   array_argument(from[0]), array_argument(second), array_argument(splits_), array_argument(from[1]),
                   array_argument(to[0]), array_argument(to[1]));
@@ -132,7 +141,6 @@ class MergePasses {
 
   Closure closure_;
   std::int64_t key_size_;
-  std::int64_t held_;  ///< By a GPU's work-item. It is odd, so that neighbours use different banks of local memory.
   DeviceSpace space_;
   std::vector<Argument> arguments_;
   std::function<Recipe()> recipe_;
@@ -140,26 +148,33 @@ class MergePasses {
   std::optional<Passes> passes_;
   Tiling tiling_{};
   View tile_table_;
-  View offsets_;
+  DeviceSegments segments_;
   View splits_;
 };
 
 }  // namespace
 
 Event merge_sort(Recording& ordering, const KeysAndValues& data, const Lines& lines) {
-  const std::int64_t longest = lines.segments != nullptr ? lines.segments->longest() : lines.length;
-  if (longest < 2 || data.keys.bytes == 0) return {};
-  MergePasses passes(ordering, data, lines);
+  if (data.keys.bytes == 0) return {};
+  const DeviceSegments segments =
+      lines.segments != nullptr ? lines.segments->on(device_of(data.keys).state(), lines.length) : DeviceSegments();
+  const std::int64_t longest = lines.segments != nullptr ? segments.longest : lines.length;
+  if (longest < 2) return {};
+  MergePasses passes(ordering, data, lines, segments);
   const int merges = static_cast<int>(std::bit_width(to_size(ceil_div(longest, passes.tile_size()) - 1)));
-  Buffers from{data.keys, data.values};
-  Buffers to{passes.new_like(data.keys), passes.new_like(data.values)};
   // Each pass changes sides, and the last must end on the caller's.
+  const bool starts_in_place = merges % 2 == 0 && data.value_size == 0 && !passes.serial();
+  Buffers from{data.keys, data.values};
+  Buffers to;
+  if (merges != 0 || !starts_in_place) to = {passes.new_like(data.keys), passes.new_like(data.values)};
   if (merges % 2 == 0) {
-    copy(from[0], to[0]);
-    copy(from[1], to[1]);
+    if (!starts_in_place) {
+      copy(from[0], to[0]);
+      copy(from[1], to[1]);
+    }
     std::swap(from, to);
   }
-  Event last = passes.sort_tiles(from, to);
+  Event last = passes.sort_tiles(starts_in_place ? to : from, to, merges != 0);
   for (std::int64_t width = passes.tile_size(); width < longest; width *= 2) {
     std::swap(from, to);
     last = passes.merge(from, from[0], 0, width, 2 * width, to);

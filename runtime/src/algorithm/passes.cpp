@@ -12,8 +12,7 @@ namespace gridloom::detail {
 Passes::Passes(const Algorithm& algorithm, std::string_view file, std::int64_t most, std::string_view preface)
     : algorithm_(algorithm) {
   const Capabilities& limits = algorithm.device.capabilities;
-  group_size_ =
-      floor_power_of_two(std::clamp<std::int64_t>(most, 1, std::min(limits.max_group_size, limits.max_group_shape[0])));
+  group_size_ = floor_power_of_two(std::clamp<std::int64_t>(most, 1, largest_required_group(algorithm.device)));
   // A kernel's own limit is known only once it is built.
   for (;; group_size_ /= 2) {
     if (group_size_ < team_size) group_size_ = 1;
@@ -34,6 +33,7 @@ bool Passes::build(std::string_view file, std::string_view preface, std::int64_t
   program_ = library_program(device, key.append(file).append(preface), [&] {
     Recipe recipe = algorithm_.recipe();
     recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group_size_));
+    if (!serial()) allow_sub_groups(device, recipe);
     recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);
     return recipe;
   });
@@ -51,6 +51,11 @@ Event Passes::launch(std::string_view kernel, std::int64_t items, std::initializ
   arguments.insert(arguments.end(), more);
   return detail::launch(program_->kernel(algorithm_.device, kernel),
                         {.global = round_up(items, group_size_), .local = group_size_}, arguments);
+}
+
+std::int64_t tile_memory(const DeviceState& device) {
+  // NVIDIA reports what one group may have, and the others what a compute unit has. Some take a few bytes themselves.
+  return device.capabilities.local_memory_bytes / (device.quirks.ptx != 0 ? 1 : 2) - 256;
 }
 
 std::int64_t elements_in_run(const DeviceState& device, std::int64_t count, std::int64_t runs_per_unit) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "launch/launch.hpp"
 #include "memory/storage.hpp"
@@ -56,9 +57,18 @@ class Passes {
   std::shared_ptr<ProgramState> program_;
 };
 
+/// The local memory that a tile should fit in, so that a compute unit can run two or more groups at once.
+std::int64_t tile_memory(const DeviceState& device);
+
 /// For a CPU's schedule: how many elements each work-item takes. It is a power of two, chosen to make at most
 /// `runs_per_unit` work-items for each compute unit.
 std::int64_t elements_in_run(const DeviceState& device, std::int64_t count, std::int64_t runs_per_unit);
+
+/// A table for kernels to read.
+template <class T>
+requires std::is_trivially_copyable_v<T> View upload_all(const Device& device, const std::vector<T>& items) {
+  return allocate_copy(device, items.data(), std::ssize(std::as_bytes(std::span(items))));
+}
 
 /// Allocates memory for a result that the host will read, in host-visible memory if it is small enough.
 View allocate_result(DeviceState& device, std::int64_t bytes);

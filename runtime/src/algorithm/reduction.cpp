@@ -8,24 +8,13 @@
 #include <gridloom/tuning.hpp>
 
 #include "algorithm/segment_plan.hpp"
+#include "algorithm/signals.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
-
-/// Counters by which a kernel's last group knows itself. Streams that share one are ordered by it.
-struct Arrivals {
-  static constexpr std::int64_t count = 61;
-
-  explicit Arrivals(DeviceState& device) : counters(allocate(Device(device), count * 4, Contents::zeroed)) {}
-  [[nodiscard]] View of(const Queue& queue) const {
-    return counters.part(static_cast<std::int64_t>(std::hash<const Queue*>()(&queue) % count) * 4, 4);
-  }
-
-  View counters;
-};
 
 /// How many of `units` tiles or values one work-item takes on a CPU's schedule.
 std::int64_t serial_run(const DeviceState& device, std::int64_t units, std::int64_t least, std::int64_t runs) {
@@ -108,10 +97,8 @@ void reduce_all(const Reduction& reduction, const ElementRun& elements, const Vi
   std::int64_t groups = std::max<std::int64_t>(1, ceil_div(tiles, run));
   View values = groups == 1 ? out : passes.scratch(groups);
   // For a small input, a second launch would take as long as the work.
-  if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values &&
-      !any_queue_holds() && spoilings() == 0) {
-    const View arrivals = active_capture != nullptr ? active_capture->allocate_counters(Device(device), 4)
-                                                    : device.part<Arrivals>().of(current_queue(device));
+  if (!passes.serial() && device.quirks.ptx != 0 && groups > 1 && groups <= team_size * few_values) {
+    const View arrivals = arrival_counter(device);
     passes.launch("loom_reduce_at_once", groups * size,
                   {value_argument(at), value_argument(first), value_argument(count), array_argument(arrivals),
                    array_argument(values), array_argument(out), value_argument(static_cast<int>(finish))});
@@ -147,7 +134,7 @@ void run_reduction(const Reduction& reduction, const Shape& shape, Target& targe
   if (target.running != nullptr) {
     reduce_resumed(reduction, shape.size(), target);
   } else if (target.lines == Target::Lines::segments) {
-    reduce_segments(reduction, *target.segments, target.out);
+    reduce_segments(reduction, *target.segments, shape.size(), target.out);
   } else if (target.shape.size() == 1) {
     reduce_all(reduction, {0, 0, shape.size()}, target.out, true);
   } else {

@@ -111,7 +111,7 @@ void reduce_columns(const Reduction& reduction, std::int64_t outer, const Elemen
 /// The last passes of those, from the values of `pieces` equal subtrees of each line.
 void join_along_axis(const Reduction& reduction, View values, std::int64_t outer, std::int64_t pieces,
                      std::int64_t inner, const View& out, bool finish = true);
-void reduce_segments(const Reduction& reduction, SegmentPlan& segments, const View& out);
+void reduce_segments(const Reduction& reduction, SegmentPlan& plan, std::int64_t elements, const View& out);
 void reduce_resumed(const Reduction& reduction, std::int64_t count, const Target& target);
 
 }  // namespace gridloom::detail

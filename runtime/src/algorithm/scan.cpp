@@ -1,5 +1,5 @@
 /// \file
-/// The passes of scans and selections, which share scan_tree.cl.
+/// The passes of scans, selections and reductions by key, which share scan_tree.cl.
 #include <algorithm>
 
 #include <gridloom/error.hpp>
@@ -8,8 +8,10 @@
 
 #include "algorithm/reduction.hpp"
 #include "algorithm/scan_lines.hpp"
+#include "algorithm/signals.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "base/scalar.hpp"
 #include "emit/declarations.hpp"
 #include "ir/accesses.hpp"
 #include "launch/closure.hpp"
@@ -27,7 +29,7 @@ struct TileNeeds {
   bool may_look_back;
 };
 
-/// A closure's kernels from scan.cl or select.cl, and what they keep of each tile.
+/// A closure's kernels from scan.cl, select.cl or runs.cl, and what they keep of each tile.
 class ScanPasses {
  public:
   ScanPasses(const Closure& closure, const Recording& recording, std::int64_t count, std::string_view file,
@@ -54,35 +56,43 @@ class ScanPasses {
   void prepare(bool all_tiles) {
     const Device device(algorithm_.device);
     if (single()) {
-      state_ = allocate(device, (tiles_ + tiles_ / 16) * 8 * ceil_div(needs_.value_bytes, 4), Contents::zeroed);
+      if (tiles_ > 1) state_ = new_signals(algorithm_.device, (tiles_ + tiles_ / 16) * ceil_div(needs_.value_bytes, 4));
       return;
     }
     const std::int64_t tiles = all_tiles ? tiles_ : tiles_ - 1;
-    state_ = allocate(device, tiles * needs_.value_bytes, Contents::uninitialized);
-    passes_.launch("loom_totals", tiles * passes_.group_size(), {value_argument(run_), array_argument(state_)});
+    if (tiles == 0) return;
+    state_.cells = allocate(device, tiles * needs_.value_bytes, Contents::uninitialized);
+    launch("loom_totals", tiles);
     for (std::int64_t stride = 1; tiles / stride > 1; stride *= team_size) {
       passes_.launch("loom_sweep_totals", ceil_div(tiles / stride, team_size),
-                     {array_argument(state_), value_argument(tiles), value_argument(stride)});
+                     {array_argument(state_.cells), value_argument(tiles), value_argument(stride)});
     }
   }
 
-  Event scan() const {
-    return passes_.launch("loom_scan", tiles_ * passes_.group_size(), {value_argument(run_), array_argument(state_)});
-  }
+  Event scan() const { return launch("loom_scan", tiles_); }
   void count_all(const View& counted) const {
-    passes_.launch("loom_count_all", 1, {array_argument(state_), value_argument(tiles_), array_argument(counted)});
+    passes_.launch("loom_count_all", 1,
+                   {array_argument(state_.cells), value_argument(tiles_), array_argument(counted)});
   }
   Event select(const View& out, const View& counted, std::int64_t all_kept) const {
-    return passes_.launch("loom_select", tiles_ * passes_.group_size(),
-                          {value_argument(run_), array_argument(state_), array_argument(out), array_argument(counted),
-                           value_argument(all_kept)});
+    return launch("loom_select", tiles_, array_argument(out), array_argument(counted), value_argument(all_kept));
   }
 
  private:
+  Event launch(std::string_view kernel, std::int64_t tiles, const std::same_as<Argument> auto&... more) const {
+    return passes_.launch(kernel, tiles * passes_.group_size(),
+                          {value_argument(run_), array_argument(state_.cells), value_argument(state_.tag), more...});
+  }
+
   [[nodiscard]] std::int64_t largest_group(bool single) const {
-    const Capabilities& limits = algorithm_.device.capabilities;
-    const std::int64_t room = limits.local_memory_bytes - 256 - (single ? 7 * team_size * needs_.value_bytes : 0);
-    return std::min<std::int64_t>({tuned_.group_size, room / needs_.item_bytes, limits.max_group_size, 1024});
+    const DeviceState& device = algorithm_.device;
+    const auto fitting = [&](std::int64_t bytes) {
+      return (bytes - (single ? 7 * team_size * needs_.value_bytes : 0)) / needs_.item_bytes;
+    };
+    // For a single team, a tile may have all the local memory.
+    const std::int64_t by_memory = std::max(fitting(tile_memory(device)),
+                                            std::min(team_size, fitting(device.capabilities.local_memory_bytes - 256)));
+    return std::min<std::int64_t>({tuned_.group_size, by_memory, largest_required_group(device), 1024});
   }
 
   TileNeeds needs_;
@@ -95,8 +105,19 @@ class ScanPasses {
   Passes passes_;
   std::int64_t run_;
   std::int64_t tiles_;
-  View state_;
+  Signals state_;  ///< With several passes, the tiles' totals.
 };
+
+/// The bytes that a work-item may stage in local memory.
+std::int64_t staged_bytes(DeviceState& device) {
+  const ScanTuning tuned = tuning(Device(device)).scan;
+  return std::min(tuned.bytes_per_item, tile_memory(device) / tuned.group_size - 32);
+}
+
+void check_value_size(const Recording& recording, std::int64_t size) {
+  if (size > max_value_bytes + 8)
+    recording.fail(formatted("its value has {} bytes, and the limit is {}", size, max_value_bytes));
+}
 
 void refuse_reading_the_output(const Recording& recording) {
   ir::for_each_access(recording.module, recording.module.function(2), [&](const ir::ArrayAccess& access) {
@@ -182,8 +203,7 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive, co
   refuse_reading_the_output(recording);
   const Layout& layout = recording.result_of(0);
   const auto size = to_index(layout.size);
-  if (size > max_value_bytes + 8)
-    recording.fail(formatted("its value has {} bytes, and the limit is {}", size, max_value_bytes));
+  check_value_size(recording, size);
   const Closure closure(recording, {count});
   if (count == 0) return {};
   const auto functions = [&](const ir::Emitter& code) {
@@ -194,7 +214,7 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive, co
   };
   // The lane's length is part of the order.
   const std::int64_t lane = size <= 4 ? 16 : size <= 8 ? 8 : 4;
-  const std::int64_t held = 2 * lane * size <= tuning(Device(closure.device())).scan.bytes_per_item ? 2 * lane : lane;
+  const std::int64_t held = 2 * lane * size <= staged_bytes(closure.device()) ? 2 * lane : lane;
   const std::string order = formatted("#define LOOM_EXCLUSIVE {:d}\n#define LOOM_LANE {}\n", exclusive, lane);
   Event event;
   if (lines != nullptr && (lines->segments != nullptr || lines->length != count)) {
@@ -207,6 +227,39 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive, co
     passes.prepare(false);
     event = passes.scan();
   }
+  closure.check_indices();
+  return event;
+}
+
+Event runs_recorded(Recording& recording, std::int64_t count) {
+  refuse_stores(recording, 2, "the join");
+  refuse_reading_the_output(recording);
+  const Layout& term = recording.result_of(0);
+  const auto size = to_index(term.size);
+  check_value_size(recording, size);
+  const Closure closure(recording, {count});
+  const auto functions = [&](const ir::Emitter& code) {
+    return formatted(
+        "{}typedef {} loom_term;\ntypedef {} loom_key;\n{}{}{}{}{}{}{}{}", code.context(), stored_type(term),
+        stored_type(recording.result_of(1)), code.function(0, "loom_term_of", ", long i"),
+        code.function(1, "loom_key_of", ", long i"), code.function(2, "loom_join_terms", ", loom_term a, loom_term b"),
+        code.function(3, "loom_are_same", ", loom_key a, loom_key b"),
+        code.function(4, "loom_write_key", ", long i, loom_key value"),
+        code.function(5, "loom_write_term", ", long i, loom_term value"),
+        code.function(6, "loom_write_count", ", long i"), ir::finish_function(term, "loom_finish_term", "loom_term"));
+  };
+  // The size of a loom_value in runs.cl, whose count of heads is as wide as the term's alignment allows for free.
+  const std::int64_t alignment = std::max<std::int64_t>(count > UINT32_MAX ? 8 : 4, to_index(term.alignment));
+  const std::int64_t value_bytes =
+      alignment + round_up(size, alignment) + (closure.device().quirks.mesa_compiler ? 16 : 0);
+  const std::int64_t held =
+      floor_power_of_two(std::clamp<std::int64_t>(staged_bytes(closure.device()) / size, 4, team_size));
+  ScanPasses passes(closure, recording, count, "runs.cl",
+                    formatted("#define LOOM_COUNT {}\n#define LOOM_ANY_ORDER {:d}\n", alignment > 4 ? "long" : "uint",
+                              term.count == 0 && !is_float(term.scalar)),
+                    {value_bytes, held, std::max(2 * held, (held + 1) * size + 4) + value_bytes + 8, true}, functions);
+  passes.prepare(false);
+  Event event = passes.scan();
   closure.check_indices();
   return event;
 }
@@ -233,23 +286,23 @@ void select_recorded(Recording& recording, Selection& selection) {
   const auto functions = [&](const ir::Emitter& code) {
     return formatted("{}#define LOOM_ELEMENT {}\n{}{}", code.context(), stored_type(layout),
                      code.function(0, "loom_read", ", long i"),
-                     code.function(1, "loom_keeps", ", long i, LOOM_ELEMENT value"));
+                     code.function(1, "loom_keeps", ", long i, LOOM_ELEMENT a, LOOM_ELEMENT value"));
   };
-  // A single pass writes before it knows how many there are, so it needs room for all.
+  // With room for all, elements can be written before their number is known.
   const bool has_room = selection.given ? selection.out.bytes >= selection.in.bytes
                                         : selection.in.bytes <= device.capabilities().memory_bytes / 8;
+  const bool counts_first = selection.with_others || !has_room;
   const std::int64_t held =
       std::clamp<std::int64_t>(floor_power_of_two(tuning(device).scan.bytes_per_item / size), 1, team_size);
   ScanPasses passes(closure, recording, count, "select.cl",
                     formatted("#define LOOM_PARTITION {:d}\n#define LOOM_COUNT {}\n", selection.with_others,
                               count > UINT32_MAX ? "long" : "uint"),
-                    {count > UINT32_MAX ? 8 : 4, held, 20, has_room && !selection.with_others}, functions);
+                    {count > UINT32_MAX ? 8 : 4, held, 28, !counts_first}, functions);
   const View counted = selection.count ? given_count : allocate_result(closure.device(), sizeof(std::int64_t));
-  passes.prepare(true);
+  passes.prepare(counts_first);
   if (selection.count) {
-    if (!passes.single()) passes.count_all(counted);
     selection.done = passes.select(selection.out, counted, 0);
-  } else if (passes.single()) {
+  } else if (!counts_first) {
     make_room(count);
     passes.select(selection.out, counted, 0);
     selection.kept = read_count(counted);

@@ -1,58 +1,76 @@
+/// \file
+/// What lies behind a Segments: its offsets on each device, and the tables of work that segment_plan.cl makes of them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <mutex>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include <gridloom/reduction_forms.hpp>
 
+#include "base/function_ref.hpp"
+#include "driver/device_state.hpp"
+
 namespace gridloom::detail {
 
-/// How reduce_lines.cl cuts lines up.
-struct Cutting {
-  std::int64_t piece_size;
-  /// Ascending length limits. A segment of one piece goes to the launch for the first limit that it fits.
-  std::vector<std::int64_t> classes;
+/// As loom_segment_sizes in segments.cl.
+struct SegmentSizes {
+  std::int64_t count = 0;
+  std::int64_t end = 0;
+  std::int64_t is_wide = 0;  ///< Offsets have 64 bits, and not 32.
 };
 
-/// How many values one work-item joins in each later pass.
-inline constexpr std::int64_t join_radix = 64;
+/// Segments as one call's kernels take them. Where the host has not seen the offsets, `end` and `longest` are bounds.
+struct DeviceSegments {
+  View offsets;
+  SegmentSizes sizes;
+  std::int64_t longest = 0;
+};
 
-/// Segment offsets, and the work lists of `loom_piece` built from them, cached for each device.
+struct SegmentTable {
+  View entries;
+  std::int64_t slots = 0;
+};
+
 class SegmentPlan {
  public:
-  struct List {
-    View pieces{};
-    std::int64_t count = 0;
-  };
-  struct Lists {
-    std::vector<List> whole;  ///< Segments of one piece: a list for each of Cutting::classes.
-    List parts;               ///< The pieces of longer segments.
-    std::vector<List> joins;  ///< One for each later pass.
-  };
-
   explicit SegmentPlan(std::vector<std::int64_t> offsets);
+  /// From integers on a device. If `checks`, it waits to learn whether they are in order, and their extent.
+  SegmentPlan(Scalar scalar, const View& offsets, bool checks);
 
-  [[nodiscard]] std::int64_t count() const { return std::ssize(offsets_) - 1; }
-  [[nodiscard]] std::int64_t end() const { return offsets_.back(); }
-  [[nodiscard]] const std::vector<std::int64_t>& offsets() const { return offsets_; }
-  [[nodiscard]] std::int64_t longest() const { return longest_; }
-  /// Throws an ArgumentError, which starts with `what`, if the segments end beyond so many elements.
+  [[nodiscard]] std::int64_t count() const { return known_.sizes.count; }
+  /// Throws an ArgumentError, which starts with `what`, if the segments are known to end beyond so many elements.
   void check_within(std::string_view what, std::int64_t elements) const;
-  View offsets_on(const Device& device);
-  const Lists& lists(const Device& device, const Cutting& cutting);
+  DeviceSegments on(DeviceState& device, std::int64_t elements);
+
+  /// The loom_segment_piece of every segment that is longer than `size`.
+  SegmentTable pieces(const DeviceSegments& segments, std::int64_t size);
+  /// A loom_sort_tile of at most `size` elements for each slot.
+  SegmentTable sort_tiles(const DeviceSegments& segments, std::int64_t size);
 
  private:
-  [[nodiscard]] Lists make_lists(const Device& device, const Cutting& cutting) const;
+  struct Table {
+    std::array<std::int64_t, 2> made_for{};  ///< A size, and the end.
+    SegmentTable table;
+  };
+  struct OnDevice {
+    View offsets;
+    Table pieces;
+    Table sort_tiles;
+  };
 
-  std::vector<std::int64_t> offsets_;
-  std::int64_t longest_ = 0;
+  SegmentTable kept(Table OnDevice::*which, const DeviceSegments& segments, std::int64_t size,
+                    FunctionRef<SegmentTable()> make);
+
+  std::vector<std::int64_t> on_host_;
+  DeviceSegments known_;  ///< Its offsets are the copy of an array's, if it was made from one.
+  bool is_checked_ = true;
+  bool is_captured_ = false;  ///< A graph gives the offsets new values in each run.
   std::mutex mutex_;
-  std::map<const DeviceState*, View> uploaded_offsets_;
-  std::map<std::tuple<const DeviceState*, std::int64_t, std::vector<std::int64_t>>, Lists> lists_;
+  std::map<const DeviceState*, OnDevice> on_devices_;
 };
 
 }  // namespace gridloom::detail

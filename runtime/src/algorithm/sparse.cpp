@@ -149,7 +149,12 @@ std::shared_ptr<const SparsePlan> plan_sparse(const Shape& shape, const std::vec
     plan->rounds.push_back({round.targets.empty() ? plan->starts : Array<const int>(Array<int>(device, round.starts)),
                             Array<int>(device, round.targets), round.left_over});
   }
-  if (device.capabilities().kind == DeviceKind::cpu || count == 0) return plan;
+  // The work-items of short rows share their cache lines, so those need no staging.
+  const int short_row = std::getenv("LOOM_ROW") ? std::atoi(std::getenv("LOOM_ROW")) : 9;  // TEMP
+  const auto is_long = [&](int start, int end) { return end - start > short_row; };
+  if (device.capabilities().kind == DeviceKind::cpu ||
+      std::adjacent_find(narrow.begin(), narrow.end(), is_long) == narrow.end())
+    return plan;
   std::vector<int> bounds;
   for (const int run : plan_blocks(rounds[0].starts, block_length - 3))
     bounds.insert(bounds.end(), {run, rounds[0].starts[to_size(run)]});

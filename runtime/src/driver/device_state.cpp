@@ -107,7 +107,15 @@ DeviceFacts query_device(const cl::Device& handle) {
   facts.base_alignment = std::max<std::int64_t>(1, limit_info<cl_uint>(handle, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
   facts.clock_mhz = limit_info<cl_uint>(handle, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   facts.discrete = device_info<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
+  facts.lists_shuffles = wants_vendor_paths() && (lists(facts.extensions, "cl_khr_subgroup_shuffle") ||
+                                                  lists(facts.extensions, "cl_intel_subgroups"));
+  facts.emulates_local_memory = device_info<cl_device_local_mem_type>(handle, CL_DEVICE_LOCAL_MEM_TYPE) != CL_LOCAL;
   return facts;
+}
+
+std::int64_t largest_required_group(const DeviceFacts& device) {
+  const Capabilities& has = device.capabilities;
+  return std::max(std::min(has.max_group_size, has.max_group_shape[0]), device.quirks.requirable_group_size);
 }
 
 DeviceState& DeviceState::create(DeviceFacts facts, cl::Context context) {

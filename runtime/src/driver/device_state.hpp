@@ -31,11 +31,18 @@ struct DeviceFacts {
   std::int64_t base_alignment = 0;  ///< Of buffers and sub-buffers, in bytes.
   std::int64_t clock_mhz = 0;
   bool discrete = false;
-  bool wide_vectors = false;  ///< Its registers hold sixteen floats.
+  bool lists_shuffles = false;
+  bool emulates_local_memory = false;  ///< It is ordinary memory, as on CPUs and Arm's Mali, so staging gains nothing.
+  bool wide_vectors = false;           ///< Its registers hold sixteen floats.
 
   /// Whether the device has OpenCL 1.2 and no later version.
   [[nodiscard]] bool predates_opencl_2() const { return opencl_version.starts_with("OpenCL 1."); }
+  /// Whether kernels are to shuffle with the sub-group extensions of Khronos or Intel.
+  [[nodiscard]] bool has_shuffles() const { return lists_shuffles && capabilities.sub_groups; }
 };
+
+/// The largest flat work-group for a kernel that has reqd_work_group_size.
+std::int64_t largest_required_group(const DeviceFacts& device);
 
 DeviceFacts query_device(const cl::Device& handle);
 

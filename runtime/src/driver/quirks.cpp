@@ -19,11 +19,14 @@ std::vector<cl::Platform> installed_platforms() {
   return handles;
 }
 
+bool wants_vendor_paths() { return environment("GRIDLOOM_VENDOR_PATHS") != "0"; }
+
 Quirks quirks_of(const cl::Device& device, const std::string& platform_name, const std::string& device_name) {
   const bool cpu = (info<cl_device_type>(device, CL_DEVICE_TYPE, "query a device") &
                     ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) == CL_DEVICE_TYPE_CPU;
   const long version = std::strtol(info<std::string>(device, CL_DRIVER_VERSION, "query a device").c_str(), nullptr, 10);
   Quirks quirks;
+  quirks.emulates_barriers = cpu;
   const auto note = [&](std::initializer_list<const char*> variables) {
     for (const char* name : variables) quirks.compiler_environment += environment(name) + '\n';
   };
@@ -90,7 +93,13 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     }
   } else if (contains(platform_name, "AMD")) {
     note({"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"});
+    quirks.amdgcn = device_name.starts_with("gfx");
+    constexpr cl_device_info max_work_group_size_amd = 0x4031;  // cl_amd_device_attribute_query
+    std::size_t largest = 0;
+    if (quirks.amdgcn) device.getInfo(max_work_group_size_amd, &largest);
+    quirks.requirable_group_size = static_cast<std::int64_t>(largest);
   }
+  if (!wants_vendor_paths()) static_cast<VendorPaths&>(quirks) = {};
   if (environment("GRIDLOOM_CONFORMING") == "1") static_cast<Shortcuts&>(quirks) = {};
   return quirks;
 }

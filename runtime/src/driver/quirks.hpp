@@ -10,9 +10,28 @@
 
 namespace gridloom::detail {
 
+/// What kernels can use of a known vendor's hardware. GRIDLOOM_VENDOR_PATHS=0 turns these off, and sub-groups too.
+struct VendorPaths {
+  /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
+  int ptx = 0;
+  /// OpenCL C has Clang's built-ins for AMD's wavefronts.
+  bool amdgcn = false;
+  /// A kernel may declare this many bytes of local memory, even if that is more than the device reports.
+  std::int64_t declarable_local_bytes = 0;
+  /// A kernel may require work-groups of this size, even if that is more than the device reports.
+  std::int64_t requirable_group_size = 0;
+  /// The start of a compiler flag that ends in the most registers that a work-item may have. Empty if there is none.
+  const char* register_flag = "";
+  /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
+  /// it.
+  bool earlier_groups_progress = false;
+};
+
+bool wants_vendor_paths();
+
 /// What a known driver allows beyond the specification. An unknown one gets none of these, nor does any under
 /// GRIDLOOM_CONFORMING=1.
-struct Shortcuts {
+struct Shortcuts : VendorPaths {
   /// Commands of several queues may use separate bytes of a buffer at once, and so may one kernel through a buffer and
   /// its sub-buffer.
   bool shares_buffers = false;
@@ -27,17 +46,8 @@ struct Shortcuts {
   bool understates_max_allocation = false;
   /// CL_KERNEL_WORK_GROUP_SIZE is the same for every kernel, and lower than what most can run with.
   bool understates_kernel_group_size = false;
-  /// A kernel may declare this many bytes of local memory, even if that is more than the device reports.
-  std::int64_t declarable_local_bytes = 0;
-  /// The start of a compiler flag that ends in the most registers that a work-item may have. Empty if there is none.
-  const char* register_flag = "";
-  /// Work-groups start in the order of their ids, and one that has started makes progress while a later one waits for
-  /// it.
-  bool earlier_groups_progress = false;
   /// Work-groups are threads of this process, and Clang's atomic built-ins order one's stores before another's loads.
   bool groups_are_threads = false;
-  /// Where OpenCL C takes inline PTX and work-items run in warps of 32: the compute capability, such as 90. Else 0.
-  int ptx = 0;
 };
 
 /// The Shortcuts, plus the driver bugs and behaviours that the library works around.
@@ -60,6 +70,8 @@ struct Quirks : Shortcuts {
   bool mesa_compiler = false;
   /// A loop that has barriers and is left early may give wrong results.
   bool miscompiles_barriers = false;
+  /// The compiler turns the code between each two barriers into a loop, so many barriers make a build slow.
+  bool emulates_barriers = false;
   /// It cannot run the saturating subtractions that its optimizer makes of the counts of group loops.
   bool optimizes_teams_wrongly = false;
   /// A struct that is aligned to less than 4 bytes is copied wrongly in private and local memory.

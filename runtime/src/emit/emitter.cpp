@@ -187,8 +187,8 @@ std::string Emitter::loop_program() const {
                    conditions_.team != 0 ? "team_" : "");
 }
 
-std::string finish_function(const Layout& layout) {
-  std::string text = "LOOM_INLINE loom_value loom_finish(const loom_context* c, loom_value value) {\n";
+std::string finish_function(const Layout& layout, std::string_view name, std::string_view type) {
+  std::string text = formatted("LOOM_INLINE {0} {1}(const loom_context* c, {0} value) {{\n", type, name);
   std::size_t leaf = 0;
   for_each_leaf(layout, [&](Scalar scalar, std::size_t) {
     const std::string path = contents_of(layout) + path_to(layout, leaf++);

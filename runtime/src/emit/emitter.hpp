@@ -64,6 +64,7 @@ class Emitter {
 };
 
 /// `loom_finish`, which gives every NaN in a `loom_value` of this layout the same bits.
-std::string finish_function(const Layout& layout);
+std::string finish_function(const Layout& layout, std::string_view name = "loom_finish",
+                            std::string_view type = "loom_value");
 
 }  // namespace gridloom::detail::ir

@@ -12,8 +12,6 @@
 namespace gridloom::detail::graph {
 namespace {
 
-constexpr std::int64_t largest_small_value = 64;
-
 Crew crew_for(const DeviceState& device, Traversal traversal) {
   const Capabilities& has = device.capabilities;
   if (resolve(traversal, has) == Traversal::contiguous) {
@@ -23,13 +21,30 @@ Crew crew_for(const DeviceState& device, Traversal traversal) {
   }
   const std::int64_t size = floor_power_of_two(std::min<std::int64_t>(
       {*device.quirks.register_flag != 0 ? 1024 : 256, has.max_group_size, has.max_group_shape[0]}));
-  return {false, device.quirks.miscompiles_barriers || size < team_size ? 1 : size, 1, false};
+  const std::int64_t workers = device.quirks.earlier_groups_progress ? has.compute_units : 1;
+  return {false, device.quirks.miscompiles_barriers || size < team_size ? 1 : size, workers, false};
 }
 
-/// At least the size of a loom_scratch in reduce_team.cl.
-std::int64_t local_bytes_for(std::int64_t value_bytes, const Setting& setting) {
-  const std::int64_t size = setting.crew.group_size;
-  return size == 1 ? 0 : value_bytes * (size / team_size + (setting.device->quirks.ptx != 0 ? 0 : 2 * size));
+/// How a work-group takes a part of a reduction (see stretch_reduction.cl).
+struct Staging {
+  std::int64_t tiles = 0;  ///< A power of two, or 0 if the reduction is too large.
+  std::int64_t local_bytes = 0;
+};
+
+Staging staging_for(const Reduction& reduction, const StepSize& size, const Setting& setting) {
+  const DeviceState& device = *setting.device;
+  const std::int64_t group = setting.crew.group_size;
+  // At least the size of a loom_scratch in reduce_team.cl.
+  const std::int64_t scratch = reduction.value_bytes * (group / team_size + (device.quirks.ptx != 0 ? 0 : 2 * group));
+  const std::int64_t tile_bytes = tile_size * reduction.element_bytes;
+  const std::int64_t room = std::min<std::int64_t>(device.capabilities.local_memory_bytes - 512 - scratch, 32 << 10);
+  const std::int64_t most = floor_power_of_two(std::clamp<std::int64_t>(room / tile_bytes, 0, group / team_size));
+  const std::int64_t all = ceil_div(size.points, tile_size);
+  const std::int64_t tiles = all <= most && parts_for(size, setting.crew) == 1
+                                 ? ceil_power_of_two(all)
+                                 : std::min(most, ceil_power_of_two(ceil_div(all, setting.crew.workers)));
+  if (tiles == 0 || ceil_div(all, tiles) > (setting.crew.workers > 1 ? group : 1)) return {};
+  return {tiles, tiles * tile_bytes + scratch};
 }
 
 Phase phase_over(const DeviceSpace& space) {
@@ -86,11 +101,12 @@ SmallStep small_loop(const Step& step, const Crew& crew, StepCodes& codes) {
   const Loop& loop = std::get<Loop>(step.work);
   Recording recording = *loop.recording;
   ClosureUse use{loop.space, loop.options, loop.conditions};
-  if (!crew.contiguous) use.conditions.points = 1;
+  if (!crew.contiguous && loop.space.rank() > 1) use.conditions.points = 1;
   const Closure closure(recording, use);
   DeviceSpace space = to_device_space(loop.space);
   const StepSize size = size_of_step(step);
-  space.run = round_up(ceil_div(size.points, parts_for(size, crew)), size.has_loops ? 1 : ir::max_lanes);
+  const std::int64_t grain = crew.group_size > 1 ? 4 * team_size : size.has_loops ? 1 : ir::max_lanes;
+  space.run = round_up(ceil_div(size.points, parts_for(size, crew)), grain);
   SmallStep small{closure.key()};
   find_code(small, codes, "stretch_loop.cl", add_words(small, step, closure.arguments_after(space)),
             [&] { return closure.recipe([](const ir::Emitter& code) { return code.loop_functions(); }); });
@@ -103,7 +119,6 @@ SmallStep small_reduction(const Step& step, const Setting& setting, StepCodes& c
   SmallStep small;
   with_reduction(step, [&](const Reduction& reduction, std::int64_t count, const View& out) {
     small.key = reduction.key + (reduction.in_order ? " in order" : " in lanes");
-    small.local_bytes = local_bytes_for(reduction.value_bytes, setting);
     const std::int64_t tiles = ceil_div(count, tile_size);
     const View values = allocate(device_of(out), tiles * reduction.value_bytes, Contents::uninitialized);
     std::string expressions = add_words(small, step, reduction.arguments);
@@ -116,9 +131,18 @@ SmallStep small_reduction(const Step& step, const Setting& setting, StepCodes& c
       if (reduction.in_order) recipe.text += "#define LOOM_IN_ORDER\n";
       return recipe;
     });
-    Phase phase = phase_over(step.lambda() != nullptr ? to_device_space(step.lambda()->space) : DeviceSpace());
+    const StepSize size = size_of_step(step);
+    DeviceSpace space = step.lambda() != nullptr ? to_device_space(step.lambda()->space) : DeviceSpace();
+    std::int64_t parts = std::min(tiles, parts_for(size, setting.crew));
+    if (setting.crew.group_size > 1) {
+      const Staging staging = staging_for(reduction, size, setting);
+      small.local_bytes = staging.local_bytes;
+      space.run = staging.tiles * tile_size;
+      parts = ceil_div(tiles, staging.tiles);
+    }
+    Phase phase = phase_over(space);
     phase.count = count;
-    phase.parts = std::min(tiles, parts_for(size_of_step(step), setting.crew));
+    phase.parts = parts;
     small.phases.push_back(phase);
     if (phase.parts == 1) return;
     phase.parts = phase.gathers = 1;
@@ -158,13 +182,12 @@ std::optional<Setting> setting_of(const Step& step) {
         lambda->space.group_count() != 0)
       return std::nullopt;
   }
-  if (out == nullptr) return setting;
-  // A built-in reduction's accumulator is at most three times its result.
-  const std::int64_t value_bytes = built_in != nullptr ? 3 * std::max<std::int64_t>(8, out->bytes) : out->bytes;
-  const std::int64_t size_of_group = setting.crew.group_size;
-  const bool fits = size_of_group == 1 ||
-                    (size.points <= size_of_group / team_size * tile_size && out->bytes <= largest_small_value &&
-                     local_bytes_for(value_bytes, setting) + 256 <= device.capabilities.local_memory_bytes);
+  bool fits = true;
+  if (out != nullptr && setting.crew.group_size > 1) {
+    with_reduction(step, [&](const Reduction& whole, std::int64_t /*count*/, const View& /*out*/) {
+      fits = staging_for(whole, size, setting).tiles != 0;
+    });
+  }
   return fits ? std::optional(setting) : std::nullopt;
 }
 

@@ -34,6 +34,7 @@ struct Phase {
   std::int64_t parts = 1;
   std::int64_t count = 0;
   std::int64_t gathers = 0;
+  std::int64_t on_ticket = 1;
 };
 
 struct SmallStep {

@@ -33,7 +33,7 @@ bool Stretch::add(const SmallStep& step) {
   for (Phase phase : step.phases) {
     phase.kind = kind;
     phase.words = std::ssize(words_);
-    workers_ = std::max(workers_, phase.parts);
+    workers_ = std::max(workers_, std::min(phase.parts, setting_.crew.workers));
     phases_.push_back(phase);
   }
   for (const SmallStep::Word& word : step.words) {
@@ -56,30 +56,36 @@ bool Stretch::build() {
   if (buffers_.empty()) buffers_.push_back({{}, Access::read});
   std::string written;
   for (const Touch& buffer : buffers_) written += buffer.access == Access::read ? 'r' : 'w';
+  const bool is_shared = (crew.contiguous ? crew.workers : workers_) > 1;
   const auto recipe = [&] {
     Recipe made{"small steps of a graph",
                 stretch_source(kinds_, written),
                 {.defines = {{"LOOM_GROUP", static_cast<int>(crew.group_size)},
-                             {"LOOM_WORKERS", crew.workers > 1},
+                             {"LOOM_WORKERS", is_shared},
                              {"LOOM_LOCAL_BYTES", static_cast<int>(local_bytes_)}},
                  .fast_math = setting_.fast_math,
                  .traversal = crew.contiguous ? Traversal::contiguous : Traversal::strided}};
-    if (crew.group_size > 1) leave_room_for(crew.group_size, device, made.options);
+    if (crew.group_size > 1) {
+      leave_room_for(crew.group_size, device, made.options);
+      allow_sub_groups(device, made);
+    }
     return made;
   };
-  const auto program = library_program(
-      device, formatted("stretch {} {} {} {}", crew.contiguous, setting_.fast_math, written, key_), recipe);
+  const auto program = library_program(device,
+                                       formatted("stretch {} {} {} {} {} {}", crew.contiguous, is_shared, local_bytes_,
+                                                 setting_.fast_math, written, key_),
+                                       recipe);
   kinds_.clear();
   kernel_ = program->kernel(device, "loom_stretch").shared_from_this();
   if (kernel_->limits.max_size < crew.group_size || kernel_->own_local_bytes > device.capabilities.local_memory_bytes)
     return false;
-  const auto upload = [&](const auto& items) {
-    return allocate_copy(Device(device), items.data(), std::ssize(std::as_bytes(std::span(items))));
-  };
-  phase_table_ = upload(phases_);
-  word_table_ = upload(words_);
+  for (std::size_t k = phases_.size() - 1; k-- > 0;) {
+    if (phases_[k].parts == 1 && phases_[k + 1].parts == 1) phases_[k].on_ticket += phases_[k + 1].on_ticket;
+  }
+  phase_table_ = upload_all(Device(device), phases_);
+  word_table_ = upload_all(Device(device), words_);
   constexpr std::int64_t line = 128;
-  if (crew.workers > 1) board_ = active_capture->allocate_counters(Device(device), (2 + workers_) * line);
+  if (is_shared) board_ = active_capture->allocate_counters(Device(device), (2 + workers_) * line);
   return true;
 }
 
@@ -98,7 +104,8 @@ Event Stretch::run(std::int64_t times, const View* halt) const {
                                   value_argument(workers_)};
   for (const Touch& buffer : buffers_) arguments.push_back(whole(buffer.view, buffer.access));
   const std::int64_t size = setting_.crew.group_size;
-  const std::int64_t groups = workers_ > 1 ? with_spare_item(workers_, setting_.device->capabilities) : 1;
+  const std::int64_t groups =
+      workers_ > 1 && setting_.crew.contiguous ? with_spare_item(workers_, setting_.device->capabilities) : workers_;
   Event last;
   for (; times > 0; times -= repeats) {
     repeats = std::min(times, repeats_in_launch());

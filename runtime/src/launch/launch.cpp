@@ -190,7 +190,7 @@ Event launch(KernelState& kernel, const Grid& grid, std::span<const Argument> ar
   }
   if (const Capabilities& has = kernel.device.capabilities;
       kernel.own_local_bytes > std::max(has.local_memory_bytes, kernel.device.quirks.declarable_local_bytes) ||
-      grid.local.size() > has.max_group_size) {
+      grid.local.size() > std::max(has.max_group_size, kernel.device.quirks.requirable_group_size)) {
     throw DeviceError(formatted("{} needs {} bytes of local memory and groups of {}, which {} does not have",
                                 kernel.where, kernel.own_local_bytes, to_string(grid.local), kernel.device.name));
   }

@@ -1,6 +1,9 @@
 #include "plan/stretch_plan.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+
+#include "base/arithmetic.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -18,7 +21,7 @@ std::int64_t work_of(const StepSize& step) {
 }
 
 std::int64_t likely_duration(const StepSize& step, const Crew& crew) {
-  return meeting + work_of(step) / (crew.contiguous ? core_rate * parts_for(step, crew) : unit_rate);
+  return meeting + work_of(step) / ((crew.contiguous ? core_rate : unit_rate) * parts_for(step, crew));
 }
 
 }  // namespace
@@ -29,12 +32,24 @@ bool is_small(const StepSize& step, const Crew& crew) {
     // Waking a driver's threads takes up to 50 microseconds. But one worker may leave other cores idle.
     return likely_duration(step, crew) <= (crew.is_whole_device ? 400'000 : 20'000);
   }
+  if (crew.workers > 1) {
+    // Beyond a point or two for each work-item, a kernel of its own is the faster, and hides its launch.
+    const std::int64_t most = std::getenv("LOOM_SMALL") ? std::atoi(std::getenv("LOOM_SMALL")) : 2048;  // TEMP
+    return step.points <= crew.workers * (step.has_loops ? most / 2 : most) && likely_duration(step, crew) <= 10'000;
+  }
   // An inner loop may be long, so its points must be so few that a launch would have used one compute unit too.
   if (step.has_loops) return step.points <= std::min<std::int64_t>(crew.group_size, 256);
   return step.points <= 16384 && likely_duration(step, crew) <= 4000;
 }
 
 std::int64_t parts_for(const StepSize& step, const Crew& crew) {
+  if (!crew.contiguous) {
+    // Groups take about a microsecond longer to meet than the work-items of one do.
+    const std::int64_t alone = std::getenv("LOOM_ALONE") ? std::atoi(std::getenv("LOOM_ALONE")) : 4096;  // TEMP
+    if (step.has_loops ? step.points <= 256 : step.points <= alone && work_of(step) <= 4 * meeting * unit_rate)
+      return 1;
+    return std::min(ceil_div(step.points, step.has_loops ? 256 : 512), crew.workers);
+  }
   if (step.has_loops) return std::min(step.points, crew.workers);
   return std::clamp<std::int64_t>(work_of(step) / (2 * meeting * core_rate), 1, crew.workers);
 }

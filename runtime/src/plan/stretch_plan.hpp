@@ -6,7 +6,7 @@
 
 namespace gridloom::detail {
 
-/// Who takes part in such a kernel: one work-group, or on a CPU some groups of one work-item.
+/// Who takes part in such a kernel: `workers` work-groups at most.
 struct Crew {
   bool contiguous;  ///< The traversal.
   std::int64_t group_size;

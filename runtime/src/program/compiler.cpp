@@ -7,6 +7,7 @@
 
 #include "base/digest.hpp"
 #include "base/format.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "base/trace.hpp"
 #include "plan/geometry.hpp"
@@ -40,10 +41,16 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_FP64", has.fp64);
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
+  define("LOOM_SHUFFLES", device.has_shuffles());
+  define("LOOM_AMDGCN", device.quirks.amdgcn);
   define("LOOM_MESA", device.quirks.mesa_compiler);
+  define("LOOM_EMULATES_BARRIERS", device.quirks.emulates_barriers);
   define("LOOM_EMULATES_FMA", device.quirks.emulates_fma);
   define("LOOM_MISROUNDS_CONSTANTS", device.quirks.misrounds_constants);
   text += formatted("#define LOOM_PTX {}\n", device.quirks.ptx);
+  if (const std::string size = environment("GRIDLOOM_SUB_GROUP_SIZE"); !size.empty())
+    text += formatted("#define LOOM_SUB_GROUP_SIZE {}\n", std::strtol(size.c_str(), nullptr, 10));
+  if (const std::string x = environment("LOOM_X"); !x.empty()) text += "#define " + x + "\n";  // TEMP
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   return text;
 }

@@ -41,6 +41,12 @@ void leave_room_for(std::int64_t items, const DeviceState& device, BuildOptions&
     options.compiler_flags.push_back(formatted("{}{}", device.quirks.register_flag, registers_in_unit / items));
 }
 
+void allow_sub_groups(const DeviceState& device, Recipe& recipe) {
+  if (!device.has_shuffles() || device.predates_opencl_2() || !recipe.calls.empty()) return;
+  recipe.options.compiler_flags.emplace_back(device.opencl_version.starts_with("OpenCL 2.") ? "-cl-std=CL2.0"
+                                                                                            : "-cl-std=CL3.0");
+}
+
 void require_struct_copies(const DeviceState& device, std::int64_t size, std::int64_t alignment,
                            std::string_view what) {
   if (device.quirks.garbles_narrow_structs && alignment < 4 && size > alignment) {

@@ -1,0 +1,46 @@
+// How a GPU's work-groups share a stretch (see stretch.cl). The parts of all phases are numbered in order, and a group
+// draws the next number as a ticket. It waits until all parts of the phases before are finished. Those were drawn by
+// groups that have started, so nothing depends on how many run at once. A group goes through consecutive phases of one
+// part on a single ticket.
+#include <algorithms/signals.cl>
+
+// The board has these counters, each in a cache line of its own. All are 0 between launches.
+#define LOOM_DRAWN ((global uint*)board)
+#define LOOM_FINISHED ((global uint*)board + 32)
+#define LOOM_DEPARTED ((global uint*)board + 64)
+
+LOOM_INLINE void loom_run_stretch(LOOM_STRETCH_PARAMETERS, global char* const* buffers, local void* memory) {
+  local uint* shared = (local uint*)memory + LOOM_LOCAL_WORDS - 2;  // The ticket, and whether the stretch is halted.
+  const bool is_first = get_local_id(0) == 0;
+  if (is_first) shared[0] = atomic_inc(LOOM_DRAWN), shared[1] = 0;
+  uint due = 0;  // Tickets before phase k of this repeat.
+  int k = 0, repeat = 0;
+  for (bool stays = true; stays;) {
+    loom_phase_barrier();
+    const uint ticket = shared[0];
+    while (repeat < repeats && ticket >= due + phases[k].parts) {
+      due += phases[k].parts;
+      k += phases[k].on_ticket;
+      if (k == count) k = 0, ++repeat;
+    }
+    const bool has_work = repeat < repeats;
+    const int end = k + phases[k].on_ticket;
+    if (is_first && has_work) {
+      while (loom_acquire_word(LOOM_FINISHED) < due) continue;
+      shared[1] = loom_is_halted(halt);
+    }
+    loom_phase_barrier();
+    stays = has_work && shared[1] == 0;
+    for (int next = k; stays && next < end; ++next) {
+      loom_run_part(phases + next, words, buffers, ticket - due, memory);
+      loom_phase_barrier();
+    }
+    // A ticket of a halted stretch counts as finished too, as those who hold later ones are waiting.
+    if (is_first && has_work) {
+      const uint drawn = stays ? atomic_inc(LOOM_DRAWN) : 0;
+      loom_arrive(LOOM_FINISHED);
+      shared[0] = drawn;
+    }
+  }
+  if (is_first && loom_arrive(LOOM_DEPARTED) + 1 == workers) *LOOM_DRAWN = *LOOM_FINISHED = *LOOM_DEPARTED = 0;
+}
