@@ -49,24 +49,19 @@ LOOM_INLINE bool loom_is_head(const loom_context* c, long i) {
 // Integers have no rounding, so a CPU can take them from left to right.
 #include <algorithms/scan_tree.cl>
 
-LOOM_KERNEL void loom_totals(LOOM_PASS_PARAMETERS) {
-  const loom_context context = LOOM_CONTEXT;
-  const loom_context* c = &context;
-  const long start = get_group_id(0) * run;
+LOOM_INLINE loom_value loom_total_of_tile(const loom_context* c, long start, long end) {
   int heads = loom_is_head(c, start);
-  for (long i = start + 1; i < start + run; ++i) heads += loom_differs(c, i);
-  long first = heads != 0 ? start + run - 1 : start;
+  LOOM_VECTORIZE_TOTAL for (long i = start + 1; i < end; ++i) heads += loom_differs(c, i);
+  long first = heads != 0 ? end - 1 : start;
   while (first > start && !loom_differs(c, first)) --first;
   loom_term term = loom_term_of(c, first);
-  for (long i = first + 1; i < start + run; ++i) term = loom_join_terms(c, term, loom_term_of(c, i));
-  LOOM_ARRAY(loom_value, state)[get_group_id(0)] = loom_value_of(heads, term);
+  for (long i = first + 1; i < end; ++i) term = loom_join_terms(c, term, loom_term_of(c, i));
+  return loom_value_of(heads, term);
 }
+#include <algorithms/scan_serial.cl>
 
-LOOM_KERNEL void loom_scan(LOOM_PASS_PARAMETERS) {
-  const loom_context context = LOOM_CONTEXT;
-  const loom_context* c = &context;
-  const long count = space.count[0], start = get_group_id(0) * run, end = min(start + run, count);
-  const loom_value before = loom_before_tile(c, LOOM_ARRAY(const char, state), get_group_id(0)).value;
+LOOM_INLINE void loom_join_runs(const loom_context* c, long start, long end, loom_value before) {
+  const long count = c->space.count[0];
   const bool starts_run = loom_is_head(c, start);
   long heads = before.heads;
   loom_key key = loom_key_of(c, start);
@@ -85,6 +80,11 @@ LOOM_KERNEL void loom_scan(LOOM_PASS_PARAMETERS) {
   }
   if (end == count || loom_differs(c, end)) loom_write_term(c, heads - 1, term);
   if (end == count) loom_write_count(c, heads);
+}
+
+LOOM_KERNEL void loom_scan(LOOM_PASS_PARAMETERS) {
+  const loom_context context = LOOM_CONTEXT;
+  LOOM_EACH_TILE(&context, turn) loom_join_runs(&context, turn.start, turn.end, turn.prefix.value);
 }
 
 #else

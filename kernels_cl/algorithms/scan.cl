@@ -64,17 +64,35 @@ LOOM_KERNEL void loom_scan(LOOM_PASS_PARAMETERS) {
 
 #else
 
-// On a CPU a tile is a work-item's `run`. A partial one can only be the last, whose total is never needed.
-LOOM_KERNEL void loom_totals(LOOM_PASS_PARAMETERS) {
-  const loom_context context = LOOM_CONTEXT;
-  LOOM_ARRAY(loom_value, state)[get_group_id(0)] = loom_total_of_run(&context, get_group_id(0) * run, 1, run);
+// Integers have no rounding, so with LOOM_ANY_ORDER they go from left to right, and a total's loop vectorizes.
+LOOM_INLINE loom_value loom_total_of_tile(const loom_context* c, long start, long end) {
+  if (!LOOM_ANY_ORDER) return loom_total_of_run(c, start, 1, end - start);
+  loom_value total = loom_read(c, start);
+  LOOM_VECTORIZE_TOTAL for (long i = start + 1; i < end; ++i) total = loom_join(c, total, loom_read(c, i));
+  return total;
+}
+#include <algorithms/scan_serial.cl>
+
+LOOM_INLINE void loom_scan_in_turn(const loom_context* c, long start, long end, loom_prefix prefix) {
+  loom_value total = loom_extend(c, prefix, loom_read(c, start)).value;
+  loom_write(c, start, LOOM_EXCLUSIVE ? prefix.value : total);
+#pragma unroll 8
+  for (long i = start + 1; i < end; ++i) {
+    const loom_value before = total;
+    total = loom_join(c, total, loom_read(c, i));
+    loom_write(c, i, LOOM_EXCLUSIVE ? before : total);
+  }
 }
 
 LOOM_KERNEL void loom_scan(LOOM_PASS_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;
-  const long at = get_group_id(0) * run;
-  loom_scan_run(&context, at, 1, min(run, space.count[0] - at),
-                loom_before_tile(&context, LOOM_ARRAY(const char, state), get_group_id(0)));
+  LOOM_EACH_TILE(&context, turn) {
+    if (LOOM_ANY_ORDER) {
+      loom_scan_in_turn(&context, turn.start, turn.end, turn.prefix);
+    } else {
+      loom_scan_run(&context, turn.start, 1, turn.end - turn.start, turn.prefix);
+    }
+  }
 }
 
 #endif

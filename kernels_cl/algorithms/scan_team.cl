@@ -85,38 +85,11 @@ LOOM_INLINE loom_prefix loom_extend_within(const loom_context* c, loom_prefix pr
 
 // Single-pass scan with a hierarchical look-back. A group publishes its tile's total, and waits for earlier groups'
 // totals. The last of every 32 also publishes their combined total one level up. So a group reads at most 31 totals on
-// each level, and no chain of waits is longer than the number of levels. Each total is stored in cells.
-#include <algorithms/signals.cl>
-
-#define LOOM_WORDS ((sizeof(loom_value) + 3) / 4)
-typedef union {
-  uint words[LOOM_WORDS];
-  loom_value value;
-} loom_words;
-
-LOOM_INLINE global ulong* loom_cells(loom_state state, uint level, uint index) {
-  ulong at = index;
-  for (uint below = 0; below < level; ++below) at += (uint)get_num_groups(0) >> 5 * below;
-  return (global ulong*)state.totals + at * LOOM_WORDS;
-}
-
-LOOM_INLINE void loom_publish(loom_state state, uint level, uint index, loom_value value) {
-  loom_words bits = {{0}};
-  bits.value = value;
-  LOOM_EACH(k, LOOM_WORDS) loom_poke_cell(loom_cells(state, level, index) + k, upsample(state.tag, bits.words[k]));
-}
-
-LOOM_INLINE loom_value loom_await(loom_state state, uint level, uint index) {
-  global ulong* cells = loom_cells(state, level, index);
-  for (loom_words bits;;) {
-    bool published = true;
-    LOOM_EACH(k, LOOM_WORDS) {
-      const ulong cell = loom_peek_cell(cells + k);
-      bits.words[k] = (uint)cell;
-      published &= cell >> 32 == state.tag;
-    }
-    if (published) return bits.value;
-  }
+// each level, and no chain of waits is longer than the number of levels.
+LOOM_INLINE ulong loom_slot_of(uint level, uint index) {
+  ulong slot = index;
+  for (uint below = 0; below < level; ++below) slot += (uint)get_num_groups(0) >> 5 * below;
+  return slot;
 }
 
 // The total of 32 subtrees, from the tree of the first 31 and the last one.
@@ -130,19 +103,20 @@ LOOM_INLINE loom_prefix loom_before_group(const loom_context* c, loom_state stat
   const uint tile = get_group_id(0);
   const bool first = get_local_id(0) == 0;
   loom_value total;
-  if (first && get_num_groups(0) > 1) loom_publish(state, 0, tile, total = scratch->tree[LOOM_GROUP - 1]);
+  if (first && get_num_groups(0) > 1) loom_publish(state, tile, total = scratch->tree[LOOM_GROUP - 1]);
   for (uint level = loom_team(); level < LOOM_LEVELS && tile >> 5 * level != 0; level += LOOM_TEAMS) {
     const uint index = tile >> 5 * level, count = index % LOOM_TEAM;
     LOOM_EACH_LANE(lane, count)
-    scratch->earlier[level][lane] = loom_await(state, level, index - count + lane);
+    scratch->earlier[level][lane] = loom_await(state, loom_slot_of(level, index - count + lane));
     LOOM_LANES_MEET();
     if (count > 1) loom_team_sweep(c, scratch->earlier[level], 1, count);
     if (first && level == 0 && count == LOOM_TEAM - 1)
-      loom_publish(state, 1, tile / LOOM_TEAM, total = loom_complete(c, scratch->earlier[0], total));
+      loom_publish(state, loom_slot_of(1, tile / LOOM_TEAM), total = loom_complete(c, scratch->earlier[0], total));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint level = 2; first && level < LOOM_LEVELS && ((tile + 1) & ((1u << 5 * level) - 1)) == 0; ++level)
-    loom_publish(state, level, tile >> 5 * level, total = loom_complete(c, scratch->earlier[level - 1], total));
+    loom_publish(state, loom_slot_of(level, tile >> 5 * level),
+                 total = loom_complete(c, scratch->earlier[level - 1], total));
   loom_prefix prefix = loom_first_prefix(c);
   for (int level = (31 - (int)clz(tile | 1)) / 5; level >= 0; --level)
     prefix = loom_extend_within(c, prefix, scratch->earlier[level], LOOM_TEAM, tile >> 5 * level & 31);

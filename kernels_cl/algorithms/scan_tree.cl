@@ -20,7 +20,9 @@ typedef struct {
   uint tag;
   LOOM_LAST_MEMBER
 } loom_state;
-#define LOOM_PASS_PARAMETERS LOOM_PARAMETERS, long run, LOOM_OUTPUT(state), uint tag
+#define LOOM_PASS_PARAMETERS LOOM_PARAMETERS, long run, LOOM_OUTPUT(state), uint tag, LOOM_OUTPUT(tickets)
+// PoCL 5 vectorizes no loop unless it is asked.
+#define LOOM_VECTORIZE_TOTAL _Pragma("clang loop vectorize(enable)")
 #define LOOM_STATE ((loom_state){LOOM_ARRAY(char, state), tag})
 
 LOOM_INLINE loom_prefix loom_first_prefix(const loom_context* c) {
@@ -44,7 +46,38 @@ LOOM_INLINE loom_prefix loom_extend(const loom_context* c, loom_prefix prefix, l
       (tree)[end * (stride)-1] = loom_join(c, (tree)[(end - d) * (stride)-1], (tree)[end * (stride)-1]); \
   }
 
-#if !LOOM_SINGLE_PASS
+#if LOOM_SINGLE_PASS
+
+#include <algorithms/signals.cl>
+
+// A slot has a cell for each word of a value.
+#define LOOM_VALUE_WORDS ((sizeof(loom_value) + 3) / 4)
+typedef union {
+  uint words[LOOM_VALUE_WORDS];
+  loom_value value;
+} loom_words;
+
+LOOM_INLINE void loom_publish(loom_state state, ulong slot, loom_value value) {
+  global ulong* cells = (global ulong*)state.totals + slot * LOOM_VALUE_WORDS;
+  loom_words bits = {{0}};
+  bits.value = value;
+  LOOM_EACH(k, LOOM_VALUE_WORDS) loom_poke_cell(cells + k, upsample(state.tag, bits.words[k]));
+}
+
+LOOM_INLINE loom_value loom_await(loom_state state, ulong slot) {
+  global ulong* cells = (global ulong*)state.totals + slot * LOOM_VALUE_WORDS;
+  for (loom_words bits;;) {
+    bool published = true;
+    LOOM_EACH(k, LOOM_VALUE_WORDS) {
+      const ulong cell = loom_peek_cell(cells + k);
+      bits.words[k] = (uint)cell;
+      published &= cell >> 32 == state.tag;
+    }
+    if (published) return bits.value;
+  }
+}
+
+#else
 
 // Reduce-then-scan: loom_totals stores each tile's total, launches of this kernel build a tree of the totals, and the
 // last pass reads each tile's prefix from that tree.

@@ -98,42 +98,51 @@ LOOM_KERNEL void loom_select(LOOM_SELECT_PARAMETERS) {
 
 #else
 
-LOOM_KERNEL void loom_totals(LOOM_PASS_PARAMETERS) {
-  const loom_context context = LOOM_CONTEXT;
-  const long start = get_group_id(0) * run, end = min(start + run, space.count[0]);
-  int kept = loom_keeps(&context, start, loom_read_before(&context, start), loom_read(&context, start));
-  for (long i = start + 1; i < end; ++i)
-    kept += loom_keeps(&context, i, loom_read(&context, i - 1), loom_read(&context, i));
-  LOOM_ARRAY(loom_value, state)[get_group_id(0)] = kept;
+LOOM_INLINE loom_value loom_total_of_tile(const loom_context* c, long start, long end) {
+  int kept = loom_keeps(c, start, loom_read_before(c, start), loom_read(c, start));
+  LOOM_VECTORIZE_TOTAL for (long i = start + 1; i < end; ++i) kept +=
+      loom_keeps(c, i, loom_read(c, i - 1), loom_read(c, i));
+  return kept;
 }
+#include <algorithms/scan_serial.cl>
 
 // Branch-free compaction, to avoid mispredictions: every element is written to a buffer, whose end advances only if the
 // element is kept.
 #define LOOM_BLOCK (sizeof(loom_element) < 2048 ? 2048 / sizeof(loom_element) : 1)
 
-LOOM_KERNEL void loom_select(LOOM_SELECT_PARAMETERS) {
-  const loom_context context = LOOM_CONTEXT;
-  const loom_context* c = &context;
-  global loom_element* out = LOOM_ARRAY(loom_element, out);
-  const long start = get_group_id(0) * run, end = min(start + run, space.count[0]);
-  long before = loom_before_tile(c, LOOM_ARRAY(const char, state), get_group_id(0)).value;
-  loom_element last = loom_read_before(c, start);
+// Gives how many are kept up to `end`, from how many were before `start`.
+LOOM_INLINE long loom_select_tile(const loom_context* c, long start, long end, long before,
+                                  global loom_element* restrict out, long all_kept) {
   for (long first = start; first < end; first += LOOM_BLOCK) {
     const long length = min(end - first, (long)LOOM_BLOCK);
     loom_element kept[LOOM_BLOCK], others[LOOM_BLOCK];
+    // The predicate has a loop of its own, which vectorizes.
+    uchar marks[LOOM_BLOCK];
+    marks[0] = loom_keeps(c, first, loom_read_before(c, first), loom_read(c, first));
+    LOOM_VECTORIZE_TOTAL for (long k = 1; k < length; ++k) marks[k] =
+        loom_keeps(c, first + k, loom_read(c, first + k - 1), loom_read(c, first + k));
     long count = 0;
+#pragma unroll 8
     for (long k = 0; k < length; ++k) {
       const loom_element element = loom_read(c, first + k);
       kept[count] = element;
       if (LOOM_PARTITION) others[k - count] = element;
-      count += loom_keeps(c, first + k, last, element);
-      last = element;
+      count += marks[k];
     }
     for (long k = 0; k < count; ++k) out[before + k] = kept[k];
     for (long k = 0; LOOM_PARTITION && k < length - count; ++k) out[all_kept + first - before + k] = others[k];
     before += count;
   }
-  if (counted_buffer != 0 && end == space.count[0]) *LOOM_ARRAY(long, counted) = before;
+  return before;
+}
+
+LOOM_KERNEL void loom_select(LOOM_SELECT_PARAMETERS) {
+  const loom_context context = LOOM_CONTEXT;
+  LOOM_EACH_TILE(&context, turn) {
+    const long kept =
+        loom_select_tile(&context, turn.start, turn.end, turn.prefix.value, LOOM_ARRAY(loom_element, out), all_kept);
+    if (counted_buffer != 0 && turn.end == space.count[0]) *LOOM_ARRAY(long, counted) = kept;
+  }
 }
 
 #endif

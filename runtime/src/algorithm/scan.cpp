@@ -40,23 +40,23 @@ class ScanPasses {
         arguments_(closure.arguments_after(space_)),
         recipe_([&closure, functions] { return closure.recipe(functions); }),
         algorithm_{recording.what(), closure.device(), closure.key(), recipe_, arguments_},
-        // Nothing but experience says that a group makes progress while another waits.
-        single_(needs.may_look_back && closure.device().quirks.earlier_groups_progress && tuned_.passes == 1 &&
-                needs.value_bytes <= 32 && largest_group(true) >= team_size),
+        single_(is_single_pass()),
         passes_(algorithm_, file, largest_group(single_),
-                formatted("{}#define LOOM_HELD {}\n#define LOOM_SINGLE_PASS ({:d} && LOOM_GROUP > 1)\n", preface,
-                          needs.held, single_)),
-        run_(passes_.serial() ? elements_in_run(closure.device(), count, tuned_.runs_per_unit)
-                              : passes_.group_size() * needs.held),
+                formatted("{}#define LOOM_HELD {}\n#define LOOM_SINGLE_PASS ({:d} && (LOOM_GROUP > 1) == {:d})\n",
+                          preface, needs.held, single_, tuned_.group_size >= team_size)),
+        run_(passes_.serial() ? serial_run(count) : passes_.group_size() * needs.held),
         tiles_(ceil_div(count, run_)) {}
 
-  [[nodiscard]] bool single() const { return single_ && !passes_.serial(); }
+  /// A driver that refuses the wanted groups gets several passes.
+  [[nodiscard]] bool single() const { return single_ && passes_.serial() == (tuned_.group_size < team_size); }
 
   /// For several passes, all but the last, over at least the tiles that precede another.
   void prepare(bool all_tiles) {
     const Device device(algorithm_.device);
     if (single()) {
-      if (tiles_ > 1) state_ = new_signals(algorithm_.device, (tiles_ + tiles_ / 16) * ceil_div(needs_.value_bytes, 4));
+      if (tiles_ == 1) return;
+      state_ = new_signals(algorithm_.device, (tiles_ + tiles_ / 16) * ceil_div(needs_.value_bytes, 4));
+      if (passes_.serial()) tickets_ = arrival_counter(algorithm_.device);
       return;
     }
     const std::int64_t tiles = all_tiles ? tiles_ : tiles_ - 1;
@@ -80,8 +80,25 @@ class ScanPasses {
 
  private:
   Event launch(std::string_view kernel, std::int64_t tiles, const std::same_as<Argument> auto&... more) const {
-    return passes_.launch(kernel, tiles * passes_.group_size(),
-                          {value_argument(run_), array_argument(state_.cells), value_argument(state_.tag), more...});
+    const Capabilities& has = algorithm_.device.capabilities;
+    const std::int64_t groups = tickets_.storage ? with_spare_item(std::min(tiles, has.compute_units), has) : tiles;
+    return passes_.launch(kernel, groups * passes_.group_size(),
+                          {value_argument(run_), array_argument(state_.cells), value_argument(state_.tag),
+                           array_argument(tickets_), more...});
+  }
+
+  /// Nothing but experience says that a group makes progress while another waits.
+  [[nodiscard]] bool is_single_pass() const {
+    const Quirks& quirks = algorithm_.device.quirks;
+    if (!needs_.may_look_back || tuned_.passes != 1 || needs_.value_bytes > 32) return false;
+    return tuned_.group_size < team_size ? quirks.groups_are_threads
+                                         : quirks.earlier_groups_progress && largest_group(true) >= team_size;
+  }
+
+  [[nodiscard]] std::int64_t serial_run(std::int64_t count) const {
+    constexpr std::int64_t in_cache = 1 << 15;
+    const std::int64_t share = elements_in_run(algorithm_.device, count, tuned_.runs_per_unit);
+    return single() ? std::min(share, in_cache) : share;
   }
 
   [[nodiscard]] std::int64_t largest_group(bool single) const {
@@ -106,6 +123,7 @@ class ScanPasses {
   std::int64_t run_;
   std::int64_t tiles_;
   Signals state_;  ///< With several passes, the tiles' totals.
+  View tickets_;
 };
 
 /// The bytes that a work-item may stage in local memory.
@@ -113,6 +131,9 @@ std::int64_t staged_bytes(DeviceState& device) {
   const ScanTuning tuned = tuning(Device(device)).scan;
   return std::min(tuned.bytes_per_item, tile_memory(device) / tuned.group_size - 32);
 }
+
+/// Whether an associative join of such values gives the same bits in any order.
+bool is_exact(const Layout& value) { return value.count == 0 && !is_float(value.scalar); }
 
 void check_value_size(const Recording& recording, std::int64_t size) {
   if (size > max_value_bytes + 8)
@@ -215,7 +236,9 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive, co
   // The lane's length is part of the order.
   const std::int64_t lane = size <= 4 ? 16 : size <= 8 ? 8 : 4;
   const std::int64_t held = 2 * lane * size <= staged_bytes(closure.device()) ? 2 * lane : lane;
-  const std::string order = formatted("#define LOOM_EXCLUSIVE {:d}\n#define LOOM_LANE {}\n", exclusive, lane);
+  const std::string order =
+      formatted("#define LOOM_EXCLUSIVE {:d}\n#define LOOM_LANE {}\n#define LOOM_ANY_ORDER {:d}\n", exclusive, lane,
+                is_exact(layout));
   Event event;
   if (lines != nullptr && (lines->segments != nullptr || lines->length != count)) {
     const DeviceSpace space = to_device_space(count);
@@ -256,7 +279,7 @@ Event runs_recorded(Recording& recording, std::int64_t count) {
       floor_power_of_two(std::clamp<std::int64_t>(staged_bytes(closure.device()) / size, 4, team_size));
   ScanPasses passes(closure, recording, count, "runs.cl",
                     formatted("#define LOOM_COUNT {}\n#define LOOM_ANY_ORDER {:d}\n", alignment > 4 ? "long" : "uint",
-                              term.count == 0 && !is_float(term.scalar)),
+                              is_exact(term)),
                     {value_bytes, held, std::max(2 * held, (held + 1) * size + 4) + value_bytes + 8, true}, functions);
   passes.prepare(false);
   Event event = passes.scan();
