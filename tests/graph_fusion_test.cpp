@@ -236,3 +236,37 @@ TEST_CASE("a stretch is right when it has more workers than the processor has co
   std::rotate(expected.begin(), expected.begin() + std::ptrdiff_t{7} * 150, expected.end());
   CHECK_SAME(arrays[0].to_vector(), expected);
 }
+
+TEST_CASE("a GPU's groups share the steps of a solver, and stop together") {
+  const StreamScope on(current_stream(test::emulated([](Capabilities& has) {
+    has.kind = DeviceKind::gpu;
+    has.compute_units = 24;
+  })));
+  const std::int64_t n = 20'011;
+  const auto results = [&](bool replayed) {
+    const Array<float> u(test::random_values<float>(n));
+    const Array<float> v(n);
+    const Array<float> squares(1);
+    const Array<int> steps(1);
+    const auto calls = [&] {
+      parallel_for(n, [&](auto i) {
+        auto total = 0 * u[i];
+        for (auto k : range(i % 3 + 1)) total += u[(i + 997 * k) % n];
+        v[i] = total;
+      });
+      dot(v, v, into(squares));
+      parallel_for(n, [&](auto i) { u[i] = v[n - 1 - i] / sqrt(squares[0]); });
+      parallel_for(1, [&](auto) { steps[0] += 1; });
+    };
+    if (replayed) {
+      const Graph graph = capture(calls);
+      if (current_device().state().quirks.earlier_groups_progress) CHECK(graph.launches() == 1);
+      graph.run(20);
+      CHECK(graph.run_until([&] { return steps[0] == 57; }, 1000) == 37);
+      graph.run(3);
+    }
+    for (int k = 0; k < 60 && !replayed; ++k) calls();
+    return u.to_vector();
+  };
+  CHECK_SAME(results(true), results(false));
+}

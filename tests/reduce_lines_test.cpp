@@ -106,4 +106,8 @@ TEST_CASE("a bad axis, offset or output is refused") {
   CHECK_REFUSED(Segments(std::vector{0, 3, 2}), ArgumentError, "offset 2 is 2");
   CHECK_REFUSED(Segments(std::vector{-1, 3}), ArgumentError, "negative");
   CHECK_REFUSED(Segments(std::vector<int>{}), ArgumentError, "0 offsets");
+  CHECK_REFUSED(sum(x, Segments(Array<int>{0, 7})), ArgumentError, "end at 7", "6 elements");
+  CHECK_REFUSED(Segments(Array<int>{0, 3, 2}), ArgumentError, "offset 2 is 2");
+  CHECK_REFUSED(Segments(Array<int>{-1}), ArgumentError, "negative");
+  CHECK_REFUSED(Segments(Array<int>(0)), ArgumentError, "0 offsets");
 }

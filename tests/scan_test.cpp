@@ -20,10 +20,18 @@ std::vector<Affine> random_maps(std::int64_t count) {
   return maps;
 }
 
+/// A value of a segmented scan.
+struct LastRun {
+  std::int64_t heads;
+  float sum;
+
+  LastRun operator+(LastRun more) const { return {heads + more.heads, more.heads != 0 ? more.sum : sum + more.sum}; }
+};
+
 /// The order of docs/algorithms.md, written plainly.
 template <class T>
 std::vector<T> scan_in_fixed_order(const std::vector<T>& values, std::optional<T> initial) {
-  const std::size_t lane = sizeof(T) == 4 ? 16 : 8;
+  const std::size_t lane = sizeof(T) == 4 ? 16 : sizeof(T) == 8 ? 8 : 4;
   std::vector<T> running = values;
   std::vector<std::vector<T>> subtrees(1);
   for (std::size_t k = 0; k < values.size(); ++k) {
@@ -149,6 +157,41 @@ TEST_CASE("reduce_by_key joins each run of keys, in order", "[kernels]") {
     CHECK_SAME(totals.to_vector(), sums);
     CHECK_SAME(reduce_by_key(Array(keys), Array(maps), compose).values.to_vector(), composed);
   }
+}
+
+TEST_CASE("reduce_by_key adds floats in the order of a scan") {
+  ON_EACH_SCHEDULE();
+  const auto values = test::random_values<float>(70'001);
+  const auto chances = test::random_values<std::uint16_t>(std::ssize(values));
+  std::vector<std::uint8_t> keys;
+  std::vector<LastRun> terms;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    // Runs of about 1, 16, 256 and 4096 elements, and then a single one. Some end with a tile.
+    const std::size_t stretch = k / 8192;
+    const bool is_head = k == 0 || k == 16384 || (stretch < 4 && chances[k] % (1 << 4 * stretch) == 0);
+    keys.push_back(k == 0 ? 0 : static_cast<std::uint8_t>(keys.back() + (is_head ? 1 : 0)));
+    terms.push_back({is_head ? 1 : 0, values[k]});
+  }
+  std::vector<float> sums;
+  for (const LastRun& run : scan_in_fixed_order<LastRun>(terms, std::nullopt)) {
+    sums.resize(static_cast<std::size_t>(run.heads));
+    sums.back() = run.sum;
+  }
+  CHECK_SAME(reduce_by_key(Array(keys), Array(values)).values.to_vector(), sums);
+}
+
+TEST_CASE("single passes on several streams never take each other's totals, or earlier ones") {
+  ON_SCHEDULES(0, 1);
+  const std::int64_t n = 70'001;
+  const std::array streams{Stream(current_device()), Stream(current_device())};
+  std::vector<Array<int>> sums;
+  for (int k = 0; k < 40; ++k) {
+    const StreamScope on(streams.at(static_cast<std::size_t>(k % 2)));
+    const Array<int>& x = sums.emplace_back(n);
+    x.fill(k);
+    inclusive_scan(x, x);
+  }
+  for (int k = 0; k < 40; ++k) CHECK(sums[static_cast<std::size_t>(k)][n - 1] == k * n);
 }
 
 TEST_CASE("a scan that cannot be right is refused") {

@@ -72,13 +72,30 @@ TEST_CASE("sort is stable at every size, with -0 equal to +0 and NaN last", "[ke
 
 TEST_CASE("sort takes every type of key, in both orders") {
   ON_BOTH_KINDS();
-  check_sort<std::int8_t>(20011, Order::descending);
   check_sort<std::uint16_t>(20011, Order::ascending);
   check_sort<std::int64_t>(20011, Order::ascending);
   check_sort<double>(20011, Order::descending);
   const Array<bool> flags{true, false, true};
   sort(flags);
   CHECK(flags.to_vector() == std::vector{false, true, true});
+}
+
+TEST_CASE("a sort is right whichever bytes all its keys have in common") {
+  ON_SCHEDULES(1);
+  for (const std::uint64_t varying : {0ULL, 0xffULL, 0xff00ff00ULL, 0xff0000ffff00ULL, ~0xff00ULL}) {
+    std::vector<std::int64_t> keys = test::random_values<std::int64_t>(20011);
+    for (std::int64_t& key : keys)
+      key = static_cast<std::int64_t>((static_cast<std::uint64_t>(key) & varying) | (0x1234567812345678 & ~varying));
+    const Array<std::int64_t> x(keys);
+    sort(x);
+    std::sort(keys.begin(), keys.end());
+    CHECK_SAME(x.to_vector(), keys);
+  }
+}
+
+TEST_CASE("lone bytes are sorted at every size") {
+  ON_EACH_SCHEDULE();
+  for (const std::int64_t count : {300, 20011, 300007}) check_sort<std::int8_t>(count, Order::descending);
 }
 
 TEST_CASE("a sort of 2^24 + 1 keys puts each in its place") {

@@ -11,8 +11,11 @@
     return NAME(target, expected, desired);                                                               \
   }
 
-#define LOOM_LOCAL_LOOP_(OP, T, BITS, UPDATE) \
-  LOOM_LOCAL_(OP, T) { LOOM_ATOMIC_RETRY_(local, loom_local_atomic_compare_exchange_##BITS, 0, T, BITS, UPDATE) }
+#define LOOM_LOCAL_LOOP_(OP, T, BITS, UPDATE)                                            \
+  LOOM_LOCAL_(OP, T) {                                                                   \
+    LOOM_ATOMIC_RETRY_(local, loom_local_atomic_compare_exchange_##BITS,                 \
+                       LOOM_LIKELY_BITS_((volatile local BITS*)target), T, BITS, UPDATE) \
+  }
 
 #define LOOM_LOCAL_NUMBER_(T, BITS)                          \
   LOOM_LOCAL_LOOP_(add_, T, BITS, old + value)               \

@@ -17,8 +17,12 @@
 #else
 #define LOOM_ATOMIC_BUILT_IN_(OP, T, NAME, CLANGS) \
   LOOM_ATOMIC_(OP, T) { return NAME(target, value); }
-// OpenCL 1.2 has no atomic load.
+// OpenCL 1.2 has no atomic load. A plain one does for a guess, which the exchange then verifies.
+#if LOOM_CHECKS_RACES
 #define LOOM_LIKELY_BITS_(target) 0
+#else
+#define LOOM_LIKELY_BITS_(target) *(target)
+#endif
 #endif
 
 // Retries until no other work-item has come between the read and the write. BITS is an integer of T's size.
@@ -72,13 +76,22 @@ LOOM_ATOMIC_BASE_(uint, atomic)
 LOOM_ATOMIC_EXTENDED_(int, atomic)
 LOOM_ATOMIC_EXTENDED_(uint, atomic)
 
-#if LOOM_PTX
-// The instruction flushes subnormal operands and results to zero. That is harmless if |value| >= 2^-101: a subnormal
+#if LOOM_FLOAT_ATOMICS && defined(__opencl_c_atomic_scope_device)
+#define LOOM_ADD_BY_EXTENSION_(T) \
+  atomic_fetch_add_explicit((volatile global atomic_##T*)target, value, memory_order_relaxed, memory_scope_device)
+#endif
+
+#if LOOM_PTX || (defined(LOOM_ADD_BY_EXTENSION_) && defined(__opencl_c_ext_fp32_global_atomic_add))
+// The instruction may flush subnormal operands and results to zero. That is harmless if |value| >= 2^-101: a subnormal
 // target is then under half an ulp of the value, and a sum that cancels is either 0 or at least 2^-125.
 LOOM_ATOMIC_(add_, float) {
   if (!(fabs(value) < 0x1p-101f)) {
+#if LOOM_PTX
     asm volatile("atom.global.add.f32 %0, [%1], %0;" : "+f"(value) : "l"(target) : "memory");
     return value;
+#else
+    return LOOM_ADD_BY_EXTENSION_(float);
+#endif
   }
   // A value that leaves the total as it is, as a zero does, costs one load and never retries.
   volatile global uint* bits = (volatile global uint*)target;
@@ -114,6 +127,9 @@ LOOM_ATOMIC_(add_, double) {
   asm volatile("atom.global.add.f64 %0, [%1], %0;" : "+d"(value) : "l"(target) : "memory");
   return value;
 }
+#elif defined(LOOM_ADD_BY_EXTENSION_) && defined(__opencl_c_ext_fp64_global_atomic_add) && \
+    defined(cl_khr_int64_extended_atomics)
+LOOM_ATOMIC_(add_, double) { return LOOM_ADD_BY_EXTENSION_(double); }
 #else
 LOOM_ATOMIC_LOOP_(add_, double, ulong, old + value)
 #endif

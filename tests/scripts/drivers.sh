@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Usage: drivers.sh BUILD_FOLDER [DRIVER...]
 # Runs the test cases on each driver that can be found, and under small GPUs' limits, and prints a table. With
-# micromamba on the PATH, conda-forge's drivers are installed into the build folder first.
+# micromamba on the PATH, conda-forge's drivers are installed into the build folder first. A name such as
+# intel:16 runs the algorithms' cases with sub-groups of that width.
 set -uo pipefail
 build=$(realpath "$1")
 wanted=("${@:2}")
-((${#wanted[@]})) || wanted=(pocl pocl7 intel rusticl oclgrind nvidia amd intel-gpu mobile desktop)
+((${#wanted[@]})) || wanted=(pocl pocl7 pocl7:{16,64} intel intel:{8,32,64} rusticl oclgrind nvidia amd intel-gpu mobile desktop)
 jobs=${GRIDLOOM_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 logs=$build/drivers
 mkdir -p "$logs"
@@ -47,7 +48,11 @@ row() { printf '%-10s %-28.28s %6s %6s %-9s %s\n' "$@"; }
 # Prints a row, and gives 1 if a test failed. Call it in a subshell.
 try_driver() {
   local wrapper=() cases=(-R '_test$|^same_bits$') log=$logs/$1.log found status=0
-  choose "$1" && found=$("${wrapper[@]}" "$build/bin/gridloom_tests" 'a fixed data set*' 2>&1)
+  if [[ $1 == *:* ]]; then
+    export GRIDLOOM_SUB_GROUP_SIZE=${1#*:}
+    cases=(-R '^(histogram|merge_sort|reduce|reduce_lines|scan|segments|select|sort)_test$')
+  fi
+  choose "${1%:*}" && found=$("${wrapper[@]}" "$build/bin/gridloom_tests" 'a fixed data set*' 2>&1)
   [[ ${found-} == *'driver '* && $found != *'No OpenCL device'* ]] || { row "$1" 'not found' - - - '' && return; }
   ctest --test-dir "$build" --parallel "$jobs" "${cases[@]}" --verbose >"$log" 2>&1 || status=1
   row "$1" "$(sed -n 's/^ *driver //p' <<<"$found")" "$(grep -c 'Test *#.* Passed ' "$log")" \

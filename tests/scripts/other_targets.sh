@@ -32,6 +32,7 @@ compile -cl-std=CL1.2 --target=spir -O0 -emit-llvm
 compile -cl-std=CL3.0 --target=spir64 -O0 -emit-llvm
 # Machine code must fit the GPU's local memory, which a CPU's schedule need not.
 grep -l '^#define LOOM_GROUP 1$' ./*.cl | xargs rm
+sed -i 's/^#define LOOM_AMDGCN 0/#define LOOM_AMDGCN 1/' ./*.cl
 compile -cl-std=CL1.2 --target=amdgcn-amd-amdhsa -mcpu=gfx906 -O1
 # The paths with inline PTX, which nothing else here reaches. Without cl_khr_fp16, clang 14 forgets to declare vload_half.
 sed -i 's/^#define LOOM_PTX 0/#define LOOM_PTX 90/' ./*.cl

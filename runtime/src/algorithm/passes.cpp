@@ -33,7 +33,7 @@ bool Passes::build(std::string_view file, std::string_view preface, std::int64_t
   program_ = library_program(device, key.append(file).append(preface), [&] {
     Recipe recipe = algorithm_.recipe();
     recipe.options.defines.emplace_back("LOOM_GROUP", static_cast<int>(group_size_));
-    if (!serial()) allow_sub_groups(device, recipe);
+    if (!serial() && device.has_shuffles()) use_latest_language(device, recipe);
     recipe.text += formatted("{}#include <algorithms/{}>\n", preface, file);
     return recipe;
   });

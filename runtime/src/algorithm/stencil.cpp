@@ -56,7 +56,7 @@ StencilSchedule stencil_schedule(DeviceState& device, const StencilCall& call, c
     return {"stencil_blocked.cl", {{"LOOM_PADDED", blocked.padded_width}}, blocked.block};
   }
   const auto staged = plan_staged_stencil(extents, footprint, element_bytes, limits, tuned);
-  if (!staged || call.in.layout.count != 0) return {"stencil_direct.cl"};
+  if (!staged || call.in.layout.count != 0 || device.lacks_local_memory) return {"stencil_direct.cl"};
   return {"stencil_staged.cl",
           {{"LOOM_TILE_X", staged->block[0]},
            {"LOOM_TILE_Y", staged->block[1]},

@@ -48,7 +48,8 @@ Event launch_transpose(DeviceState& device, const Transposition& job, std::int64
   };
   const std::int64_t side = fits(64) && (!batched || std::min(rows, columns) > 32) ? 64 : 32;
   // A tile of a thin matrix would be mostly empty.
-  const bool tiled = fits(side) && (cpu || (!batched && group >= side && std::min(rows, columns) >= 12));
+  const bool tiled =
+      fits(side) && (cpu || (!device.lacks_local_memory && !batched && group >= side && std::min(rows, columns) >= 12));
   const std::string_view file = !tiled ? "transpose_direct" : cpu ? "transpose_blocked" : "transpose_staged";
   const bool splits_sectors = (rows * element_size | address_of(job.out)) % 32 != 0;
   const std::int64_t skew = tiled && !cpu && splits_sectors && word.bytes == element_size && word.bytes >= 4 &&

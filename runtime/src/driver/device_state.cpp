@@ -109,7 +109,9 @@ DeviceFacts query_device(const cl::Device& handle) {
   facts.discrete = device_info<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
   facts.lists_shuffles = wants_vendor_paths() && (lists(facts.extensions, "cl_khr_subgroup_shuffle") ||
                                                   lists(facts.extensions, "cl_intel_subgroups"));
-  facts.emulates_local_memory = device_info<cl_device_local_mem_type>(handle, CL_DEVICE_LOCAL_MEM_TYPE) != CL_LOCAL;
+  facts.lists_float_atomics = wants_vendor_paths() && lists(facts.extensions, "cl_ext_float_atomics");
+  facts.lacks_local_memory = facts.capabilities.kind != DeviceKind::cpu &&
+                             device_info<cl_device_local_mem_type>(handle, CL_DEVICE_LOCAL_MEM_TYPE) != CL_LOCAL;
   return facts;
 }
 

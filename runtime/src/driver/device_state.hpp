@@ -32,8 +32,10 @@ struct DeviceFacts {
   std::int64_t clock_mhz = 0;
   bool discrete = false;
   bool lists_shuffles = false;
-  bool emulates_local_memory = false;  ///< It is ordinary memory, as on CPUs and Arm's Mali, so staging gains nothing.
-  bool wide_vectors = false;           ///< Its registers hold sixteen floats.
+  bool lists_float_atomics = false;
+  /// A GPU whose local memory is ordinary memory, as in Arm's Mali, so that staging data there gains nothing.
+  bool lacks_local_memory = false;
+  bool wide_vectors = false;  ///< Its registers hold sixteen floats.
 
   /// Whether the device has OpenCL 1.2 and no later version.
   [[nodiscard]] bool predates_opencl_2() const { return opencl_version.starts_with("OpenCL 1."); }

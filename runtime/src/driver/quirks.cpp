@@ -99,6 +99,12 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     if (quirks.amdgcn) device.getInfo(max_work_group_size_amd, &largest);
     quirks.requirable_group_size = static_cast<std::int64_t>(largest);
   }
+  // Intel documents these two sizes for its integrated GPUs. But no vendor promises that mapping can be left out.
+  if (environment("GRIDLOOM_SHARE_MEMORY") == "1" &&
+      info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY, "query a device") == CL_TRUE) {
+    quirks.in_place_alignment = 4096;
+    quirks.in_place_grain = 64;
+  }
   if (!wants_vendor_paths()) static_cast<VendorPaths&>(quirks) = {};
   if (environment("GRIDLOOM_CONFORMING") == "1") static_cast<Shortcuts&>(quirks) = {};
   return quirks;

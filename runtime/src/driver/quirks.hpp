@@ -40,6 +40,8 @@ struct Shortcuts : VendorPaths {
   /// A buffer made with CL_MEM_USE_HOST_PTR is that very memory, with no need to map it, when its address is a
   /// multiple of this. 0 where that is not known to hold.
   std::int64_t in_place_alignment = 0;
+  /// Its size must be a multiple of this too.
+  std::int64_t in_place_grain = 1;
   /// Commands start without clFlush.
   bool starts_without_flush = false;
   /// Allocations may exceed CL_DEVICE_MAX_MEM_ALLOC_SIZE, up to all of the memory.

@@ -67,7 +67,7 @@ bool Stretch::build() {
                  .traversal = crew.contiguous ? Traversal::contiguous : Traversal::strided}};
     if (crew.group_size > 1) {
       leave_room_for(crew.group_size, device, made.options);
-      allow_sub_groups(device, made);
+      if (device.has_shuffles()) use_latest_language(device, made);
     }
     return made;
   };

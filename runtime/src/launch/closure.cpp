@@ -256,6 +256,8 @@ Recipe Closure::recipe(FunctionRef<std::string(const ir::Emitter&)> write) const
     const ExternalFunction& function = *recording_.functions[number];
     recipe.calls.push_back({function.program, function.name, wrapper.name, wrapper.result, wrapper.parameters});
   }
+  if (device_->lists_float_atomics && !conditions_.contiguous && recording_.module.has(Op::atomic))
+    use_latest_language(*device_, recipe);
   return recipe;
 }
 

@@ -37,8 +37,12 @@ void map(DeviceState& device, Block& block) {
 
 Block create_shared_block(DeviceState& device, std::int64_t bytes) {
   using Owner = std::shared_ptr<std::byte>;
-  auto owner = std::make_unique<Owner>(allocate_host(bytes, true));
-  Block block = wrap_host_memory(device, owner->get(), bytes);
+  const std::int64_t alignment = device.quirks.in_place_alignment;
+  const std::int64_t wrapped = round_up(bytes, device.quirks.in_place_grain);
+  auto owner = std::make_unique<Owner>(allocate_host(wrapped + alignment - 1, true));
+  const auto address = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(owner->get()));
+  Block block = wrap_host_memory(device, owner->get() + (round_up(address, alignment) - address), wrapped);
+  block.bytes = bytes;
   block.zeroed = true;
   // Free the memory from the buffer's destructor callback, which runs only after the last kernel that uses it.
   const auto release = [](cl_mem, void* memory) { delete static_cast<Owner*>(memory); };

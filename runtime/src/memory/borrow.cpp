@@ -67,7 +67,7 @@ std::unique_ptr<Storage> storage_for(DeviceState& device, const void* memory, co
   auto* host = const_cast<std::byte*>(static_cast<const std::byte*>(memory));
   const bool in_place = device.capabilities.shares_host_memory &&
                         loan.addresses.begin % device.quirks.in_place_alignment == 0 &&
-                        bytes <= device.capabilities.max_allocation_bytes;
+                        bytes % device.quirks.in_place_grain == 0 && bytes <= device.capabilities.max_allocation_bytes;
   Block block = in_place ? wrap_host_memory(device, host, bytes) : pool_of(device).take(bytes, nullptr);
   if (!in_place) block.host = nullptr;
   return std::make_unique<Storage>(device, std::move(block), bytes,

@@ -42,6 +42,8 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   define("LOOM_ATOMICS64", has.atomics64);
   define("LOOM_SUB_GROUPS", has.sub_groups);
   define("LOOM_SHUFFLES", device.has_shuffles());
+  define("LOOM_FLOAT_ATOMICS", device.lists_float_atomics);
+  define("LOOM_CHECKS_RACES", device.quirks.checks_bounds);
   define("LOOM_AMDGCN", device.quirks.amdgcn);
   define("LOOM_MESA", device.quirks.mesa_compiler);
   define("LOOM_EMULATES_BARRIERS", device.quirks.emulates_barriers);

@@ -1,5 +1,6 @@
 #include "program/library_program.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include <gridloom/error.hpp>
@@ -41,10 +42,11 @@ void leave_room_for(std::int64_t items, const DeviceState& device, BuildOptions&
     options.compiler_flags.push_back(formatted("{}{}", device.quirks.register_flag, registers_in_unit / items));
 }
 
-void allow_sub_groups(const DeviceState& device, Recipe& recipe) {
-  if (!device.has_shuffles() || device.predates_opencl_2() || !recipe.calls.empty()) return;
-  recipe.options.compiler_flags.emplace_back(device.opencl_version.starts_with("OpenCL 2.") ? "-cl-std=CL2.0"
-                                                                                            : "-cl-std=CL3.0");
+void use_latest_language(const DeviceState& device, Recipe& recipe) {
+  if (device.predates_opencl_2() || !recipe.calls.empty()) return;
+  const std::string flag = device.opencl_version.starts_with("OpenCL 2.") ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
+  std::vector<std::string>& flags = recipe.options.compiler_flags;
+  if (std::find(flags.begin(), flags.end(), flag) == flags.end()) flags.push_back(flag);
 }
 
 void require_struct_copies(const DeviceState& device, std::int64_t size, std::int64_t alignment,

@@ -30,8 +30,9 @@ void append_to_key(std::string& key, const T& value) { key.append(reinterpret_ca
 /// Nothing changes on a device without Quirks::register_flag.
 void leave_room_for(std::int64_t items, const DeviceState& device, BuildOptions& options);
 
-/// Asks for a version of OpenCL C in which the device's sub-groups are declared, unless the recipe has users' files.
-void allow_sub_groups(const DeviceState& device, Recipe& recipe);
+/// Asks for the device's latest version of OpenCL C, unless the recipe has users' files. Compilers declare sub-groups
+/// and atomics on floats only then.
+void use_latest_language(const DeviceState& device, Recipe& recipe);
 
 /// Throws a DeviceError, which starts with `what`, if the device cannot copy a struct of this size and alignment.
 void require_struct_copies(const DeviceState& device, std::int64_t size, std::int64_t alignment, std::string_view what);
