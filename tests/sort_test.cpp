@@ -95,7 +95,7 @@ TEST_CASE("a sort is right whichever bytes all its keys have in common") {
 
 TEST_CASE("lone bytes are sorted at every size") {
   ON_EACH_SCHEDULE();
-  for (const std::int64_t count : {300, 20011, 300007}) check_sort<std::int8_t>(count, Order::descending);
+  for (const std::int64_t count : {300, 4097, 4608, 12297, 300007}) check_sort<std::int8_t>(count, Order::descending);
 }
 
 TEST_CASE("a sort of 2^24 + 1 keys puts each in its place") {

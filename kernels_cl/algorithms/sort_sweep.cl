@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
   global const uint* totals;
-  global uint* statuses;
+  global uint* statuses;  // Null if the group has no tile.
   uint tile;
   uint turn;  // How many passes have been made.
 } loom_pass;
@@ -34,10 +34,12 @@ typedef struct {
 LOOM_INLINE uint loom_fetch_digit(const loom_pass* pass, uint digit) { return pass->totals[digit]; }
 
 LOOM_INLINE void loom_offer_count(const loom_pass* pass, uint digit, uint count) {
-  loom_poke_word(pass->statuses + pass->tile * LOOM_DIGITS + digit, LOOM_OF_TILE(pass) | count);
+  if (LOOM_WARPS || pass->statuses != 0)
+    loom_poke_word(pass->statuses + pass->tile * LOOM_DIGITS + digit, LOOM_OF_TILE(pass) | count);
 }
 
 LOOM_INLINE uint loom_place_of(const loom_pass* pass, uint digit, uint base, uint count, uint start) {
+  if (!LOOM_WARPS && pass->statuses == 0) return 0;
   global uint* statuses = pass->statuses + digit;
   uint before = 0;
   for (int left = pass->tile; left > 0;) {
@@ -56,20 +58,25 @@ LOOM_INLINE uint loom_place_of(const loom_pass* pass, uint digit, uint base, uin
 
 #include <algorithms/sort_tile.cl>
 
+// PoCL miscompiles barriers in branches. So where there are no warps, a group goes through the barriers of both kinds
+// of stage, and `is_active` says whether it has work there.
+
 // The news in the launch's cell is the number of stages that have ended.
-LOOM_INLINE void loom_count_all(global const loom_key* keys, uint count, uint counters, global loom_board* board,
-                                global ulong* cell, uint tag, local uint* own) {
+LOOM_INLINE void loom_count_all(bool is_active, global const loom_key* keys, uint count, uint counters,
+                                global loom_board* board, global ulong* cell, uint tag, local uint* own) {
+  if (LOOM_WARPS && !is_active) return;
   const uint id = get_local_id(0);
+  const bool clears = is_active && get_group_id(0) == 0;
   loom_clear_counters(own);
-  for (uint k = id; get_group_id(0) == 0 && k < sizeof(loom_board) / 4; k += LOOM_GROUP) ((global uint*)board)[k] = 0;
+  for (uint k = id; clears && k < sizeof(loom_board) / 4; k += LOOM_GROUP) ((global uint*)board)[k] = 0;
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (get_global_id(0) == 0) loom_announce(cell, tag, 0);
-  for (uint tile = get_group_id(0); tile * LOOM_TILE < count; tile += counters) {
+  if (clears && id == 0) loom_announce(cell, tag, 0);
+  for (uint tile = get_group_id(0); is_active && tile * LOOM_TILE < count; tile += counters) {
     for (uint k = id; !LOOM_REWRITES && k < LOOM_DIGITS; k += LOOM_GROUP) board->statuses[tile * LOOM_DIGITS + k] = 0;
     LOOM_WITH_LENGTH(min(count - tile * LOOM_TILE, (uint)LOOM_TILE),
                      loom_count_tile(keys + tile * LOOM_TILE, length, 0, own))
   }
-  if (id == 0) loom_await_news(cell, tag, 0);
+  if (is_active && id == 0) loom_await_news(cell, tag, 0);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   uint uniform = 0;
   LOOM_EACH(pass, LOOM_PASSES) {
@@ -90,9 +97,12 @@ LOOM_INLINE uint loom_pass_of(uint turn, uint uniform) {
   return min(popcount(~left & (left - 1)), (uint)LOOM_PASSES);
 }
 
-LOOM_INLINE void loom_take_tile(loom_side first, loom_side second, uint count, uint turn, uint tile,
+LOOM_INLINE void loom_take_tile(bool is_active, loom_side first, loom_side second, uint count, uint turn, uint tile,
                                 global loom_board* board, local loom_scratch* scratch) {
-  const uint start = tile * LOOM_TILE, actual = min(count - start, (uint)LOOM_TILE);
+  const uint number = !is_active ? LOOM_PASSES : LOOM_REWRITES ? 0 : loom_pass_of(turn, board->uniform);
+  is_active = number != LOOM_PASSES;
+  if (LOOM_WARPS && !is_active) return;
+  const uint start = tile * LOOM_TILE, actual = is_active ? min(count - start, (uint)LOOM_TILE) : 0;
 #if LOOM_REWRITES
   uint sum = 0;
   LOOM_EACH_OWN_DIGIT(k) sum += board->totals[0][LOOM_OWN_DIGIT(k)];
@@ -104,9 +114,7 @@ LOOM_INLINE void loom_take_tile(loom_side first, loom_side second, uint count, u
   barrier(CLK_LOCAL_MEM_FENCE);
   loom_rewrite_tile(second.keys, start, actual, scratch->shifts);
 #else
-  const uint number = loom_pass_of(turn, board->uniform);
-  if (number == LOOM_PASSES) return;
-  const loom_pass pass = {board->totals[number], board->statuses, tile, turn};
+  const loom_pass pass = {board->totals[number % LOOM_PASSES], is_active ? board->statuses : 0, tile, turn};
   const loom_side from = loom_from(turn % 2 == 0 ? first : second, start), to = turn % 2 == 0 ? second : first;
   LOOM_WITH_LENGTH(actual, loom_move_tile(&pass, from, length, 8 * number, to, scratch))
 #endif
@@ -124,12 +132,10 @@ LOOM_KERNEL void loom_sort(LOOM_SIDES, uint count, uint counters, int only_stage
   const uint stage = !has_all ? only_stage : group < counters ? 0 : (group - counters) / tiles + 1;
   if (has_all && is_first && stage != 0) loom_await_news(cell, tag, stage);
   barrier(CLK_GLOBAL_MEM_FENCE);
-  if (stage == 0) {
-    loom_count_all(LOOM_SIDE(0).keys, count, counters, board, cell, tag, scratch.room.counters);
-  } else {
-    const uint tile = has_all ? group - counters - (stage - 1) * tiles : group;
-    loom_take_tile(LOOM_SIDE(0), LOOM_SIDE(1), count, stage - 1, tile, board, &scratch);
-  }
+  loom_count_all(stage == 0, LOOM_SIDE(0).keys, count, counters, board, cell, tag, scratch.room.counters);
+  if (!LOOM_WARPS) barrier(CLK_LOCAL_MEM_FENCE);
+  const uint tile = stage == 0 ? 0 : has_all ? group - counters - (stage - 1) * tiles : group;
+  loom_take_tile(stage != 0, LOOM_SIDE(0), LOOM_SIDE(1), count, stage - 1, tile, board, &scratch);
   barrier(CLK_GLOBAL_MEM_FENCE);
   if (has_all && is_first && stage < LOOM_PASSES && loom_arrive(&board->arrivals) + 1 == counters + stage * tiles)
     loom_announce(cell, tag, stage + 1);

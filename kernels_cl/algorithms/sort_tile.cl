@@ -224,14 +224,18 @@ LOOM_INLINE void loom_move_tile(const loom_pass* pass, loom_side from, uint leng
 #endif
 }
 
+// The last of `count` digits from `digit` on that starts at `place` or before it.
+LOOM_INLINE uint loom_digit_at(local const loom_place* starts, uint digit, uint count, loom_place place) {
+  for (; count > 1; count -= count / 2) digit += starts[digit + count / 2] <= place ? count / 2 : 0;
+  return digit;
+}
+
 // For LOOM_REWRITES: fills a tile that starts at `first`, given where each digit starts in the output.
 LOOM_INLINE void loom_rewrite_tile(global loom_key* keys, loom_place first, uint length,
                                    local const loom_place* starts) {
-  uint digit = 0;
-  for (uint step = LOOM_DIGITS / 2; step != 0; step /= 2) digit += starts[digit + step] <= first ? step : 0;
-  loom_place next = digit + 1 < LOOM_DIGITS ? starts[digit + 1] : ~(loom_place)0;
-  for (uint k = get_local_id(0); k < length; k += LOOM_GROUP) {
-    while (first + k >= next) next = ++digit + 1 < LOOM_DIGITS ? starts[digit + 1] : ~(loom_place)0;
-    keys[first + k] = LOOM_BYTE_OF(digit);
-  }
+  const uint low = loom_digit_at(starts, 0, LOOM_DIGITS, first);
+  const uint count = loom_digit_at(starts, 0, LOOM_DIGITS, first + length - 1) + 1 - low;
+#pragma unroll 4
+  for (uint k = get_local_id(0); k < length; k += LOOM_GROUP)
+    (keys + first)[k] = LOOM_BYTE_OF(loom_digit_at(starts, low, count, first + k));
 }

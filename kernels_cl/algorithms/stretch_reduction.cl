@@ -40,14 +40,14 @@ LOOM_STEP_FUNCTION void loom_reduction_part(LOOM_PARAMETERS, LOOM_OUTPUT(out), g
   if (phase->parts == 1)
     loom_store(c, loom_join_many(c, (global const loom_value*)values, 1, tiles), LOOM_ARRAY(char, out), 0, 1);
 #else
-  const long first = part * space.run, id = get_local_id(0);
-  local loom_scratch* scratch = (local loom_scratch*)((local loom_element*)memory + space.run);
+  const long run = phase->space.run, first = part * run, id = get_local_id(0);
+  local loom_scratch* scratch = (local loom_scratch*)((local loom_element*)memory + run);
   loom_value value = loom_identity(c);
   if (phase->gathers) {
-    if (id * space.run < count) value = ((global const loom_value*)values)[id];
+    if (id * run < count) value = ((global const loom_value*)values)[id];
     value = loom_team_values(c, value, LOOM_TEAM, scratch);
   } else {
-    value = loom_reduce_staged(c, first, min(space.run, count - first), memory, scratch);
+    value = loom_reduce_staged(c, first, min(run, count - first), memory, scratch);
   }
   // The result may take the place of an element, so all must have been read.
   barrier(CLK_GLOBAL_MEM_FENCE);
