@@ -77,6 +77,10 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   /// Notes that foreign commands may now use the buffer. `foreign_work` returns a mark that follows all of them so far.
   void expose(Mark (*foreign_work)(DeviceState&));
+  [[nodiscard]] bool exposed() {
+    const Lock lock(mutex_);
+    return foreign_work_ != nullptr;
+  }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
