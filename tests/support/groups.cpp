@@ -38,6 +38,25 @@ const std::vector<DeviceGroup>& groups() {
   return all;
 }
 
+std::vector<DeviceGroup> groups_on_one_device() {
+  if (over_mpi()) return {groups()[0], groups()[2]};
+  const Device device = default_device();
+  return {DeviceGroup({device}), DeviceGroup(std::vector(6, device), {3, 0, 4, 0.01, 1, 0}),
+          DeviceGroup(std::vector(8, device))};
+}
+
+std::vector<Blocks> all_blocks(const DeviceGroup& group, int axes) {
+  std::vector<Blocks> all;
+  const int size = group.size();
+  for (int outer = 1; outer <= size; ++outer) {
+    for (int middle = 1; outer * middle <= size; ++middle) {
+      if (axes == 2 && outer * middle == size) all.emplace_back(outer, middle);
+      if (axes == 3 && size % (outer * middle) == 0) all.emplace_back(outer, middle, size / outer / middle);
+    }
+  }
+  return all;
+}
+
 bool over_mpi() { return GRIDLOOM_HAVE_MPI != 0 && std::getenv("GRIDLOOM_TEST_MPI") != nullptr; }
 
 #if GRIDLOOM_HAVE_MPI

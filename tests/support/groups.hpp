@@ -4,11 +4,17 @@
 
 #include <vector>
 
-#include <gridloom/device_group.hpp>
+#include <gridloom/partitioned_array.hpp>
 
 namespace test {
 
 const std::vector<gridloom::DeviceGroup>& groups();
+
+/// Groups whose members share one device, and so its kernels. Some have uneven and empty shares.
+std::vector<gridloom::DeviceGroup> groups_on_one_device();
+
+/// Every way to split the first `axes` axes over a group.
+std::vector<gridloom::Blocks> all_blocks(const gridloom::DeviceGroup& group, int axes);
 
 /// Whether MPI has been started.
 bool over_mpi();
@@ -29,3 +35,7 @@ class MpiSession {
   const auto group_number = GENERATE(std::size_t{0}, std::size_t{1}, std::size_t{2}); \
   const DeviceGroup& group = test::groups().at(group_number);                         \
   INFO("group " << group_number << ", of " << group.size())
+
+#define ON_GROUPS_OF_ONE_DEVICE()                                                                  \
+  const DeviceGroup group = GENERATE(Catch::Generators::from_range(test::groups_on_one_device())); \
+  INFO("a group of " << group.size() << ", whose last weight is " << group.weights().back())

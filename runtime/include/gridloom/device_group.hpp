@@ -45,8 +45,10 @@ class DeviceGroup {
   /// The first local member's device, which gets the results of reductions.
   [[nodiscard]] Device device() const { return device(local_members().front()); }
   [[nodiscard]] const std::vector<double>& weights() const;
-  /// What the local members have sent to others so far.
+  /// What the local members have sent to others so far. What all members get counts once.
   [[nodiscard]] std::int64_t bytes_sent() const;
+  /// Over MPI, this rank's messages so far, empty ones included. Else the copies from one member to another.
+  [[nodiscard]] std::int64_t messages_sent() const;
 
   /// Waits for the work given so far to the local members' devices.
   void wait() const;

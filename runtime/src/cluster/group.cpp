@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "base/arithmetic.hpp"
@@ -52,25 +53,56 @@ void Group::together(FunctionRef<void()> work) const {
   }
 }
 
-void Group::move(std::string_view purpose, std::span<const Move> moves) {
+void Group::move(std::string_view purpose, std::span<Move> moves) {
   if (active_capture != nullptr) {
     std::vector<Use> uses;
     for (const Move& each : moves) uses.insert(uses.end(), {{&each.source, false}, {&each.target, true, true}});
-    return active_capture->add_action(
-        purpose, uses,
-        [group = shared_from_this(), why = std::string(purpose), all = std::vector(moves.begin(), moves.end())] {
-          group->together([&] { group->move(why, all); });
-          return Event();
-        });
+    return active_capture->add_action(purpose, uses,
+                                      [group = shared_from_this(), why = std::string(purpose),
+                                       all = std::vector(moves.begin(), moves.end())]() mutable {
+                                        group->together([&] { group->move(why, all); });
+                                        return Event();
+                                      });
   }
-  for (const Move& each : moves) bytes_sent += is_local(each.from) && each.to != each.from ? each.source.bytes : 0;
+  for (const Move& each : moves)
+    bytes_sent += is_local(each.from) && each.to != each.from && !each.skipped ? each.source.bytes : 0;
   transport->move(purpose, moves);
 }
 
 void Group::all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts) {
-  if (size() > 1) refuse_inside_capture("gather from the members of a group", "Do that between the runs of two graphs");
+  refuse_waiting_for_members(*this, purpose);
   for (const int member : local) bytes_sent += size() > 1 ? cuts[to_size(member + 1)] - cuts[to_size(member)] : 0;
   transport->all_gather(purpose, all, cuts);
+}
+
+void Group::all_reduce(std::string_view purpose, std::span<std::byte> bytes, Combine combine) {
+  bytes_sent += size() > 1 ? std::ssize(local) * std::ssize(bytes) : 0;
+  transport->all_reduce(purpose, bytes, combine);
+}
+
+void Group::all_to_all(std::string_view purpose, std::span<std::vector<std::int64_t>> numbers) {
+  bytes_sent += std::ssize(local) * (size() - 1) * std::int64_t{sizeof(std::int64_t)};
+  transport->all_to_all(purpose, numbers);
+}
+
+void Group::add_up(std::string_view purpose, std::span<std::int64_t> numbers) {
+  all_reduce(purpose, std::as_writable_bytes(numbers), [&](const std::byte* other) {
+    for (std::size_t k = 0; k < numbers.size(); ++k) {
+      std::int64_t term = 0;
+      std::memcpy(&term, other + k * sizeof(term), sizeof(term));
+      numbers[k] += term;
+    }
+  });
+}
+
+View Group::room(int member, std::int64_t bytes, Contents contents) const {
+  return is_local(member) ? allocate(device(member), bytes, contents) : View{nullptr, 0, bytes};
+}
+
+void refuse_waiting_for_members(const Group& group, std::string_view what) {
+  if (group.size() > 1 && active_capture != nullptr)
+    refuse_inside_capture(formatted("gather from the members of a group, as {} does", what),
+                          "Do that between the runs of two graphs");
 }
 
 }  // namespace detail
@@ -87,6 +119,7 @@ const std::vector<int>& DeviceGroup::local_members() const { return state_->loca
 Device DeviceGroup::device(int member) const { return state_->device(member); }
 const std::vector<double>& DeviceGroup::weights() const { return state_->weights; }
 std::int64_t DeviceGroup::bytes_sent() const { return state_->bytes_sent; }
+std::int64_t DeviceGroup::messages_sent() const { return state_->transport->messages_sent(); }
 
 void DeviceGroup::wait() const {
   state_->together([&] {

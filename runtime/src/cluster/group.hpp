@@ -24,8 +24,15 @@ struct Group : std::enable_shared_from_this<Group> {
   void together(FunctionRef<void()> work) const;
 
   /// Call the Transport's functions of these names, and update `bytes_sent`.
-  void move(std::string_view purpose, std::span<const Move> moves);
+  void move(std::string_view purpose, std::span<Move> moves);
   void all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts);
+  void all_reduce(std::string_view purpose, std::span<std::byte> bytes, Combine combine);
+  void all_to_all(std::string_view purpose, std::span<std::vector<std::int64_t>> numbers);
+
+  /// An all_reduce() that adds.
+  void add_up(std::string_view purpose, std::span<std::int64_t> numbers);
+  /// New memory on a local member's device. For a remote member, only a size.
+  [[nodiscard]] View room(int member, std::int64_t bytes, Contents contents = Contents::uninitialized) const;
 
   std::vector<std::optional<Device>> devices;
   std::vector<int> local;
@@ -34,5 +41,8 @@ struct Group : std::enable_shared_from_this<Group> {
   std::atomic<std::int64_t> bytes_sent = 0;
   std::atomic<std::int64_t> arrays_made = 0;
 };
+
+/// For a call whose host code needs the data of several members: throws ArgumentError inside a capture.
+void refuse_waiting_for_members(const Group& group, std::string_view what);
 
 }  // namespace gridloom::detail

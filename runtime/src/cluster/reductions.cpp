@@ -4,12 +4,16 @@
 #include <cstring>
 #include <numeric>
 
-#include <gridloom/partitioned_algorithms.hpp>
+#include <gridloom/partitioned_reduce.hpp>
 
 #include "algorithm/reduction_parts.hpp"
+#include "algorithm/stored_map.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "base/scalar.hpp"
+#include "cluster/redistribution.hpp"
 #include "cluster/spread_lambda.hpp"
+#include "launch/closure.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -20,12 +24,17 @@ class SplitReduction {
   /// Calls `use` with the reduction of a member's part, whose elements count from 0.
   using OnMember = FunctionRef<void(int member, UseReduction use)>;
 
-  /// `outer` is the outermost of the loops that make `shape`.
-  SplitReduction(const Partitioned& lead, const Range& outer, const Shape& shape, OnMember on_member)
-      : group_(*lead.group), lead_(lead), shape_(shape), on_member_(on_member), order_(to_size(group_.size())) {
-    for (int member = 0; member < group_.size(); ++member) rows_.push_back(part_of(outer, lead.cuts, member).size());
+  /// Each member has so many `rows` of the shape, in turn or `backwards`. `lead` is for the group and for messages.
+  SplitReduction(const Partitioned& lead, std::vector<std::int64_t> rows, bool backwards, const Shape& shape,
+                 OnMember on_member)
+      : group_(*lead.group),
+        lead_(lead),
+        shape_(shape),
+        on_member_(on_member),
+        order_(to_size(group_.size())),
+        rows_(std::move(rows)) {
     std::iota(order_.begin(), order_.end(), 0);
-    if (outer.step < 0) std::reverse(order_.begin(), order_.end());
+    if (backwards) std::reverse(order_.begin(), order_.end());
   }
 
   /// `prepare` runs once the form has been checked.
@@ -67,16 +76,11 @@ class SplitReduction {
     return ordered;
   }
 
-  [[nodiscard]] View room(int member, std::int64_t bytes) const {
-    return group_.is_local(member) ? allocate(group_.device(member), bytes, Contents::uninitialized)
-                                   : View{.storage = nullptr, .bytes = bytes};
-  }
-
   void reduce_rows(const Target& target) const {
     std::vector<View> results;
     results.reserve(rows_.size());
     for (int member = 0; member < group_.size(); ++member)
-      results.push_back(room(member, target.out.bytes / shape_[0] * rows_[to_size(member)]));
+      results.push_back(group_.room(member, target.out.bytes / shape_[0] * rows_[to_size(member)]));
     for (const int member : group_.local) {
       Shape shape = shape_;
       shape[0] = rows_[to_size(member)];
@@ -109,14 +113,14 @@ class SplitReduction {
       const auto k = to_size(member);
       const std::int64_t end = total == 0 ? 0 : begin + total / shape_[0] * rows_[k];
       const ReductionShare& share = shares[k] = plan_reduction_share(begin, end, total, tile_size);
-      heads[k] = room(member, share.head * element_bytes_);
+      heads[k] = group_.room(member, share.head * element_bytes_);
       if (share.head != 0) {
         moves.push_back({member, finisher, heads[k],
                          tiles[to_size(finisher)].part(begin % tile_size * element_bytes_, heads[k].bytes)});
       }
-      tiles[k] = room(member, share.tail == 0 ? 0 : share.subtrees.back().count * element_bytes_);
+      tiles[k] = group_.room(member, share.tail == 0 ? 0 : share.subtrees.back().count * element_bytes_);
       if (share.tail != 0) finisher = member;
-      values[k] = room(member, std::ssize(share.subtrees) * value_bytes_);
+      values[k] = group_.room(member, std::ssize(share.subtrees) * value_bytes_);
       for (const Subtree& subtree : share.subtrees) levels.push_back(subtree.level);
       begin = end;
     }
@@ -165,6 +169,74 @@ class SplitReduction {
   std::int64_t element_bytes_ = 0;
 };
 
+std::vector<std::int64_t> for_each_member(const Group& group, FunctionRef<std::int64_t(int)> count) {
+  std::vector<std::int64_t> counts(to_size(group.size()));
+  for (int member = 0; member < group.size(); ++member) counts[to_size(member)] = count(member);
+  return counts;
+}
+
+std::vector<std::int64_t> rows_of_members(const Group& group, const Division& division) {
+  return for_each_member(group, [&](int member) { return division.block(member).extent(0); });
+}
+
+bool has_any_order(ArrayReduction which, Scalar scalar) {
+  using enum ArrayReduction;
+  return which == min || which == max || which == min_max ||
+         (!is_float(scalar) && (which == sum || which == dot || which == product));
+}
+
+/// For a join that commutes.
+bool has_any_order(const Layout& value) {
+  bool is_exact = true;
+  for_each_leaf(value, [&](Scalar scalar, std::size_t) { is_exact = is_exact && !is_float(scalar); });
+  return is_exact;
+}
+
+/// Uninitialized memory for a value of each point, in the order of the loops, on the member that runs the point.
+Partitioned room_for_points(const Partitioned& lead, const Space& space, std::int64_t value_bytes) {
+  Partitioned values{lead.group, space.shape(), value_bytes, {}, "a map over " + lead.name, lead.axes};
+  for (std::size_t axis = 0; axis < split_axes; ++axis) {
+    Cuts& cuts = values.division.cuts[axis] = {0};
+    if (axis >= to_size(lead.axes)) {
+      cuts.push_back(cells_of_shape(space.shape())[axis]);
+      continue;
+    }
+    const Range& loop = space[static_cast<int>(axis)];
+    const int slabs = lead.division.slabs(axis);
+    values.division.reversed[axis] = loop.step < 0;
+    for (int k = 0; k < slabs; ++k)
+      cuts.push_back(cuts.back() + part_of(loop, lead.division.cuts[axis], loop.step < 0 ? slabs - 1 - k : k).size());
+  }
+  values.allocate(Contents::uninitialized);
+  return values;
+}
+
+/// The order of a reduction runs across blocks, so the map's values are stored, and moved into whole rows.
+void reduce_through_rows(Recording& recording, SpreadLambda& spread, const Space& space, bool in_order,
+                         const LambdaOptions& options, Target& target) {
+  const Group& group = spread.group();
+  const Division rows = divide(space.shape(), group.size(), group.weights);
+  std::optional<Partitioned> moved;
+  const auto store_and_move = [&] {
+    const Partitioned values = room_for_points(spread.lead(), space, target.result_bytes);
+    spread.run([&](int member, const Space& part, bool with_halos) {
+      spread.bind(member, with_halos);
+      Recording loop = storing_loop(recording, spread.part(member), values.holdings.at(member).memory);
+      return run_loop(loop, {part, options});
+    });
+    moved = redistributed(values, rows, 1);
+  };
+  const auto on_member = [&](int member, UseReduction use) {
+    spread.bind(member, true);
+    const View values = moved->share(member);
+    const Space points(values.bytes / target.result_bytes);
+    Recording stored = reduction_of_stored(recording, points, values);
+    with_lambda_reduction(stored, points, in_order, options, {.result_bytes = target.result_bytes}, use);
+  };
+  SplitReduction(spread.lead(), rows_of_members(group, rows), false, space.shape(), on_member)
+      .run(recording.where(), target, store_and_move);
+}
+
 }  // namespace
 
 void reduce_partitioned_array(ArrayReduction which, Scalar scalar, const Partitioned& x, const Partitioned* y,
@@ -173,26 +245,49 @@ void reduce_partitioned_array(ArrayReduction which, Scalar scalar, const Partiti
     require_alike(x, *y, "dot");
     check_same_size("dot", x.shape, y->shape.size());
   }
-  const auto on_member = [&](int member, UseReduction use) {
-    with_array_reduction(which, scalar, share_of(x, member), y != nullptr ? share_of(*y, member) : View{}, {}, use);
+  const bool in_rows = x.division.is_in_rows();
+  if (!in_rows && (target.lines != Target::Lines::all || !has_any_order(which, scalar))) {
+    const Partitioned rows = in_whole_rows(x);
+    const Partitioned others = y != nullptr && y != &x ? in_whole_rows(*y) : rows;
+    return reduce_partitioned_array(which, scalar, rows, y != nullptr ? &others : nullptr, target);
+  }
+  std::map<int, std::array<View, 2>> shares;
+  const auto take_shares = [&] {
+    for (const int member : x.group->local)
+      shares[member] = {dense_share(x, member), y != nullptr ? dense_share(*y, member) : View{}};
   };
-  SplitReduction(x, x.shape[0], x.shape, on_member).run(name_of(which), target, [] {});
+  const auto on_member = [&](int member, UseReduction use) {
+    with_array_reduction(which, scalar, shares[member][0], shares[member][1], {}, use);
+  };
+  // Where any order will do, the blocks count as one line, one after another.
+  const auto elements = [&](int member) { return x.division.block(member).size() * x.cell_bytes() / x.element_size; };
+  SplitReduction(x, in_rows ? rows_of_members(*x.group, x.division) : for_each_member(*x.group, elements), false,
+                 in_rows ? x.shape : Shape{x.shape.size()}, on_member)
+      .run(name_of(which), target, take_shares);
 }
 
 void reduce_partitioned(Recording& recording, const Space& space, const Shape& shape, bool in_order,
                         const LambdaOptions& options, Target& target) {
-  SpreadLambda spread(recording);
-  const auto on_member = [&](int member, UseReduction use) {
-    spread.bind(member, true);
-    with_lambda_reduction(recording, with_outer(space, part_of(space[0], spread.lead().cuts, member)), in_order,
-                          options, {.result_bytes = target.result_bytes}, use);
-  };
+  SpreadLambda spread(recording, space);
   // The shapes differ only when count_if(), any() or all() has flattened a plain Array. The PartitionedArray must then
   // have come from the predicate.
   if (shape != space.shape()) recording.fail("its predicate cannot use a PartitionedArray");
-  SplitReduction(spread.lead(), space[0], shape, on_member).run(recording.where(), target, [&] {
-    spread.exchange_halos();
-  });
+  const bool in_rows = spread.lead().division.is_in_rows();
+  if (in_rows || (target.lines == Target::Lines::all && !in_order && has_any_order(recording.result_of(0)))) {
+    const auto on_member = [&](int member, UseReduction use) {
+      spread.bind(member, true);
+      with_lambda_reduction(recording, spread.part(member), in_order, options, {.result_bytes = target.result_bytes},
+                            use);
+    };
+    const auto count = [&](int member) {
+      return in_rows ? part_of(space[0], spread.lead().cuts(), member).size() : spread.part(member).size();
+    };
+    SplitReduction(spread.lead(), for_each_member(spread.group(), count), space[0].step < 0,
+                   in_rows ? shape : Shape{shape.size()}, on_member)
+        .run(recording.where(), target, [&] { spread.prepare(); });
+  } else {
+    reduce_through_rows(recording, spread, space, in_order, options, target);
+  }
   spread.add_up_tallies();
 }
 

@@ -2,30 +2,44 @@
 
 #include <map>
 
+#include "cluster/index_analysis.hpp"
 #include "cluster/spread.hpp"
 #include "cluster/tallies.hpp"
-#include "ir/accesses.hpp"
-#include "record/recording.hpp"
 
 namespace gridloom::detail {
 
 /// A recording that runs on each member in turn, with that member's memory in place of its arrays.
 class SpreadLambda : public Spread {
  public:
-  /// Throws ArgumentError for an access that could not work on every partition.
-  explicit SpreadLambda(Recording& recording);
+  /// `others` are arrays that the call uses outside the recording. Throws ArgumentError for an access that could not
+  /// work on every partition.
+  SpreadLambda(Recording& recording, const Space& space, std::span<const ArrayUse> others = {});
 
   void bind(int member, bool with_halos);
   /// Call it after the launches. It adds what each member has tallied to the lambda's own tallies.
   void add_up_tallies();
 
  private:
+  /// An array of which a member holds more or less than whole rows. The kernel sees what is held as a plain array, and
+  /// takes the first held index off each of its own.
+  struct Shifted {
+    Holdings holdings;
+    int axes = 0;
+    std::uint32_t first_slot = 0;  ///< Of those first indices.
+  };
+
+  void check_store(const IndexAnalysis& indices, const Partitioned& array, NodeId element) const;
+  void note_read(const IndexAnalysis& indices, const Partitioned& array, NodeId element);
+  Holdings bring_anywhere(const IndexAnalysis& indices, std::size_t number);
+  void shift_indices();
+  void bind_shifted(std::size_t number, const Shifted& shifted, int member);
   const SplitTally& tally(std::size_t number);
-  void note_read(const ir::ArrayAccess& access);
 
   Recording& recording_;
   std::vector<View> recorded_;
-  std::map<std::size_t, SplitTally> tallies_;  ///< By the number of the array.
+  // By the number of the array.
+  std::map<std::size_t, Shifted> shifted_;
+  std::map<std::size_t, SplitTally> tallies_;
 };
 
 }  // namespace gridloom::detail

@@ -8,11 +8,7 @@ namespace gridloom::detail {
 
 SplitTally::SplitTally(Group& group, std::int64_t bytes, std::int64_t cell_bytes)
     : group_(group), bytes_(bytes), cell_bytes_(cell_bytes) {
-  for (int member = 0; member < group.size(); ++member) parts_.push_back(room(member, Contents::zeroed));
-}
-
-View SplitTally::room(int member, Contents contents) const {
-  return group_.is_local(member) ? allocate(group_.device(member), bytes_, contents) : View{nullptr, 0, bytes_};
+  for (int member = 0; member < group.size(); ++member) parts_.push_back(group.room(member, bytes, Contents::zeroed));
 }
 
 // The parts go up a binary tree to member 0, and their sum comes down the same way.
@@ -22,7 +18,7 @@ void SplitTally::add_to(const View& total, const std::string& purpose) const {
   for (; gap < size; gap *= 2) {
     std::vector<Move> moves;
     for (int member = 0; member + gap < size; member += 2 * gap)
-      moves.push_back({member + gap, member, part(member + gap), room(member, Contents::uninitialized)});
+      moves.push_back({member + gap, member, part(member + gap), group_.room(member, bytes_)});
     group_.move(purpose, moves);
     for (const Move& move : moves) {
       if (group_.is_local(move.to)) add_cells(move.target, part(move.to), cell_bytes_);

@@ -17,8 +17,6 @@ class SplitTally {
   void add_to(const View& total, const std::string& purpose) const;
 
  private:
-  [[nodiscard]] View room(int member, Contents contents) const;
-
   Group& group_;
   std::int64_t bytes_;
   std::int64_t cell_bytes_;

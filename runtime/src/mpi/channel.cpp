@@ -127,6 +127,9 @@ std::vector<Bytes> Channel::wait_for_batch(bool for_ever) {
 
 std::vector<Bytes> Channel::wait() { return wait_for_batch(false); }
 
+// The ranks exchange notices meanwhile, and act_on_notices() throws with both purposes.
+void Channel::wait_for_mismatch() { wait_for_batch(true); }
+
 Bytes Channel::pass_on(int to, std::span<const std::byte> bytes, int from, std::int64_t expected_bytes) {
   // A tag has only 15 bits of the purpose's hash, so the message ends with all of it.
   const auto mark = std::bit_cast<std::array<std::byte, 8>>(std::uint64_t{quick_hash(purpose_of(step_))});
@@ -135,8 +138,9 @@ Bytes Channel::pass_on(int to, std::span<const std::byte> bytes, int from, std::
   receive(from, expected_bytes + std::ssize(mark));
   send(to, std::move(marked));
   Bytes received = std::move(wait().front());
-  // On a mismatch, keep waiting: the ranks then exchange notices, and act_on_notices() throws with both purposes.
-  if (!std::equal(mark.begin(), mark.end(), received.begin() + expected_bytes)) wait_for_batch(true);
+  if (std::ssize(received) != expected_bytes + std::ssize(mark) ||
+      !std::equal(mark.begin(), mark.end(), received.begin() + expected_bytes))
+    wait_for_mismatch();
   received.resize(received.size() - mark.size());
   return received;
 }

@@ -32,14 +32,21 @@ class Channel {
   [[nodiscard]] MPI_Comm communicator() const { return mailbox_.communicator(); }
   [[nodiscard]] int rank() const { return mailbox_.rank(); }
   [[nodiscard]] int size() const { return mailbox_.size(); }
+  /// Not counting notices.
+  [[nodiscard]] std::int64_t messages_sent() const { return messages_sent_; }
 
   /// Throws Error if this rank has left, and ArgumentError if this thread may not call MPI.
   void begin_step(std::string_view purpose);
   /// These start a message. Its tag follows from the step's purpose, so that it does not match another call's.
-  void send(int to, Bytes bytes) { mailbox_.send(to, tag(), std::move(bytes)); }
+  void send(int to, Bytes bytes) {
+    mailbox_.send(to, tag(), std::move(bytes));
+    ++messages_sent_;
+  }
   void receive(int from, std::int64_t bytes) { mailbox_.receive(from, tag(), bytes); }
   /// Waits for the messages started so far, and gives those received, in order. A step may wait several times.
   std::vector<Bytes> wait();
+  /// For a message that cannot be of this step: waits to hear what its sender is doing, and throws.
+  void wait_for_mismatch();
   void end_step() { ++step_; }
 
   /// Sends to one rank, receives from another, and waits. It throws unless the sender's step has exactly the same
@@ -80,6 +87,7 @@ class Channel {
   /// The thread of the latest step. Below MPI_THREAD_SERIALIZED that is always MPI's main thread.
   std::thread::id user_ = std::this_thread::get_id();
   std::int64_t step_ = 0;
+  std::int64_t messages_sent_ = 0;
   std::array<std::string, 256> purposes_;  ///< A ring of the latest steps' purposes.
   bool closed_ = false;
   bool warned_ = false;  ///< Whether the warning about a long wait has been printed.

@@ -53,9 +53,21 @@ bool Mailbox::is_complete(Transfer& transfer) {
   return done != 0;
 }
 
+bool Mailbox::has_arrived(Transfer& receive) {
+  if (receive.request == MPI_REQUEST_NULL) return true;
+  int done = 0;
+  MPI_Status status;
+  check_mpi(MPI_Test(&receive.request, &done, &status), "exchange data between ranks");
+  if (done == 0) return false;
+  int length = 0;
+  MPI_Get_count(&status, MPI_BYTE, &length);
+  receive.bytes.resize(to_size(length));
+  return true;
+}
+
 std::optional<std::vector<Bytes>> Mailbox::finish_batch() {
   sends_.remove_if(is_complete);
-  if (!sends_.empty() || !std::all_of(receives_.begin(), receives_.end(), is_complete)) return std::nullopt;
+  if (!sends_.empty() || !std::all_of(receives_.begin(), receives_.end(), has_arrived)) return std::nullopt;
   std::vector<Bytes> all;
   all.reserve(receives_.size());
   for (Transfer& transfer : receives_) all.push_back(std::move(transfer.bytes));

@@ -34,7 +34,7 @@ class Mailbox {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
-  /// These start a message of the current batch.
+  /// These start a message of the current batch. One that is received may be shorter than `bytes`.
   void send(int to, int tag, Bytes bytes);
   void receive(int from, int tag, std::int64_t bytes);
   /// Once the whole batch is complete: what it received, in the order of the calls. A new batch then begins.
@@ -62,6 +62,7 @@ class Mailbox {
   };
 
   static bool is_complete(Transfer& transfer);
+  static bool has_arrived(Transfer& receive);
   void start_send(std::list<Transfer>& list, int to, int tag, Bytes bytes);
   Message take(const MPI_Status& probed);
 

@@ -46,6 +46,24 @@ void gather_around_ring(Channel& channel, std::byte* all, std::span<const std::i
   std::rotate_copy(held.begin(), held.end() - own_start, held.end(), all);
 }
 
+/// An all-reduce by recursive doubling, among the largest power of two of the ranks. Each of the others hands its bytes
+/// to one of those first, and gets the result back.
+void combine_by_doubling(Channel& channel, std::span<std::byte> bytes, Combine combine) {
+  const int rank = channel.rank();
+  const auto doubling = static_cast<int>(floor_power_of_two(channel.size()));
+  const int partner = rank ^ doubling;
+  if (rank >= doubling) {
+    channel.pass_on(partner, bytes, partner, 0);
+    const Bytes result = channel.pass_on(partner, {}, partner, std::ssize(bytes));
+    std::copy(result.begin(), result.end(), bytes.begin());
+    return;
+  }
+  if (partner < channel.size()) combine(channel.pass_on(partner, {}, partner, std::ssize(bytes)).data());
+  for (int bit = 1; bit < doubling; bit *= 2)
+    combine(channel.pass_on(rank ^ bit, bytes, rank ^ bit, std::ssize(bytes)).data());
+  if (partner < channel.size()) channel.pass_on(partner, bytes, partner, 0);
+}
+
 class MpiTransport final : public Transport {
  public:
   explicit MpiTransport(MPI_Comm communicator) : channel_(Channel::open(communicator)) {}
@@ -58,32 +76,39 @@ class MpiTransport final : public Transport {
 
   [[nodiscard]] const Channel& channel() const { return channel_; }
 
-  void move(std::string_view purpose, std::span<const Move> moves) override {
+  // A skipped move still sends an empty message, since only its sender knows.
+  void move(std::string_view purpose, std::span<Move> moves) override {
     channel_.begin_step(purpose);
     const int rank = channel_.rank();
-    std::vector<View> targets;
-    for (const Move& each : moves) {
+    std::vector<std::pair<Move*, View>> targets;
+    for (Move& each : moves) {
       if (each.to != rank || each.from == rank) continue;
       for (const View& piece : pieces_of(each.target)) {
         channel_.receive(each.from, piece.bytes);
-        targets.push_back(piece);
+        targets.emplace_back(&each, piece);
       }
     }
     for (const Move& each : moves) {
       if (each.from != rank) continue;
       if (each.to == rank) {
-        copy(each.source, each.target);
+        if (!each.skipped) copy(each.source, each.target);
         continue;
       }
       for (const View& piece : pieces_of(each.source)) {
-        Bytes bytes(to_size(piece.bytes));
-        download(piece, bytes.data(), piece.bytes);
+        Bytes bytes(each.skipped ? 0 : to_size(piece.bytes));
+        download(piece, bytes.data(), std::ssize(bytes));
         channel_.send(each.to, std::move(bytes));
       }
     }
     const std::vector<Bytes> received = channel_.wait();
+    for (std::size_t k = 0; k < targets.size(); ++k) {
+      if (!received[k].empty() && std::ssize(received[k]) != targets[k].second.bytes) channel_.wait_for_mismatch();
+    }
     channel_.end_step();
-    for (std::size_t k = 0; k < targets.size(); ++k) upload(received[k].data(), targets[k].bytes, targets[k]);
+    for (std::size_t k = 0; k < targets.size(); ++k) {
+      targets[k].first->skipped = received[k].empty();
+      upload(received[k].data(), std::ssize(received[k]), targets[k].second);
+    }
   }
 
   void all_gather(std::string_view purpose, std::byte* all, std::span<const std::int64_t> cuts) override {
@@ -98,9 +123,35 @@ class MpiTransport final : public Transport {
     channel_.end_step();
   }
 
+  void all_reduce(std::string_view purpose, std::span<std::byte> bytes, Combine combine) override {
+    channel_.begin_step(purpose);
+    combine_by_doubling(channel_, bytes, combine);
+    channel_.end_step();
+  }
+
+  void all_to_all(std::string_view purpose, std::span<std::vector<std::int64_t>> numbers) override {
+    channel_.begin_step(purpose);
+    const auto number_for = [&](int step) {
+      return std::as_writable_bytes(std::span(&numbers[0][to_size(peer_at(step))], 1));
+    };
+    for (int step = 1; step < channel_.size(); ++step) channel_.receive(peer_at(step), sizeof(std::int64_t));
+    for (int step = 1; step < channel_.size(); ++step)
+      channel_.send(peer_at(step), {number_for(step).begin(), number_for(step).end()});
+    int step = 0;
+    for (const Bytes& received : channel_.wait()) {
+      if (received.size() != sizeof(std::int64_t)) channel_.wait_for_mismatch();
+      std::copy(received.begin(), received.end(), number_for(++step).begin());
+    }
+    channel_.end_step();
+  }
+
   void fail(std::string_view message) noexcept override { channel_.leave(message); }
 
+  [[nodiscard]] std::int64_t messages_sent() const override { return channel_.messages_sent(); }
+
  private:
+  [[nodiscard]] int peer_at(int step) const { return (channel_.rank() + step) % channel_.size(); }
+
   Channel& channel_;
 };
 

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "base/arithmetic.hpp"
-#include "plan/geometry.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -15,14 +14,6 @@ namespace {
 std::int64_t steps_before(const Range& range, std::int64_t edge) {
   if (range.step > 0) return Range(range.begin, std::min(edge, range.end), range.step).size();
   return Range(range.begin, edge <= range.end ? range.end : edge - 1, range.step).size();
-}
-
-/// As loom_bound in boundary.cl.
-std::int64_t bounded_row(std::int64_t row, std::int64_t rows, Boundary::Rule rule) {
-  if (rule == Boundary::Rule::clamp) return std::clamp<std::int64_t>(row, 0, rows - 1);
-  const std::int64_t period = rule == Boundary::Rule::wrap || rows == 1 ? rows : 2 * rows - 2;
-  row = (row % period + period) % period;
-  return row < rows ? row : period - row;
 }
 
 }  // namespace
@@ -61,38 +52,6 @@ Range part_of(const Range& range, const Cuts& cuts, int member) {
   if (cuts.back() == 0) return member == 0 ? range : Range();
   if (begin == end) return {};
   return clip(range, begin == 0 ? INT64_MIN : begin, end == cuts.back() ? INT64_MAX : end);
-}
-
-Space with_outer(const Space& space, const Range& outer) {
-  std::array<Range, max_rank> loops{outer};
-  for (int axis = 1; axis < space.rank(); ++axis) loops[to_size(axis)] = space[axis];
-  return with_groups_of(space, Space(std::span(loops).first(to_size(space.rank()))));
-}
-
-std::vector<HaloRun> plan_halos(const Cuts& cuts, std::int64_t depth, std::optional<Boundary::Rule> rule) {
-  std::vector<HaloRun> runs;
-  const auto add = [&](int to, std::int64_t row) {
-    const bool inside = row >= 0 && row < cuts.back();
-    if (!inside && !rule) return;
-    const bool constant = !inside && *rule == Boundary::Rule::constant;
-    const std::int64_t source = inside || constant ? row : bounded_row(row, cuts.back(), *rule);
-    const int from = constant ? -1 : holder(cuts, source);
-    if (!runs.empty()) {
-      HaloRun& last = runs.back();
-      if (last.from == from && last.to == to && last.source + last.rows == source && last.target + last.rows == row) {
-        ++last.rows;
-        return;
-      }
-    }
-    runs.push_back({from, to, source, row, 1});
-  };
-  for (std::size_t member = 0; member + 1 < cuts.size(); ++member) {
-    if (cuts[member] == cuts[member + 1]) continue;
-    for (const std::int64_t first : {cuts[member] - depth, cuts[member + 1]}) {
-      for (std::int64_t row = first; row < first + depth; ++row) add(static_cast<int>(member), row);
-    }
-  }
-  return runs;
 }
 
 ReductionShare plan_reduction_share(std::int64_t begin, std::int64_t end, std::int64_t total, std::int64_t tile) {

@@ -1,14 +1,12 @@
 /// \file
-/// Who holds which rows of a partitioned array, and who needs which.
+/// How one axis of a partitioned array is cut, and each member's part in a reduction along it.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include <gridloom/space.hpp>
-#include <gridloom/stencil.hpp>
 
 namespace gridloom::detail {
 
@@ -25,21 +23,6 @@ Range clip(const Range& range, std::int64_t begin, std::int64_t end);
 
 /// The indices that a member runs: those of its rows. The outermost members also take what lies beyond the array.
 Range part_of(const Range& range, const Cuts& cuts, int member);
-
-/// The same space with another outermost loop.
-Space with_outer(const Space& space, const Range& outer);
-
-/// Consecutive rows to copy from one member into another's halo.
-struct HaloRun {
-  int from;  ///< -1 to fill them with the boundary's constant.
-  int to;
-  std::int64_t source;
-  std::int64_t target;  ///< May lie beyond the array.
-  std::int64_t rows;
-};
-
-/// The copies that fill all halos of this depth. Without a boundary rule, rows outside the array are skipped.
-std::vector<HaloRun> plan_halos(const Cuts& cuts, std::int64_t depth, std::optional<Boundary::Rule> rule);
 
 /// A node of a reduction's tree: 2^level tiles from element `first` on, or fewer at the input's end.
 struct Subtree {
