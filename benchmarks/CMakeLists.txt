@@ -19,6 +19,8 @@ endforeach()
 if(TARGET gridloom::mpi)
   add_executable(gridloom_bench_mpi ranks.cpp)
   target_link_libraries(gridloom_bench_mpi PRIVATE gridloom::mpi fmt::fmt)
+  add_executable(gridloom_bench_halos halo_traffic.cpp)
+  target_link_libraries(gridloom_bench_halos PRIVATE gridloom::mpi fmt::fmt)
 endif()
 
 # A peer is built where it is installed. peers/peers.hpp learns which from these definitions.
