@@ -1,6 +1,6 @@
 /// \file
-/// Counts the messages and bytes that a periodic 3-D stencil hands to MPI, checks a formula against them, and gives what
-/// that formula makes of 4096 ranks. Nothing is timed, so the ranks may share cores:
+/// Counts the messages and bytes that a periodic 3-D stencil hands to MPI, checks a formula against them, and gives
+/// what that formula makes of 4096 ranks. Nothing is timed, so the ranks may share cores:
 ///
 ///     mpirun --oversubscribe -n 27 gridloom_bench_halos
 #include <fmt/core.h>
@@ -26,7 +26,8 @@ struct Traffic {
 Traffic handed_to_mpi;
 
 /// Of one rank, for a stencil of 7 or 27 floats. Each neighbour gets one message, with every face, edge and corner
-/// that it reads. With one block along an axis a rank is its own neighbour there, and with two, both sides are one rank.
+/// that it reads. With one block along an axis a rank is its own neighbour there, and with two, both sides are one
+/// rank.
 Traffic predicted(const Shape& shape, const Shape& blocks, int points) {
   std::map<std::array<std::int64_t, 3>, std::int64_t> cells_by_neighbour;
   for (int direction = 0; direction < 27; ++direction) {
@@ -94,8 +95,8 @@ bool count_traffic(const DeviceGroup& group, bool prints) {
       const bool same = out.to_vector() == whole.to_vector();
       all_right = all_right && as_predicted && same;
       if (!prints) continue;
-      fmt::print("| {} | {} | {} | {} | {} | {} | {} |\n", to_string(blocks.counts), points, stale.messages, stale.bytes,
-                 fresh.bytes, as_predicted ? "yes" : "NO", same ? "yes" : "NO");
+      fmt::print("| {} | {} | {} | {} | {} | {} | {} |\n", to_string(blocks.counts), points, stale.messages,
+                 stale.bytes, fresh.bytes, as_predicted ? "yes" : "NO", same ? "yes" : "NO");
     }
   }
   return all_right;
@@ -105,8 +106,9 @@ void print_model() {
   constexpr double per_message = 2e-6;
   constexpr double network = 10e9;
   constexpr double memory = 4e12;
-  fmt::print("\nA model, not a measurement: 4096 ranks, {} us a message, {} GB/s between devices, {} TB/s of memory\n\n",
-             per_message * 1e6, network / 1e9, memory / 1e12);
+  fmt::print(
+      "\nA model, not a measurement: 4096 ranks, {} us a message, {} GB/s between devices, {} TB/s of memory\n\n",
+      per_message * 1e6, network / 1e9, memory / 1e12);
   fmt::print("| Grid | Blocks | Points | Messages | Bytes | Exchange, us | Arithmetic, us | Efficiency |\n");
   for (const std::int64_t side : {4096, 16384}) {
     const Shape shape{side, side, side};
@@ -115,8 +117,8 @@ void print_model() {
         const auto [messages, bytes] = predicted(shape, blocks, points);
         const double exchange = static_cast<double>(messages) * per_message + static_cast<double>(bytes) / network;
         const double work = 2 * sizeof(float) * static_cast<double>(shape.size()) / 4096 / memory;
-        fmt::print("| {}^3 | {} | {} | {} | {} | {:.0f} | {:.0f} | {:.3f} |\n", side, to_string(blocks), points, messages,
-                   bytes, exchange * 1e6, work * 1e6, work / std::max(work, exchange));
+        fmt::print("| {}^3 | {} | {} | {} | {} | {:.0f} | {:.0f} | {:.3f} |\n", side, to_string(blocks), points,
+                   messages, bytes, exchange * 1e6, work * 1e6, work / std::max(work, exchange));
       }
     }
   }

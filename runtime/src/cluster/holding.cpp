@@ -1,6 +1,7 @@
 #include "cluster/holding.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 
 #include "base/arithmetic.hpp"
@@ -10,58 +11,83 @@
 namespace gridloom::detail {
 namespace {
 
-/// The most words in one row of the packing loop.
-constexpr std::int64_t packing_row = 4096;
+/// Lines of words to copy. The packing loop has a table of these.
+struct Sheet {
+  /// Where the words lie on one side.
+  struct Places {
+    std::int64_t first;
+    std::int64_t line_step;
+    std::int64_t word_step;
+  };
 
-/// What the packing loop's table says of each row, in words.
-enum PackingField : int {
-  is_packing,
-  row_length,
-  first_in_buffer,
-  first_in_part,
-  part_start,   ///< In the holding.
-  line_length,  ///< Of a run that is dense in the holding.
-  plane_lines,  ///< How many of those are evenly spaced.
-  line_stride,
-  plane_stride,
-  packing_fields,
+  static constexpr std::int64_t most_lines = 32;
+  static constexpr std::int64_t most_words = 256;
+
+  std::int64_t lines;
+  std::int64_t words;
+  Places from;
+  Places to;
 };
+
+/// One of the three loops over a part's words.
+struct PackingLoop {
+  std::int64_t count;
+  std::int64_t held_step;
+  std::int64_t packed_step;
+};
+
+/// `cell` and `at` count words.
+void add_sheets(const Region& all, const Region& part, std::int64_t cell, std::int64_t at, bool packs,
+                std::vector<Sheet>& sheets) {
+  const std::int64_t run = part.extent(2) * cell;
+  std::array loops{PackingLoop{part.extent(0), all.extent(1) * all.extent(2) * cell, part.extent(1) * run},
+                   PackingLoop{part.extent(1), all.extent(2) * cell, run}, PackingLoop{run, 1, 1}};
+  // The longest loops make the sheets, but a run of some length stays innermost.
+  std::stable_sort(loops.begin(), loops.end() - (run >= 16 ? 1 : 0),
+                   [](const PackingLoop& a, const PackingLoop& b) { return a.count < b.count; });
+  const auto& [outer, lines, words] = loops;
+  for (std::int64_t k = 0; k < outer.count; ++k) {
+    for (std::int64_t line = 0; line < lines.count; line += Sheet::most_lines) {
+      for (std::int64_t word = 0; word < words.count; word += Sheet::most_words) {
+        const auto places = [&](std::int64_t first, std::int64_t PackingLoop::*step) {
+          return Sheet::Places{first + k * loops[0].*step + line * loops[1].*step + word * loops[2].*step,
+                               loops[1].*step, loops[2].*step};
+        };
+        const Sheet::Places held = places(all.place_of(part.begin) * cell, &PackingLoop::held_step);
+        const Sheet::Places packed = places(at, &PackingLoop::packed_step);
+        sheets.push_back({std::min(Sheet::most_lines, lines.count - line),
+                          std::min(Sheet::most_words, words.count - word), packs ? held : packed,
+                          packs ? packed : held});
+      }
+    }
+  }
+}
 
 template <class Word>
 void repack_words(const Holding& holding, std::span<const Packed> parts, const View& buffer, bool packs) {
-  constexpr std::int64_t word = sizeof(Word);
-  const std::int64_t cell = holding.cell_bytes() / word;
-  const Region& all = holding.region;
-  std::vector<std::int64_t> rows;
-  std::int64_t longest = 0;
-  for (const auto& [part, at] : parts) {
-    const std::int64_t words = part.size() * cell;
-    longest = std::max(longest, std::min(words, packing_row));
-    for (std::int64_t first = 0; first < words; first += packing_row) {
-      rows.insert(rows.end(), {packs ? 1 : 0, std::min(packing_row, words - first), at / word + first, first,
-                               all.place_of(part.begin) * cell, part.extent(2) * cell, part.extent(1),
-                               all.extent(2) * cell, all.extent(1) * all.extent(2) * cell});
-    }
-  }
-  const Array<std::int64_t> table(device_of(buffer), rows);
-  const auto words_of = [](const View& view) { return Array<Word>(view, view.bytes / word); };
+  constexpr std::int64_t word_bytes = sizeof(Word);
+  std::vector<Sheet> sheets;
+  for (const auto& [part, at] : parts)
+    add_sheets(holding.region, part, holding.cell_bytes() / word_bytes, at / word_bytes, packs, sheets);
+  Shape points{sheets.size(), 0, 0};
+  for (const Sheet& sheet : sheets)
+    points = {points[0], std::max(points[1], sheet.lines), std::max(points[2], sheet.words)};
+  const auto table = Array<Sheet>(device_of(buffer), sheets).reinterpret<std::int64_t>();
+  const auto words_of = [](const View& view) { return Array<Word>(view, view.bytes / word_bytes); };
   const Array<Word> from = words_of(packs ? holding.memory : buffer);
   const Array<Word> to = words_of(packs ? buffer : holding.memory);
-  own_loop("packing", Space{table.size() / packing_fields, longest}, [&](const IndexValue& row, const IndexValue& k) {
-    const auto field = [&](int which) -> IndexValue {
-      return table[row * constant(+packing_fields) + constant(which)];
+  own_loop("packing", points, [&](const IndexValue& sheet, const IndexValue& line, const IndexValue& word) {
+    const auto field = [&](std::size_t offset) -> IndexValue {
+      return table[sheet * constant(to_index(sizeof(Sheet) / 8)) + constant(to_index(offset / 8))];
     };
-    if_(k < field(row_length), [&] {
-      const IndexValue number = field(first_in_part) + k;
-      const IndexValue line = number / field(line_length);
-      const IndexValue plane = line / field(plane_lines);
-      const IndexValue held = field(part_start) + plane * field(plane_stride) +
-                              (line - plane * field(plane_lines)) * field(line_stride) + number -
-                              line * field(line_length);
-      const IndexValue packed = field(first_in_buffer) + k;
-      const Value<bool> inwards = field(is_packing) != constant(0);
-      to[select(inwards, packed, held)] = from[select(inwards, held, packed)];
-    });
+    const auto place = [&](std::size_t side) {
+      return field(side + offsetof(Sheet::Places, first)) + line * field(side + offsetof(Sheet::Places, line_step)) +
+             word * field(side + offsetof(Sheet::Places, word_step));
+    };
+    const IndexValue source = place(offsetof(Sheet, from));
+    const IndexValue target = place(offsetof(Sheet, to));
+    if_((line < field(offsetof(Sheet, lines))) & (word < field(offsetof(Sheet, words))),
+        [&] { to[target] = from[source]; });
   });
 }
 

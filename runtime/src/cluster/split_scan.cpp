@@ -35,9 +35,9 @@ class ScanOfShares {
     }
     std::map<int, View> own_roots;
     for (const int member : group_.local) {
-      // After its own lanes come the roots so far, and then the results of joining those.
-      trees_[member] =
-          group_.room(member, (lanes_of(member).size() + 2 * first_roots[to_size(member + 1)]) * value_bytes_);
+      // After its own lanes come the roots so far, the results of joining those, and what precedes each batch.
+      const std::int64_t entries = lanes_of(member).size() + 2 * first_roots[to_size(member + 1)] + batches_of(member);
+      trees_[member] = group_.room(member, entries * value_bytes_);
       own_roots[member] = sweep_up(member);
     }
     Cuts bytes = first_roots;
@@ -53,6 +53,12 @@ class ScanOfShares {
   [[nodiscard]] Range elements_of(int member) const { return in_.division.slab(0, member); }
   [[nodiscard]] Range lanes_of(int member) const {
     return {elements_of(member).begin / lane_, elements_of(member).end / lane_};
+  }
+
+  /// That the member's elements lie in.
+  [[nodiscard]] std::int64_t batches_of(int member) const {
+    const std::int64_t batch = lane_ << ScanStep::levels;
+    return ceil_div(elements_of(member).end, batch) - elements_of(member).begin / batch;
   }
 
   void fetch_heads() {
@@ -82,8 +88,8 @@ class ScanOfShares {
   [[nodiscard]] View sweep_up(int member) const {
     const Range lanes = lanes_of(member);
     step(member, ScanStep::total_lanes, lanes.size());
-    for (std::int64_t stride = 1; 2 * stride <= lanes.size(); stride <<= ScanStep::sweep_levels) {
-      const std::int64_t width = stride << ScanStep::sweep_levels;
+    for (std::int64_t stride = 1; 2 * stride <= lanes.size(); stride <<= ScanStep::levels) {
+      const std::int64_t width = stride << ScanStep::levels;
       step(member, ScanStep::sweep, ceil_div(lanes.end, width) - lanes.begin / width, stride);
     }
     const std::vector<LaneSubtree> roots = subtrees_of(lanes);
@@ -104,7 +110,10 @@ class ScanOfShares {
     upload(values, room.bytes, room);
     const OuterSubtrees outer = plan_outer_subtrees(roots, lanes.begin, lanes.size());
     step(member, ScanStep::join_roots, outer.joins.empty() ? 0 : 1, std::ssize(outer.joins) / 3, outer.joins);
-    step(member, ScanStep::scan_lanes, ceil_div(elements_of(member).end, lane_) - lanes.begin, 0, outer.entries);
+    const std::int64_t first_batch = lanes.size() + 2 * std::ssize(roots);
+    step(member, ScanStep::start_batches, batches_of(member), first_batch, outer.entries);
+    step(member, ScanStep::scan_lanes, ceil_div(elements_of(member).end, lane_) - lanes.begin, first_batch,
+         outer.entries);
   }
 
   std::string purpose_;

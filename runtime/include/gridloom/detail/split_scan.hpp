@@ -4,7 +4,8 @@
 /// 1. Each member totals the lanes that end in its share.
 /// 2. It sweeps up the subtrees that lie wholly among those. Entry k of its tree holds the largest that ends at lane k.
 /// 3. All gather the roots, and each joins them into the subtrees that it needs and that begin before its first lane.
-/// 4. Each lane joins one subtree for each set bit of its number, and goes through its elements.
+/// 4. Each batch of 32 lanes gets what precedes it: one subtree for each set bit of its first lane's number.
+/// 5. Each lane joins those for the other bits of its own, and goes through its elements.
 #pragma once
 
 #include <functional>
@@ -18,17 +19,20 @@ namespace gridloom::detail {
 
 /// One launch of one of those steps. Its numbers come in an array, so that all members and sizes share a kernel.
 struct ScanStep {
-  enum Kind { total_lanes, sweep, join_roots, scan_lanes };
+  enum Kind { total_lanes, sweep, join_roots, start_batches, scan_lanes };
   /// Places in `numbers`.
   enum Number : int {
     begin,  ///< Of the share, in elements.
     end,
     first_lane,  ///< The lanes that end in the share.
     end_lane,
-    amount,  ///< Of a sweep, the lanes in each subtree that it starts from. Else how many joins `list` has.
-    list,    ///< For each join: two entries and the one for its result. In step 4, for each bit: its outer subtree.
+    /// In step 2, the lanes in each subtree that it starts from. In 3, the joins. Then, the first batch's entry.
+    amount,
+    /// In step 3, for each join: two entries and the one for its result. Then, for each bit: its outer subtree's.
+    list,
   };
-  static constexpr int sweep_levels = 5;
+  /// Of one sweep, and of a batch.
+  static constexpr int levels = 5;
 
   Kind kind;
   std::int64_t points;
@@ -60,6 +64,7 @@ class SplitScan {
       case ScanStep::total_lanes: return run([&](const IndexValue& point) { total_lane(point); });
       case ScanStep::sweep: return run([&](const IndexValue& point) { sweep(point); });
       case ScanStep::join_roots: return run([&](const IndexValue& /*point*/) { join_roots(); });
+      case ScanStep::start_batches: return run([&](const IndexValue& point) { start_batch(point); });
       case ScanStep::scan_lanes: return run([&](const IndexValue& point) { scan_lane_at(point); });
     }
   }
@@ -84,7 +89,8 @@ class SplitScan {
   [[nodiscard]] IndexValue start_of(const IndexValue& point) const {
     return (number(ScanStep::first_lane) + point) * constant(lane_length) - number(ScanStep::begin);
   }
-  Value<V> read(const IndexValue& start, const IndexValue& k) const {
+  Value<V> read(const IndexValue& start, const IndexValue& k, bool is_whole) const {
+    if (is_whole) return as_value(in_[start + k]);
     Var<V> value = V{};
     if_(start + k < constant(0), [&] { value = as_value(head_[k]); }).else_([&] { value = as_value(in_[start + k]); });
     return value;
@@ -97,19 +103,23 @@ class SplitScan {
 
   void total_lane(const IndexValue& point) const {
     const IndexValue start = start_of(point);
-    Var<V> total = read(start, constant(0));
-    for_(constant(1), constant(lane_length), [&](const IndexValue& k) { total = joined(total, read(start, k)); });
-    tree_[point] = total;
+    const auto add_up = [&](bool is_whole) {
+      Var<V> total = read(start, constant(0), is_whole);
+      for_(constant(1), constant(lane_length),
+           [&](const IndexValue& k) { total = joined(total, read(start, k, is_whole)); });
+      tree_[point] = total;
+    };
+    if_(start >= constant(0), [&] { add_up(true); }).else_([&] { add_up(false); });
   }
 
   void sweep(const IndexValue& point) const {
     const IndexValue first = number(ScanStep::first_lane);
     const IndexValue lanes = number(ScanStep::end_lane) - first;
-    const IndexValue width = number(ScanStep::amount) << constant(ScanStep::sweep_levels);
+    const IndexValue width = number(ScanStep::amount) << constant(ScanStep::levels);
     const IndexValue start = (first / width + point) * width - first;
-    for_(constant(ScanStep::sweep_levels), [&](const IndexValue& level) {
+    for_(constant(ScanStep::levels), [&](const IndexValue& level) {
       const IndexValue side = number(ScanStep::amount) << level;
-      for_(constant(1 << (ScanStep::sweep_levels - 1)) >> level, [&](const IndexValue& pair) {
+      for_(constant(1 << (ScanStep::levels - 1)) >> level, [&](const IndexValue& pair) {
         const IndexValue left = start + pair * (side + side);
         const IndexValue last = left + side + side - constant(1);
         if_((left >= constant(0)) & (last < lanes), [&] { tree_[last] = joined(tree_[last - side], tree_[last]); });
@@ -124,36 +134,58 @@ class SplitScan {
     });
   }
 
-  void scan_lane_at(const IndexValue& point) const {
+  /// `value` after what precedes a lane, which for an inclusive scan's first is nothing.
+  Value<V> after(const Value<V>& prefix, const IndexValue& lane, const Value<V>& value) const {
+    if (initial_ != nullptr) return joined(prefix, value);
+    Var<V> result = value;
+    if_(lane != constant(0), [&] { result = joined(prefix, value); });
+    return result;
+  }
+
+  /// What precedes a lane, from what precedes one whose number has only the upper of its bits.
+  Value<V> prefix_of(const IndexValue& lane, const IndexValue& earlier, const Value<V>& before_that) const {
     const IndexValue first = number(ScanStep::first_lane);
-    const IndexValue lane = first + point;
-    Var<V> prefix = initial_ != nullptr ? *initial_ : V{};
-    Var<bool> has_prefix = constant(initial_ != nullptr);
-    const auto after_prefix = [&](const Value<V>& value) {
-      Var<V> result = value;
-      if_(has_prefix, [&] { result = joined(prefix, value); });
-      return Value<V>(result);
-    };
-    Var<std::int64_t> passed = constant(0);
+    Var<V> prefix = before_that;
+    Var<std::int64_t> passed = earlier;
     while_([&] { return passed != lane; },
            [&] {
              const IndexValue bit = constant(63) - countl_zero(cast<std::uint64_t>(lane - passed));
              const IndexValue next = passed + (constant(std::int64_t{1}) << bit);
-             prefix = after_prefix(tree_[select(passed >= first, next - first - constant(1), listed(bit))]);
-             has_prefix = constant(true);
+             prefix = after(prefix, passed, tree_[select(passed >= first, next - first - constant(1), listed(bit))]);
              passed = next;
            });
+    return prefix;
+  }
+
+  void start_batch(const IndexValue& point) const {
+    const IndexValue batch = (number(ScanStep::first_lane) >> constant(ScanStep::levels)) + point;
+    tree_[number(ScanStep::amount) + point] =
+        prefix_of(batch << constant(ScanStep::levels), constant(0), initial_ != nullptr ? *initial_ : V{});
+  }
+
+  void scan_lane_at(const IndexValue& point) const {
+    const IndexValue lane = number(ScanStep::first_lane) + point;
+    const IndexValue batch = lane >> constant(ScanStep::levels);
+    const IndexValue entry =
+        number(ScanStep::amount) + batch - (number(ScanStep::first_lane) >> constant(ScanStep::levels));
+    const Value<V> prefix = prefix_of(lane, batch << constant(ScanStep::levels), tree_[entry]);
     const IndexValue start = start_of(point);
     const IndexValue left = number(ScanStep::end) - number(ScanStep::begin) - start;
-    Var<V> running = V{};
-    Var<V> result = prefix;
-    for_(select(left < constant(lane_length), left, constant(std::int64_t{lane_length})), [&](const IndexValue& k) {
-      const Value<V> element = read(start, k);
-      const Value<V> before = result;
-      if_(k == constant(0), [&] { running = element; }).else_([&] { running = joined(running, element); });
-      result = after_prefix(running);
-      if_(start + k >= constant(0), [&] { write(start + k, initial_ != nullptr ? before : Value<V>(result)); });
-    });
+    const auto go_through = [&](const auto& count, bool is_whole) {
+      Var<V> running = read(start, constant(0), is_whole);
+      const auto give = [&](const IndexValue& k, const Value<V>& result) {
+        if_(is_whole ? constant(true) : start + k >= constant(0), [&] { write(start + k, result); });
+      };
+      give(constant(0), initial_ != nullptr ? prefix : after(prefix, lane, running));
+      for_(constant(1), count, [&](const IndexValue& k) {
+        const Value<V> before = running;
+        running = joined(running, read(start, k, is_whole));
+        give(k, after(prefix, lane, initial_ != nullptr ? before : Value<V>(running)));
+      });
+    };
+    if_((start >= constant(0)) & (left >= constant(lane_length)), [&] {
+      go_through(constant(lane_length), true);
+    }).else_([&] { go_through((min)(left, constant(std::int64_t{lane_length})), false); });
   }
 
   const ScanStep& step_;
