@@ -1,8 +1,10 @@
 /// \file
-/// A stencil that is bound by arithmetic, on all ranks and on the first alone, in turns. For one core a rank:
+/// A stencil that is bound by arithmetic, on all ranks and on the first alone, in turns, and what a sort sends and
+/// holds. For one core a rank:
 ///
 ///     POCL_MAX_PTHREAD_COUNT=1 mpirun -n 2 gridloom_bench_mpi
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -48,8 +50,55 @@ void meet() {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
 }
 
-bool measure() {
-  const DeviceGroup group = mpi::group(MPI_COMM_WORLD);
+std::int64_t peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024;
+}
+
+/// It comes first, since a process's peak of memory cannot be reset.
+bool measure_sort(const DeviceGroup& group) {
+  const int rank = group.local_members().front();
+  const auto fill = [](const PartitionedArray<std::int64_t>& keys, std::int64_t divisor, std::int64_t noise) {
+    const std::int64_t n = keys.size();
+    parallel_for(n, [&](auto i) { keys[i] = (n - i) / divisor + (cast<std::int64_t>(random_bits(1, i)) & noise); });
+  };
+  // The compiler's memory is not the sort's.
+  for (const std::int64_t n : {5003, 100'003}) {
+    const PartitionedArray<std::int64_t> few(group, n);
+    fill(few, n, n);
+    sort(few);
+  }
+  const std::int64_t resident = peak_resident_bytes();
+  const PartitionedArray<std::int64_t> keys(group, std::int64_t{group.size()} << 24);
+  const auto share = static_cast<double>(keys.rows(rank).size() * 8);
+  bool sorted = true;
+  for (const auto& [name, divisor, noise] :
+       {std::tuple("random", INT64_MAX, INT64_MAX), std::tuple("reversed", std::int64_t{1}, std::int64_t{0}),
+        std::tuple("two different", INT64_MAX, std::int64_t{1}), std::tuple("equal", INT64_MAX, std::int64_t{0})}) {
+    fill(keys, divisor, noise);
+    const std::int64_t bytes = group.bytes_sent();
+    const std::int64_t messages = group.messages_sent();
+    sort(keys);
+    group.wait();
+    std::array most{static_cast<double>(group.bytes_sent() - bytes) / share,
+                    static_cast<double>(group.messages_sent() - messages),
+                    static_cast<double>(memory_usage(group.device()).peak_used_bytes) / share,
+                    static_cast<double>(peak_resident_bytes() - resident) / share};
+    MPI_Allreduce(MPI_IN_PLACE, most.data(), 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    const std::vector<std::int64_t> seam =
+        keys.to_vector(keys.rows(0).end - 1000, std::min(keys.size(), keys.rows(0).end + 1000));
+    sorted = sorted && std::is_sorted(seam.begin(), seam.end());
+    if (rank != 0) continue;
+    fmt::print(
+        "a sort of {} keys sends {:.5f} shares in {} messages; peaks of {:.2f} shares on the device, {:.2f} in the "
+        "process, target 3{}\n",
+        name, most[0], most[1], most[2], most[3], sorted ? "" : " WRONG RESULT");
+  }
+  return sorted;
+}
+
+bool measure(const DeviceGroup& group) {
   const bool first = group.local_members().front() == 0;
   Field split(group);
   const std::int64_t held = memory_usage(group.device()).used_bytes;
@@ -83,7 +132,9 @@ bool measure() {
 int main(int argc, char** argv) try {
   int thread_level = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_level);
-  const bool right = measure();
+  const DeviceGroup group = mpi::group(MPI_COMM_WORLD);
+  const bool sorted = measure_sort(group);
+  const bool right = measure(group) && sorted;
   MPI_Finalize();
   return right ? 0 : 1;
 } catch (const std::exception& error) {

@@ -325,6 +325,105 @@ TEST_CASE("a block sends one message to each neighbour that reads it, while its 
   CHECK_SAME(out.to_vector(), std::vector(3375, 6.0f));
 }
 
+TEST_CASE("one of 4096 members plans only for its own neighbours") {
+  /// Stands in for all other ranks, whose halos are always fresh.
+  struct Alone : detail::Transport {
+    void move(std::string_view /*purpose*/, std::span<detail::Move> moves) override {
+      count = std::ssize(moves);
+      for (detail::Move& each : moves) each.skipped = true;
+    }
+    std::int64_t count = 0;
+  };
+  auto transport = std::make_unique<Alone>();
+  const Alone& alone = *transport;
+  std::vector<std::optional<Device>> members(4096);
+  members[1234] = default_device();
+  const DeviceGroup group(std::make_shared<detail::Group>(members, std::vector(4096, 1.0), std::move(transport)));
+  const Volume in(group, {128, 128, 128}, Halo{1}, Blocks{16, 16, 16});
+  stencil(in, Volume(group, in.shape(), {}, Blocks{16, 16, 16}), 1, Boundary::wrap,
+          [](auto w) { return w(w(0, 0, 0) > 0, w(0, 0, 0) > 1, w(0, 0, 0) > 2); });
+  CHECK(alone.count == 2 * 26);
+  CHECK(group.bytes_sent() == (10 * 10 * 10 - 8 * 8 * 8) * 4);
+}
+
+TEST_CASE("no sequence of writes and reads meets a stale halo", "[.][sweep][blocks]") {
+  const std::uint64_t seed = GENERATE(from_range(test::seeds("1-40")));
+  INFO("seed " << seed);
+  std::mt19937_64 random(seed);
+  const auto below = [&](std::int64_t end) {
+    return static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(end));
+  };
+  const auto one_of = [&](const auto& all) { return all[random() % all.size()]; };
+  const DeviceGroup group = one_of(test::groups_on_one_device());
+  const Blocks blocks =
+      one_of(std::array{Blocks(), one_of(test::all_blocks(group, 2)), one_of(test::all_blocks(group, 3))});
+  HostVolume host({1 + below(9), 1 + below(9), 1 + below(9)});
+  const Shape& shape = host.shape;
+  INFO(to_string(shape) << " in " << to_string(blocks.counts));
+  const Volume u(group, shape, host.values, Halo{2}, blocks);
+  const Volume out(group, shape, {}, blocks);
+  const auto add_one = [&](const Space& points) {
+    host.values = tabulate_volume(shape, [&](auto z, auto y, auto x) {
+      const auto has = [&](int axis, std::int64_t k) { return k >= points[axis].begin && k < points[axis].end; };
+      return host(z, y, x) + (has(0, z) && has(1, y) && has(2, x) ? 1.0f : 0.0f);
+    });
+  };
+  for (int step = 0; step < 30; ++step) {
+    const std::int64_t action = below(6);
+    INFO("step " << step << ", action " << action);
+    const auto run = [&](const std::function<void()>& call) { below(4) == 0 ? capture(call).run().wait() : call(); };
+    if (action == 0) {
+      const auto some = [&](int axis) { return Range{below(shape[axis]), shape[axis] - below(shape[axis])}; };
+      const Space points{some(0), some(1), some(2)};
+      run([&] { parallel_for(points, [&](auto z, auto y, auto x) { u(z, y, x) += 1; }); });
+      add_one(points);
+    } else if (action == 1) {
+      const auto member = static_cast<int>(below(group.size()));
+      if (std::count(group.local_members().begin(), group.local_members().end(), member) != 0) {
+        for (float& value : u.share(member).host()) value += 1;
+      }
+      add_one({u.rows(member), u.indices(member, 1), u.indices(member, 2)});
+    } else {
+      host.rule = static_cast<Boundary::Rule>(below(4));
+      const auto around =
+          host.rule == Boundary::Rule::constant ? u.anywhere(Boundary::constant(7)) : u.anywhere(Boundary{host.rule});
+      const std::array offsets{below(5) - 2, below(5) - 2, below(5) - 2};
+      const auto read = [&](const auto& from, auto z, auto y, auto x) {
+        return action == 2 ? from(shape[0] - 1 - z, y / 2 + offsets[1], x)
+                           : from(z + offsets[0], y + offsets[1], x + offsets[2]);
+      };
+      run([&] { parallel_for(shape, [&](auto z, auto y, auto x) { out(z, y, x) = read(around, z, y, x); }); });
+      REQUIRE(out.to_vector() == tabulate_volume(shape, [&](auto z, auto y, auto x) { return read(host, z, y, x); }));
+    }
+  }
+}
+
+TEST_CASE("blocks take every form of reduction, and any rank and size of element", "[.][sweep][blocks]") {
+  ON_GROUPS_OF_ONE_DEVICE();
+  const Shape shape{9, 10, 7, 3};
+  const std::vector<std::uint8_t> values = test::random_values<std::uint8_t>(shape.size());
+  for (const Blocks& blocks : test::all_blocks(group, 3)) {
+    const PartitionedArray<std::uint8_t, 4> x(group, shape, values, Halo{1}, blocks);
+    const PartitionedArray<double, 4> y(group, shape, {}, blocks);
+    CHECK(x(8, 3, 6, 1) == values[((8 * 10 + 3) * 7 + 6) * 3 + 1]);
+    CHECK(dot(x, x) == std::inner_product(values.begin(), values.end(), values.begin(), std::uint64_t{0}));
+    CHECK(argmax(x)->index == std::max_element(values.begin(), values.end()) - values.begin());
+    parallel_for(Space{Range{1, 9}, 9, Range{1, 7}, 3},
+                 [&](auto i, auto j, auto k, auto c) { y(i, j, k, c) = x(i - 1, j + 1, k - 1, 2 - c) / 7.0; });
+    std::vector<double> expected(values.size());
+    std::vector<std::uint64_t> sums(9 * 7 * 3);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (k >= 210 && k / 21 % 10 != 9 && k % 21 >= 3) expected[k] = values[k - 210 + 21 - 3 + 2 - 2 * (k % 3)] / 7.0;
+      sums[k / 210 * 21 + k % 21] += values[k];
+    }
+    CHECK_SAME(y.to_vector(), expected);
+    CHECK(sum(y) == test::sum_in_fixed_order(expected));
+    CHECK_SAME(sum(x, Axis{1}).to_vector(), sums);
+    const auto element = [&](auto i, auto j, auto k, auto c) { return x(i, j, k, c); };
+    CHECK_SAME(fold(shape, std::uint64_t{0}, element, std::plus(), Axis{1}).to_vector(), sums);
+  }
+}
+
 TEST_CASE("what cannot work on blocks is refused, and the group goes on", "[ranks]") {
   const DeviceGroup group = test::groups_on_one_device()[1];
   const int size = group.size();
@@ -346,7 +445,7 @@ TEST_CASE("what cannot work on blocks is refused, and the group goes on", "[rank
   CHECK_REFUSED(loop([&](auto r, auto c) { v(r, c) = u.anywhere()(r, c); }), ArgumentError, "call it before");
   CHECK_REFUSED(parallel_for(6, [&](auto r) { u(r, 0) = 1; }), ArgumentError, "2 axes", "has 1");
   const auto around = u.anywhere(Boundary::wrap);
-  CHECK_REFUSED(loop([&](auto r, auto c) { v(r, c) = around(r - 2, c); }), ArgumentError, "out of range");
+  CHECK_REFUSED(loop([&](auto r, auto c) { v(r, c) = around(r - 2, c); }), ArgumentError, "out of range", "the halo");
   CHECK_REFUSED(around(0, 0), ArgumentError, "for lambdas");
   CHECK_REFUSED(stencil(u, v, 2, Boundary::wrap, [](auto w) { return w(0, -2); }), ArgumentError, "axis 1", "Halo{2}");
   const auto store_to_input = [&](auto w, auto r, auto c) { return u(r, c) = w(0, 0); };

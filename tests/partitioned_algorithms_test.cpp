@@ -260,6 +260,63 @@ TEST_CASE("a partitioned sort has a place for NaN, and under a bad comparison lo
   CHECK_SAME(in_order(mixed, stable_order(mixed, by_bits)), in_order(values, stable_order(values, by_bits)));
 }
 
+TEST_CASE("the other forms and types give what one device does", "[.][sweep][blocks]") {
+  ON_EACH_GROUP();
+  for (const std::int64_t n : {0, 1, 3, 4099}) {
+    INFO(n);
+    const Shape shape{n, 3};
+    const std::vector<double> reals = test::random_values<double>(3 * n);
+    const std::vector<std::int8_t> bytes = test::random_values<std::int8_t>(3 * n);
+    const auto run = [&](const auto& make_array) {
+      std::vector<std::vector<double>> results;
+      const auto keep = [&](const auto& array) {
+        const auto values = array.to_vector();
+        results.emplace_back(values.begin(), values.end());
+      };
+      const auto x = make_array(std::integral_constant<int, 2>(), shape, reals);
+      const auto line = make_array(std::integral_constant<int, 1>(), 3 * n, reals);
+      const auto small = make_array(std::integral_constant<int, 1>(), 3 * n, bytes);
+      const auto halves =
+          make_array(std::integral_constant<int, 1>(), 3 * n, std::vector<half>(bytes.begin(), bytes.end()));
+      keep(histogram(x, x, 7));
+      keep(histogram(line, line, Array<float>{-3, 0, 0.5f, 90}));
+      keep(histogram(halves, {-100.0, 0.0, 3.0}));
+      keep(unique(small, [](auto a, auto b) { return a / 64 == b / 64; }));
+      keep(argsort(line, [](auto a, auto b) { return abs(a) < abs(b); }));
+      sort(small, Order::descending);
+      keep(run_lengths(small).values);
+      keep(reduce_by_key(small, line).values);
+      keep(reduce_by_key(small, line, [](auto a, auto b) { return max(a, b); }).values);
+      inclusive_scan(halves, halves);
+      keep(halves);
+      exclusive_scan(line, line, 1, [](auto a, auto b) -> Value<double> {
+        if (a > b) return a;
+        return b;
+      });
+      keep(line);
+      inclusive_scan(small, line, Axis{0});
+      keep(line);
+      inclusive_scan(x, line);
+      keep(line);
+      exclusive_scan(x, x, 0.5, Axis{0});
+      keep(x);
+      sort(x, Axis{0}, Order::descending);
+      keep(x);
+      return results;
+    };
+    const auto split = run([&]<class T>(auto rank, const Shape& extents, const std::vector<T>& values) {
+      return PartitionedArray<T, rank()>(group, extents, values);
+    });
+    const auto whole = run([]<class T>(auto rank, const Shape& extents, const std::vector<T>& values) {
+      return Array<T, rank()>(extents, values);
+    });
+    for (std::size_t k = 0; k < whole.size(); ++k) {
+      INFO("result " << k);
+      CHECK_SAME(split[k], whole[k]);
+    }
+  }
+}
+
 TEST_CASE("a partitioned algorithm refuses bad input on every rank, and the group goes on", "[ranks]") {
   const DeviceGroup group = test::groups_on_one_device()[1];
   const PartitionedArray<int> x(group, 10);

@@ -1,5 +1,7 @@
 /// \file
 /// Lambdas, kernels and stencils over partitioned arrays.
+#include <algorithm>
+
 #include <gridloom/kernel.hpp>
 #include <gridloom/parallel_for.hpp>
 #include <gridloom/partitioned_algorithms.hpp>
@@ -55,7 +57,18 @@ Event run_stencil_on_rows(Recording& recording, const StencilCall& call, const R
 }  // namespace
 
 Event launch_partitioned_loop(Recording& recording, const Space& space, const LambdaOptions& options) {
-  check_known_indices(recording, space);
+  try {
+    check_known_indices(recording, space);
+  } catch (const ArgumentError& error) {
+    const auto has_margin = [](const BoundArray& array) {
+      return array.partitioned && margin_of(*array.partitioned) != 0;
+    };
+    if (std::none_of(recording.arrays.begin(), recording.arrays.end(), has_margin)) throw;
+    throw ArgumentError(
+        formatted("{}. If that is of an anywhere() with a boundary, both numbers include the halo, beyond "
+                  "which it cannot be read",
+                  error.what()));
+  }
   return run_on_members(recording, space, options);
 }
 
