@@ -165,12 +165,6 @@ TEST_CASE("loops and reductions in blocks have one device's bits", "[ranks]") {
       CHECK(test::bits(total) == test::bits(test::sum_in_fixed_order(terms)));
       CHECK_SAME(u.to_vector(), expected);
       CHECK(test::bits(sum(u)) == test::bits(test::sum_in_fixed_order(expected)));
-      if (test::over_mpi()) continue;
-      std::int64_t positive = 0;
-      // Integers may be added in any order, so no element but those of one tile travels.
-      CHECK(bytes_during(group, [&] { positive = count_if(u, [](auto v) { return v > 0; }); }) < 8 * 1024 * 3);
-      CHECK(positive == std::count_if(expected.begin(), expected.end(), [](float v) { return v > 0; }));
-      if (!u.empty()) CHECK(max_value(u) == *std::max_element(expected.begin(), expected.end()));
     }
   }
 }
@@ -406,6 +400,12 @@ TEST_CASE("blocks take every form of reduction, and any rank and size of element
     const PartitionedArray<std::uint8_t, 4> x(group, shape, values, Halo{1}, blocks);
     const PartitionedArray<double, 4> y(group, shape, {}, blocks);
     CHECK(x(8, 3, 6, 1) == values[((8 * 10 + 3) * 7 + 6) * 3 + 1]);
+    // Integers may be added in any order, so no more than a tile travels from each member.
+    const PartitionedArray<std::uint8_t, 3> large(group, {64, 64, 64}, {}, blocks);
+    large.fill(2);
+    CHECK(bytes_during(group, [&] { CHECK(count_if(large, [](auto v) { return v == 2; }) == large.size()); }) <
+          group.size() * 1100 * 8);
+    CHECK(bytes_during(group, [&] { CHECK(max_value(large) == 2); }) < group.size() * 1100 * 8);
     CHECK(dot(x, x) == std::inner_product(values.begin(), values.end(), values.begin(), std::uint64_t{0}));
     CHECK(argmax(x)->index == std::max_element(values.begin(), values.end()) - values.begin());
     parallel_for(Space{Range{1, 9}, 9, Range{1, 7}, 3},
