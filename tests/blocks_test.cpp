@@ -1,5 +1,7 @@
 // Arrays that are split along several axes, reads through anywhere(), and which halos travel.
-// The cases tagged [ranks] also run over MPI.
+// The cases tagged [ranks] also run over MPI. Those tagged [members] can too, but take longer:
+//
+//     GRIDLOOM_TEST_MPI=1 mpirun -n 4 gridloom_tests '[members]'
 #include <gridloom/interop.hpp>
 
 #include "cluster/group.hpp"
@@ -145,7 +147,7 @@ TEST_CASE("an image of structs in blocks goes through a stencil whose offsets on
   CHECK(sent == (2 * 2 * 9 + 2 * 7 + 4 * 2) * 8);
 }
 
-TEST_CASE("loops and reductions in blocks have one device's bits", "[ranks]") {
+TEST_CASE("loops and reductions in blocks have one device's bits", "[members]") {
   ON_GROUPS_OF_ONE_DEVICE();
   for (const Blocks& blocks : test::all_blocks(group, 2)) {
     for (const Shape& shape : {Shape{23, 31, 3}, Shape{1, 1, 1}, Shape{0, 4, 2}}) {
@@ -169,7 +171,7 @@ TEST_CASE("loops and reductions in blocks have one device's bits", "[ranks]") {
   }
 }
 
-TEST_CASE("anywhere() serves restriction, prolongation and a sparse product", "[ranks]") {
+TEST_CASE("anywhere() serves restriction, prolongation and a sparse product", "[members]") {
   ON_GROUPS_OF_ONE_DEVICE();
   const auto restricted = [](const auto& fine, auto z, auto y, auto x) {
     return fine(2 * z - 1, 2 * y + 2, 2 * x) + 2 * fine(2 * z + 2, 2 * y, 2 * x - 1);
@@ -340,7 +342,7 @@ TEST_CASE("one of 4096 members plans only for its own neighbours") {
   CHECK(group.bytes_sent() == (10 * 10 * 10 - 8 * 8 * 8) * 4);
 }
 
-TEST_CASE("no sequence of writes and reads meets a stale halo", "[.][sweep][blocks]") {
+TEST_CASE("no sequence of writes and reads meets a stale halo", "[.][sweep][members]") {
   const std::uint64_t seed = GENERATE(from_range(test::seeds("1-40")));
   INFO("seed " << seed);
   std::mt19937_64 random(seed);
@@ -392,7 +394,7 @@ TEST_CASE("no sequence of writes and reads meets a stale halo", "[.][sweep][bloc
   }
 }
 
-TEST_CASE("blocks take every form of reduction, and any rank and size of element", "[.][sweep][blocks]") {
+TEST_CASE("blocks take every form of reduction, and any rank and size of element", "[.][sweep][members]") {
   ON_GROUPS_OF_ONE_DEVICE();
   const Shape shape{9, 10, 7, 3};
   const std::vector<std::uint8_t> values = test::random_values<std::uint8_t>(shape.size());

@@ -99,6 +99,15 @@ TEST_CASE("one rank's failure reaches every rank with its message", "[.][ranks]"
   CHECK_REFUSED(PartitionedArray<float>(group, 3).to_vector(), Error, "failed before", "largest allocation");
 }
 
+TEST_CASE("no rank waits in a sort for one whose comparison has failed", "[.][ranks]") {
+  const DeviceGroup group = mpi::group(MPI_COMM_WORLD);
+  const auto less = [](auto a, auto b) {
+    if (world(MPI_Comm_rank) == 0) throw Error("no comparison here");
+    return a < b;
+  };
+  CHECK_REFUSED(sort(PartitionedArray<int>(group, group.size()), less), Error, "no comparison here");
+}
+
 TEST_CASE("ranks that make different calls are told so", "[.][ranks]") {
   if (world(MPI_Comm_size) == 1) return;
   const bool first = world(MPI_Comm_rank) == 0;

@@ -1,4 +1,4 @@
-// Scans, selections, histograms and sorts of partitioned arrays. The cases tagged [ranks] also run over MPI.
+// Scans, selections, histograms and sorts of partitioned arrays. The tags are as in blocks_test.cpp.
 #include <optional>
 
 #include "support/groups.hpp"
@@ -112,7 +112,7 @@ TEST_CASE("a partitioned scan keeps its operands' order, in blocks too") {
   CHECK_SAME(x.to_vector(), steps);
 }
 
-TEST_CASE("partitioned lines are scanned and sorted along any axis", "[.][sweep][blocks]") {
+TEST_CASE("partitioned lines are scanned and sorted along any axis", "[.][sweep][members]") {
   const DeviceGroup group = test::groups_on_one_device()[1];
   const std::vector<int> values = awkward_keys(5, 7 * 5);
   for (const Blocks& blocks : {Blocks(), Blocks{3, 2}}) {
@@ -154,7 +154,7 @@ TEST_CASE("partitioned selections keep their order, and are split as new arrays 
   }
 }
 
-TEST_CASE("a run of keys may span several members", "[.][sweep][blocks]") {
+TEST_CASE("a run of keys may span several members", "[.][sweep][members]") {
   const DeviceGroup group = test::groups_on_one_device()[1];
   for (const int n : {0, 1, 200}) {
     std::vector<int> keys;
@@ -191,7 +191,7 @@ TEST_CASE("a partitioned histogram counts every element once, and sends only bin
   }
 }
 
-TEST_CASE("a partitioned histogram adds weights, and names a bad one", "[.][sweep][blocks]") {
+TEST_CASE("a partitioned histogram adds weights, and names a bad one", "[.][sweep][members]") {
   ON_GROUPS_OF_ONE_DEVICE();
   std::vector<float> weights;
   std::vector<float> totals(3);
@@ -251,7 +251,7 @@ TEST_CASE("a member holds under three times its share while it sorts", "[ranks]"
   }
 }
 
-TEST_CASE("a partitioned sort has a place for NaN, and under a bad comparison loses nothing", "[.][sweep][blocks]") {
+TEST_CASE("a partitioned sort has a place for NaN, and under a bad comparison loses nothing", "[.][sweep][members]") {
   const DeviceGroup group = test::groups_on_one_device()[1];
   std::vector<float> values = test::random_values<float>(501);
   for (std::size_t k = 0; k < values.size(); k += 3) values[k] = std::array{NAN, 0.0f, -0.0f, -NAN}.at(k % 4);
@@ -264,7 +264,7 @@ TEST_CASE("a partitioned sort has a place for NaN, and under a bad comparison lo
   CHECK_SAME(in_order(mixed, stable_order(mixed, by_bits)), in_order(values, stable_order(values, by_bits)));
 }
 
-TEST_CASE("the other forms and types give what one device does", "[.][sweep][blocks]") {
+TEST_CASE("the other forms and types give what one device does", "[.][sweep][members]") {
   ON_EACH_GROUP();
   for (const std::int64_t n : {0, 1, 3, 4099}) {
     INFO(n);
