@@ -124,6 +124,7 @@ TEST_CASE("partitioned lines are scanned and sorted along any axis", "[.][sweep]
     CHECK_SAME(sums.to_vector(), expected);
     sort_by_key(x, sums, Axis{-1});
     std::vector<std::pair<int, int>> by_row;
+    by_row.reserve(values.size());
     for (const int value : values) by_row.emplace_back(by_row.size() / 5, value);
     const std::vector<int> order = stable_order(by_row, std::less());
     CHECK_SAME(x.to_vector(), in_order(values, order));

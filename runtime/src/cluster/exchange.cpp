@@ -6,9 +6,8 @@
 #include "stream/capture.hpp"
 
 namespace gridloom::detail {
-namespace {
 
-/// The parcels of a shipment between two members.
+/// The parcels of one message.
 struct Consignment {
   const Shipment* shipment;
   std::span<const Parcel> parcels;
@@ -35,8 +34,6 @@ struct Consignment {
   }
 };
 
-}  // namespace
-
 class Exchange::State {
  public:
   State(std::shared_ptr<Group> group, std::string purpose, std::vector<Shipment> shipments)
@@ -49,7 +46,7 @@ class Exchange::State {
       };
       std::stable_sort(parcels.begin(), parcels.end(), goes_before);
       for (auto first = parcels.begin(), end = first; first != parcels.end(); first = end) {
-        end = std::upper_bound(first, parcels.end(), *first, goes_before);
+        end = shipment.bundles ? std::upper_bound(first, parcels.end(), *first, goes_before) : first + 1;
         Consignment& each = consignments_.emplace_back(Consignment{&shipment, {first, end}});
         for (const Parcel& parcel : each.parcels) each.bytes += parcel.target.size() * shipment.cell_bytes;
       }

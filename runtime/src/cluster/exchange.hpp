@@ -1,5 +1,5 @@
 /// \file
-/// Carries parcels between members, in one message for each array and pair of members.
+/// Carries parcels between members.
 #pragma once
 
 #include <memory>
@@ -20,6 +20,8 @@ struct Shipment {
   std::vector<Parcel> parcels{};
   std::optional<Beyond> beyond{};
   std::shared_ptr<HaloLedger> ledger{};  ///< If set, parcels that are fresh stay where they are.
+  /// Whether the parcels between two members share one message. Whole rows need no packing if they do not.
+  bool bundles = true;
 };
 
 /// What is launched between its two steps runs while the parcels travel. Inside a capture, each run of the graph takes

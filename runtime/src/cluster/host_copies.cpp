@@ -47,7 +47,7 @@ void download_blocks(const Partitioned& from, std::int64_t first, std::int64_t b
   std::vector<std::byte> all(to_size(parts.back()));
   for (const auto& [member, holding] : from.holdings) {
     const Region part = part_of_member(member);
-    if (part.empty() || cell == 0) continue;
+    if (part.empty()) continue;
     Region around = holding.region;
     for (std::size_t axis = 0; axis < split_axes && (axis == 0 || around.extent(axis - 1) == 1); ++axis) {
       around.begin[axis] = part.begin[axis];

@@ -114,8 +114,8 @@ Exchange Spread::plan_exchange() const {
   for (const auto& [array, reach, written, strays, beyond] : uses_) {
     if (reach.empty() || (group().size() == 1 && !beyond)) continue;
     purpose += formatted(", {} deep of {}", std::max(reach.below(0), reach.above(0)), array->name);
-    Shipment& shipment = shipments.emplace_back(
-        Shipment{array->holdings, array->holdings, array->cell_bytes(), {}, beyond, array->ledger});
+    Shipment& shipment = shipments.emplace_back(Shipment{
+        array->holdings, array->holdings, array->cell_bytes(), {}, beyond, array->ledger, array->is_in_blocks()});
     for (const Wants& wants : reach.halos(array->division, strays ? Space(array->shape) : space_, array->axes))
       plan_parcels(array->division, array->division, wants, rule_of(beyond), group().local, shipment.parcels);
   }
