@@ -115,7 +115,7 @@ TEST_CASE("a partitioned scan keeps its operands' order, in blocks too") {
 TEST_CASE("partitioned lines are scanned and sorted along any axis", "[.][sweep][members]") {
   const DeviceGroup group = test::groups_on_one_device()[1];
   const std::vector<int> values = awkward_keys(5, 7 * 5);
-  for (const Blocks& blocks : {Blocks(), Blocks{3, 2}}) {
+  for (const Blocks& blocks : {Blocks(), balanced_blocks(group, {7, 5})}) {
     const PartitionedArray<int, 2> x(group, {7, 5}, values, {}, blocks);
     const PartitionedArray<int, 2> sums(group, {7, 5});
     inclusive_scan(x, sums, Axis{0});

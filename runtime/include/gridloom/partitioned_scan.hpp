@@ -47,12 +47,21 @@ Event scan_partitioned(const char* what, const PartitionedArray<T, Rank>& in, co
   }
 }
 
+/// What a segmented scan carries: how many runs of equal keys have begun, and the join of the latest so far. Its size
+/// gives the scan the lanes that reduce_by_key() has on one device.
+template <class V>
+struct OpenRun {
+  std::int64_t begun;
+  V value;
+};
+GRIDLOOM_STRUCT_TEMPLATE_(OpenRun<T>, begun, value);
+
 /// Joins `term(i)` over each run of equal keys, as join_runs() does.
 template <class R, class K, class Term, class Join>
 PartitionedKeyedValues<K, R> join_partitioned_runs(const char* what, const PartitionedArray<K>& keys, Term term,
                                                    Join& join, CallSite site) {
   refuse_count_inside_capture(what);
-  using Run = RunSoFar<R>;
+  using Run = OpenRun<R>;
   const Equal equal{true};
   const PartitionedArray<bool> begins = mark_changes(keys, equal, -1, site);
   const PartitionedArray<Run> runs = array_like<Run>(keys);
