@@ -22,7 +22,7 @@ TABLES = {'vectors': ('sum', 'dot', 'histogram'), 'reductions': ('reduce',), 'la
           'products': ('matmul ', 'sparse '),
           'graphs': ('graph ',), 'orders': ('order ',), 'math': ('math ',), 'views': ('axes ', 'view ', 'element ')}
 # Other uses of gridloom. Any other contender is a peer, and counts in the means.
-OWN = {'into a new array', "gridloom's sum", 'gridloom, new Segments', 'a copy', 'parallel_for', 'Array', 'in series',
+OWN = {'into a new array', "gridloom's sum", 'kept Segments', 'a copy', 'parallel_for', 'Array', 'in series',
        'two pinned copies at once', 'the default device', 'warps', 'cp_async', 'cooperative', 'group_copy',
        'direct calls', 'fused by hand', 'if_ twin', 'plain C++', 'range and Var', 'a plain loop', 'flattened twin'}
 # Peers with looser arithmetic than the job's. The tables show them, and the means leave them out.
@@ -148,6 +148,23 @@ def mean_text(ratios: Ratios) -> str:
     return ratio_text(statistics.geometric_mean(ratio for ratio, _ in ratios))
 
 
+def grid_tables(figures: Figures) -> str:
+    """For each device: a row for each algorithm, a column for each size, and in each cell a ratio for each type."""
+    tables = []
+    for device in DEVICES:
+        ratios = fastest_peers(figures, device, figures.starting('grid '))
+        if not ratios:
+            continue
+        cells = {tuple(job.split()[1:]): ratio_text(ratio) for ratio, job in ratios}
+        jobs = [job.split() for job in figures.starting('grid ') if (device, job) in figures.jobs]
+        sizes, algorithms, types = (list(dict.fromkeys(words[place] for words in jobs)) for place in (1, 2, 3))
+        rows = [[name] + [', '.join(cells.get((size, name, kind), '-') for kind in types) for size in sizes]
+                for name in algorithms]
+        tables.append(f'{table([device.upper(), *sizes], rows)}\n\nThe geometric mean is {mean_text(ratios)}, '
+                      f'and {sum(ratio < 0.8 for ratio, _ in ratios)} of {len(ratios)} cells are under 0.8.')
+    return '\n\n'.join(tables)
+
+
 def means_table(figures: Figures) -> str:
     rows = []
     for device in DEVICES:
@@ -176,7 +193,7 @@ def blocks(figures: Figures) -> dict[str, str]:
         sys.exit('These main jobs were not measured beside a peer:\n' + '\n'.join(missing))
     made = {'headline': headline(figures), 'main': main_table(figures), 'means': means_table(figures),
             'machine': '\n'.join(f'- **{device.upper()}:** {figures.names[device]}.' for device in DEVICES)}
-    left = [job for job in figures.starting('') if job not in MAIN_JOBS.values() and not job.startswith('growth ')]
+    left = [job for job in figures.starting('') if job not in MAIN_JOBS.values() and not job.startswith(('growth ', 'grid '))]
     for name, starts in TABLES.items():
         if jobs := [job for job in left if job.startswith(starts)]:
             made[name] = other_table(figures, jobs)
@@ -185,6 +202,8 @@ def blocks(figures: Figures) -> dict[str, str]:
         sys.exit('No table takes these jobs: ' + '; '.join(left))
     if figures.starting('growth '):
         made['growth'] = growth_table(figures)
+    if figures.starting('grid '):
+        made['grid'] = grid_tables(figures)
     return made
 
 

@@ -18,13 +18,13 @@ typedef struct {
     _Pragma("unroll") for (uint d = 1; d < LOOM_TEAM; d *= 2) {                                 \
       if (d < width && d < near) value = JOIN(c, value, NAME##_shuffle(value, id ^ d));         \
     }                                                                                           \
-    LOOM_JOIN_CREWS_(JOIN, field)                                                               \
+    LOOM_JOIN_SUB_GROUPS_(JOIN, field)                                                          \
     return value;                                                                               \
   }
 #if LOOM_WARPS
-#define LOOM_JOIN_CREWS_(JOIN, field)
+#define LOOM_JOIN_SUB_GROUPS_(JOIN, field)
 #else
-#define LOOM_JOIN_CREWS_(JOIN, field)                                            \
+#define LOOM_JOIN_SUB_GROUPS_(JOIN, field)                                       \
   for (uint d = near; d < width; d *= 2) {                                       \
     if ((id & (2 * d - 1)) == d) scratch->field[id] = value;                     \
     barrier(CLK_LOCAL_MEM_FENCE);                                                \

@@ -12,8 +12,8 @@ typedef struct {
 
 LOOM_DEFINE_SHUFFLE_(loom_shuffle_value, loom_value)
 
-// The levels of an up-sweep that lie within crews, for a team in which `count` work-items have a subtree.
-LOOM_INLINE loom_value loom_sweep_crews(const loom_context* c, loom_value value, uint count) {
+// The levels of an up-sweep that lie within sub-groups, for a team in which `count` work-items have a subtree.
+LOOM_INLINE loom_value loom_sweep_sub_groups(const loom_context* c, loom_value value, uint count) {
   const uint lane = loom_lane();
   LOOM_EACH(level, 5) {
     if (1u << level >= loom_shuffle_width()) continue;
@@ -30,7 +30,7 @@ LOOM_INLINE loom_value loom_sweep_crews(const loom_context* c, loom_value value,
 
 LOOM_INLINE void loom_team_sweep(const loom_context* c, local loom_value* tree, uint stride, uint count) {
   const uint lane = loom_lane();
-  const loom_value value = loom_sweep_crews(c, tree[(lane < count ? lane + 1 : 1) * stride - 1], count);
+  const loom_value value = loom_sweep_sub_groups(c, tree[(lane < count ? lane + 1 : 1) * stride - 1], count);
   if (lane < count && lane % 2 != 0) tree[(lane + 1) * stride - 1] = value;
   loom_team_barrier();
 }
@@ -57,7 +57,7 @@ LOOM_INLINE void loom_fetch_ahead(const loom_context* c, long tile) {
 // The up-sweep of a tile. Afterwards the first team may read the tile's total; the others need a barrier first.
 LOOM_INLINE void loom_sweep_tile(const loom_context* c, loom_value mine, local loom_scratch* scratch) {
   const uint id = get_local_id(0);
-  scratch->tree[id] = loom_sweep_crews(c, mine, LOOM_TEAM);
+  scratch->tree[id] = loom_sweep_sub_groups(c, mine, LOOM_TEAM);
   barrier(CLK_LOCAL_MEM_FENCE);
 #if LOOM_WARPS
   if (loom_team() == 0) loom_team_sweep(c, scratch->tree, LOOM_TEAM, LOOM_TEAMS);

@@ -94,9 +94,9 @@ LOOM_INLINE uint loom_rank_by_matching(uint digit, local loom_counter* counter) 
   const uint first = get_local_id(0) & (loom_shuffle_width() - 1) & -LOOM_SQUAD;
   const uint peers = loom_match_byte(digit) >> first & ~0u >> (32 - LOOM_SQUAD);
   const uint rank = (*counter >> LOOM_COUNT_SHIFT) + popcount(peers & ((1u << LOOM_MEMBER) - 1));
-  loom_crew_barrier();
+  loom_sub_group_barrier();
   if (peers >> LOOM_MEMBER == 1) *counter = (rank + 1) << LOOM_COUNT_SHIFT;
-  loom_crew_barrier();
+  loom_sub_group_barrier();
   return rank;
 }
 #endif

@@ -17,7 +17,7 @@ LOOM_INLINE uint loom_earlier_lanes(void) { return (1u << loom_lane()) - 1; }
 // Orders the team's accesses to local memory. With LOOM_WARPS the whole team must call it; otherwise the whole group.
 LOOM_INLINE void loom_team_barrier(void) {
 #if LOOM_WARPS
-  loom_crew_barrier();
+  loom_sub_group_barrier();
 #else
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
@@ -28,7 +28,7 @@ LOOM_INLINE void loom_team_barrier(void) {
 #define LOOM_TRANSPOSE_ROOM (LOOM_WARPS ? 1 : LOOM_GROUP)
 LOOM_INLINE uint loom_transpose_bits(uint word, local uint* room) {
   const uint lane = loom_lane(), width = loom_shuffle_width();
-  // Shuffles transpose each square of a crew's width.
+  // Shuffles transpose each square of a sub-group's width.
   LOOM_EACH(level, 5) {
     const uint d = 1 << level, low = ~0u / ((1u << d) + 1);
     if (d >= width) continue;

@@ -1,13 +1,13 @@
 // What neighbouring work-items can do together through registers. It has a form for NVIDIA's PTX, for AMD's built-ins,
 // and for the sub-group extensions of Khronos and Intel. Without any, the width is 1, and callers use local memory.
 //
-// A crew is an aligned run of loom_shuffle_width() work-items: a power of two, and at most 32.
-//   loom_shuffle_word(word, lane)  the word of that member of the crew, counted modulo the width
+// Here a sub-group is an aligned run of loom_shuffle_width() work-items: a power of two, and at most 32.
+//   loom_shuffle_word(word, lane)  the word of that member of the sub-group, counted modulo the width
 //   loom_ballot(condition)         a bit for each member in which it holds; only if LOOM_BALLOTS
-//   loom_crew_barrier()            orders the crew's accesses to local memory; only if the width is above 1
+//   loom_sub_group_barrier()       orders the sub-group's accesses to local memory; only if the width is above 1
 //
-// The whole work-group must make these calls, unless LOOM_WARPS. Crews are then warps of 32, which can each go their
-// own way. So can any aligned run of `lanes` in a warp, with loom_shuffle_among() and loom_barrier_among().
+// The whole work-group must make these calls, unless LOOM_WARPS. Sub-groups are then warps of 32, which can each go
+// their own way. So can any aligned run of `lanes` in a warp, with loom_shuffle_among() and loom_barrier_among().
 #ifndef LOOM_SUB_GROUP_CL
 #define LOOM_SUB_GROUP_CL
 
@@ -70,7 +70,7 @@ LOOM_INLINE uint loom_ballot(uint condition) {
 #define LOOM_BALLOTS 1
 LOOM_INLINE uint loom_shuffle_width(void) { return 32; }
 LOOM_INLINE uint loom_shuffle_word(uint word, uint lane) { return loom_shuffle_among(word, lane, 32); }
-LOOM_INLINE void loom_crew_barrier(void) { loom_barrier_among(32); }
+LOOM_INLINE void loom_sub_group_barrier(void) { loom_barrier_among(32); }
 
 #elif LOOM_SHUFFLES && (defined(cl_intel_subgroups) || defined(cl_khr_subgroup_shuffle))
 
@@ -87,7 +87,7 @@ LOOM_INLINE uint loom_shuffle_word(uint word, uint lane) {
   return sub_group_shuffle(word, source);
 #endif
 }
-LOOM_INLINE void loom_crew_barrier(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }
+LOOM_INLINE void loom_sub_group_barrier(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }
 
 #define LOOM_BALLOTS 1
 LOOM_INLINE uint loom_ballot(uint condition) {
@@ -112,8 +112,8 @@ LOOM_INLINE uint loom_shuffle_word(uint word, uint lane) { return word; }
 #endif
 
 #if LOOM_BALLOTS
-// A bit for each member of the crew that has the same byte, as CUDA's match_any, which is slower. Bits beyond the width
-// may be set.
+// A bit for each member of the sub-group that has the same byte, as CUDA's match_any, which is slower. Bits beyond the
+// width may be set.
 LOOM_INLINE uint loom_match_byte(uint byte) {
   uint peers = ~0u;
 #pragma unroll

@@ -205,8 +205,7 @@ Array<std::int64_t> count_between(Scalar scalar, const View& x, const std::strin
   const auto plan = key.empty() || active_capture != nullptr || spoilings() != 0
                         ? std::make_shared<PlannedBins>()
                         : device.state().part<KeptBins>().plans.find_or_add(key);
-  const std::scoped_lock lock(plan->planning);
-  if (plan->all == 0) plan_for(scalar, device, edges(), *plan);
+  if (const std::scoped_lock lock(plan->planning); plan->all == 0) plan_for(scalar, device, edges(), *plan);
   return count_as_planned(scalar, x, *plan);
 }
 
