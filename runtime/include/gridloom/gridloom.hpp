@@ -14,6 +14,7 @@
 #include <gridloom/cache.hpp>
 #include <gridloom/device.hpp>
 #include <gridloom/error.hpp>
+#include <gridloom/fft.hpp>
 #include <gridloom/graph.hpp>
 #include <gridloom/group_loops.hpp>
 #include <gridloom/histogram.hpp>

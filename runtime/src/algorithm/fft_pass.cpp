@@ -1,0 +1,287 @@
+// Within a tile each butterfly writes where it read, so one copy of the tile is enough, and a team can take twice as
+// much as if its stages went to and fro. That leaves the results with their digits reversed, which the stores undo.
+#include "algorithm/fft_pass.hpp"
+
+#include <bit>
+#include <optional>
+
+#include <gridloom/group_loops.hpp>
+
+#include "algorithm/fft_butterfly.hpp"
+#include "launch/closure.hpp"
+#include "memory/storage.hpp"
+
+namespace gridloom::detail {
+namespace {
+
+template <std::integral I>
+Value<I> times_constant(const Value<I>& index, std::int64_t factor) {
+  return index * constant(static_cast<I>(factor));
+}
+
+template <std::integral I>
+Value<I> plus_constant(const Value<I>& index, std::int64_t term) {
+  return index + constant(static_cast<I>(term));
+}
+
+/// The quotient and the remainder of an index that is not negative.
+template <std::integral I>
+std::pair<Value<I>, Value<I>> split_index(const Value<I>& index, std::int64_t divisor) {
+  if (divisor == 1) return {index, constant(I{0})};
+  if (!std::has_single_bit(to_size(divisor)))
+    return {index / constant(static_cast<I>(divisor)), index % constant(static_cast<I>(divisor))};
+  return {index >> constant(std::countr_zero(to_size(divisor))), index & constant(static_cast<I>(divisor - 1))};
+}
+
+/// A host number that all its uses share. It stays an argument, where one that is used often would be compiled in.
+template <class T>
+Value<T> one_argument(T number) {
+  const Var<T> held = number;
+  return held;
+}
+
+/// Records the work of one tile.
+template <std::floating_point T>
+class FftTile {
+ public:
+  FftTile(const FftPassCall<T>& call, const IndexValue& tile)
+      : call_(call),
+        pass_(call.pass),
+        first_column_(times_constant(tile, pass_.width)),
+        imag_in_(one_argument(call.factors.imag_in)),
+        real_out_(one_argument(call.factors.real_out)),
+        imag_out_(one_argument(call.factors.imag_out)) {}
+
+  /// A lane takes a butterfly. The first stage loads from the array, and the last stores to it.
+  void record_for_team() const {
+    const std::size_t last = pass_.radices.size() - 1;
+    std::optional<Shared<std::complex<T>>> tile;
+    if (last != 0) tile.emplace(Shape{pass_.width * pass_.height});
+    for (std::size_t stage = 0; stage <= last; ++stage) {
+      const int radix = pass_.radices[stage];
+      const int count = static_cast<int>(pass_.length) / radix;
+      const auto run = [&](const Value<int>& column, const Value<int>& number) {
+        // The last stage numbers its butterflies as their results will lie, so that its stores coalesce.
+        const Legs legs = stage == last ? Legs{reversed(number, last), 1, constant(0)} : legs_of(stage, number);
+        const Value<int> first = times_constant(column, pass_.height) + legs.first;
+        const auto in_tile = [&](int leg) { return plus_constant(first, leg * legs.step); };
+        const Column from = stage == 0 ? source(column).from_row(number) : Column{};
+        Phasors<T> x;
+        for (int leg = 0; leg < radix; ++leg)
+          x.push_back(stage == 0 ? load(from.at(leg * count)) : Phasor<T>::of((*tile)[in_tile(leg)]));
+        const Phasors<T> y = transformed(stage, x, legs.place, column);
+        if (stage == last) {
+          const Column to = target(column).from_row(number);
+          for (int leg = 0; leg < radix; ++leg) store(to.at(leg * count), y[to_size(leg)]);
+        } else {
+          for (int leg = 0; leg < radix; ++leg) (*tile)[in_tile(leg)] = y[to_size(leg)].whole();
+        }
+      };
+      // Neighbouring lanes take what lies side by side in the array.
+      const bool along = (stage == last && stage != 0 ? target_stride() : source_stride()) == 1;
+      group_for(constant(pass_.width * count), [&](const Value<int>& lane) {
+        const auto parts = split_index(lane, along ? count : pass_.width);
+        const Value<int>& column = along ? parts.first : parts.second;
+        if_present(column, [&] { run(column, along ? parts.second : parts.first); });
+      });
+    }
+  }
+
+  /// A vector's lanes take a column each. The tile holds the real and the imaginary parts of a row apart.
+  void record_for_vectors() const {
+    const Shared<T> tile(Shape{pass_.height * 2 * pass_.width});
+    const auto cell = [&](const Value<int>& row, const Value<int>& column, int part) {
+      return times_constant(plus_constant(times_constant(cast<std::int64_t>(row), 2), part), pass_.width) + column;
+    };
+    const auto get = [&](const Value<int>& row, const Value<int>& column) -> Phasor<T> {
+      return {tile[cell(row, column, 0)], tile[cell(row, column, 1)]};
+    };
+    const auto put = [&](const Value<int>& row, const Value<int>& column, const Phasor<T>& z) {
+      tile[cell(row, column, 0)] = z.re;
+      tile[cell(row, column, 1)] = z.im;
+    };
+    for_rows(pass_.length, [&](const Value<int>& row, const Value<int>& column) {
+      const Value<int> part = split_index(row, pass_.length / pass_.radices[0]).first;
+      put(row + times_constant(part, pass_.gap), column, load(source(column).from_row(row).start));
+    });
+    for (std::size_t stage = 0; stage < pass_.radices.size(); ++stage) {
+      const int radix = pass_.radices[stage];
+      for_rows(pass_.length / radix, [&](const Value<int>& number, const Value<int>& column) {
+        const Legs legs = legs_of(stage, number);
+        const auto row = [&](int leg) { return plus_constant(legs.first, leg * legs.step); };
+        Phasors<T> x;
+        for (int leg = 0; leg < radix; ++leg) x.push_back(get(row(leg), column));
+        const Phasors<T> y = transformed(stage, x, legs.place, column);
+        for (int leg = 0; leg < radix; ++leg) put(row(leg), column, y[to_size(leg)]);
+      });
+    }
+    for_rows(pass_.length, [&](const Value<int>& row, const Value<int>& column) {
+      const Phasor<T> z = get(reversed(row, pass_.radices.size()), column);
+      if_present(column, [&] { store(target(column).from_row(row).start, z); });
+    });
+  }
+
+ private:
+  /// Where a butterfly's inputs lie in their column of the tile.
+  struct Legs {
+    Value<int> first;
+    std::int64_t step;
+    Value<int> place;  ///< Among the butterflies of the same shorter transform.
+  };
+
+  /// Where a column lies in an array.
+  struct Column {
+    IndexValue start = 0;
+    IndexValue stride = 0;
+
+    [[nodiscard]] Column from_row(const Value<int>& row) const { return {start + row * stride, stride}; }
+    [[nodiscard]] IndexValue at(int row) const { return start + times_constant(stride, row); }
+  };
+
+  [[nodiscard]] std::int64_t source_stride() const { return pass_.after * target_stride(); }
+  [[nodiscard]] std::int64_t target_stride() const { return pass_.before * call_.inner; }
+  [[nodiscard]] Column source(const Value<int>& column) const { return column_in(source_stride(), column); }
+  [[nodiscard]] Column target(const Value<int>& column) const { return column_in(target_stride(), column); }
+  [[nodiscard]] bool is_ragged() const { return pass_.columns % pass_.width != 0; }
+
+  /// Which of the blocks of `stride` columns holds one of the tile's, and where. Only what follows from the length is
+  /// compiled in.
+  [[nodiscard]] std::pair<IndexValue, IndexValue> block_of(std::int64_t stride, const Value<int>& column) const {
+    const auto split = [&](const IndexValue& index) -> std::pair<IndexValue, IndexValue> {
+      if (call_.inner == 1) return split_index(index, stride);
+      return {index / stride, index % stride};
+    };
+    if (stride % pass_.width == 0) {
+      const auto first = split(first_column_);
+      return {first.first, first.second + column};
+    }
+    const IndexValue index = first_column_ + column;
+    return is_ragged() ? split(gridloom::min(index, pass_.columns - 1)) : split(index);
+  }
+
+  [[nodiscard]] Column column_in(std::int64_t stride, const Value<int>& column) const {
+    const auto [block, within] = block_of(stride, column);
+    const IndexValue step = call_.inner == 1 ? constant(stride) : IndexValue(stride);
+    return {times_constant(block, pass_.length) * step + within, step};
+  }
+
+  [[nodiscard]] Phasor<T> load(const IndexValue& index) const {
+    const Value<std::complex<T>> z = call_.from[index];
+    return {z.re, z.im * imag_in_};
+  }
+
+  void store(const IndexValue& index, const Phasor<T>& z) const {
+    call_.to[index] = Phasor<T>{z.re * real_out_, z.im * imag_out_}.whole();
+  }
+
+  /// The last tile may have columns beyond the array.
+  template <std::invocable Body>
+  void if_present(const Value<int>& column, const Body& body) const {
+    if (!is_ragged()) return body();
+    if_(first_column_ + column < pass_.columns, body);
+  }
+
+  /// A vector has eight lanes, or sixteen if its group loop has a loop inside.
+  template <class Body>
+  void for_rows(std::int64_t count, const Body& body) const {
+    const Value<int> rows = constant(static_cast<int>(count));
+    if (pass_.width > 8) {
+      group_for(constant(pass_.width),
+                [&](const Value<int>& column) { for_(rows, [&](const Value<int>& row) { body(row, column); }); });
+    } else {
+      for_(rows, [&](const Value<int>& row) {
+        group_for(constant(pass_.width), [&](const Value<int>& column) { body(row, column); });
+      });
+    }
+  }
+
+  /// The butterflies in each of the shorter transforms that a stage works on, within a column.
+  [[nodiscard]] std::int64_t places_of(std::size_t stage) const {
+    std::int64_t places = pass_.length;
+    for (std::size_t done = 0; done <= stage; ++done) places /= pass_.radices[done];
+    return places;
+  }
+
+  [[nodiscard]] std::int64_t step_of(std::size_t stage) const {
+    return places_of(stage) + (stage == 0 ? pass_.gap : 0);
+  }
+
+  [[nodiscard]] Legs legs_of(std::size_t stage, const Value<int>& number) const {
+    if (stage == 0) return {number, step_of(0), number};
+    const auto [transform, place] = split_index(number, places_of(stage));
+    const Value<int> part = split_index(number, places_of(0) / pass_.radices[stage]).first;
+    return {times_constant(transform, places_of(stage - 1)) + place + times_constant(part, pass_.gap), step_of(stage),
+            place};
+  }
+
+  /// Where the first `stages` stages leave the results whose index has these lowest digits.
+  [[nodiscard]] Value<int> reversed(const Value<int>& digits, std::size_t stages) const {
+    Value<int> rest = digits;
+    Value<int> place = constant(0);
+    for (std::size_t stage = 0; stage < stages; ++stage) {
+      const auto parts = split_index(rest, pass_.radices[stage]);
+      place = place + times_constant(parts.second, step_of(stage));
+      rest = parts.first;
+    }
+    return place;
+  }
+
+  /// A butterfly, and its twiddles.
+  [[nodiscard]] Phasors<T> transformed(std::size_t stage, const Phasors<T>& x, const Value<int>& place,
+                                       const Value<int>& column) const {
+    Phasors<T> y = butterfly(x);
+    const StageTwiddles& rows = call_.twiddles.stages[pass_.first_stage + stage];
+    if (rows.fine_length == 0) return y;
+    const IndexValue place_in_line = times_constant(cast<std::int64_t>(place), pass_.after) +
+                                     split_index(block_of(target_stride(), column).first, pass_.after).second;
+    const auto parts = split_index(place_in_line, fine_twiddles);
+    const auto entry = [&](const IndexValue& index, std::int64_t start) {
+      return Phasor<T>::of(call_.twiddles.table[plus_constant(index, start)]);
+    };
+    Phasors<T> powers;  // From the first.
+    std::int64_t row = 0;
+    for (std::size_t k = 1; k < y.size(); ++k) {
+      if (!has_twiddle_row(static_cast<int>(k))) {
+        powers.push_back(powers[k - k % 4 - 1] * powers[k % 4 - 1]);
+      } else if (rows.coarse_length == 0) {
+        powers.push_back(entry(place_in_line, rows.fine_start + row++ * rows.fine_length));
+      } else {
+        const Phasor<T> fine = entry(parts.second, rows.fine_start + row * rows.fine_length);
+        powers.push_back(fine * entry(parts.first, rows.coarse_start + row++ * rows.coarse_length));
+      }
+      y[k] = y[k] * powers.back();
+    }
+    return y;
+  }
+
+  const FftPassCall<T>& call_;
+  const FftPass& pass_;
+  IndexValue first_column_;
+  Value<T> imag_in_;
+  Value<T> real_out_;
+  Value<T> imag_out_;
+};
+
+}  // namespace
+
+template <std::floating_point T>
+Event run_fft_pass(const FftPassCall<T>& call) {
+  const FftPass& pass = call.pass;
+  const Space tiles(ceil_div(pass.columns, pass.width));
+  const auto body = [&](const IndexValue& number) {
+    const FftTile<T> tile(call, number);
+    pass.lanes != 0 ? tile.record_for_team() : tile.record_for_vectors();
+  };
+  Recorder recorder(call.what, {});
+  record_over<void>(recorder, tiles, body);
+  // The usual choice would give each lane four butterflies, but one fills its registers.
+  ir::Conditions conditions;
+  if (!call.to.device().state().quirks.miscompiles_barriers)
+    conditions.team = static_cast<std::uint8_t>(std::bit_width(to_size(pass.lanes)));
+  return run_loop(recorder.recording(), {.space = tiles, .conditions = conditions});
+}
+
+template Event run_fft_pass(const FftPassCall<float>&);
+template Event run_fft_pass(const FftPassCall<double>&);
+
+}  // namespace gridloom::detail
