@@ -19,6 +19,9 @@ foreach(name assembly_line cg closure_reduce dot multigrid nested_loops particle
   add_sample(${name})
 endforeach()
 
+add_executable(npb npb/main.cpp npb/cg.cpp npb/ep.cpp npb/ft.cpp npb/is.cpp npb/mg.cpp)
+target_link_libraries(npb PRIVATE sample_support)
+
 find_path(GRIDLOOM_STB_DIR stb_image_write.h PATH_SUFFIXES stb)
 find_path(GRIDLOOM_EXIF_DIR libexif/exif-data.h)
 find_library(GRIDLOOM_EXIF_LIBRARY exif)

@@ -1,0 +1,187 @@
+/// \file
+/// IS, the integer sort: ranks millions of small keys, ten times over. A key's rank is the number of smaller ones, so
+/// this is a histogram and a scan. The keys are first dealt into buckets, whose counters fit in local memory.
+#include <array>
+#include <bit>
+
+#include "npb/npb.hpp"
+#include "npb/random.hpp"
+
+namespace npb {
+namespace {
+
+using namespace gridloom;
+
+/// In iteration i, the key at `place` has the rank `rank + drift * (i - lag)`.
+struct Probe {
+  int place;
+  int rank;
+  int drift;
+  int lag = 0;
+};
+constexpr int probes = 5;
+
+struct IsClass {
+  int log_keys;
+  int key_bits;
+  std::array<Probe, probes> published;
+};
+// clang-format off
+constexpr std::array<IsClass, 5> is_classes{{
+    {16, 11, {{{48427, 0, 1}, {17148, 18, 1}, {23627, 346, 1}, {62548, 64917, -1}, {4431, 65463, -1}}}},
+    {20, 16, {{{357773, 1249, 1, 2}, {934767, 11698, 1, 2}, {875723, 1039987, -1}, {898999, 1043896, -1},
+               {404505, 1048018, -1}}}},
+    {23, 19, {{{2112377, 104, 1, 1}, {662041, 17523, 1, 1}, {5336171, 123928, 1, 1}, {3642833, 8288932, -1, 1},
+               {4250760, 8388264, -1, 1}}}},
+    {25, 21, {{{41869, 33422937, -1}, {812306, 10244, 1}, {5102857, 59149, 1}, {18232239, 33135281, -1},
+               {26860214, 99, 1}}}},
+    {27, 23, {{{44172927, 61147, 1}, {72999161, 882988, 1}, {74326391, 266290, 1}, {129606274, 133997595, -1},
+               {21736814, 133525895, -1}}}}}};
+// clang-format on
+
+constexpr int rankings = 10;
+constexpr int buckets = 1024;
+
+/// A key's bucket is its upper bits. This gives how many are left.
+int low_bits_of(const Array<int>& ranks) { return std::countr_zero(static_cast<unsigned>(ranks.size() / buckets)); }
+
+/// How many keys of one row fall into each bucket.
+Shared<int> bucket_counts(const Array<int, 2>& keys, const Value<std::int64_t>& row, int low_bits) {
+  const Shared<int> counts(buckets);
+  group_for(buckets, [&](auto bucket) { counts[bucket] = 0; });
+  group_for(keys.extent(1), [&](auto k) { atomic_add(counts[keys(row, k) >> low_bits], 1); });
+  return counts;
+}
+
+/// Where each bucket starts, and then where the last one ends.
+Array<int> bucket_starts(const Array<int>& keys, int low_bits) {
+  constexpr int row_length = 32768;
+  const Array<int, 2> rows = keys.reshape(keys.size() / row_length, row_length);
+  Array<int> starts(buckets + 1);
+  parallel_for(rows.extent(0), [&](auto row) {
+    const Shared<int> counts = bucket_counts(rows, row, low_bits);
+    group_for(buckets, [&](auto bucket) { atomic_add(starts[bucket + 1], counts[bucket]); });
+  });
+  inclusive_scan(starts, starts);
+  return starts;
+}
+
+/// The keys' low bits, bucket by bucket. Their order within a bucket varies from run to run, but no count does.
+Array<std::uint16_t> dealt_keys(const Array<int>& keys, const Array<int>& starts, int low_bits) {
+  const int row_length = keys.device().capabilities().local_memory_bytes >= 48 << 10 ? 8192 : 4096;
+  const Array<int, 2> rows = keys.reshape(keys.size() / row_length, row_length);
+  const Array<int> next = starts.clone();
+  auto dealt = Array<std::uint16_t>::uninitialized(keys.size());
+  // A row is put in order in local memory first, so that it is written in runs.
+  parallel_for(rows.extent(0), [&](auto row) {
+    const Shared<int> counts = bucket_counts(rows, row, low_bits);
+    const Shared<int> shifts(buckets);
+    const Shared<int> ordered(row_length);
+    group_scan(
+        buckets, 0, [&](auto bucket) { return counts[bucket]; }, std::plus(),
+        [&](auto bucket, auto before, auto /*through*/) { shifts[bucket] = before; });
+    group_for(buckets, [&](auto bucket) {
+      const auto before = shifts[bucket];
+      shifts[bucket] = atomic_add(next[bucket], counts[bucket]) - before;
+      counts[bucket] = before;
+    });
+    group_for(row_length, [&](auto k) {
+      const auto key = rows(row, k);
+      ordered[atomic_add(counts[key >> low_bits], 1)] = key;
+    });
+    group_for(row_length, [&](auto k) {
+      const auto key = ordered[k];
+      dealt[shifts[key >> low_bits] + k] = key & ((1 << low_bits) - 1);
+    });
+  });
+  return dealt;
+}
+
+/// Sets `ranks[v]` to the number of keys that are at most v.
+void rank_keys(const Array<int>& keys, const Array<int>& ranks) {
+  const int low_bits = low_bits_of(ranks);
+  const Array<int> starts = bucket_starts(keys, low_bits);
+  const Array<std::uint16_t> dealt = dealt_keys(keys, starts, low_bits);
+  const Array<int, 2> by_bucket = ranks.reshape(buckets, 1 << low_bits);
+  parallel_for(buckets, [&](auto bucket) {
+    constexpr int run = 8;  // A work-item waits for memory once for these.
+    const Shared<int> counts(1 << low_bits);
+    const auto end = starts[bucket + 1];
+    group_for(counts.size(), [&](auto low) { counts[low] = 0; });
+    group_for(range(starts[bucket], end, run), [&](auto first) {
+      for (int k = 0; k < run; ++k) if_(first + k < end, [&] { atomic_add(counts[dealt[first + k]], 1); });
+    });
+    group_for(counts.size(), [&](auto low) { by_bucket(bucket, low) = counts[low]; });
+  });
+  inclusive_scan(ranks, ranks);
+}
+
+/// Whether the ranks, which this uses up, give each key a place of its own, and in order.
+bool ranks_sort(const Array<int>& keys, const Array<int>& ranks) {
+  const std::int64_t n = keys.size();
+  const Array<int> sorted(n);
+  sorted.fill(-1);
+  parallel_for(n, [&](auto i) {
+    const auto place = atomic_sub(ranks[keys[i]], 1) - 1;
+    if (place >= 0 && place < n) sorted[place] = keys[i];
+  });
+  const Array<int> faults(1);
+  parallel_for(n, [&](auto i) {
+    if (sorted[i] < 0 || (i > 0 && sorted[i - 1] > sorted[i])) atomic_add(faults[0], 1);
+  });
+  return host_value(faults[0]) == 0;
+}
+
+}  // namespace
+
+Result is(ProblemClass size) {
+  const IsClass& problem = is_classes.at(size);
+  const std::int64_t n = std::int64_t{1} << problem.log_keys;
+  const int bound = 1 << problem.key_bits;
+  require_room(10 * n + 4 * bound, 4 * n);
+  const Array<int> keys(n);
+  const Sequence sequence(usual_seed, n, 4);
+  parallel_for(n, [&](auto i) {
+    auto state = sequence.start_of(i);
+    auto total = draw(state);
+    for (int k = 1; k < 4; ++k) total += draw(state);
+    keys[i] = cast<int>(total * (bound / 4));
+  });
+
+  std::vector<int> on_host;
+  for (const Probe& probe : problem.published) on_host.push_back(probe.place);
+  const Array<int> places(on_host);
+  const Array<int> ranks(bound);
+  const Array<int, 2> probed(Shape{rankings, probes});
+  Parameter<int> iteration(1);
+  const Graph step = capture([&] {
+    parallel_for(1, [&](auto /*once*/) {
+      keys[iteration] = iteration;
+      keys[iteration + rankings] = bound - iteration;
+    });
+    rank_keys(keys, ranks);
+    parallel_for(probes, [&](auto k) { probed(iteration - 1, k) = ranks[keys[places[k]] - 1]; });
+  });
+  step.run();
+  const double seconds = seconds_for([&] {
+    for (int i = 1; i <= rankings; ++i) {
+      iteration = i;
+      step.run();
+    }
+  });
+
+  Result result{.verified = ranks_sort(keys, ranks),
+                .seconds = seconds,
+                .operations = static_cast<double>(rankings * n),
+                .details = {}};
+  for (int i = 1; i <= rankings; ++i) {
+    for (int k = 0; const Probe& probe : problem.published) {
+      const int rank = probed(i - 1, k++);
+      if (rank != probe.rank + probe.drift * (i - probe.lag)) result.verified = false;
+      if (i == rankings) result.value += rank;
+    }
+  }
+  return result;
+}
+
+}  // namespace npb

@@ -1,0 +1,162 @@
+/// \file
+/// MG: V-cycles of multigrid for Poisson's equation in a periodic cube. A stencil wraps around by itself, so the grids
+/// have no ghost cells.
+#include <array>
+
+#include "npb/npb.hpp"
+#include "npb/random.hpp"
+
+namespace npb {
+namespace {
+
+using namespace gridloom;
+
+using Cube = Array<double, 3>;
+
+/// An operator on 3 x 3 x 3 points: the weight of the centre, and of those across a face, an edge and a corner.
+using Weights = std::array<double, 4>;
+constexpr Weights laplacian{-8.0 / 3, 0, 1.0 / 6, 1.0 / 12};
+constexpr Weights restriction{1.0 / 2, 1.0 / 4, 1.0 / 8, 1.0 / 16};
+constexpr Weights smoother_a{-3.0 / 8, 1.0 / 32, -1.0 / 64, 0};
+constexpr Weights smoother_b{-3.0 / 17, 1.0 / 33, -1.0 / 61, 0};
+
+struct MgClass {
+  std::int64_t side;
+  int cycles;
+  Weights smoother;
+  double norm;  ///< As published.
+};
+constexpr std::array<MgClass, 5> mg_classes{{{32, 4, smoother_a, 0.5307707005734e-4},
+                                             {128, 4, smoother_a, 0.6467329375339e-5},
+                                             {256, 4, smoother_a, 0.2433365309069e-5},
+                                             {256, 20, smoother_b, 0.1800564401355e-5},
+                                             {512, 20, smoother_b, 0.5706732285740e-6}}};
+
+/// Applies an operator to the points `at(dz, dy, dx)`. Those with a weight of 0 are not even loaded.
+auto weighed(const Weights& weights, const auto& at) {
+  // The points of one plane that lie 0, 1 or 2 steps from its middle.
+  const auto ring = [&](int dz, std::size_t steps) -> Value<double> {
+    if (steps == 0) return at(dz, 0, 0);
+    if (steps == 1) return (at(dz, 0, -1) + at(dz, 0, 1)) + (at(dz, -1, 0) + at(dz, 1, 0));
+    return (at(dz, -1, -1) + at(dz, -1, 1)) + (at(dz, 1, -1) + at(dz, 1, 1));
+  };
+  auto total = weights[0] * ring(0, 0);
+  for (std::size_t steps = 1; steps < weights.size(); ++steps) {
+    if (weights[steps] == 0) continue;
+    auto points = ring(-1, steps - 1) + ring(1, steps - 1);
+    if (steps < 3) points += ring(0, steps);
+    total = fma(weights[steps], points, total);
+  }
+  return total;
+}
+
+/// r = v - A u. v may be r itself.
+void find_residual(const Cube& u, const Cube& v, const Cube& r) {
+  stencil(u, r, 1, Boundary::wrap,
+          [&](auto window, auto z, auto y, auto x) { return v(z, y, x) - weighed(laplacian, window); });
+}
+
+/// u += S r.
+void smooth(const Weights& smoother, const Cube& r, const Cube& u) {
+  stencil(r, u, 1, Boundary::wrap,
+          [&](auto window, auto z, auto y, auto x) { return u(z, y, x) + weighed(smoother, window); });
+}
+
+/// Coarse point i lies at fine point 2 i + 1.
+void restrict_to(const Cube& fine, const Cube& coarse) {
+  const std::int64_t last = fine.extent(0) - 1;
+  parallel_for(coarse.shape(), [&](auto z, auto y, auto x) {
+    const auto place = [&](auto i, int offset) { return (2 * i + (1 + offset)) & last; };
+    coarse(z, y, x) =
+        weighed(restriction, [&](int dz, int dy, int dx) { return fine(place(z, dz), place(y, dy), place(x, dx)); });
+  });
+}
+
+/// Sets the fine grid to the interpolated coarse one, or adds that. A point takes four rows, which share their loads.
+void interpolate(const Cube& coarse, const Cube& fine, bool adds) {
+  const std::int64_t n = coarse.extent(0);
+  parallel_for({n, n, 2 * n}, [&](auto z, auto y, auto x) {
+    const auto before = [&](auto i) { return (i - 1) & (n - 1); };
+    // An odd fine index takes one coarse point twice.
+    const auto row = [&](auto k, auto j) { return coarse(k, j, before((x + 1) >> 1)) + coarse(k, j, x >> 1); };
+    for (const int dz : {0, 1}) {
+      for (const int dy : {0, 1}) {
+        const auto plane = [&](auto k) { return row(k, dy == 0 ? before(y) : y) + row(k, y); };
+        const auto mean = (plane(dz == 0 ? before(z) : z) + plane(z)) / 8;
+        auto point = fine.ref(2 * z + dz, 2 * y + dy, x);
+        point = adds ? point + mean : mean;
+      }
+    }
+  });
+}
+
+/// What a V-cycle makes of the error on the next coarser grid, given the residual on this one.
+Cube coarse_correction(const Weights& smoother, const Cube& fine_residual) {
+  const std::int64_t n = fine_residual.extent(0) / 2;
+  const Cube r = Cube::uninitialized({n, n, n});
+  Cube u = Cube::uninitialized(r.shape());
+  restrict_to(fine_residual, r);
+  if (n > 2) {
+    interpolate(coarse_correction(smoother, r), u, false);
+    find_residual(u, r, r);
+  } else {
+    u.fill(0);
+  }
+  smooth(smoother, r, u);
+  return u;
+}
+
+/// 1 where a cube of random numbers has its ten largest, -1 at its ten smallest, and otherwise 0.
+Cube point_charges(std::int64_t side) {
+  const Array<double> values(side * side * side);
+  const Sequence sequence(usual_seed, values.size(), 1);
+  parallel_for(values.size(), [&](auto i) {
+    auto state = sequence.start_of(i);
+    values[i] = draw(state);
+  });
+  const Array<std::int64_t> highest = largest(values, 10).indices;
+  const Array<std::int64_t> lowest = smallest(values, 10).indices;
+  values.fill(0);
+  parallel_for(10, [&](auto k) {
+    values[highest[k]] = 1;
+    values[lowest[k]] = -1;
+  });
+  return values.reshape(side, side, side);
+}
+
+}  // namespace
+
+Result mg(ProblemClass size) {
+  const MgClass& problem = mg_classes.at(size);
+  const std::int64_t points = problem.side * problem.side * problem.side;
+  require_room(27 * points, 8 * points);
+  const Cube v = point_charges(problem.side);
+  const Cube u(v.shape());
+  const Cube r(v.shape());
+  const Array<double> squares(1);
+  const Graph cycle = capture([&] {
+    interpolate(coarse_correction(problem.smoother, r), u, true);
+    find_residual(u, v, r);
+    smooth(problem.smoother, r, u);
+    find_residual(u, v, r);
+  });
+  // The benchmark times the norm at the start too.
+  const auto run = [&](int cycles) {
+    find_residual(u, v, r);
+    dot(r, r, into(squares));
+    cycle.run(cycles);
+    dot(r, r, into(squares));
+  };
+  run(1);
+  u.fill(0);
+  const double seconds = seconds_for([&] { run(problem.cycles); });
+
+  const double norm = std::sqrt(host_value(squares[0]) / static_cast<double>(points));
+  return {.value = norm,
+          .verified = agrees(norm, problem.norm, 1e-8),
+          .seconds = seconds,
+          .operations = static_cast<double>(58 * problem.cycles * points),
+          .details = {}};
+}
+
+}  // namespace npb
