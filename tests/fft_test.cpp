@@ -111,6 +111,16 @@ TEST_CASE("a graph repeats a transform on new data") {
   CHECK_SAME(y.to_vector(), expected.to_vector());
 }
 
+TEST_CASE("fft keeps no array of an earlier call alive") {
+  std::weak_ptr<detail::Storage> storage;
+  {
+    const Waves<float> more = random_waves<float>({23, 32, 1});
+    storage = more.view().storage;
+    fft(more, Waves<float>(more.shape()), Axis{1}).wait();
+  }
+  CHECK(storage.expired());
+}
+
 TEST_CASE("fft of no elements does nothing, and of one copies it") {
   CHECK(fft(Waves<float>(Shape{3, 0, 2}), Axis{1}).shape() == Shape{3, 0, 2});
   CHECK(ifft(Array<std::complex<float>>()).empty());

@@ -3,11 +3,14 @@
 #include "algorithm/fft_pass.hpp"
 
 #include <bit>
+#include <mutex>
 #include <optional>
 
 #include <gridloom/group_loops.hpp>
 
 #include "algorithm/fft_butterfly.hpp"
+#include "base/format.hpp"
+#include "base/recently_used.hpp"
 #include "launch/closure.hpp"
 #include "memory/storage.hpp"
 
@@ -100,7 +103,7 @@ class FftTile {
       tile[cell(row, column, 0)] = z.re;
       tile[cell(row, column, 1)] = z.im;
     };
-    for_rows(pass_.length, [&](const Value<int>& row, const Value<int>& column) {
+    for_elements(source_stride(), [&](const Value<int>& row, const Value<int>& column) {
       const Value<int> part = split_index(row, pass_.length / pass_.radices[0]).first;
       put(row + times_constant(part, pass_.gap), column, load(source(column).from_row(row).start));
     });
@@ -115,7 +118,7 @@ class FftTile {
         for (int leg = 0; leg < radix; ++leg) put(row(leg), column, y[to_size(leg)]);
       });
     }
-    for_rows(pass_.length, [&](const Value<int>& row, const Value<int>& column) {
+    for_elements(target_stride(), [&](const Value<int>& row, const Value<int>& column) {
       const Phasor<T> z = get(reversed(row, pass_.radices.size()), column);
       if_present(column, [&] { store(target(column).from_row(row).start, z); });
     });
@@ -181,11 +184,11 @@ class FftTile {
     if_(first_column_ + column < pass_.columns, body);
   }
 
-  /// A vector has eight lanes, or sixteen if its group loop has a loop inside.
+  /// A vector has eight lanes, which suits doubles, or sixteen if its group loop has a loop inside.
   template <class Body>
   void for_rows(std::int64_t count, const Body& body) const {
     const Value<int> rows = constant(static_cast<int>(count));
-    if (pass_.width > 8) {
+    if (std::same_as<T, float>) {
       group_for(constant(pass_.width),
                 [&](const Value<int>& column) { for_(rows, [&](const Value<int>& row) { body(row, column); }); });
     } else {
@@ -193,6 +196,23 @@ class FftTile {
         group_for(constant(pass_.width), [&](const Value<int>& column) { body(row, column); });
       });
     }
+  }
+
+  /// Visits the tile in an order that suits an array whose columns have this stride.
+  template <class Body>
+  void for_elements(std::int64_t stride, const Body& body) const {
+    if (stride != 1) {
+      return for_(constant(static_cast<int>(pass_.length)), [&](const Value<int>& row) {
+        group_for(constant(pass_.width), [&](const Value<int>& column) { body(row, column); });
+      });
+    }
+    // Columns that lie a power of two apart share a set of the cache, which has room for only so many.
+    constexpr int together = 8;
+    for_(constant(pass_.width / together), [&](const Value<int>& part) {
+      for_(constant(static_cast<int>(pass_.length)), [&](const Value<int>& row) {
+        group_for(constant(together), [&](const Value<int>& k) { body(row, times_constant(part, together) + k); });
+      });
+    });
   }
 
   /// The butterflies in each of the shorter transforms that a stage works on, within a column.
@@ -262,23 +282,73 @@ class FftTile {
   Value<T> imag_out_;
 };
 
+/// A pass's lambda, without its arrays. Recording its thousand operations anew would take most of a launch's time.
+class RecordedFftPass {
+ public:
+  /// All calls must have the same key.
+  template <class T>
+  Recording bound_to(const FftPassCall<T>& call, const Space& tiles) {
+    const std::array views{&call.from.view(), &call.to.view(), &call.twiddles.table.view()};
+    const std::scoped_lock lock(mutex_);
+    if (!recording_) {
+      const auto body = [&](const IndexValue& number) {
+        const FftTile<T> tile(call, number);
+        call.pass.lanes != 0 ? tile.record_for_team() : tile.record_for_vectors();
+      };
+      Recorder recorder(call.what, {});
+      record_over<void>(recorder, tiles, body);
+      keep(recorder.recording(), views);
+    }
+    Recording bound = *recording_;
+    for (const auto& [array, view] : bindings_) bound.bind(array, *views.at(view));
+    return bound;
+  }
+
+ private:
+  void keep(Recording& recording, std::span<const View* const> views) {
+    bindings_.clear();
+    for (std::size_t array = 0; array < recording.arrays.size(); ++array) {
+      const auto is_own = [&](const View* view) { return overlap(*view, recording.arrays[array].view); };
+      const auto found = std::find_if(views.begin(), views.end(), is_own);
+      if (found == views.end()) continue;
+      bindings_.emplace_back(array, found - views.begin());
+      recording.arrays[array].view = {};
+    }
+    recording_.emplace(recording);
+  }
+
+  std::mutex mutex_;
+  std::optional<Recording> recording_;
+  std::vector<std::pair<std::size_t, std::size_t>> bindings_;  ///< An array's number, and which of a call's it is.
+};
+
+struct RecordedFftPasses {
+  explicit RecordedFftPasses(DeviceState& /*device*/) {}
+
+  RecentlyUsed<RecordedFftPass> by_key{32};
+};
+
+/// On one device, the rest of a plan follows from these.
+template <class T>
+std::string key_of(const FftPassCall<T>& call) {
+  const FftPass& pass = call.pass;
+  return formatted("{} {} {} {} {} {} {} {} {} {} {}", call.what, sizeof(T), pass.before, pass.length, pass.after,
+                   pass.columns, call.inner, overlap(call.from.view(), call.to.view()), call.factors.imag_in,
+                   call.factors.real_out, call.factors.imag_out);
+}
+
 }  // namespace
 
 template <std::floating_point T>
 Event run_fft_pass(const FftPassCall<T>& call) {
-  const FftPass& pass = call.pass;
-  const Space tiles(ceil_div(pass.columns, pass.width));
-  const auto body = [&](const IndexValue& number) {
-    const FftTile<T> tile(call, number);
-    pass.lanes != 0 ? tile.record_for_team() : tile.record_for_vectors();
-  };
-  Recorder recorder(call.what, {});
-  record_over<void>(recorder, tiles, body);
+  DeviceState& device = call.to.device().state();
+  const Space tiles(ceil_div(call.pass.columns, call.pass.width));
+  Recording recording = device.part<RecordedFftPasses>().by_key.find_or_add(key_of(call))->bound_to(call, tiles);
   // The usual choice would give each lane four butterflies, but one fills its registers.
   ir::Conditions conditions;
-  if (!call.to.device().state().quirks.miscompiles_barriers)
-    conditions.team = static_cast<std::uint8_t>(std::bit_width(to_size(pass.lanes)));
-  return run_loop(recorder.recording(), {.space = tiles, .conditions = conditions});
+  if (!device.quirks.miscompiles_barriers)
+    conditions.team = static_cast<std::uint8_t>(std::bit_width(to_size(call.pass.lanes)));
+  return run_loop(recording, {.space = tiles, .conditions = conditions});
 }
 
 template Event run_fft_pass(const FftPassCall<float>&);

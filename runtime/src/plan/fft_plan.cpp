@@ -12,7 +12,7 @@ namespace gridloom::detail {
 namespace {
 
 constexpr std::int64_t largest_radix = 16;
-/// What a GPU loads at once, and what its banks of local memory hold side by side. A CPU takes two vectors of this.
+/// What a GPU loads at once, and what its banks of local memory hold side by side. On a CPU it is two vectors.
 constexpr std::int64_t tile_row_bytes = 128;
 
 /// Those that a butterfly can take, from the largest down.
@@ -40,14 +40,25 @@ std::int64_t product_of_factors(const Numbers& factors) {
   return std::accumulate(factors.begin(), factors.end(), std::int64_t{1}, std::multiplies());
 }
 
+/// Whether neighbours in memory are in different columns.
+bool reads_across(const FftPass& pass, const FftProblem& problem) {
+  return pass.after * pass.before * problem.inner > 1;
+}
+
 // These two shape a pass's tile. They give its time, where a copy's is about 1, or infinity if it does not fit.
 
 double shape_vector_tile(FftPass& pass, const FftProblem& problem, const Capabilities& device) {
   constexpr std::int64_t cache_bytes = 288 << 10;
-  pass.width = static_cast<int>(tile_row_bytes / problem.element_size);
-  if (pass.radices.size() > 1 && pass.height * tile_row_bytes > std::min(cache_bytes, device.local_memory_bytes))
-    return HUGE_VAL;
-  const double idle = static_cast<double>(round_up(pass.columns, pass.width)) / static_cast<double>(pass.columns);
+  constexpr std::int64_t longest_row_bytes = 512;
+  const std::int64_t room = std::min(cache_bytes, device.local_memory_bytes) / problem.element_size;
+  std::int64_t width = tile_row_bytes / problem.element_size;
+  if (pass.radices.size() > 1 && width * pass.height > room) return HUGE_VAL;
+  const double idle = static_cast<double>(round_up(pass.columns, width)) / static_cast<double>(pass.columns);
+  // Rows that lie far apart are not prefetched, so longer ones are better, as long as each core has several tiles.
+  while (reads_across(pass, problem) && width * problem.element_size < longest_row_bytes &&
+         2 * width * pass.height <= room && pass.columns >= 8 * width * device.compute_units)
+    width *= 2;
+  pass.width = static_cast<int>(width);
   return idle * (1 + static_cast<double>(pass.length) / 8192);
 }
 
@@ -57,14 +68,14 @@ double shape_team_tile(FftPass& pass, const FftProblem& problem, const Capabilit
   constexpr std::int64_t most_lanes = 256;
   const std::int64_t room = std::min(most_bytes, device.local_memory_bytes - 1024) / problem.element_size;
   const std::int64_t banks = tile_row_bytes / problem.element_size;
-  const bool reads_across = pass.after * pass.before * problem.inner > 1;
+  const bool is_across = reads_across(pass, problem);
   const bool writes_across = pass.before * problem.inner > 1;
   // Lanes that take neighbouring columns must start in different banks.
   const auto height_for = [&](std::int64_t width) {
-    return reads_across ? round_up(pass.height, banks) + std::max<std::int64_t>(1, banks / width) : pass.height;
+    return is_across ? round_up(pass.height, banks) + std::max<std::int64_t>(1, banks / width) : pass.height;
   };
   std::int64_t width =
-      floor_power_of_two(std::max(usual_bytes / problem.element_size / pass.length, reads_across ? banks : 1));
+      floor_power_of_two(std::max(usual_bytes / problem.element_size / pass.length, is_across ? banks : 1));
   while (pass.radices.size() > 1 && width * height_for(width) > room) {
     if (width == 1) return HUGE_VAL;
     width /= 2;
@@ -80,7 +91,7 @@ double shape_team_tile(FftPass& pass, const FftProblem& problem, const Capabilit
   pass.lanes = static_cast<int>(
       std::min(ceil_power_of_two(butterflies),
                floor_power_of_two(std::min({most_lanes, device.max_group_size, device.max_group_shape[0]}))));
-  return ((reads_across ? across : 1) + (writes_across ? across : 1)) / 2;
+  return ((is_across ? across : 1) + (writes_across ? across : 1)) / 2;
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct FftPass {
   std::int64_t columns = 0;  ///< In the whole array.
 
   int width = 1;   ///< The columns in a tile.
-  int lanes = 0;   ///< The work-items of a team. 0 on a CPU, where a vector holds a row of the tile.
+  int lanes = 0;   ///< The work-items of a team. 0 on a CPU, where vectors hold a row of the tile.
   int gap = 0;     ///< Unused places after each of the first stage's parts of a column, against bank conflicts.
   int height = 0;  ///< The places that a column takes, with its gaps.
 };
