@@ -45,11 +45,22 @@ constexpr int buckets = 1024;
 /// A key's bucket is its upper bits. This gives how many are left.
 int low_bits_of(const Array<int>& ranks) { return std::countr_zero(static_cast<unsigned>(ranks.size() / buckets)); }
 
+/// Calls `body(k, count)` for each k of a range, where `count(cell)` adds 1 to a Shared and gives what it held. A
+/// CPU runs a point on one core, so in order it needs no atomics.
+void count_in(const Shared<int>& counts, auto begin, auto end, int step, const auto& body) {
+  if (current_device().is_cpu()) {
+    for_(begin, end, step, [&](auto k) { body(k, [&](auto cell) { return counts.ref(cell)++; }); });
+  } else {
+    group_for(range(begin, end, step),
+              [&](auto k) { body(k, [&](auto cell) { return atomic_add(counts[cell], 1); }); });
+  }
+}
+
 /// How many keys of one row fall into each bucket.
 Shared<int> bucket_counts(const Array<int, 2>& keys, const Value<std::int64_t>& row, int low_bits) {
   const Shared<int> counts(buckets);
   group_for(buckets, [&](auto bucket) { counts[bucket] = 0; });
-  group_for(keys.extent(1), [&](auto k) { atomic_add(counts[keys(row, k) >> low_bits], 1); });
+  count_in(counts, 0, keys.extent(1), 1, [&](auto k, auto count) { count(keys(row, k) >> low_bits); });
   return counts;
 }
 
@@ -85,9 +96,9 @@ Array<std::uint16_t> dealt_keys(const Array<int>& keys, const Array<int>& starts
       shifts[bucket] = atomic_add(next[bucket], counts[bucket]) - before;
       counts[bucket] = before;
     });
-    group_for(row_length, [&](auto k) {
+    count_in(counts, 0, row_length, 1, [&](auto k, auto count) {
       const auto key = rows(row, k);
-      ordered[atomic_add(counts[key >> low_bits], 1)] = key;
+      ordered[count(key >> low_bits)] = key;
     });
     group_for(row_length, [&](auto k) {
       const auto key = ordered[k];
@@ -108,8 +119,8 @@ void rank_keys(const Array<int>& keys, const Array<int>& ranks) {
     const Shared<int> counts(1 << low_bits);
     const auto end = starts[bucket + 1];
     group_for(counts.size(), [&](auto low) { counts[low] = 0; });
-    group_for(range(starts[bucket], end, run), [&](auto first) {
-      for (int k = 0; k < run; ++k) if_(first + k < end, [&] { atomic_add(counts[dealt[first + k]], 1); });
+    count_in(counts, starts[bucket], end, run, [&](auto first, auto count) {
+      for (int k = 0; k < run; ++k) if_(first + k < end, [&] { count(dealt[first + k]); });
     });
     group_for(counts.size(), [&](auto low) { by_bucket(bucket, low) = counts[low]; });
   });

@@ -79,13 +79,16 @@ void interpolate(const Cube& coarse, const Cube& fine, bool adds) {
     const auto before = [&](auto i) { return (i - 1) & (n - 1); };
     // An odd fine index takes one coarse point twice.
     const auto row = [&](auto k, auto j) { return coarse(k, j, before((x + 1) >> 1)) + coarse(k, j, x >> 1); };
-    for (const int dz : {0, 1}) {
-      for (const int dy : {0, 1}) {
-        const auto plane = [&](auto k) { return row(k, dy == 0 ? before(y) : y) + row(k, y); };
-        const auto mean = (plane(dz == 0 ? before(z) : z) + plane(z)) / 8;
-        auto point = fine.ref(2 * z + dz, 2 * y + dy, x);
-        point = adds ? point + mean : mean;
-      }
+    const auto result = [&](int dz, int dy) {
+      const auto plane = [&](auto k) { return row(k, dy == 0 ? before(y) : y) + row(k, y); };
+      const auto mean = (plane(dz == 0 ? before(z) : z) + plane(z)) / 8;
+      return adds ? fine(2 * z + dz, 2 * y + dy, x) + mean : mean;
+    };
+    // With every load before the first store, they can all be under way at once.
+    const std::array results{result(0, 0), result(0, 1), result(1, 0), result(1, 1)};
+    for (int k = 0; const auto& each : results) {
+      fine(2 * z + k / 2, 2 * y + k % 2, x) = each;
+      ++k;
     }
   });
 }

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 export GRIDLOOM_CACHE_MB=0
 
-for sample in assembly_line cg closure_reduce dot frames heat multigrid nested_loops particles staging stats tiles transport; do
+for sample in assembly_line cg closure_reduce dot frames heat multigrid nested_loops npb particles staging stats tiles transport; do
   expect 0 'Usage' $sample --help
 done
 expect 0 'count_in_ball.*ok' nested_loops
@@ -20,6 +20,18 @@ grep -q '2 calls, fused' cycle.dot || fail 'multigrid drew no fused loops' "$(ca
 grep -q '"cat":"graph","name":"graph from [^"]*multigrid.cpp' cycles.json || fail 'the trace has no run of a graph'
 grep -q '"cat":"kernel","name":"small steps of a graph' cycles.json || fail 'the trace has no kernel of a graph'
 expect 1 'a power of two' multigrid --size 12
+
+# Each kernel checks itself against NASA's values. These digits are the same on every device.
+for result in ep=-3.24783465203462e+03 is=1.30754000000000e+05 cg=8.59717750786481e+00 mg=5.30770700573491e-05 \
+  ft=5.54268341190257e+02; do
+  expect 0 '^verified: yes$' npb "${result%=*}" --class S
+  grep -qxF "value: ${result#*=}" output || fail "npb has other bits than $result" "$(cat output)"
+done
+expect 1 'no kernel "lu"; choose ep' npb lu
+expect 1 'no class "D"; choose S' npb ep --class D
+if command -v oclgrind >/dev/null; then
+  GRIDLOOM_DEVICE=Oclgrind expect 1 'does not fit: it needs 4096 MiB' oclgrind npb ft --class C
+fi
 
 expect 0 '^cooperative: .* ms' staging --count 100003
 expect 0 '^wrong forces: 0$' tiles --rows 3 --columns 33 --bodies 300
