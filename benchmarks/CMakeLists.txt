@@ -83,7 +83,7 @@ endif()
 find_library(GRIDLOOM_CLBLAST_LIBRARY clblast)
 add_peer(CLBLAST "${GRIDLOOM_CLBLAST_LIBRARY}" SOURCES clblast.cpp LINK gridloom::gridloom ${GRIDLOOM_CLBLAST_LIBRARY})
 
-option(GRIDLOOM_BENCH_CUDA "Build the CUB, cuBLAS and cuSPARSE peers where nvcc is installed" ON)
+option(GRIDLOOM_BENCH_CUDA "Build the CUB, cuBLAS, cuFFT and cuSPARSE peers where nvcc is installed" ON)
 if(GRIDLOOM_BENCH_CUDA)
   find_package(CUDAToolkit QUIET)
 endif()
@@ -99,6 +99,10 @@ endif()
 add_peer(CUDA "${cuda_found}" SOURCES cuda.cu cuda_by_hand.cu cuda_graphs.cu cuda_grid.cu cuda_matrices.cu
          LINK CUDA::cublas CUDA::cusparse CUDA::cudart_static OPTIONS -std=c++20)
 set_source_files_properties(peers/cuda_grid.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
+if(cuda_found AND TARGET CUDA::cufft)
+  set(cufft_found TRUE)
+endif()
+add_peer(CUFFT "${cufft_found}" SOURCES cuda_fft.cu LINK CUDA::cufft CUDA::cudart_static OPTIONS -std=c++20)
 
 # Builds cuda_loops.cu as bench::cuda::<arithmetic>_loops(), with the options that follow.
 function(add_cuda_loops arithmetic)
