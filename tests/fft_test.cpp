@@ -69,7 +69,8 @@ void check_transforms(const Shape& shape) {
 
 TEST_CASE("fft and ifft follow the definition, along rows and across them", "[kernels]") {
   check_transforms<float>({19, 32, 1});
-  check_transforms<double>({2, 21, 5});
+  check_transforms<float>({2, 21, 5});
+  check_transforms<double>({1, 512, 8});
 }
 
 TEST_CASE("a length with a large prime factor is transformed too") { check_transforms<float>({19, 17, 1}); }

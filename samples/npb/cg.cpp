@@ -58,8 +58,8 @@ std::vector<SparseVector> random_vectors(const CgClass& problem) {
   return vectors;
 }
 
-/// The sum of the vectors' outer products, whose weights fall evenly from 1 to a tenth, with a tenth less the shift
-/// added to the diagonal.
+/// The sum of the vectors' outer products, whose weights fall geometrically from 1 to a tenth, with a tenth less the
+/// shift added to the diagonal.
 CsrMatrix<double> random_matrix(const CgClass& problem) {
   constexpr double least = 0.1;
   const std::vector<SparseVector> vectors = random_vectors(problem);
@@ -67,8 +67,9 @@ CsrMatrix<double> random_matrix(const CgClass& problem) {
   std::vector<SparseVector> terms(problem.rows);
   const double ratio = gridloom::pow(least, 1 / static_cast<double>(problem.rows));
   double weight = 1;
-  for (std::size_t i = 0; i < problem.rows; ++i, weight *= ratio) {
+  for (std::size_t i = 0; i < problem.rows; ++i) {
     for (const Entry& entry : vectors[i]) terms[entry.index].push_back({i, weight * entry.value});
+    weight *= ratio;
   }
 
   std::vector<int> starts{0};

@@ -28,16 +28,20 @@ constexpr std::uint64_t ep_seed = 271'828'183;
 constexpr int batch_pairs = 4096;
 constexpr int rings = 10;
 
+/// How many pairs have a larger magnitude of 0 to 1, 1 to 2, and so on.
+using Counts = std::array<std::uint32_t, rings>;
+
 struct Deviates {
+  Counts counts;
   double x;
   double y;
-  /// How many pairs have a larger magnitude of 0 to 1, 1 to 2, and so on.
-  std::uint32_t counts[rings];  // NOLINT(modernize-avoid-c-arrays)
 };
-GRIDLOOM_STRUCT(Deviates, x, y, counts);
+GRIDLOOM_STRUCT(Deviates, counts, x, y);
 
 Value<Deviates> draw_batch(Value<std::uint64_t> state) {
-  Value<Deviates> totals = Deviates{};
+  Value<double> x = 0;
+  Value<double> y = 0;
+  Value<Counts> counts;
   for ([[maybe_unused]] auto pair : range(batch_pairs)) {
     const auto u = 2 * draw(state) - 1;
     const auto v = 2 * draw(state) - 1;
@@ -45,12 +49,12 @@ Value<Deviates> draw_batch(Value<std::uint64_t> state) {
     // A pair outside the unit circle is dropped. Its neighbours keep the device busy anyway, so a branch saves nothing.
     const auto is_kept = square <= 1;
     const auto scale = select(is_kept, sqrt(abs(2 * log(square) / square)), 0);
-    totals.x += u * scale;
-    totals.y += v * scale;
+    x += u * scale;
+    y += v * scale;
     const auto ring = select(is_kept, cast<int>(max(abs(u), abs(v)) * scale), -1);
-    for (int k = 0; k < rings; ++k) totals.counts[k] += cast<std::uint32_t>(ring == k);
+    for (int k = 0; k < rings; ++k) counts[k] += cast<std::uint32_t>(ring == k);
   }
-  return totals;
+  return make<Deviates>(counts, x, y);
 }
 
 }  // namespace
@@ -70,7 +74,7 @@ Result ep(ProblemClass size) {
   all.run();  // Some drivers finish compiling at the first launch.
   const double seconds = seconds_for([&] { all.run(); });
 
-  const Deviates found = totals[0];
+  const Deviates found = totals.to_vector()[0];
   std::string counts = "counts:";
   for (const std::uint32_t count : found.counts) counts += fmt::format(" {}", count);
   return {.value = found.x,

@@ -42,25 +42,32 @@ constexpr std::array<IsClass, 5> is_classes{{
 constexpr int rankings = 10;
 constexpr int buckets = 1024;
 
-/// A key's bucket is its upper bits. This gives how many are left.
-int low_bits_of(const Array<int>& ranks) { return std::countr_zero(static_cast<unsigned>(ranks.size() / buckets)); }
-
-/// Calls `body(k, count)` for each k of a range, where `count(cell)` adds 1 to a Shared and gives what it held. A
-/// CPU runs a point on one core, so in order it needs no atomics.
-void count_in(const Shared<int>& counts, auto begin, auto end, int step, const auto& body) {
-  if (current_device().is_cpu()) {
-    for_(begin, end, step, [&](auto k) { body(k, [&](auto cell) { return counts.ref(cell)++; }); });
-  } else {
-    group_for(range(begin, end, step),
-              [&](auto k) { body(k, [&](auto cell) { return atomic_add(counts[cell], 1); }); });
-  }
+/// For each of `length` keys, adds 1 to `counts[key >> shift]`, and calls `use(key, count)` with the count before that.
+void count_keys(const Shared<int>& counts, int shift, auto length, const auto& key_at, const auto& use) {
+  // A pass loads several keys before it counts any, and so waits for memory only once.
+  constexpr int together = 8;
+  const auto passes = (length + together - 1) / together;
+  const bool in_order = current_device().is_cpu();  // One core runs a point there, and so needs no atomics.
+  const auto pass = [&](auto first) {
+    std::vector<Value<int>> keys;
+    keys.reserve(together);
+    for (int k = 0; k < together; ++k) keys.emplace_back(key_at(min(first + k * passes, length - 1)));
+    for (int k = 0; const Value<int>& key : keys) {
+      if_(first + k++ * passes < length,
+          [&] { use(key, in_order ? counts.ref(key >> shift)++ : atomic_add(counts[key >> shift], 1)); });
+    }
+  };
+  in_order ? for_(passes, pass) : group_for(passes, pass);
 }
+
+constexpr auto only_count = [](auto /*key*/, auto /*count*/) {};
 
 /// How many keys of one row fall into each bucket.
 Shared<int> bucket_counts(const Array<int, 2>& keys, const Value<std::int64_t>& row, int low_bits) {
   const Shared<int> counts(buckets);
   group_for(buckets, [&](auto bucket) { counts[bucket] = 0; });
-  count_in(counts, 0, keys.extent(1), 1, [&](auto k, auto count) { count(keys(row, k) >> low_bits); });
+  count_keys(
+      counts, low_bits, keys.extent(1), [&](auto k) { return keys(row, k); }, only_count);
   return counts;
 }
 
@@ -96,10 +103,9 @@ Array<std::uint16_t> dealt_keys(const Array<int>& keys, const Array<int>& starts
       shifts[bucket] = atomic_add(next[bucket], counts[bucket]) - before;
       counts[bucket] = before;
     });
-    count_in(counts, 0, row_length, 1, [&](auto k, auto count) {
-      const auto key = rows(row, k);
-      ordered[count(key >> low_bits)] = key;
-    });
+    count_keys(
+        counts, low_bits, row_length, [&](auto k) { return rows(row, k); },
+        [&](auto key, auto place) { ordered[place] = key; });
     group_for(row_length, [&](auto k) {
       const auto key = ordered[k];
       dealt[shifts[key >> low_bits] + k] = key & ((1 << low_bits) - 1);
@@ -110,18 +116,17 @@ Array<std::uint16_t> dealt_keys(const Array<int>& keys, const Array<int>& starts
 
 /// Sets `ranks[v]` to the number of keys that are at most v.
 void rank_keys(const Array<int>& keys, const Array<int>& ranks) {
-  const int low_bits = low_bits_of(ranks);
+  // A key's bucket is its upper bits.
+  const int low_bits = std::countr_zero(static_cast<unsigned>(ranks.size() / buckets));
   const Array<int> starts = bucket_starts(keys, low_bits);
   const Array<std::uint16_t> dealt = dealt_keys(keys, starts, low_bits);
   const Array<int, 2> by_bucket = ranks.reshape(buckets, 1 << low_bits);
   parallel_for(buckets, [&](auto bucket) {
-    constexpr int run = 8;  // A work-item waits for memory once for these.
     const Shared<int> counts(1 << low_bits);
-    const auto end = starts[bucket + 1];
+    const auto first = starts[bucket];
     group_for(counts.size(), [&](auto low) { counts[low] = 0; });
-    count_in(counts, starts[bucket], end, run, [&](auto first, auto count) {
-      for (int k = 0; k < run; ++k) if_(first + k < end, [&] { count(dealt[first + k]); });
-    });
+    count_keys(
+        counts, 0, starts[bucket + 1] - first, [&](auto k) { return dealt[first + k]; }, only_count);
     group_for(counts.size(), [&](auto low) { by_bucket(bucket, low) = counts[low]; });
   });
   inclusive_scan(ranks, ranks);

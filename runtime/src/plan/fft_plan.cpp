@@ -48,15 +48,16 @@ bool reads_across(const FftPass& pass, const FftProblem& problem) {
 // These two shape a pass's tile. They give its time, where a copy's is about 1, or infinity if it does not fit.
 
 double shape_vector_tile(FftPass& pass, const FftProblem& problem, const Capabilities& device) {
-  constexpr std::int64_t cache_bytes = 288 << 10;
+  constexpr std::int64_t cache_bytes = 576 << 10;
   constexpr std::int64_t longest_row_bytes = 512;
   const std::int64_t room = std::min(cache_bytes, device.local_memory_bytes) / problem.element_size;
   std::int64_t width = tile_row_bytes / problem.element_size;
   if (pass.radices.size() > 1 && width * pass.height > room) return HUGE_VAL;
   const double idle = static_cast<double>(round_up(pass.columns, width)) / static_cast<double>(pass.columns);
-  // Rows that lie far apart are not prefetched, so longer ones are better, as long as each core has several tiles.
+  // Rows that lie far apart are not prefetched, so longer ones are better, as long as each core has several tiles,
+  // and one leaves room in the cache.
   while (reads_across(pass, problem) && width * problem.element_size < longest_row_bytes &&
-         2 * width * pass.height <= room && pass.columns >= 8 * width * device.compute_units)
+         4 * width * pass.height <= room && pass.columns >= 8 * width * device.compute_units)
     width *= 2;
   pass.width = static_cast<int>(width);
   return idle * (1 + static_cast<double>(pass.length) / 8192);
