@@ -89,3 +89,22 @@ TEST_CASE("segments keep a copy of an array's offsets, for any device, and can b
   CHECK(sums.to_vector() == std::vector<std::int64_t>{5, 13});
   CHECK(sum(x.clone(test::counterpart()), segments).to_vector() == sums.to_vector());
 }
+
+TEST_CASE("a stream that waits keeps no other from scanning, or from using its segments") {
+  const std::int64_t n = 300'000;
+  const Segments segments{0, n / 2, n};
+  const auto work = [&](const Stream& stream) {
+    const StreamScope on(stream);
+    const Array<int> x(n);
+    x.fill(1);
+    inclusive_scan(x, x);
+    return sum(x, segments);
+  };
+  std::promise<void> release;
+  const Stream held;
+  call(held, [released = release.get_future().share()] { released.wait(); });
+  const Array<std::int64_t> late = work(held);
+  for (int k = 0; k < 100; ++k) CHECK(work(Stream())[0] == n / 2 * (n / 2 + 1) / 2);
+  release.set_value();
+  CHECK(late[0] == n / 2 * (n / 2 + 1) / 2);
+}

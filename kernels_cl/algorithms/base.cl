@@ -13,7 +13,7 @@
 #define LOOM_PASTE(a, b) LOOM_PASTE_(a, b)
 
 // For the kernels that are built for a group size.
-#ifdef LOOM_SUB_GROUP_SIZE
+#if defined(LOOM_SUB_GROUP_SIZE) && LOOM_GROUP > 1
 #define LOOM_KERNEL \
   kernel __attribute__((reqd_work_group_size(LOOM_GROUP, 1, 1), intel_reqd_sub_group_size(LOOM_SUB_GROUP_SIZE)))
 #else

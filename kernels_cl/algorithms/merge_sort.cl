@@ -5,7 +5,7 @@
 // output starts and ends in the two runs (Green, McColl and Bader's merge path), and loom_merge_runs fills it.
 //
 // Under a comparison that is no ordering, neighbouring tiles' splits may cross, which would repeat some elements and
-// lose others. So every split is checked against the next, and a pair of runs that fails is copied as it is.
+// lose others. So each tile checks that its two splits are in order, and otherwise its pair of runs is copied as it is.
 #include <algorithms/segments.cl>
 
 typedef struct {

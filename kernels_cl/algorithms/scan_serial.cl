@@ -1,6 +1,5 @@
 // A CPU's part of scan_tree.cl: a work-item takes a tile of `run` elements. The includer has defined
-// loom_total_of_tile, which is only ever asked for a whole tile, unless it counts. The last kernel goes through
-// LOOM_EACH_TILE.
+// loom_total_of_tile, which only a selection ever asks for a partial tile. The last kernel goes through LOOM_EACH_TILE.
 
 // A work-item's present tile.
 typedef struct {

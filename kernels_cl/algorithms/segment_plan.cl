@@ -13,8 +13,9 @@ LOOM_INLINE loom_segment loom_segment_at(loom_segments segments, long at) {
   return segment;
 }
 
-// A window has `size` elements, and two slots. A longer segment than that takes a slot for each piece of that size.
-// They are fewer than the slots of the windows whose last element it holds.
+// A window has `size` elements, and two slots. A longer segment is cut into pieces of that size, which take consecutive
+// slots from those of its first window on. With two slots to a window, they only reach windows whose last element lies
+// in that segment, so a slot looks up that element.
 LOOM_KERNEL void loom_plan_pieces(LOOM_SEGMENT_PARAMETERS, long size, long slots, LOOM_OUTPUT(table)) {
   const long slot = get_global_id(0);
   if (slot >= slots) return;
@@ -25,8 +26,9 @@ LOOM_KERNEL void loom_plan_pieces(LOOM_SEGMENT_PARAMETERS, long size, long slots
   LOOM_ARRAY(loom_segment_piece, table)[slot] = piece;
 }
 
-// The first `windows` slots each get the segments that start in a window, but for a last one that might not fit in
-// `size` elements. Those take the other slots, for which a window must be half of `size`.
+// A segment is long if it has over `size` - `window` elements. The first `windows` slots each get a tile of the other
+// segments that start in one window, which together fit in `size`. If any can be long, a window is half of `size` and
+// has a second slot; a long segment's pieces take those as in loom_plan_pieces.
 LOOM_KERNEL void loom_plan_sort(LOOM_SEGMENT_PARAMETERS, long size, long window, long windows, long slots,
                                 LOOM_OUTPUT(table)) {
   const loom_segments segments = LOOM_GIVEN_SEGMENTS;

@@ -1,8 +1,8 @@
 // How the work-groups of one launch tell each other things. Only for devices on which a group that has started makes
 // progress while another waits for it. algorithm/signals.hpp is the host's side.
 //
-// A cell holds 32 bits of news below the tag of the launch that wrote it. So news needs no fence beside it, and cells
-// need no clearing between launches.
+// A cell is a 64-bit word: the tag of the launch that wrote it, above 32 bits of news. One load thus gives both the
+// news and whether it is this launch's, and cells need no clearing between launches.
 #ifndef LOOM_SIGNALS_CL
 #define LOOM_SIGNALS_CL
 
@@ -28,13 +28,13 @@
 #define LOOM_ACQUIRE_ __ATOMIC_ACQUIRE
 #define LOOM_RELEASE_ __ATOMIC_RELEASE
 #endif
-#define LOOM_DEFINE_ACCESSES_(NAME, T, BITS, REGISTER)                                                          \
-  LOOM_INLINE T loom_peek_##NAME(global T* at){                                                                 \
-      LOOM_LOAD_(T, BITS, REGISTER, LOOM_RELAXED_)} LOOM_INLINE T loom_acquire_##NAME(global T* at){            \
-      LOOM_LOAD_(T, BITS, REGISTER, LOOM_ACQUIRE_)} LOOM_INLINE void loom_poke_##NAME(global T* at, T value){   \
-      LOOM_STORE_(BITS, REGISTER, LOOM_RELAXED_)} LOOM_INLINE void loom_release_##NAME(global T* at, T value) { \
-    LOOM_STORE_(BITS, REGISTER, LOOM_RELEASE_)                                                                  \
-  }
+// clang-format off
+#define LOOM_DEFINE_ACCESSES_(NAME, T, BITS, REGISTER)                                                         \
+  LOOM_INLINE T loom_peek_##NAME(global T* at) { LOOM_LOAD_(T, BITS, REGISTER, LOOM_RELAXED_) }                \
+  LOOM_INLINE T loom_acquire_##NAME(global T* at) { LOOM_LOAD_(T, BITS, REGISTER, LOOM_ACQUIRE_) }             \
+  LOOM_INLINE void loom_poke_##NAME(global T* at, T value) { LOOM_STORE_(BITS, REGISTER, LOOM_RELAXED_) }      \
+  LOOM_INLINE void loom_release_##NAME(global T* at, T value) { LOOM_STORE_(BITS, REGISTER, LOOM_RELEASE_) }
+// clang-format on
 LOOM_DEFINE_ACCESSES_(word, uint, 32, "r")
 LOOM_DEFINE_ACCESSES_(cell, ulong, 64, "l")
 
@@ -55,12 +55,11 @@ LOOM_INLINE void loom_announce(global ulong* cell, uint tag, uint news) {
   loom_release_cell(cell, upsample(tag, news));
 }
 
-// Waits until loom_announce() has given news of at least `least`, and returns it.
-LOOM_INLINE uint loom_await_news(global ulong* cell, uint tag, uint least) {
-  for (;;) {
-    const ulong bits = loom_acquire_cell(cell);
-    if (bits >> 32 == tag && (uint)bits >= least) return bits;
-  }
+// Waits until loom_announce() has given news of at least `least`. An acquiring load may empty the compute unit's cache,
+// so it polls with plain ones.
+LOOM_INLINE void loom_await_news(global ulong* cell, uint tag, uint least) {
+  for (ulong bits = 0; bits >> 32 != tag || (uint)bits < least;) bits = loom_peek_cell(cell);
+  loom_acquire_cell(cell);
 }
 
 #endif

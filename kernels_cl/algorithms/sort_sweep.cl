@@ -1,8 +1,9 @@
 // sort.cl as Adinets and Merrill's Onesweep: the digits of all passes are counted at once, and in each pass a tile
 // looks back at the counts of the tiles before it. A pass in which all keys have the same digit is left out.
 //
-// The work is a list of stages: `counters` work-groups count, and then each pass has a work-group for every tile. One
-// launch can hold them all, since work-groups start in order, and each waits until the stage before its own has ended.
+// The work is a list of stages. In the first, `counting` work-groups count. Each later one is a turn, which has a
+// work-group for every tile, and makes the next pass that is not left out. One launch can hold all stages, since
+// work-groups start in order, and each waits until the stage before its own has ended.
 #include <algorithms/signals.cl>
 
 // What the groups share. The first clears it.
@@ -14,12 +15,13 @@ typedef struct {
   uint statuses[];  // [tile][digit]
 } loom_board;
 
-// A status is a count below two bits that say of what. Each turn takes the next two values of those bits, so it can
-// tell its own statuses from those that the turn before left.
+// A status has a count in its low 30 bits. The top two say whether that is of the tile alone (a partial count), or of
+// all tiles up to it (an inclusive one). Each turn takes the next two values modulo 4, so it can tell its own statuses
+// from the inclusive ones that the turn before left, and from the zeros at the start.
 #define LOOM_COUNT_BITS 30
 #define LOOM_OF_TILE(pass) ((2 * (pass)->turn + 1) << LOOM_COUNT_BITS)
 #define LOOM_UP_TO_TILE(pass) ((2 * (pass)->turn + 2) << LOOM_COUNT_BITS)
-#ifndef LOOM_LOOKS_AT_ONCE
+#ifndef LOOM_LOOKS_AT_ONCE  // TEMP
 #define LOOM_LOOKS_AT_ONCE 4
 #endif
 
@@ -62,7 +64,7 @@ LOOM_INLINE uint loom_place_of(const loom_pass* pass, uint digit, uint base, uin
 // of stage, and `is_active` says whether it has work there.
 
 // The news in the launch's cell is the number of stages that have ended.
-LOOM_INLINE void loom_count_all(bool is_active, global const loom_key* keys, uint count, uint counters,
+LOOM_INLINE void loom_count_all(bool is_active, global const loom_key* keys, uint count, uint counting,
                                 global loom_board* board, global ulong* cell, uint tag, local uint* own) {
   if (LOOM_WARPS && !is_active) return;
   const uint id = get_local_id(0);
@@ -71,7 +73,7 @@ LOOM_INLINE void loom_count_all(bool is_active, global const loom_key* keys, uin
   for (uint k = id; clears && k < sizeof(loom_board) / 4; k += LOOM_GROUP) ((global uint*)board)[k] = 0;
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   if (clears && id == 0) loom_announce(cell, tag, 0);
-  for (uint tile = get_group_id(0); is_active && tile * LOOM_TILE < count; tile += counters) {
+  for (uint tile = get_group_id(0); is_active && tile * LOOM_TILE < count; tile += counting) {
     for (uint k = id; !LOOM_REWRITES && k < LOOM_DIGITS; k += LOOM_GROUP) board->statuses[tile * LOOM_DIGITS + k] = 0;
     LOOM_WITH_LENGTH(min(count - tile * LOOM_TILE, (uint)LOOM_TILE),
                      loom_count_tile(keys + tile * LOOM_TILE, length, 0, own))
@@ -122,21 +124,21 @@ LOOM_INLINE void loom_take_tile(bool is_active, loom_side first, loom_side secon
 
 // A large sort has a launch for each stage, whose groups then need not wait or report. `only_stage` is that, or else
 // -1.
-LOOM_KERNEL void loom_sort(LOOM_SIDES, uint count, uint counters, int only_stage, LOOM_OUTPUT(board), LOOM_OUTPUT(cell),
+LOOM_KERNEL void loom_sort(LOOM_SIDES, uint count, uint counting, int only_stage, LOOM_OUTPUT(board), LOOM_OUTPUT(cell),
                            uint tag) {
   local loom_scratch scratch;
   global loom_board* board = LOOM_ARRAY(loom_board, board);
   global ulong* cell = LOOM_ARRAY(ulong, cell);
   const uint tiles = (count + LOOM_TILE - 1) / LOOM_TILE, group = get_group_id(0);
   const bool is_first = get_local_id(0) == 0, has_all = only_stage < 0;
-  const uint stage = !has_all ? only_stage : group < counters ? 0 : (group - counters) / tiles + 1;
+  const uint stage = !has_all ? only_stage : group < counting ? 0 : (group - counting) / tiles + 1;
   if (has_all && is_first && stage != 0) loom_await_news(cell, tag, stage);
   barrier(CLK_GLOBAL_MEM_FENCE);
-  loom_count_all(stage == 0, LOOM_SIDE(0).keys, count, counters, board, cell, tag, scratch.room.counters);
+  loom_count_all(stage == 0, LOOM_SIDE(0).keys, count, counting, board, cell, tag, scratch.room.counters);
   if (!LOOM_WARPS) barrier(CLK_LOCAL_MEM_FENCE);
-  const uint tile = stage == 0 ? 0 : has_all ? group - counters - (stage - 1) * tiles : group;
+  const uint tile = stage == 0 ? 0 : has_all ? group - counting - (stage - 1) * tiles : group;
   loom_take_tile(stage != 0, LOOM_SIDE(0), LOOM_SIDE(1), count, stage - 1, tile, board, &scratch);
   barrier(CLK_GLOBAL_MEM_FENCE);
-  if (has_all && is_first && stage < LOOM_PASSES && loom_arrive(&board->arrivals) + 1 == counters + stage * tiles)
+  if (has_all && is_first && stage < LOOM_PASSES && loom_arrive(&board->arrivals) + 1 == counting + stage * tiles)
     loom_announce(cell, tag, stage + 1);
 }

@@ -3,14 +3,17 @@
 // that the stores of each digit's keys coalesce.
 //
 // The includer defines a loom_pass, and these functions of it and a digit:
-//   loom_fetch_digit  a number to load early. If LOOM_SCANS_FETCHED, those of all lower digits are summed in its place.
+//   loom_fetch_digit  loads a base for the digit: its start in the output, or with LOOM_SCANS_FETCHED its count over
+//   all
+//                     tiles, which is then scanned here to give that start
 //   loom_offer_count  is told the tile's count, as soon as that is known
-//   loom_place_of     from that number, the count and the digit's start in the tile: its start in the output
+//   loom_place_of     from the base, the count and the digit's start in the tile: where the tile's keys of it go
 #include <gridloom/group.cl>
 
 #define LOOM_TILE (LOOM_GROUP * LOOM_ROWS)
 
-// A squad has a counter for each digit. Where there are no warps, its count lies above a field for loom_rank_by_adding.
+// A squad has a counter for each digit. Where there are no warps, the count is in bits 21 to 31, and
+// loom_rank_by_adding uses those below.
 #if LOOM_WARPS && !LOOM_X_ADDS
 #define LOOM_SQUAD 32
 #define LOOM_COUNT_SHIFT 0
@@ -131,7 +134,8 @@ LOOM_INLINE void loom_rank_keys(const loom_key* mine, uint length, int shift, lo
   }
   for (uint k = LOOM_MEMBER; k < LOOM_DIGITS; k += LOOM_SQUAD) counters[k] = 0;
   loom_team_barrier();
-#if LOOM_BALLOTS && !LOOM_X_ADDS
+  // Compilers for CPUs are unreliable with barriers in two branches, so there the width must be known beforehand.
+#if LOOM_BALLOTS && !LOOM_X_ADDS && (LOOM_WARPS || !LOOM_EMULATES_BARRIERS || defined(LOOM_SUB_GROUP_SIZE))
   if (loom_shuffle_width() >= LOOM_SQUAD) {
     LOOM_RANK_ROWS(loom_rank_by_matching)
     return;
@@ -156,7 +160,7 @@ LOOM_INLINE void loom_move_tile(const loom_pass* pass, loom_side from, uint leng
   loom_rank_keys(mine, length, shift, scratch->room.ranking.counters[LOOM_OWN_SQUAD], ranks);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  // Scan the counters. The upper half of the sums is for the fetched numbers.
+  // Scan the counters. One scan serves both: the tile's counts in the low 32 bits, and the fetched ones above.
 #define LOOM_COUNTER(squad, k) scratch->room.ranking.counters[squad][LOOM_OWN_DIGIT(k)]
 #define LOOM_OWN_SUM(k) upsample(LOOM_SCANS_FETCHED ? (uint)fetched[k] : 0u, counts[k])
   ulong sum = 0;

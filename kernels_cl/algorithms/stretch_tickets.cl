@@ -1,7 +1,7 @@
 // How a GPU's work-groups share a stretch (see stretch.cl). The parts of all phases are numbered in order, and a group
 // draws the next number as a ticket. It waits until all parts of the phases before are finished. Those were drawn by
-// groups that have started, so nothing depends on how many run at once. A group goes through consecutive phases of one
-// part on a single ticket.
+// groups that have started, so nothing depends on how many run at once. Consecutive phases that each have only one part
+// share a ticket.
 #include <algorithms/signals.cl>
 
 // The board has these counters, each in a cache line of its own. All are 0 between launches.
@@ -26,7 +26,8 @@ LOOM_INLINE void loom_run_stretch(LOOM_STRETCH_PARAMETERS, global char* const* b
     const bool has_work = repeat < repeats;
     const int end = k + phases[k].on_ticket;
     if (is_first && has_work) {
-      while (loom_acquire_word(LOOM_FINISHED) < due) continue;
+      while (loom_peek_word(LOOM_FINISHED) < due) continue;
+      loom_acquire_word(LOOM_FINISHED);
       shared[1] = loom_is_halted(halt);
     }
     loom_phase_barrier();

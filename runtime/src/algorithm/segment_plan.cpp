@@ -10,6 +10,7 @@
 #include "base/format.hpp"
 #include "base/scalar.hpp"
 #include "queue/capturing.hpp"
+#include "queue/queue.hpp"
 
 namespace gridloom {
 namespace detail {
@@ -44,8 +45,14 @@ OffsetPair copy_and_check(const Array<From>& from, const Array<To>& to) {
   const auto larger = [](const Value<OffsetPair>& a, const Value<OffsetPair>& b) {
     return make<OffsetPair>(gridloom::max(a[0], b[0]), gridloom::max(a[1], b[1]));
   };
-  const OffsetPair extent =
-      reduce(Space(from.size()), OffsetPair{}, copy_one, larger, ToHostForm{}, {}, {"Segments", 0});
+  const Space space(from.size());
+  Recorder recorder("Segments", {"Segments", 0});
+  recorder.function<OffsetPair>([] { return OffsetPair{}; });
+  record_over<OffsetPair>(recorder, space, copy_one);
+  record_join<OffsetPair>(recorder, larger);
+  const auto extent = deliver<OffsetPair, 1>(ToHostForm{}, [&](Target& target) {
+    reduce_recorded(recorder.recording(), space, from.shape(), false, {}, target);
+  });
   if (extent[0] == INT64_MAX) {
     const std::vector<From> seen = from.to_vector();
     check_offsets({seen.begin(), seen.end()});
@@ -140,8 +147,11 @@ SegmentTable SegmentPlan::kept(Table OnDevice::*which, const DeviceSegments& seg
   if (is_captured_) return make();
   const std::scoped_lock lock(mutex_);
   const CaptureScope for_all_calls(nullptr);
-  Table& last = on_devices_[&device_of(segments.offsets).state()].*which;
-  if (const std::array wanted{size, segments.sizes.end}; last.made_for != wanted) last = {wanted, make()};
+  DeviceState& device = device_of(segments.offsets).state();
+  Table& last = on_devices_[&device].*which;
+  // A kernel makes the table. Another stream must not wait for that, and a failure may have spoiled it.
+  const Table::Purpose wanted{size, segments.sizes.end, &current_queue(device), spoilings()};
+  if (last.made_for != wanted) last = {wanted, make()};
   return last.table;
 }
 

@@ -2,7 +2,6 @@
 /// What lies behind a Segments: its offsets on each device, and the tables of work that segment_plan.cl makes of them.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -53,7 +52,16 @@ class SegmentPlan {
 
  private:
   struct Table {
-    std::array<std::int64_t, 2> made_for{};  ///< A size, and the end.
+    struct Purpose {
+      std::int64_t size = 0;
+      std::int64_t end = 0;
+      const Queue* queue = nullptr;
+      std::uint64_t failures = 0;
+
+      friend bool operator==(const Purpose&, const Purpose&) = default;
+    };
+
+    Purpose made_for;
     SegmentTable table;
   };
   struct OnDevice {

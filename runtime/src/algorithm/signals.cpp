@@ -1,5 +1,6 @@
 #include "algorithm/signals.hpp"
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -12,43 +13,51 @@ namespace {
 /// Beyond this, a launch is so long that a fill does not matter.
 constexpr std::int64_t kept_cells = 1 << 14;
 
-/// Streams share a few sets of cells, by a hash. Two that share one are ordered by it, as by any array.
+/// The cells of the streams that used some last. Streams never share any, as that would order their work.
 class KeptSignals {
  public:
   explicit KeptSignals(DeviceState& device) : device_(device) {}
 
   /// The first cell is the arrival counter.
   Signals take() {
-    const std::size_t slot = std::hash<const Queue*>()(&current_queue(device_)) % slots_.size();
+    const Queue* queue = &current_queue(device_);
     const std::scoped_lock lock(mutex_);
-    Signals& kept = slots_.at(slot);
-    if (kept.tag == 0 || kept.tag == UINT32_MAX)
-      kept = {allocate(Device(device_), 8 * (kept_cells + 1), Contents::zeroed)};
-    ++kept.tag;
-    return kept;
+    const auto is_own = [&](const Slot& slot) { return slot.queue == queue; };
+    const auto found = std::find_if(slots_.begin(), slots_.end() - 1, is_own);
+    std::rotate(slots_.begin(), found, found + 1);
+    Slot& slot = slots_.front();
+    // A failure may have left the cells in any state.
+    if (const std::uint64_t failures = spoilings();
+        !is_own(slot) || slot.failures != failures || slot.signals.tag == UINT32_MAX)
+      slot = {queue, failures, {allocate(Device(device_), 8 * kept_cells, Contents::zeroed)}};
+    ++slot.signals.tag;
+    return slot.signals;
   }
 
  private:
+  struct Slot {
+    const Queue* queue = nullptr;
+    std::uint64_t failures = 0;
+    Signals signals;
+  };
+
   DeviceState& device_;
   std::mutex mutex_;
-  std::array<Signals, 61> slots_;
+  std::array<Slot, 16> slots_;  ///< The latest first.
 };
-
-/// An order between streams could deadlock while one is held, and would spread a failure to unrelated work.
-bool may_share() { return active_capture == nullptr && !any_queue_holds() && spoilings() == 0; }
 
 }  // namespace
 
 Signals new_signals(DeviceState& device, std::int64_t cells) {
-  if (cells > kept_cells || !may_share()) return {allocate(Device(device), 8 * cells, Contents::zeroed), 1};
+  if (cells >= kept_cells || active_capture != nullptr)
+    return {allocate(Device(device), 8 * cells, Contents::zeroed), 1};
   const Signals kept = device.part<KeptSignals>().take();
-  return {kept.cells.part(8, 8 * kept_cells), kept.tag};
+  return {kept.cells.part(8, kept.cells.bytes - 8), kept.tag};
 }
 
 View arrival_counter(DeviceState& device) {
   if (active_capture != nullptr) return active_capture->allocate_counters(Device(device), 4);
-  return may_share() ? device.part<KeptSignals>().take().cells.part(0, 4)
-                     : allocate(Device(device), 4, Contents::zeroed);
+  return device.part<KeptSignals>().take().cells.part(0, 4);
 }
 
 }  // namespace gridloom::detail

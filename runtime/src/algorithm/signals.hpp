@@ -12,14 +12,14 @@
 namespace gridloom::detail {
 
 struct Signals {
-  View cells;             ///< Of 64 bits. None has the tag yet.
+  View cells;             ///< Of 64 bits. No earlier launch has written this tag to any.
   std::uint32_t tag = 0;  ///< For one launch, or for those of one call.
 };
 
 /// For the current stream.
 Signals new_signals(DeviceState& device, std::int64_t cells);
 
-/// A 32-bit 0, for a kernel that leaves it so.
+/// A 32-bit counter for the current stream. It holds 0, and a kernel that uses it must set it back to 0.
 View arrival_counter(DeviceState& device);
 
 }  // namespace gridloom::detail

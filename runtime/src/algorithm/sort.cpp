@@ -153,8 +153,9 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
     // One core sorts this many keys in the time of the launches that sharing them would take.
     const std::int64_t alone =
         size == 1 && device.quirks.loop_limit == 0 ? 1 << 16 : run_for(size) / (size == 1 ? key_size : 1);
+    // sort_sweep.cl has 30 bits for a count, and 23 for a tile's number.
     const bool sweeps = size > 1 && device.quirks.earlier_groups_progress && tuning(Device(device)).scan.passes == 1 &&
-                        count <= (1 << 30) - run_for(size) - 1;
+                        count < std::min<std::int64_t>(1 << 30, run_for(size) << 23) - run_for(size);
     form = count <= alone ? SortForm::one_tile : sweeps ? SortForm::onesweep : SortForm::counted;
     passes.emplace(
         algorithm, "sort.cl", size,
