@@ -39,7 +39,7 @@ std::vector<Trial> trials_for(const Device& device) {
           {"scan.bytes_per_item", {64, 128}},
           {"scan.passes", {1, 2}},
           {"sort.group_size", {128, 256, 512}},
-          {"sort.bytes_per_item", {32, 64, 128}},
+          {"sort.bytes_per_item", {32, 64, 128, 192}},
           {"stencil.group_size", {1, 128, 256, 512}},
           {"stencil.tile_width", {32, 64, 128}},
           {"stencil.depth", {2, 3, 4}},

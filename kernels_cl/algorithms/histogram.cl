@@ -60,9 +60,9 @@ LOOM_INLINE void loom_add_to_result(const loom_bins* bins, int bin, uint count) 
   if (count != 0 && atomic_add(low, count) + count < count) atomic_inc(high);
 }
 
-// A streak is a work-item's consecutive elements that fall in one bin. Where work-items share counters, it adds a whole
-// streak with one atomic.
-#define LOOM_STREAKS (LOOM_COPIES < (LOOM_GROUP > 1 ? LOOM_TEAM : 1))
+// A streak is a work-item's consecutive elements that fall in one bin. Where many work-items share counters, it adds a
+// whole streak with one atomic.
+#define LOOM_STREAKS (LOOM_COPIES < (LOOM_GROUP > 1 ? LOOM_TEAM / 4 : 1))
 typedef struct {
   int bin;
   uint count;

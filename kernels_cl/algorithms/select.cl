@@ -111,8 +111,8 @@ LOOM_INLINE loom_value loom_total_of_tile(const loom_context* c, long start, lon
 #define LOOM_BLOCK (sizeof(loom_element) < 2048 ? 2048 / sizeof(loom_element) : 1)
 
 // Gives how many are kept up to `end`, from how many were before `start`.
-LOOM_INLINE long loom_select_tile(const loom_context* c, long start, long end, long before,
-                                  global loom_element* restrict out, long all_kept) {
+LOOM_INLINE long loom_select_tile(const loom_context* c, long start, long end, long before, global loom_element* out,
+                                  long all_kept) {
   for (long first = start; first < end; first += LOOM_BLOCK) {
     const long length = min(end - first, (long)LOOM_BLOCK);
     loom_element kept[LOOM_BLOCK], others[LOOM_BLOCK];

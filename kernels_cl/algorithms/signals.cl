@@ -50,6 +50,15 @@ LOOM_INLINE uint loom_arrive(global uint* counter) {
 #endif
 }
 
+// The same, but only after earlier accesses, and with no wait for the old count.
+LOOM_INLINE void loom_report(global uint* counter) {
+#if LOOM_PTX
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+#else
+  __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE);
+#endif
+}
+
 // Publishes news, together with all that the work-item has written.
 LOOM_INLINE void loom_announce(global ulong* cell, uint tag, uint news) {
   loom_release_cell(cell, upsample(tag, news));

@@ -21,9 +21,7 @@ typedef struct {
 #define LOOM_COUNT_BITS 30
 #define LOOM_OF_TILE(pass) ((2 * (pass)->turn + 1) << LOOM_COUNT_BITS)
 #define LOOM_UP_TO_TILE(pass) ((2 * (pass)->turn + 2) << LOOM_COUNT_BITS)
-#ifndef LOOM_LOOKS_AT_ONCE  // TEMP
 #define LOOM_LOOKS_AT_ONCE 4
-#endif
 
 typedef struct {
   global const uint* totals;

@@ -12,9 +12,9 @@
 
 #define LOOM_TILE (LOOM_GROUP * LOOM_ROWS)
 
-// A squad has a counter for each digit. Where there are no warps, the count is in bits 21 to 31, and
+// A squad has a counter for each digit. Unless it is a warp, the count is in bits 21 to 31, and
 // loom_rank_by_adding uses those below.
-#if LOOM_WARPS && !LOOM_X_ADDS
+#if LOOM_WARPS && !LOOM_PREFERS_ADDING
 #define LOOM_SQUAD 32
 #define LOOM_COUNT_SHIFT 0
 typedef ushort loom_counter;
@@ -60,8 +60,12 @@ typedef struct {
       ulong scan[LOOM_GROUP];
     } ranking;
     loom_key keys[LOOM_TILE];
-    loom_payload values[LOOM_STAGES_VALUES ? LOOM_TILE : 1];
-    uint counters[LOOM_FORM == LOOM_ONESWEEP ? LOOM_COUNTERS : 1];
+#if LOOM_STAGES_VALUES
+    loom_payload values[LOOM_TILE];
+#endif
+#if LOOM_FORM == LOOM_ONESWEEP
+    uint counters[LOOM_COUNTERS];
+#endif
   } room;
   loom_place shifts[LOOM_DIGITS];  // Output index minus tile index, for each digit.
 } loom_scratch;
@@ -135,7 +139,7 @@ LOOM_INLINE void loom_rank_keys(const loom_key* mine, uint length, int shift, lo
   for (uint k = LOOM_MEMBER; k < LOOM_DIGITS; k += LOOM_SQUAD) counters[k] = 0;
   loom_team_barrier();
   // Compilers for CPUs are unreliable with barriers in two branches, so there the width must be known beforehand.
-#if LOOM_BALLOTS && !LOOM_X_ADDS && (LOOM_WARPS || !LOOM_EMULATES_BARRIERS || defined(LOOM_SUB_GROUP_SIZE))
+#if LOOM_BALLOTS && !LOOM_PREFERS_ADDING && (LOOM_WARPS || !LOOM_EMULATES_BARRIERS || defined(LOOM_SUB_GROUP_SIZE))
   if (loom_shuffle_width() >= LOOM_SQUAD) {
     LOOM_RANK_ROWS(loom_rank_by_matching)
     return;

@@ -6,9 +6,9 @@
 //   LOOM_GROUP       the size of a work-group
 //   LOOM_WORKERS     whether several groups share the phases
 
-#define LOOM_CASE_(kind, function)                                \
-  case kind:                                                      \
-    function(phase, words + phase->words, buffers, part, memory); \
+#define LOOM_CASE_(kind, function)                                      \
+  case kind:                                                            \
+    function(phase, words + phase->words, buffers, part, memory, gate); \
     break;
 #define LOOM_BUFFER_PARAMETER_(type, name) , global type* name
 #define LOOM_BUFFER_(type, name) (global char*)name,
@@ -17,15 +17,16 @@ LOOM_STEP_FUNCTION void loom_run_part(LOOM_PART_PARAMETERS) {
   switch (phase->kind) { LOOM_KINDS(LOOM_CASE_) }
 }
 
-LOOM_INLINE bool loom_is_halted(global const long* halt) {
-  return halt != 0 && *(volatile global const long*)halt != 0;
-}
+// The last three words of local memory are not the steps'.
+#define LOOM_LOCAL_WORDS ((LOOM_LOCAL_BYTES / 64 + 2) * 16)
 
-LOOM_INLINE void loom_phase_barrier(void) {
-#if LOOM_GROUP > 1
-  barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-#else
-  mem_fence(CLK_GLOBAL_MEM_FENCE);
+// Brings the tables of some phases into a GPU's cache all at once. Each phase would otherwise miss there twice in turn.
+LOOM_INLINE void loom_warm_tables(global const loom_phase* phases, int count, global const long* words,
+                                  local void* memory) {
+#if LOOM_PTX
+  // The store only keeps the loads from being dropped.
+  if (get_local_id(0) < min(count, 256))
+    ((volatile local uint*)memory)[LOOM_LOCAL_WORDS - 3] = words[phases[get_local_id(0)].words];
 #endif
 }
 
@@ -33,7 +34,6 @@ LOOM_INLINE void loom_phase_barrier(void) {
 #define LOOM_STRETCH_PARAMETERS                                                                                 \
   global const loom_phase *phases, long count, global const long *words, long repeats, global const long *halt, \
       global int *board, long workers
-#define LOOM_LOCAL_WORDS ((LOOM_LOCAL_BYTES / 64 + 2) * 16)
 
 #if LOOM_WORKERS && LOOM_CONTIGUOUS
 #include <algorithms/stretch_claims.cl>
@@ -41,10 +41,11 @@ LOOM_INLINE void loom_phase_barrier(void) {
 #include <algorithms/stretch_tickets.cl>
 #else
 LOOM_INLINE void loom_run_stretch(LOOM_STRETCH_PARAMETERS, global char* const* buffers, local void* memory) {
+  loom_warm_tables(phases, count, words, memory);
   for (long repeat = 0; repeat < repeats && !loom_is_halted(halt); ++repeat) {
     for (long k = 0; k <= count; ++k) {
       loom_phase_barrier();
-      if (k < count) loom_run_part(phases + k, words, buffers, 0, memory);
+      if (k < count) loom_run_part(phases + k, words, buffers, 0, memory, 0);
     }
   }
 }

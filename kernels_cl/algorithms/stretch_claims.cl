@@ -34,7 +34,7 @@ LOOM_INLINE bool loom_share_phase(global const loom_phase* phase, global const l
       wanted &= ~(1ul << part);
       *usual &= ~(1ul << part);
       if (!loom_claim(board, part, turn)) continue;
-      loom_run_part(phase, words, buffers, part, 0);
+      loom_run_part(phase, words, buffers, part, 0, 0);
       *usual |= 1ul << part;
       if (__atomic_add_fetch(LOOM_FINISHED, 1, __ATOMIC_ACQ_REL) >= due) return true;
     }

@@ -1,9 +1,10 @@
 // A loop as a step of a stretch (see stretch.cl).
 #include <algorithms/lambda_points.cl>
 
-LOOM_STEP_FUNCTION void loom_loop_part(LOOM_PARAMETERS, long part) {
+LOOM_STEP_FUNCTION void loom_loop_part(LOOM_PARAMETERS, long part, const loom_gate* gate) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
+  if (!loom_pass_gate(gate)) return;
 #if LOOM_CONTIGUOUS
   loom_take_run(c, part);
 #else
@@ -37,4 +38,4 @@ LOOM_STEP_FUNCTION void loom_loop_part(LOOM_PARAMETERS, long part) {
 #endif
 }
 
-LOOM_INLINE void loom_take_part(LOOM_PART_PARAMETERS) { loom_loop_part(LOOM_ARGUMENTS part); }
+LOOM_INLINE void loom_take_part(LOOM_PART_PARAMETERS) { loom_loop_part(LOOM_ARGUMENTS part, gate); }

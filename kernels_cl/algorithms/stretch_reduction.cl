@@ -28,22 +28,24 @@ LOOM_INLINE loom_value loom_reduce_staged(const loom_context* c, long first, int
 
 // Where there are several parts, they leave values in `values`: on a GPU one each, and on a CPU one for each tile.
 LOOM_STEP_FUNCTION void loom_reduction_part(LOOM_PARAMETERS, LOOM_OUTPUT(out), global char* values,
-                                            global const loom_phase* phase, long part, local void* memory) {
+                                            global const loom_phase* phase, long part, local void* memory,
+                                            const loom_gate* gate) {
   const loom_context context = LOOM_CONTEXT;
   const loom_context* c = &context;
-  const long count = phase->count;
+  const long count = phase->count, run = phase->space.run, parts = phase->parts, gathers = phase->gathers;
+  if (!loom_pass_gate(gate)) return;
 #if LOOM_GROUP == 1
   const long tiles = (count + LOOM_TILE - 1) / LOOM_TILE;
-  const long end = phase->gathers ? 0 : tiles * (part + 1) / phase->parts;
-  for (long tile = tiles * part / phase->parts; tile < end; ++tile)
+  const long end = gathers ? 0 : tiles * (part + 1) / parts;
+  for (long tile = tiles * part / parts; tile < end; ++tile)
     ((global loom_value*)values)[tile] = loom_reduce_tile(c, loom_tile_of(0, 1, 0, count, tile));
-  if (phase->parts == 1)
+  if (parts == 1)
     loom_store(c, loom_join_many(c, (global const loom_value*)values, 1, tiles), LOOM_ARRAY(char, out), 0, 1);
 #else
-  const long run = phase->space.run, first = part * run, id = get_local_id(0);
+  const long first = part * run, id = get_local_id(0);
   local loom_scratch* scratch = (local loom_scratch*)((local loom_element*)memory + run);
   loom_value value = loom_identity(c);
-  if (phase->gathers) {
+  if (gathers) {
     if (id * run < count) value = ((global const loom_value*)values)[id];
     value = loom_team_values(c, value, LOOM_TEAM, scratch);
   } else {
@@ -52,8 +54,8 @@ LOOM_STEP_FUNCTION void loom_reduction_part(LOOM_PARAMETERS, LOOM_OUTPUT(out), g
   // The result may take the place of an element, so all must have been read.
   barrier(CLK_GLOBAL_MEM_FENCE);
   value = loom_join_teams(c, value, scratch);
-  if (id == 0) loom_store(c, value, phase->parts == 1 ? LOOM_ARRAY(char, out) : values, part, phase->parts == 1);
+  if (id == 0) loom_store(c, value, parts == 1 ? LOOM_ARRAY(char, out) : values, part, parts == 1);
 #endif
 }
 
-LOOM_INLINE void loom_take_part(LOOM_PART_PARAMETERS) { loom_reduction_part(LOOM_ARGUMENTS phase, part, memory); }
+LOOM_INLINE void loom_take_part(LOOM_PART_PARAMETERS) { loom_reduction_part(LOOM_ARGUMENTS phase, part, memory, gate); }

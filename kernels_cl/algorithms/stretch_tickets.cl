@@ -2,7 +2,6 @@
 // draws the next number as a ticket. It waits until all parts of the phases before are finished. Those were drawn by
 // groups that have started, so nothing depends on how many run at once. Consecutive phases that each have only one part
 // share a ticket.
-#include <algorithms/signals.cl>
 
 // The board has these counters, each in a cache line of its own. All are 0 between launches.
 #define LOOM_DRAWN ((global uint*)board)
@@ -25,22 +24,19 @@ LOOM_INLINE void loom_run_stretch(LOOM_STRETCH_PARAMETERS, global char* const* b
     }
     const bool has_work = repeat < repeats;
     const int end = k + phases[k].on_ticket;
-    if (is_first && has_work) {
-      while (loom_peek_word(LOOM_FINISHED) < due) continue;
-      loom_acquire_word(LOOM_FINISHED);
-      shared[1] = loom_is_halted(halt);
-    }
-    loom_phase_barrier();
-    stays = has_work && shared[1] == 0;
+    loom_gate gate = {LOOM_FINISHED, halt, shared + 1, due};
+    stays = has_work;
     for (int next = k; stays && next < end; ++next) {
-      loom_run_part(phases + next, words, buffers, ticket - due, memory);
+      if (next == k + 1) loom_warm_tables(phases + next, end - next, words, memory);
+      loom_run_part(phases + next, words, buffers, ticket - due, memory, &gate);
       loom_phase_barrier();
+      gate.finished = 0;
+      stays = shared[1] == 0;
     }
     // A ticket of a halted stretch counts as finished too, as those who hold later ones are waiting.
     if (is_first && has_work) {
-      const uint drawn = stays ? atomic_inc(LOOM_DRAWN) : 0;
-      loom_arrive(LOOM_FINISHED);
-      shared[0] = drawn;
+      loom_report(LOOM_FINISHED);
+      if (stays) shared[0] = atomic_inc(LOOM_DRAWN);
     }
   }
   if (is_first && loom_arrive(LOOM_DEPARTED) + 1 == workers) *LOOM_DRAWN = *LOOM_FINISHED = *LOOM_DEPARTED = 0;

@@ -57,7 +57,8 @@ class MergePasses {
     const std::int64_t room = std::min(tuned.bytes_per_item, tile_memory(device) / tuned.group_size - 8);
     const std::int64_t held =
         (std::clamp<std::int64_t>(room / (std::max<std::int64_t>(key_size_, 4) + 4), 1, 32) - 1) | 1;
-    const std::int64_t by_memory = (device.capabilities.local_memory_bytes - 256) / (held * (key_size_ + 4) + 8);
+    const std::int64_t by_memory =
+        (device.capabilities.local_memory_bytes - 256 - (held + 1) * (key_size_ + 2)) / (held * (key_size_ + 4) + 8);
     const auto most = std::min<std::int64_t>({tuned.group_size, by_memory, 1024});
     const LineKind kind = lines.segments != nullptr ? LineKind::segments
                           : lines.outer > 1         ? LineKind::rows

@@ -55,7 +55,8 @@ Event Passes::launch(std::string_view kernel, std::int64_t items, std::initializ
 
 std::int64_t tile_memory(const DeviceState& device) {
   // NVIDIA reports what one group may have, and the others what a compute unit has. Some take a few bytes themselves.
-  return device.capabilities.local_memory_bytes / (device.quirks.ptx != 0 ? 1 : 2) - 256;
+  const std::int64_t all = device.capabilities.local_memory_bytes;
+  return (device.quirks.ptx != 0 ? all : std::max(all / 2, std::min<std::int64_t>(all - (16 << 10), 32 << 10))) - 256;
 }
 
 std::int64_t elements_in_run(const DeviceState& device, std::int64_t count, std::int64_t runs_per_unit) {

@@ -126,10 +126,10 @@ class ScanPasses {
   View tickets_;
 };
 
-/// The bytes that a work-item may stage in local memory.
-std::int64_t staged_bytes(DeviceState& device) {
+/// The bytes that a work-item may stage in local memory, in groups that are smaller than the tuning's by this factor.
+std::int64_t staged_bytes(DeviceState& device, std::int64_t smaller = 1) {
   const ScanTuning tuned = tuning(Device(device)).scan;
-  return std::min(tuned.bytes_per_item, tile_memory(device) / tuned.group_size - 32);
+  return std::min(tuned.bytes_per_item, smaller * tile_memory(device) / tuned.group_size - 32);
 }
 
 /// Whether an associative join of such values gives the same bits in any order.
@@ -276,7 +276,7 @@ Event runs_recorded(Recording& recording, std::int64_t count) {
   const std::int64_t value_bytes =
       alignment + round_up(size, alignment) + (closure.device().quirks.mesa_compiler ? 16 : 0);
   const std::int64_t held =
-      floor_power_of_two(std::clamp<std::int64_t>(staged_bytes(closure.device()) / size, 4, team_size));
+      floor_power_of_two(std::clamp<std::int64_t>(staged_bytes(closure.device(), 2) / size, 4, team_size));
   ScanPasses passes(closure, recording, count, "runs.cl",
                     formatted("#define LOOM_COUNT {}\n#define LOOM_ANY_ORDER {:d}\n", alignment > 4 ? "long" : "uint",
                               is_exact(term)),

@@ -117,6 +117,19 @@ std::int64_t copies_of_counters(SortForm form, std::int64_t key_size, const Sort
              : std::clamp<std::int64_t>(shape.group_size / team_size, 1, 8);
 }
 
+SortForm form_for(DeviceState& device, std::int64_t count, std::int64_t key_size, bool serial, std::int64_t run) {
+  if (serial) {
+    // One core sorts this many keys in the time of the launches that sharing them would take.
+    const std::int64_t alone = device.quirks.loop_limit == 0 ? 1 << 16 : run / key_size;
+    return count <= alone ? SortForm::one_tile : SortForm::counted;
+  }
+  if (count <= run) return SortForm::one_tile;
+  // sort_sweep.cl has 30 bits for a count, and 23 for a tile's number.
+  const bool fits = count + run < std::min<std::int64_t>(1 << 30, run << 23);
+  const bool may_wait = device.quirks.earlier_groups_progress && tuning(Device(device)).scan.passes == 1;
+  return fits && may_wait ? SortForm::onesweep : SortForm::counted;
+}
+
 Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& values, std::int64_t value_size,
                  Order order) {
   DeviceState& device = device_for(std::array{array_argument(keys), array_argument(values)}, what);
@@ -126,11 +139,7 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
   const bool huge = count > UINT32_MAX;
   const Word word(value_size | address_of(values));
   require_struct_copies(device, value_size, word.bytes, what);
-  const auto recipe = [&] {
-    Recipe made = sort_recipe(scalar, word, value_size, huge, order);
-    if (std::getenv("LOOM_ROOM")) leave_room_for(std::atoi(std::getenv("LOOM_ROOM")), device, made.options);  // TEMP
-    return made;
-  };
+  const auto recipe = [&] { return sort_recipe(scalar, word, value_size, huge, order); };
   const Algorithm algorithm{
       what,
       device,
@@ -141,29 +150,24 @@ Event radix_sort(const char* what, Scalar scalar, const View& keys, const View& 
   const SortShape shape = plan_sort({count, key_size, stages(value_size) ? value_size : 0},
                                     {tile_memory(device), device.capabilities.compute_units, device.quirks.ptx != 0},
                                     tuning(Device(device)).sort);
-  const auto run_for = [&](std::int64_t group_size) {
-    return group_size < team_size ? elements_in_run(device, count, 8) : group_size * shape.rows;
-  };
   // The form depends on the group size, which the driver may lower once it has built the kernels.
   std::optional<Passes> passes;
   SortForm form{};
+  std::int64_t run = 0;
   for (std::int64_t size = shape.group_size; !passes || passes->group_size() < size;) {
     if (passes) size = passes->group_size();
     if (size < team_size) size = 1;
-    // One core sorts this many keys in the time of the launches that sharing them would take.
-    const std::int64_t alone =
-        size == 1 && device.quirks.loop_limit == 0 ? 1 << 16 : run_for(size) / (size == 1 ? key_size : 1);
-    // sort_sweep.cl has 30 bits for a count, and 23 for a tile's number.
-    const bool sweeps = size > 1 && device.quirks.earlier_groups_progress && tuning(Device(device)).scan.passes == 1 &&
-                        count < std::min<std::int64_t>(1 << 30, run_for(size) << 23) - run_for(size);
-    form = count <= alone ? SortForm::one_tile : sweeps ? SortForm::onesweep : SortForm::counted;
+    run = size == 1 ? elements_in_run(device, count, 8) : size * shape.rows;
+    form = form_for(device, count, key_size, size == 1, run);
     passes.emplace(
         algorithm, "sort.cl", size,
-        formatted("#define LOOM_ROWS {}\n#define LOOM_FORM {}\n#define LOOM_COPIES {}\n", size == 1 ? 0 : shape.rows,
-                  static_cast<int>(form), copies_of_counters(form, key_size, {size, shape.rows})));
+        formatted(
+            "#define LOOM_ROWS {}\n#define LOOM_FORM {}\n#define LOOM_COPIES {}\n#define LOOM_PREFERS_ADDING {:d}\n",
+            size == 1 ? 0 : shape.rows, static_cast<int>(form), copies_of_counters(form, key_size, {size, shape.rows}),
+            shape.prefers_adding));
   }
 
-  SortJob job{device, *passes, count, key_size, run_for(passes->group_size()), {keys, values}, {keys, values}};
+  SortJob job{device, *passes, count, key_size, run, {keys, values}, {keys, values}};
   const bool in_place =
       (key_size == 1 && value_size == 0) || (form == SortForm::one_tile && !passes->serial() && stages(value_size));
   if (!in_place) {

@@ -150,8 +150,8 @@ std::shared_ptr<const SparsePlan> plan_sparse(const Shape& shape, const std::vec
                             Array<int>(device, round.targets), round.left_over});
   }
   // The work-items of short rows share their cache lines, so those need no staging.
-  const int short_row = std::getenv("LOOM_ROW") ? std::atoi(std::getenv("LOOM_ROW")) : 9;  // TEMP
-  const auto is_long = [&](int start, int end) { return end - start > short_row; };
+  constexpr int short_row = 9;
+  const auto is_long = [](int start, int end) { return end - start > short_row; };
   if (device.capabilities().kind == DeviceKind::cpu ||
       std::adjacent_find(narrow.begin(), narrow.end(), is_long) == narrow.end())
     return plan;

@@ -33,7 +33,9 @@ bool Stretch::add(const SmallStep& step) {
   for (Phase phase : step.phases) {
     phase.kind = kind;
     phase.words = std::ssize(words_);
-    workers_ = std::max(workers_, std::min(phase.parts, setting_.crew.workers));
+    // On a GPU, spare groups draw the next phase's tickets and load its arguments while the others work.
+    const std::int64_t wanted = setting_.crew.contiguous || phase.parts == 1 ? phase.parts : 2 * phase.parts + 1;
+    workers_ = std::max(workers_, std::min(wanted, setting_.crew.workers));
     phases_.push_back(phase);
   }
   for (const SmallStep::Word& word : step.words) {
@@ -83,6 +85,7 @@ bool Stretch::build() {
     if (phases_[k].parts == 1 && phases_[k + 1].parts == 1) phases_[k].on_ticket += phases_[k + 1].on_ticket;
   }
   phase_table_ = upload_all(Device(device), phases_);
+  words_.push_back(0);  // So that a step without arguments has a first word too.
   word_table_ = upload_all(Device(device), words_);
   constexpr std::int64_t line = 128;
   if (is_shared) board_ = active_capture->allocate_counters(Device(device), (2 + workers_) * line);

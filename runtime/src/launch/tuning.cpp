@@ -18,7 +18,7 @@ Tuning defaults(const Capabilities& device) {
           .reduce = {.group_size = cpu ? 1 : 256, .runs_per_unit = 32},
           .stencil = {.group_size = 256, .tile_width = 64, .depth = 3, .runs_per_unit = cpu ? 32 : 4, .cache_kib = 256},
           .scan = {.group_size = cpu ? 1 : 256, .runs_per_unit = 32, .passes = 1, .bytes_per_item = 128},
-          .sort = {.group_size = cpu ? 1 : 256, .bytes_per_item = 128}};
+          .sort = {.group_size = cpu ? 1 : 256, .bytes_per_item = 192}};
 }
 
 struct DeviceTuning {

@@ -17,12 +17,13 @@ struct SortSizes {
 struct SortRoom {
   std::int64_t local_bytes;
   std::int64_t compute_units;
-  bool has_warps;
+  bool has_ptx;
 };
 
 struct SortShape {
-  std::int64_t group_size;  ///< At most.
-  std::int64_t rows;        ///< Keys for each work-item.
+  std::int64_t group_size;      ///< At most.
+  std::int64_t rows;            ///< Keys for each work-item.
+  bool prefers_adding = false;  ///< To rank with atomics, though there are ballots.
 };
 
 SortShape plan_sort(const SortSizes& sizes, const SortRoom& room, const SortTuning& tuned);

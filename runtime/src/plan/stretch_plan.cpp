@@ -1,7 +1,6 @@
 #include "plan/stretch_plan.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/arithmetic.hpp"
 
@@ -34,8 +33,7 @@ bool is_small(const StepSize& step, const Crew& crew) {
   }
   if (crew.workers > 1) {
     // Beyond a point or two for each work-item, a kernel of its own is the faster, and hides its launch.
-    const std::int64_t most = std::getenv("LOOM_SMALL") ? std::atoi(std::getenv("LOOM_SMALL")) : 2048;  // TEMP
-    return step.points <= crew.workers * (step.has_loops ? most / 2 : most) && likely_duration(step, crew) <= 10'000;
+    return step.points <= crew.workers * (step.has_loops ? 1024 : 2048) && likely_duration(step, crew) <= 10'000;
   }
   // An inner loop may be long, so its points must be so few that a launch would have used one compute unit too.
   if (step.has_loops) return step.points <= std::min<std::int64_t>(crew.group_size, 256);
@@ -44,11 +42,11 @@ bool is_small(const StepSize& step, const Crew& crew) {
 
 std::int64_t parts_for(const StepSize& step, const Crew& crew) {
   if (!crew.contiguous) {
-    // Groups take about a microsecond longer to meet than the work-items of one do.
-    const std::int64_t alone = std::getenv("LOOM_ALONE") ? std::atoi(std::getenv("LOOM_ALONE")) : 4096;  // TEMP
-    if (step.has_loops ? step.points <= 256 : step.points <= alone && work_of(step) <= 4 * meeting * unit_rate)
-      return 1;
-    return std::min(ceil_div(step.points, step.has_loops ? 256 : 512), crew.workers);
+    // Groups take a microsecond or two longer to meet than the work-items of one do.
+    if (step.has_loops ? step.points <= 256 : step.points <= 4096 && work_of(step) <= 4 * meeting * unit_rate) return 1;
+    // Half of the groups should be left to get ready for the next step, unless work-items would then have to loop.
+    const std::int64_t few = std::min(ceil_div(step.points, step.has_loops ? 256 : 512), ceil_div(crew.workers, 2));
+    return std::min(std::max(few, ceil_div(step.points, 1024)), crew.workers);
   }
   if (step.has_loops) return std::min(step.points, crew.workers);
   return std::clamp<std::int64_t>(work_of(step) / (2 * meeting * core_rate), 1, crew.workers);

@@ -52,7 +52,6 @@ std::string prelude(const DeviceState& device, const BuildOptions& options) {
   text += formatted("#define LOOM_PTX {}\n", device.quirks.ptx);
   if (const std::string size = environment("GRIDLOOM_SUB_GROUP_SIZE"); !size.empty())
     text += formatted("#define LOOM_SUB_GROUP_SIZE {}\n", std::strtol(size.c_str(), nullptr, 10));
-  if (const std::string x = environment("LOOM_X"); !x.empty()) text += "#define " + x + "\n";  // TEMP
   if (has.fp64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   return text;
 }
