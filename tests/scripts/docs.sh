@@ -24,7 +24,7 @@ outside='^(GRIDLOOM_STRUCT|struct .*[}];)'
 {
   echo "#include \"$source_dir/tests/docs/context.hpp\""
   for block in *.cpp; do
-    echo "namespace page_${block%_*} {"
+    echo "namespace ${block%_*} {"
     grep -E "$outside" "$block" || true
     echo "void example_${block%.cpp}() {" && sed -E "s/$outside.*//" "$block" && echo '}}'
   done

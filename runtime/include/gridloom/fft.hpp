@@ -1,5 +1,5 @@
 /// \file
-/// Discrete Fourier transforms along an axis (docs/fft.md).
+/// Discrete Fourier transforms along an axis (docs/fourier.md).
 #pragma once
 
 #include <complex>
