@@ -292,3 +292,26 @@ TEST_CASE("what cannot be recorded is refused with its line and a remedy") {
   CHECK_REFUSED(parallel_for(8, draws_on_the_right), ArgumentError, "right side", "two ifs");
   CHECK(x.to_vector() == std::vector<int>(8));
 }
+
+TEST_CASE("a load that a branch takes from either of two arrays comes before a store to the same element") {
+  ON_BOTH_KINDS();
+  const Array<float> before{1, 2, 3, 4};
+  const Array<float> x{5, 6, 7, 8, 9, 10};
+  const Array<std::int64_t> starts{-2, 2};
+  const Array<std::int64_t> lengths{4, 4};
+  parallel_for(2, [&](auto row) {
+    const auto read = [&](auto k) {
+      Var<float> value = 0.0f;
+      if_(starts[row] + k < 0, [&] { value = before[k]; }).else_([&] { value = x[starts[row] + k]; });
+      return Value<float>(value);
+    };
+    Var<float> total = read(0 * row);
+    if_(starts[row] >= 0, [&] { x[starts[row]] = 0; });
+    for_(1, lengths[row], [&](auto k) {
+      const Value<float> so_far = total;
+      total += read(k);
+      if_(starts[row] + k >= 0, [&] { x[starts[row] + k] = so_far; });
+    });
+  });
+  CHECK(x.to_vector() == std::vector<float>{3, 8, 0, 7, 15, 24});
+}

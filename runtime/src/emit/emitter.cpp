@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/scalar.hpp"
 #include "emit/declarations.hpp"
 #include "emit/expressions.hpp"
 #include "emit/statements.hpp"
+#include "ir/accesses.hpp"
 
 namespace gridloom::detail::ir {
 namespace {
@@ -16,6 +18,32 @@ std::string index_parameters(int rank, std::string_view innermost_type = "long")
   for (int axis = 0; axis < rank; ++axis)
     text += formatted(", {} {}", axis + 1 < rank ? "long" : innermost_type, name_of(static_cast<Input>(axis)));
   return text;
+}
+
+/// For each array: whether it is only read, by a load that a compiler might merge with one from a written array.
+///
+/// NVIDIA's compiler makes one load of those on the two sides of a branch. If one side's array is `const restrict`, it
+/// takes the merged load for read-only, and may then move it past a store to the other's element.
+std::vector<bool> mergeable_with_written(const Module& module) {
+  std::vector<bool> found(module.arrays.size());
+  if (!module.has(Op::branch)) return found;
+  // The sizes of the loads from written arrays, as bits: of all, and of those that may be skipped.
+  std::int64_t all = 0;
+  std::int64_t conditional = 0;
+  const auto for_each_load = [&](bool written, const auto& visit) {
+    for_each_access(module, [&](const ArrayAccess& access) {
+      if (access.op == Op::load && module.arrays[access.array].written == written)
+        visit(access, size_of(module[access.node].scalar));
+    });
+  };
+  for_each_load(true, [&](const ArrayAccess& load, std::int64_t size) {
+    all |= size;
+    if (!load.always) conditional |= size;
+  });
+  for_each_load(false, [&](const ArrayAccess& load, std::int64_t size) {
+    if (((load.always ? conditional : all) & size) != 0) found[load.array] = true;
+  });
+  return found;
 }
 
 }  // namespace
@@ -61,6 +89,7 @@ std::string Emitter::context() const {
   std::string members = formatted("  loom_space space;\n  {} args;\n", arguments);
   std::string parameters = formatted("loom_space space, {} {}given", arguments, in_buffer_ ? "restrict " : "");
   std::string values = "LOOM_AFTER_CONSTANTS(space), given";
+  const std::vector<bool> mergeable = mergeable_with_written(module_);
   for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
     const ArrayType& array = module_.arrays[number];
     const std::string space = formatted("{}{}", address_space_of(array), array.written ? "" : " const");
@@ -78,7 +107,8 @@ std::string Emitter::context() const {
     std::string offset = formatted("given{}{}", in_buffer_ ? "->" : ".", block_.member(Scalar::i64, array.first_slot));
     // With restrict, a compiler may move an access across the barrier by which lanes pass it on.
     const bool is_passed_on = array.written && conditions_.lanes() > 1;
-    const std::string_view qualifier = conditions_.overlapping || is_passed_on ? "" : "restrict ";
+    const bool may_merge = !conditions_.contiguous && mergeable[number];
+    const std::string_view qualifier = conditions_.overlapping || is_passed_on || may_merge ? "" : "restrict ";
     if (array.home == Home::shared) {
       // A driver aligns local memory for the parameter's type.
       parameters += formatted(", local ulong16* {}a{}_buffer", qualifier, number);
