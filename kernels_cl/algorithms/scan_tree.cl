@@ -74,6 +74,9 @@ LOOM_INLINE loom_value loom_await(loom_state state, ulong slot) {
       published &= cell >> 32 == state.tag;
     }
     if (published) return bits.value;
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
   }
 }
 

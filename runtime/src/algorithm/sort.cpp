@@ -120,7 +120,7 @@ std::int64_t copies_of_counters(SortForm form, std::int64_t key_size, const Sort
 SortForm form_for(DeviceState& device, std::int64_t count, std::int64_t key_size, bool serial, std::int64_t run) {
   if (serial) {
     // One core sorts this many keys in the time of the launches that sharing them would take.
-    const std::int64_t alone = device.quirks.loop_limit == 0 ? 1 << 16 : run / key_size;
+    const std::int64_t alone = device.quirks.loop_limit == 0 ? 1 << 15 : run / key_size;
     return count <= alone ? SortForm::one_tile : SortForm::counted;
   }
   if (count <= run) return SortForm::one_tile;

@@ -14,8 +14,8 @@ SortShape plan_sort(const SortSizes& sizes, const SortRoom& room, const SortTuni
   const std::int64_t counter_bytes = room.has_ptx && !adds ? 24 : 72;  // For each work-item, at most.
   const std::int64_t group = floor_power_of_two(
       std::clamp<std::int64_t>(local_bytes / counter_bytes, 1, std::min<std::int64_t>(tuned.group_size, 1024)));
-  // Byte keys with values are the faster in the tiles of 8-byte keys.
-  const std::int64_t least = sizes.key_bytes == 1 && sizes.staged_value_bytes != 0 ? 8 : 4;
+  // On NVIDIA, byte keys with values are the faster in the tiles of 8-byte keys.
+  const std::int64_t least = room.has_ptx && sizes.key_bytes == 1 && sizes.staged_value_bytes != 0 ? 8 : 4;
   const auto staged = std::max({sizes.key_bytes, sizes.staged_value_bytes, least});
   const auto rows = std::clamp<std::int64_t>(std::min(tuned.bytes_per_item, local_bytes / group) / staged, 1, 32);
   // Smaller tiles take less time each, which is what counts while they all run at once.
