@@ -4,15 +4,14 @@
 #define LOOM_ONE_TILE 1  // There is only one, and a single launch makes all passes.
 #define LOOM_ONESWEEP 2  // From each other (sort_sweep.cl).
 #include <algorithms/team.cl>
+#include <algorithms/words.cl>
 
 #define LOOM_DIGITS 256
 #define LOOM_PASSES (int)sizeof(loom_key)
 
 typedef LOOM_KEY loom_key;
 typedef LOOM_PLACE loom_place;
-typedef struct {
-  LOOM_WORD words[LOOM_WORDS != 0 ? LOOM_WORDS : 1];
-} loom_payload;
+typedef loom_element loom_payload;
 
 LOOM_INLINE uint loom_digit(loom_key key, int shift) {
   const loom_key sign = (loom_key)1 << (8 * sizeof(loom_key) - 1);

@@ -1,7 +1,7 @@
 // An element that is only moved: LOOM_WORDS of the widest word that its addresses allow.
 #include <algorithms/base.cl>
 
-#if LOOM_WORDS == 1
+#if LOOM_WORDS <= 1
 typedef LOOM_WORD loom_element;
 #else
 typedef struct {
