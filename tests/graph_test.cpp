@@ -2,6 +2,7 @@
 /// What a graph holds, how it replays, and what it refuses. graph_fusion_test.cpp has what it leaves out.
 #include <gridloom/interop.hpp>
 
+#include "support/groups.hpp"
 #include "support/shim.hpp"
 #include "support/test.hpp"
 
@@ -237,6 +238,42 @@ TEST_CASE("a graph exchanges halos, and copies between devices") {
   graph.run(3);
   CHECK_SAME(x.to_vector(), std::vector{3, 4, 5, 6, 7, 8, 9, 0, 1, 2});
   CHECK_SAME(y.to_vector(), std::vector{3, 4, 5, 6, 7, 3, 9, 0, 1, 2});
+}
+
+TEST_CASE("a graph holds reductions over the members of a group", "[ranks]") {
+  ON_EACH_GROUP();
+  const Shape shape{700, 5};
+  const std::vector<float> start = test::random_values<float>(shape.size());
+  const auto run = [&](const auto& x, const Device& home) {
+    const Array<float> total(home, 1);
+    const Array<float> columns(home, shape[1]);
+    const Array<float> rows(home, shape[0]);
+    const Graph step = capture([&] {
+      parallel_for(shape, [&](auto r, auto c) { x(r, c) = x(r, c) / 2 + total[0] / 65536; });
+      dot(x, x, into(total));
+      sum(x, into(columns, Axis{0}));
+      sum(x, into(rows, Axis{1}));
+    });
+    step.run(2);
+    const std::int64_t runs = step.run_until([&] { return total[0] < 1e-3f; }, 100);
+    return std::tuple(runs, total.to_vector(), columns.to_vector(), rows.to_vector());
+  };
+  const auto alone = run(Array<float, 2>(shape, start), default_device());
+  CHECK(std::get<0>(alone) > 1);
+  CHECK(run(PartitionedArray<float, 2>(group, shape, start), group.device()) == alone);
+}
+
+TEST_CASE("loops over a group of one are fused as an Array's are") {
+  const PartitionedArray<float> x(DeviceGroup({default_device()}), 1 << 22, Halo{1});
+  const Array<float> total(1);
+  const Graph graph = capture([&] {
+    parallel_for(x.size(), [&](auto i) { x[i] += 1; });
+    parallel_for(x.size(), [&](auto i) { x[i] *= 2; });
+    sum(x, into(total));
+  });
+  CHECK(graph.launches() == capture([&] { sum(x, into(total)); }).launches());
+  graph.run();
+  CHECK(total[0] == 1 << 23);
 }
 
 TEST_CASE("run_until stops after the very run that meets its test", "[kernels]") {

@@ -21,15 +21,12 @@ void ReductionParts::reduce_stored(const View& rows, std::int64_t first, const V
                    value_argument(first), value_argument(count), array_argument(out)});
 }
 
-void ReductionParts::join(std::span<const std::byte> values, std::span<const std::int64_t> levels,
-                          const View& out) const {
+void ReductionParts::join(const View& values, std::span<const std::int64_t> levels, const View& out) const {
   const Device device(reduction_.device);
-  const View stored_values = allocate_copy(device, values.data(), std::ssize(values));
   const View stored_levels = allocate_copy(device, levels.data(), to_index(levels.size_bytes()));
-  passes().launch(
-      "loom_join_subtrees", lines_,
-      {value_argument(lines_), array_argument(stored_values), value_argument(lines_ * reduction_.value_bytes),
-       array_argument(stored_levels), value_argument(to_index(levels.size())), array_argument(out)});
+  passes().launch("loom_join_subtrees", lines_,
+                  {value_argument(lines_), array_argument(values), value_argument(lines_ * reduction_.value_bytes),
+                   array_argument(stored_levels), value_argument(to_index(levels.size())), array_argument(out)});
 }
 
 }  // namespace gridloom::detail

@@ -18,7 +18,7 @@ class ReductionParts {
   /// Reduces one tile of rows from store(), which starts at row `first` of the whole input.
   void reduce_stored(const View& rows, std::int64_t first, const View& out) const;
   /// Joins the values of all the input's subtrees into the results. Subtree k has 2^levels[k] tiles.
-  void join(std::span<const std::byte> values, std::span<const std::int64_t> levels, const View& out) const;
+  void join(const View& values, std::span<const std::int64_t> levels, const View& out) const;
 
  private:
   [[nodiscard]] ReductionPasses passes() const { return {reduction_, "reduce_parts.cl", team_size}; }

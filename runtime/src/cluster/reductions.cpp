@@ -14,6 +14,7 @@
 #include "cluster/redistribution.hpp"
 #include "cluster/spread_lambda.hpp"
 #include "launch/closure.hpp"
+#include "stream/capture.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -37,8 +38,9 @@ class SplitReduction {
     if (backwards) std::reverse(order_.begin(), order_.end());
   }
 
-  /// `prepare` runs once the form has been checked.
-  void run(std::string_view name, Target& target, FunctionRef<void()> prepare) {
+  /// `prepare` runs once the form has been checked. For a group of one, `alone` then reduces as on plain arrays, so
+  /// that a graph can fuse it.
+  void run(std::string_view name, Target& target, FunctionRef<void()> prepare, FunctionRef<void()> alone) {
     if (target.running != nullptr || target.lines == Target::Lines::segments)
       throw ArgumentError(formatted("{}: a PartitionedArray is reduced as a whole or along an Axis", name));
     const bool across_members = target.lines == Target::Lines::all || target.axis == 0 || target.axis == -shape_.rank();
@@ -47,7 +49,7 @@ class SplitReduction {
       if (target.given && target.out.storage && device_of(target.out) != group_.device(home))
         throw ArgumentError(formatted("{}: the array for the results must be on the group's device()", name));
       prepare();
-      if (group_.size() == 1) return on_member_(0, [&](const Reduction& each) { run_reduction(each, shape_, target); });
+      if (group_.size() == 1) return alone();
       on_member_(home, [&](const Reduction& reduction) {
         purpose_ = formatted("{} over {} of {}{}", reduction.name, to_string(shape_), lead_.name,
                              target.lines == Target::Lines::axis ? formatted(", along axis {}", target.axis) : "");
@@ -62,18 +64,27 @@ class SplitReduction {
   }
 
  private:
-  /// Gathers one view from each member to the host, concatenated in loop order.
-  std::vector<std::byte> collect(const std::vector<View>& views) const {
-    Cuts cuts{0};
-    for (const View& view : views) cuts.push_back(cuts.back() + view.bytes);
-    std::vector<std::byte> all(to_size(cuts.back()));
-    for (const int member : group_.local)
-      download(views[to_size(member)], all.data() + cuts[to_size(member)], views[to_size(member)].bytes);
-    group_.all_gather(purpose_, all.data(), cuts);
-    std::vector<std::byte> ordered;
-    for (const int member : order_)
-      ordered.insert(ordered.end(), all.begin() + cuts[to_size(member)], all.begin() + cuts[to_size(member + 1)]);
-    return ordered;
+  /// Puts one view from each member side by side, in loop order, on every process.
+  void collect(const std::vector<View>& views, const View& to) const {
+    const auto gather = [group = group_.shared_from_this(), purpose = purpose_, order = order_, views, to] {
+      group->together([&] {
+        Cuts cuts{0};
+        for (const View& view : views) cuts.push_back(cuts.back() + view.bytes);
+        std::vector<std::byte> all(to_size(cuts.back()));
+        for (const int member : group->local)
+          download(views[to_size(member)], all.data() + cuts[to_size(member)], views[to_size(member)].bytes);
+        group->all_gather(purpose, all.data(), cuts);
+        std::vector<std::byte> ordered;
+        for (const int member : order)
+          ordered.insert(ordered.end(), all.begin() + cuts[to_size(member)], all.begin() + cuts[to_size(member + 1)]);
+        upload(ordered.data(), to.bytes, to);
+      });
+      return Event();
+    };
+    if (active_capture == nullptr) return static_cast<void>(gather());
+    std::vector<Use> uses{{&to, true, true}};
+    for (const View& view : views) uses.push_back({&view, false});
+    active_capture->add_action(purpose_, uses, gather);
   }
 
   void reduce_rows(const Target& target) const {
@@ -89,7 +100,7 @@ class SplitReduction {
       part.out = results[to_size(member)];
       on_member_(member, [&](const Reduction& reduction) { run_reduction(reduction, shape, part); });
     }
-    upload(collect(results).data(), target.out.bytes, target.out);
+    collect(results, target.out);
   }
 
   void with_parts(int member, FunctionRef<void(const ReductionParts&)> use) const {
@@ -138,7 +149,8 @@ class SplitReduction {
                             values[k].part(values[k].bytes - value_bytes_, value_bytes_));
       });
     }
-    const std::vector<std::byte> all = collect(values);
+    const View all = group_.room(group_.local.front(), std::ssize(levels) * value_bytes_);
+    collect(values, all);
     with_parts(group_.local.front(), [&](const ReductionParts& parts) { parts.join(all, levels, target.out); });
   }
 
@@ -234,7 +246,7 @@ void reduce_through_rows(Recording& recording, SpreadLambda& spread, const Space
     with_lambda_reduction(stored, points, in_order, options, {.result_bytes = target.result_bytes}, use);
   };
   SplitReduction(spread.lead(), rows_of_members(group, rows), false, space.shape(), on_member)
-      .run(recording.where(), target, store_and_move);
+      .run(recording.where(), target, store_and_move, [] {});  // Blocks across rows take several members.
 }
 
 }  // namespace
@@ -263,7 +275,8 @@ void reduce_partitioned_array(ArrayReduction which, Scalar scalar, const Partiti
   const auto elements = [&](int member) { return x.division.block(member).size() * x.cell_bytes() / x.element_size; };
   SplitReduction(x, in_rows ? rows_of_members(*x.group, x.division) : for_each_member(*x.group, elements), false,
                  in_rows ? x.shape : Shape{x.shape.size()}, on_member)
-      .run(name_of(which), target, take_shares);
+      .run(name_of(which), target, take_shares,
+           [&] { reduce_array(which, scalar, x.shape, shares[0][0], shares[0][1], target); });
 }
 
 void reduce_partitioned(Recording& recording, const Space& space, const Shape& shape, bool in_order,
@@ -282,9 +295,14 @@ void reduce_partitioned(Recording& recording, const Space& space, const Shape& s
     const auto count = [&](int member) {
       return in_rows ? part_of(space[0], spread.lead().cuts(), member).size() : spread.part(member).size();
     };
+    const auto alone = [&] {
+      spread.bind(0, true);
+      reduce_recorded(recording, space, shape, in_order, options, target);
+    };
     SplitReduction(spread.lead(), for_each_member(spread.group(), count), space[0].step < 0,
                    in_rows ? shape : Shape{shape.size()}, on_member)
-        .run(recording.where(), target, [&] { spread.prepare(); });
+        .run(
+            recording.where(), target, [&] { spread.prepare(); }, alone);
   } else {
     reduce_through_rows(recording, spread, space, in_order, options, target);
   }

@@ -38,6 +38,17 @@ SpreadLambda::SpreadLambda(Recording& recording, const Space& space, std::span<c
     }
   }
   if (!shifted_.empty()) shift_indices();
+  if (group().size() == 1) make_arrays_plain();
+}
+
+void SpreadLambda::make_arrays_plain() {
+  for (std::size_t number = 0; number < recorded_.size(); ++number) {
+    std::shared_ptr<Partitioned>& array = recording_.arrays[number].partitioned;
+    if (!array || shifted_.contains(number)) continue;
+    recorded_[number] = array->share(0);
+    recording_.module.arrays[number].partitioned = false;
+    made_plain_.push_back(std::move(array));
+  }
 }
 
 void SpreadLambda::check_store(const IndexAnalysis& indices, const Partitioned& array, NodeId element) const {

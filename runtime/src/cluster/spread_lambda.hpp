@@ -32,11 +32,14 @@ class SpreadLambda : public Spread {
   void note_read(const IndexAnalysis& indices, const Partitioned& array, NodeId element);
   Holdings bring_anywhere(const IndexAnalysis& indices, std::size_t number);
   void shift_indices();
+  /// The only member of a group holds whole arrays, so its launches can be fused as those of an Array are.
+  void make_arrays_plain();
   void bind_shifted(std::size_t number, const Shifted& shifted, int member);
   const SplitTally& tally(std::size_t number);
 
   Recording& recording_;
   std::vector<View> recorded_;
+  std::vector<std::shared_ptr<Partitioned>> made_plain_;  ///< Keeps those alive.
   // By the number of the array.
   std::map<std::size_t, Shifted> shifted_;
   std::map<std::size_t, SplitTally> tallies_;
