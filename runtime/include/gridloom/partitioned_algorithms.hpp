@@ -7,6 +7,7 @@
 #include <gridloom/partitioned_scan.hpp>
 #include <gridloom/partitioned_select.hpp>
 #include <gridloom/partitioned_sort.hpp>
+#include <gridloom/partitioned_sparse.hpp>
 #include <gridloom/stencil.hpp>
 
 namespace gridloom {

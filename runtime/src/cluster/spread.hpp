@@ -41,6 +41,10 @@ class Spread {
   /// Returns a plain array's view if it is on the member's device, else a copy there that lasts as long as this object.
   const View& on_member(const View& view, int member);
 
+  /// Has each slab of the lead get these cells of an array, which may be split in any way. Gives where they will lie:
+  /// in the array's own memory if its halos have room for all, and else in memory for this call.
+  Holdings fetch(const Partitioned& array, const Wants& wants, const std::optional<Beyond>& beyond);
+
   /// For launches that the caller makes: brings all that they read, and notes what they write.
   void prepare() const;
 
@@ -54,9 +58,6 @@ class Spread {
 
   /// Whether the call may fill an array's outer halos in this way. After that it may in no other.
   bool claim_halos(const Partitioned& array, const std::optional<Beyond>& beyond);
-  /// Has each slab of the lead get these cells of an array, which may be split in any way. Gives where they will lie:
-  /// in the array's own memory if its halos have room for all, and else in memory for this call.
-  Holdings fetch(const Partitioned& array, const Wants& wants, const std::optional<Beyond>& beyond);
 
  private:
   struct Replica {
