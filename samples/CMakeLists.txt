@@ -19,8 +19,15 @@ foreach(name assembly_line cg closure_reduce dot multigrid nested_loops particle
   add_sample(${name})
 endforeach()
 
-add_executable(npb npb/main.cpp npb/cg.cpp npb/ep.cpp npb/ft.cpp npb/is.cpp npb/mg.cpp)
-target_link_libraries(npb PRIVATE sample_support)
+# The benchmarks run these too.
+add_library(npb_kernels STATIC npb/npb.cpp npb/cg.cpp npb/ep.cpp npb/ft.cpp npb/is.cpp npb/mg.cpp)
+target_link_libraries(npb_kernels PUBLIC sample_support)
+add_executable(npb npb/main.cpp)
+target_link_libraries(npb PRIVATE npb_kernels)
+if(TARGET gridloom::mpi)
+  target_link_libraries(npb PRIVATE gridloom::mpi)
+  target_compile_definitions(npb PRIVATE NPB_WITH_MPI)
+endif()
 
 find_path(GRIDLOOM_STB_DIR stb_image_write.h PATH_SUFFIXES stb)
 find_path(GRIDLOOM_EXIF_DIR libexif/exif-data.h)

@@ -1,6 +1,6 @@
 /// \file
 /// CG: an eigenvalue of a random sparse matrix by inverse iteration, which solves each system by conjugate gradient.
-/// Every scalar stays on the device, so an iteration is one graph and the host never waits.
+/// Every scalar stays on the device, so an iteration is one graph, and with one rank the host never waits.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -58,9 +58,9 @@ std::vector<SparseVector> random_vectors(const CgClass& problem) {
   return vectors;
 }
 
-/// The sum of the vectors' outer products, whose weights fall geometrically from 1 to a tenth, with a tenth less the
-/// shift added to the diagonal.
-CsrMatrix<double> random_matrix(const CgClass& problem) {
+/// Some rows of the sum of the vectors' outer products, whose weights fall geometrically from 1 to a tenth, with a
+/// tenth less the shift added to the diagonal.
+CsrMatrix<double> random_rows(const CgClass& problem, const Range& rows) {
   constexpr double least = 0.1;
   const std::vector<SparseVector> vectors = random_vectors(problem);
   // For each row: the vectors that it is a sum of, with their factors.
@@ -75,7 +75,7 @@ CsrMatrix<double> random_matrix(const CgClass& problem) {
   std::vector<int> starts{0};
   std::vector<int> columns;
   std::vector<double> values;
-  for (std::size_t row = 0; row < problem.rows; ++row) {
+  for (auto row = static_cast<std::size_t>(rows.begin); row < static_cast<std::size_t>(rows.end); ++row) {
     SparseVector parts{{row, least - problem.shift}};
     for (const Entry& term : terms[row]) {
       for (const Entry& entry : vectors[term.index]) parts.push_back({entry.index, term.value * entry.value});
@@ -90,16 +90,22 @@ CsrMatrix<double> random_matrix(const CgClass& problem) {
     }
     starts.push_back(static_cast<int>(columns.size()));
   }
-  return {{problem.rows, problem.rows}, starts, columns, values};
+  return {{rows.size(), problem.rows}, starts, columns, values};
 }
 
+using Vector = PartitionedArray<double>;
+
 /// Roughly the z for which a z = x. It leaves the square of the residual's norm in `miss`.
-Array<double> solve(const CsrMatrix<double>& a, const Array<double>& x, const Array<double>& miss) {
+Vector solve(const PartitionedCsrMatrix<double>& a, const Vector& x, const Array<double>& miss) {
   const std::int64_t n = x.size();
-  Array<double> z(n);
-  const Array<double> r = x.clone();
-  const Array<double> p = x.clone();
-  const Array<double> q(n);
+  const Vector z(a.group(), n);
+  const Vector r(a.group(), n);
+  const Vector p(a.group(), n);
+  const Vector q(a.group(), n);
+  parallel_for(n, [&](auto i) {
+    r[i] = x[i];
+    p[i] = x[i];
+  });
   Array<double> rho = dot(r, r, on_device);
   for (int step = 0; step < gradient_steps; ++step) {
     matmul(a, p, q);
@@ -109,7 +115,7 @@ Array<double> solve(const CsrMatrix<double>& a, const Array<double>& x, const Ar
       z[i] += alpha * p[i];
       r[i] -= alpha * q[i];
     });
-    const Array<double> next_rho = dot(r, r, on_device);  // Fused with the loop before it.
+    const Array<double> next_rho = dot(r, r, on_device);  // On one device, fused with the loop before it.
     parallel_for(n, [&](auto i) { p[i] = r[i] + next_rho[0] / rho[0] * p[i]; });
     rho = next_rho;
   }
@@ -121,18 +127,20 @@ Array<double> solve(const CsrMatrix<double>& a, const Array<double>& x, const Ar
 
 }  // namespace
 
-Result cg(ProblemClass size) {
+CsrMatrix<double> cg_rows(ProblemClass size, const Range& rows) { return random_rows(cg_classes.at(size), rows); }
+
+Result cg(const DeviceGroup& group, ProblemClass size) {
   const CgClass& problem = cg_classes.at(size);
   const auto n = static_cast<std::int64_t>(problem.rows);
   const auto nonzeros = static_cast<std::int64_t>(problem.nonzeros);
   const std::int64_t most_entries = n * (nonzeros + 1) * (nonzeros + 1);
-  require_room(13 * most_entries + 40 * n, 8 * most_entries);
-  const CsrMatrix<double> a = random_matrix(problem);
-  const Array<double> x(n);
+  require_room(group, 13 * most_entries + 40 * n, 8 * most_entries);
+  const PartitionedCsrMatrix<double> a(group, {n, n}, [&](const Range& rows) { return cg_rows(size, rows); });
+  const Vector x(group, n);
   const Array<double> xz(1);
   const Array<double> miss(1);
   const Graph iteration = capture([&] {
-    const Array<double> z = solve(a, x, miss);
+    const Vector z = solve(a, x, miss);
     dot(x, z, into(xz));
     const Array<double> zz = dot(z, z, on_device);
     parallel_for(n, [&](auto i) { x[i] = z[i] / sqrt(zz[0]); });
@@ -140,7 +148,7 @@ Result cg(ProblemClass size) {
   x.fill(1);
   iteration.run();
   x.fill(1);
-  const double seconds = seconds_for([&] { iteration.run(problem.iterations); });
+  const double seconds = seconds_for(group, [&] { iteration.run(problem.iterations); });
 
   const double zeta = problem.shift + 1 / host_value(xz[0]);
   const std::int64_t in_product = nonzeros * (nonzeros + 1);

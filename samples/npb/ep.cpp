@@ -1,6 +1,6 @@
 /// \file
 /// EP, the embarrassingly parallel kernel: pairs of Gaussian numbers by Marsaglia's polar method, summed and counted by
-/// their size. It is one reduction, whose map draws a batch of pairs.
+/// their size. Each point of a loop draws a batch of pairs, and a reduction adds up the batches.
 #include <fmt/core.h>
 
 #include <array>
@@ -59,20 +59,22 @@ Value<Deviates> draw_batch(Value<std::uint64_t> state) {
 
 }  // namespace
 
-Result ep(ProblemClass size) {
+Result ep(const DeviceGroup& group, ProblemClass size) {
   const EpClass& problem = ep_classes.at(size);
   const std::int64_t pairs = std::int64_t{1} << problem.log_pairs;
   const std::int64_t batches = pairs / batch_pairs;
-  require_room(batches * std::int64_t{sizeof(Deviates)}, batches * std::int64_t{sizeof(Deviates)});
+  require_room(group, batches * std::int64_t{sizeof(Deviates)}, batches * std::int64_t{sizeof(Deviates)});
   const Sequence sequence(ep_seed, batches, 2 * batch_pairs);
+  const PartitionedArray<Deviates> drawn(group, batches);
   const Array<Deviates> totals(1);
   const Graph all = capture([&] {
+    parallel_for(batches, [&](auto batch) { drawn[batch] = draw_batch(sequence.start_of(batch)); });
     reduce(
-        batches, Deviates{}, [&](auto batch) { return draw_batch(sequence.start_of(batch)); },
-        [](auto a, auto b) { return a += b; }, into(totals));
+        batches, Deviates{}, [&](auto batch) { return drawn[batch]; }, [](auto a, auto b) { return a += b; },
+        into(totals));
   });
   all.run();  // Some drivers finish compiling at the first launch.
-  const double seconds = seconds_for([&] { all.run(); });
+  const double seconds = seconds_for(group, [&] { all.run(); });
 
   const Deviates found = totals.to_vector()[0];
   std::string counts = "counts:";

@@ -6,6 +6,7 @@
 
 #include "npb/npb.hpp"
 #include "npb/random.hpp"
+#include "support/command_line.hpp"
 
 namespace npb {
 namespace {
@@ -78,11 +79,12 @@ Array<Complex> checksum_of(const Box& u) {
 
 }  // namespace
 
-Result ft(ProblemClass size) {
+Result ft(const DeviceGroup& group, ProblemClass size) {
+  sample::require(group.size() == 1, "ft works on one device; run it without mpirun");
   const FtClass& problem = ft_classes.at(size);
   const std::int64_t points = problem.shape.size();
   const auto steps = static_cast<int>(problem.checksums.size());
-  require_room(32 * points, 16 * points);
+  require_room(group, 32 * points, 16 * points);
   const Sequence sequence(usual_seed, points, 2);
   const Box spectrum = Box::uninitialized(problem.shape);
   const Box u = Box::uninitialized(problem.shape);
@@ -106,7 +108,7 @@ Result ft(ProblemClass size) {
     }
   };
   run(1);
-  const double seconds = seconds_for([&] { run(steps); });
+  const double seconds = seconds_for(group, [&] { run(steps); });
 
   const std::vector<Complex> found = checksums.to_vector();
   const auto n = static_cast<double>(points);

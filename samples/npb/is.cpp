@@ -1,6 +1,7 @@
 /// \file
 /// IS, the integer sort: ranks millions of small keys, ten times over. A key's rank is the number of smaller ones, so
 /// this is a histogram and a scan. The keys are first dealt into buckets, whose counters fit in local memory.
+/// Under MPI, each process does that for its own keys, and their counts are then added up.
 #include <array>
 #include <bit>
 
@@ -41,6 +42,7 @@ constexpr std::array<IsClass, 5> is_classes{{
 
 constexpr int rankings = 10;
 constexpr int buckets = 1024;
+constexpr int long_row = 32768;  ///< A process holds whole rows of this many keys.
 
 /// For each of `length` keys, adds 1 to `counts[key >> shift]`, and calls `use(key, count)` with the count before that.
 void count_keys(const Shared<int>& counts, int shift, auto length, const auto& key_at, const auto& use) {
@@ -73,8 +75,7 @@ Shared<int> bucket_counts(const Array<int, 2>& keys, const Value<std::int64_t>& 
 
 /// Where each bucket starts, and then where the last one ends.
 Array<int> bucket_starts(const Array<int>& keys, int low_bits) {
-  constexpr int row_length = 32768;
-  const Array<int, 2> rows = keys.reshape(keys.size() / row_length, row_length);
+  const Array<int, 2> rows = keys.reshape(keys.size() / long_row, long_row);
   Array<int> starts(buckets + 1);
   parallel_for(rows.extent(0), [&](auto row) {
     const Shared<int> counts = bucket_counts(rows, row, low_bits);
@@ -132,54 +133,58 @@ void rank_keys(const Array<int>& keys, const Array<int>& ranks) {
   inclusive_scan(ranks, ranks);
 }
 
-/// Whether the ranks, which this uses up, give each key a place of its own, and in order.
-bool ranks_sort(const Array<int>& keys, const Array<int>& ranks) {
-  const std::int64_t n = keys.size();
-  const Array<int> sorted(n);
-  sorted.fill(-1);
-  parallel_for(n, [&](auto i) {
-    const auto place = atomic_sub(ranks[keys[i]], 1) - 1;
-    if (place >= 0 && place < n) sorted[place] = keys[i];
-  });
-  const Array<int> faults(1);
-  parallel_for(n, [&](auto i) {
-    if (sorted[i] < 0 || (i > 0 && sorted[i - 1] > sorted[i])) atomic_add(faults[0], 1);
-  });
-  return host_value(faults[0]) == 0;
+/// Whether a full sort puts each key in a place that the ranks allow.
+bool ranks_sort(const PartitionedArray<int, 2>& keys, const Array<int>& ranks) {
+  const PartitionedArray<int> sorted(keys.group(), keys.size());
+  copy(keys, sorted);
+  sort(sorted);
+  const auto is_misplaced = [&](auto place) {
+    const auto key = sorted[place];
+    return cast<int>(place >= ranks[key] || (key > 0 && place < ranks[key - 1]));
+  };
+  return reduce(sorted.size(), 0, is_misplaced, std::plus()) == 0;
 }
 
 }  // namespace
 
-Result is(ProblemClass size) {
+Result is(const DeviceGroup& group, ProblemClass size) {
   const IsClass& problem = is_classes.at(size);
   const std::int64_t n = std::int64_t{1} << problem.log_keys;
   const int bound = 1 << problem.key_bits;
-  require_room(10 * n + 4 * bound, 4 * n);
-  const Array<int> keys(n);
+  require_room(group, 14 * n + 8 * bound * group.size(), 4 * n);
+  const PartitionedArray<int, 2> keys(group, {n / long_row, long_row});
   const Sequence sequence(usual_seed, n, 4);
-  parallel_for(n, [&](auto i) {
-    auto state = sequence.start_of(i);
+  parallel_for(keys.shape(), [&](auto row, auto column) {
+    auto state = sequence.start_of(row * long_row + column);
     auto total = draw(state);
     for (int k = 1; k < 4; ++k) total += draw(state);
-    keys[i] = cast<int>(total * (bound / 4));
+    keys(row, column) = cast<int>(total * (bound / 4));
   });
 
   std::vector<int> on_host;
-  for (const Probe& probe : problem.published) on_host.push_back(probe.place);
-  const Array<int> places(on_host);
-  const Array<int> ranks(bound);
+  for (const Probe& probe : problem.published) on_host.push_back(keys(probe.place / long_row, probe.place % long_row));
+  const Array<int> test_keys(on_host);
+  const int member = group.local_members().front();
+  const PartitionedArray<int, 2> counts(group, {group.size(), bound});
+  const Array<int> own_counts = counts.share(member).flatten();
+  const Array<int> ranks = group.size() == 1 ? own_counts : Array<int>(bound);
   const Array<int, 2> probed(Shape{rankings, probes});
   Parameter<int> iteration(1);
   const Graph step = capture([&] {
-    parallel_for(1, [&](auto /*once*/) {
-      keys[iteration] = iteration;
-      keys[iteration + rankings] = bound - iteration;
+    parallel_for({1, 1}, [&](auto row, auto /*once*/) {
+      keys(row, iteration) = iteration;
+      keys(row, iteration + rankings) = bound - iteration;
     });
-    rank_keys(keys, ranks);
-    parallel_for(probes, [&](auto k) { probed(iteration - 1, k) = ranks[keys[places[k]] - 1]; });
+    rank_keys(keys.share(member).flatten(), own_counts);
+    if (group.size() > 1) {
+      reduce(
+          counts.shape(), 0, [&](auto holder, auto key) { return counts(holder, key); }, std::plus(),
+          into(ranks, Axis{0}));
+    }
+    parallel_for(probes, [&](auto k) { probed(iteration - 1, k) = ranks[test_keys[k] - 1]; });
   });
   step.run();
-  const double seconds = seconds_for([&] {
+  const double seconds = seconds_for(group, [&] {
     for (int i = 1; i <= rankings; ++i) {
       iteration = i;
       step.run();

@@ -1,7 +1,8 @@
 /// \file
-/// MG: V-cycles of multigrid for Poisson's equation in a periodic cube. A stencil wraps around by itself, so the grids
-/// have no ghost cells.
+/// MG: V-cycles of multigrid for Poisson's equation in a periodic cube. Each rank holds a slab of every grid, and
+/// the library wraps around and exchanges the halos.
 #include <array>
+#include <span>
 
 #include "npb/npb.hpp"
 #include "npb/random.hpp"
@@ -11,7 +12,9 @@ namespace {
 
 using namespace gridloom;
 
-using Cube = Array<double, 3>;
+using Cube = PartitionedArray<double, 3>;
+
+Cube cube_of(const DeviceGroup& group, std::int64_t side) { return {group, {side, side, side}, Halo{1}}; }
 
 /// An operator on 3 x 3 x 3 points: the weight of the centre, and of those across a face, an edge and a corner.
 using Weights = std::array<double, 4>;
@@ -64,43 +67,49 @@ void smooth(const Weights& smoother, const Cube& r, const Cube& u) {
 
 /// Coarse point i lies at fine point 2 i + 1.
 void restrict_to(const Cube& fine, const Cube& coarse) {
+  const auto planes = fine.anywhere(Boundary::wrap);
   const std::int64_t last = fine.extent(0) - 1;
   parallel_for(coarse.shape(), [&](auto z, auto y, auto x) {
-    const auto place = [&](auto i, int offset) { return (2 * i + (1 + offset)) & last; };
-    coarse(z, y, x) =
-        weighed(restriction, [&](int dz, int dy, int dx) { return fine(place(z, dz), place(y, dy), place(x, dx)); });
+    const auto place = [&](auto i, int offset) { return 2 * i + (1 + offset); };
+    coarse(z, y, x) = weighed(restriction, [&](int dz, int dy, int dx) {
+      return planes(place(z, dz), place(y, dy) & last, place(x, dx) & last);
+    });
   });
 }
 
 /// Sets the fine grid to the interpolated coarse one, or adds that. A point takes four rows, which share their loads.
 void interpolate(const Cube& coarse, const Cube& fine, bool adds) {
+  const auto planes = coarse.anywhere(Boundary::wrap);
   const std::int64_t n = coarse.extent(0);
-  parallel_for({n, n, 2 * n}, [&](auto z, auto y, auto x) {
-    const auto before = [&](auto i) { return (i - 1) & (n - 1); };
-    // An odd fine index takes one coarse point twice.
-    const auto row = [&](auto k, auto j) { return coarse(k, j, before((x + 1) >> 1)) + coarse(k, j, x >> 1); };
-    const auto result = [&](int dz, int dy) {
-      const auto plane = [&](auto k) { return row(k, dy == 0 ? before(y) : y) + row(k, y); };
-      const auto mean = (plane(dz == 0 ? before(z) : z) + plane(z)) / 8;
-      return adds ? fine(2 * z + dz, 2 * y + dy, x) + mean : mean;
+  parallel_for({2 * n, n / 2, 2 * n}, [&](auto z, auto y, auto x) {
+    // Fine point i lies between the coarse points (i - 1) >> 1 and i >> 1, which for an odd i are the same.
+    const auto row = [&](auto k, int dy) {
+      const auto j = (2 * y + (dy >> 1)) & (n - 1);
+      return planes(k, j, ((x - 1) >> 1) & (n - 1)) + planes(k, j, x >> 1);
+    };
+    const auto result = [&](int dy) {
+      const auto plane = [&](auto k) { return row(k, dy - 1) + row(k, dy); };
+      const auto mean = (plane((z - 1) >> 1) + plane(z >> 1)) / 8;
+      return adds ? fine(z, 4 * y + dy, x) + mean : mean;
     };
     // With every load before the first store, they can all be under way at once.
-    const std::array results{result(0, 0), result(0, 1), result(1, 0), result(1, 1)};
-    for (int k = 0; const auto& each : results) {
-      fine(2 * z + k / 2, 2 * y + k % 2, x) = each;
-      ++k;
-    }
+    const std::array results{result(0), result(1), result(2), result(3)};
+    for (int dy = 0; const auto& each : results) fine(z, 4 * y + dy++, x) = each;
   });
 }
 
-/// What a V-cycle makes of the error on the next coarser grid, given the residual on this one.
-Cube coarse_correction(const Weights& smoother, const Cube& fine_residual) {
-  const std::int64_t n = fine_residual.extent(0) / 2;
-  const Cube r = Cube::uninitialized({n, n, n});
-  Cube u = Cube::uninitialized(r.shape());
+/// The grids of one level: the unknowns, and their residual.
+struct Level {
+  Cube u;
+  Cube r;
+};
+
+/// What a V-cycle makes of the error on the first of the `coarser` levels, given the residual on the one above.
+const Cube& coarse_correction(const Weights& smoother, const Cube& fine_residual, std::span<const Level> coarser) {
+  const auto& [u, r] = coarser.front();
   restrict_to(fine_residual, r);
-  if (n > 2) {
-    interpolate(coarse_correction(smoother, r), u, false);
+  if (coarser.size() > 1) {
+    interpolate(coarse_correction(smoother, r, coarser.subspan(1)), u, false);
     find_residual(u, r, r);
   } else {
     u.fill(0);
@@ -110,35 +119,47 @@ Cube coarse_correction(const Weights& smoother, const Cube& fine_residual) {
 }
 
 /// 1 where a cube of random numbers has its ten largest, -1 at its ten smallest, and otherwise 0.
-Cube point_charges(std::int64_t side) {
-  const Array<double> values(side * side * side);
-  const Sequence sequence(usual_seed, values.size(), 1);
-  parallel_for(values.size(), [&](auto i) {
-    auto state = sequence.start_of(i);
-    values[i] = draw(state);
+Cube point_charges(const DeviceGroup& group, std::int64_t side) {
+  const Cube v = cube_of(group, side);
+  const Sequence sequence(usual_seed, v.size(), 1);
+  parallel_for(v.shape(), [&](auto z, auto y, auto x) {
+    auto state = sequence.start_of((z * side + y) * side + x);
+    v(z, y, x) = draw(state);
   });
-  const Array<std::int64_t> highest = largest(values, 10).indices;
-  const Array<std::int64_t> lowest = smallest(values, 10).indices;
-  values.fill(0);
-  parallel_for(10, [&](auto k) {
-    values[highest[k]] = 1;
-    values[lowest[k]] = -1;
+  // No number occurs twice, so each pass finds the next largest.
+  const auto tenth_largest = [&](double sign) {
+    double found = 1;
+    for (int k = 0; k < 10; ++k) {
+      const auto candidate = [&](auto z, auto y, auto x) {
+        return select(sign * v(z, y, x) < found, sign * v(z, y, x), -1.0);
+      };
+      found = reduce(v.shape(), -1.0, candidate, [](auto a, auto b) { return max(a, b); });
+    }
+    return found;
+  };
+  const double high = tenth_largest(1);
+  const double low = -tenth_largest(-1);
+  parallel_for(v.shape(), [&](auto z, auto y, auto x) {
+    v(z, y, x) = cast<double>(v(z, y, x) >= high) - cast<double>(v(z, y, x) <= low);
   });
-  return values.reshape(side, side, side);
+  return v;
 }
 
 }  // namespace
 
-Result mg(ProblemClass size) {
+Result mg(const DeviceGroup& group, ProblemClass size) {
   const MgClass& problem = mg_classes.at(size);
   const std::int64_t points = problem.side * problem.side * problem.side;
-  require_room(27 * points, 8 * points);
-  const Cube v = point_charges(problem.side);
-  const Cube u(v.shape());
-  const Cube r(v.shape());
+  require_room(group, 27 * points, 8 * points);
+  const Cube v = point_charges(group, problem.side);
+  const Cube u = cube_of(group, problem.side);
+  const Cube r = cube_of(group, problem.side);
+  std::vector<Level> coarser;
+  for (std::int64_t side = problem.side / 2; side >= 2; side /= 2)
+    coarser.push_back({cube_of(group, side), cube_of(group, side)});
   const Array<double> squares(1);
   const Graph cycle = capture([&] {
-    interpolate(coarse_correction(problem.smoother, r), u, true);
+    interpolate(coarse_correction(problem.smoother, r, coarser), u, true);
     find_residual(u, v, r);
     smooth(problem.smoother, r, u);
     find_residual(u, v, r);
@@ -152,7 +173,7 @@ Result mg(ProblemClass size) {
   };
   run(1);
   u.fill(0);
-  const double seconds = seconds_for([&] { run(problem.cycles); });
+  const double seconds = seconds_for(group, [&] { run(problem.cycles); });
 
   const double norm = std::sqrt(host_value(squares[0]) / static_cast<double>(points));
   return {.value = norm,

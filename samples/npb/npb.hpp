@@ -9,6 +9,9 @@
 #include <functional>
 #include <string>
 
+#include <gridloom/device_group.hpp>
+#include <gridloom/sparse.hpp>
+
 namespace npb {
 
 /// Which of the classes S, W, A, B and C, counted from 0.
@@ -22,17 +25,21 @@ struct Result {
   std::string details;    ///< Further lines to print.
 };
 
-Result ep(ProblemClass size);
-Result is(ProblemClass size);
-Result cg(ProblemClass size);
-Result mg(ProblemClass size);
-Result ft(ProblemClass size);
+// Each splits its arrays over the group, and gives every rank the result.
+Result ep(const gridloom::DeviceGroup& group, ProblemClass size);
+Result is(const gridloom::DeviceGroup& group, ProblemClass size);
+Result cg(const gridloom::DeviceGroup& group, ProblemClass size);
+Result mg(const gridloom::DeviceGroup& group, ProblemClass size);
+Result ft(const gridloom::DeviceGroup& group, ProblemClass size);
 
-/// Throws unless the device has doubles, and room for so many bytes in all and in one array.
-void require_room(std::int64_t bytes, std::int64_t largest_array);
+/// Some rows of CG's matrix.
+gridloom::CsrMatrix<double> cg_rows(ProblemClass size, const gridloom::Range& rows);
 
-/// The time from an idle device until it has finished `work`.
-double seconds_for(const std::function<void()>& work);
+/// Throws unless this rank's device has doubles, and room for its share of so many bytes, in all and in one array.
+void require_room(const gridloom::DeviceGroup& group, std::int64_t bytes, std::int64_t largest_array);
+
+/// The time from when all ranks are idle until all have finished `work`.
+double seconds_for(const gridloom::DeviceGroup& group, const std::function<void()>& work);
 
 /// False for a NaN.
 inline bool agrees(std::complex<double> value, std::complex<double> published, double tolerance) {

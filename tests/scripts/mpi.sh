@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Partitioned arrays over one to three ranks, and the heat sample over ranks and devices.
+# Partitioned arrays and the NAS kernels over one to three ranks, and the heat sample over ranks and devices.
 source "$(dirname "$0")/common.sh"
 export GRIDLOOM_CACHE_MB=0 POCL_DEVICES='pthread pthread'
 # Open MPI's settings for a small machine, such as a container.
@@ -9,6 +9,18 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_
 ranks() { timeout 200 "$MPIEXEC" -n "$@"; }
 
 for count in 1 2 3; do GRIDLOOM_TEST_MPI=1 expect 0 'All tests passed' ranks $count gridloom_tests '[ranks]'; done
+
+if command -v npb >/dev/null; then
+  for kernel in ep is cg mg; do
+    expect 0 '^verified: yes$' npb $kernel
+    value=$(grep '^value:' output)
+    for count in 1 2 3; do
+      expect 0 "^ranks: $count$" ranks $count npb $kernel
+      grep -qxF "$value" output || fail "npb $kernel has other bits on $count ranks than $value" "$(cat output)"
+    done
+  done
+  expect 1 'ft works on one device' ranks 2 npb ft
+fi
 
 command -v heat_mpi >/dev/null || exit 0
 size=(--size '13,10,21' --steps 20)
