@@ -1,10 +1,13 @@
 find_package(benchmark REQUIRED)
 
 file(GLOB suites CONFIGURE_DEPENDS *_suite.cpp)
+if(NOT TARGET npb_kernels)
+  list(FILTER suites EXCLUDE REGEX /nas_suite.cpp$)
+endif()
 file(GLOB kernels CONFIGURE_DEPENDS *.cl)
 add_executable(gridloom_bench harness.cpp child.cpp data.cpp fields/reference.cpp peers/plain_opencl.cpp ${suites})
 target_include_directories(gridloom_bench PRIVATE .)
-target_link_libraries(gridloom_bench PRIVATE gridloom::gridloom benchmark::benchmark fmt::fmt)
+target_link_libraries(gridloom_bench PRIVATE gridloom::gridloom benchmark::benchmark fmt::fmt $<TARGET_NAME_IF_EXISTS:npb_kernels>)
 gridloom_embed_kernels(gridloom_bench FILES ${kernels} NAME bench_kernels)
 # This builds the loops of field_suite.cpp again as plain C++, so the two cannot share a unit.
 set_source_files_properties(fields/reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off
@@ -47,8 +50,10 @@ set(cpu_options -O3 ${GRIDLOOM_BENCH_CPU_FLAGS})
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 add_peer(OPENMP "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp openmp_algorithms.cpp openmp_exact.cpp openmp_fields.cpp
-         openmp_math.cpp openmp_programs.cpp openmp_rows.cpp openmp_scatter.cpp LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
+         openmp_math.cpp openmp_nas.cpp openmp_programs.cpp openmp_rows.cpp openmp_scatter.cpp
+         LINK OpenMP::OpenMP_CXX OPTIONS ${cpu_options})
 set_source_files_properties(peers/openmp.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
+set_source_files_properties(peers/openmp_nas.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 set_source_files_properties(peers/openmp_exact.cpp peers/openmp_fields.cpp peers/openmp_programs.cpp peers/openmp_rows.cpp
                             PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
 

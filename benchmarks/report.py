@@ -20,7 +20,7 @@ TABLES = {'vectors': ('sum', 'dot', 'histogram'), 'reductions': ('reduce',), 'la
           'starts': ('start',), 'loops': ('loop ',), 'fields': ('field ',), 'flow': ('flow ',),
           'programs': ('program ',), 'teams': ('team ',), 'tallies': ('tally ',),
           'products': ('matmul ', 'sparse '),
-          'graphs': ('graph ',), 'transforms': ('fft ',), 'orders': ('order ',), 'math': ('math ',), 'views': ('axes ', 'view ', 'element ')}
+          'nas': ('nas ',), 'graphs': ('graph ',), 'transforms': ('fft ',), 'orders': ('order ',), 'math': ('math ',), 'views': ('axes ', 'view ', 'element ')}
 # Other uses of gridloom. Any other contender is a peer, and counts in the means.
 OWN = {'into a new array', "gridloom's sum", 'kept Segments', 'a copy', 'parallel_for', 'Array', 'in series',
        'two pinned copies at once', 'the default device', 'warps', 'cp_async', 'cooperative', 'group_copy',
