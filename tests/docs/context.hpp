@@ -35,14 +35,11 @@ extern cl_kernel kernel;
 extern cl_event uploaded;
 }  // namespace porting
 
-namespace images {
-extern Array<std::uint8_t> pixels;
+namespace several_devices {
+CsrMatrix<double> assemble(const Range& rows);
 }
 
 namespace lambdas {
-extern float a;
-extern Array<float> mass;
-extern Array<int> first;
 extern Vec3 origin;
 extern Array<float, 2> edges;
 extern Array<Vec3> force, velocity;
@@ -58,16 +55,12 @@ extern Array<float> values;
 }  // namespace algorithms
 
 namespace staging {
-extern std::int64_t groups, tiles;
 extern Array<float, 2> in, out;
 extern Array<float, 3> now, next, speed;
 }  // namespace staging
 
 namespace pipelines {
-extern std::int64_t chunk;
 extern Stream producer, consumer;
 extern PinnedArray<float> pinned;
-bool read_chunk(const HostSpan<float>& room);
-void write_chunk(std::span<const float> values);
 void save(std::span<float> values);
 }  // namespace pipelines
