@@ -4,6 +4,7 @@
 /// Under MPI, each process does that for its own keys, and their counts are then added up.
 #include <array>
 #include <bit>
+#include <numeric>
 
 #include "npb/npb.hpp"
 #include "npb/random.hpp"
@@ -46,20 +47,23 @@ constexpr int long_row = 32768;  ///< A process holds whole rows of this many ke
 
 /// For each of `length` keys, adds 1 to `counts[key >> shift]`, and calls `use(key, count)` with the count before that.
 void count_keys(const Shared<int>& counts, int shift, auto length, const auto& key_at, const auto& use) {
+  if (current_device().is_cpu()) {  // One core runs a point there, and so needs no atomics.
+    for_(length, [&](auto k) {
+      const Value<int> key = key_at(k);
+      use(key, counts.ref(key >> shift)++);
+    });
+    return;
+  }
   // A pass loads several keys before it counts any, and so waits for memory only once.
   constexpr int together = 8;
   const auto passes = (length + together - 1) / together;
-  const bool in_order = current_device().is_cpu();  // One core runs a point there, and so needs no atomics.
-  const auto pass = [&](auto first) {
+  group_for(passes, [&](auto first) {
     std::vector<Value<int>> keys;
     keys.reserve(together);
     for (int k = 0; k < together; ++k) keys.emplace_back(key_at(min(first + k * passes, length - 1)));
-    for (int k = 0; const Value<int>& key : keys) {
-      if_(first + k++ * passes < length,
-          [&] { use(key, in_order ? counts.ref(key >> shift)++ : atomic_add(counts[key >> shift], 1)); });
-    }
-  };
-  in_order ? for_(passes, pass) : group_for(passes, pass);
+    for (int k = 0; const Value<int>& key : keys)
+      if_(first + k++ * passes < length, [&] { use(key, atomic_add(counts[key >> shift], 1)); });
+  });
 }
 
 constexpr auto only_count = [](auto /*key*/, auto /*count*/) {};
@@ -87,13 +91,23 @@ Array<int> bucket_starts(const Array<int>& keys, int low_bits) {
 
 /// The keys' low bits, bucket by bucket. Their order within a bucket varies from run to run, but no count does.
 Array<std::uint16_t> dealt_keys(const Array<int>& keys, const Array<int>& starts, int low_bits) {
-  const int row_length = keys.device().capabilities().local_memory_bytes >= 48 << 10 ? 8192 : 4096;
+  const bool is_cpu = keys.device().is_cpu();
+  // Cores need long rows, or their stores would share cache lines. A GPU's row must fit in local memory.
+  const std::int64_t on_gpu = keys.device().capabilities().local_memory_bytes >= 48 << 10 ? 8192 : 4096;
+  const std::int64_t row_length = is_cpu ? std::gcd(keys.size(), 16 * long_row) : on_gpu;
   const Array<int, 2> rows = keys.reshape(keys.size() / row_length, row_length);
   const Array<int> next = starts.clone();
   auto dealt = Array<std::uint16_t>::uninitialized(keys.size());
-  // A row is put in order in local memory first, so that it is written in runs.
   parallel_for(rows.extent(0), [&](auto row) {
+    const auto key_at = [&](auto k) { return rows(row, k); };
     const Shared<int> counts = bucket_counts(rows, row, low_bits);
+    if (is_cpu) {  // Its cache joins the stores to each bucket.
+      group_for(buckets, [&](auto bucket) { counts[bucket] = atomic_add(next[bucket], counts[bucket]); });
+      count_keys(counts, low_bits, row_length, key_at,
+                 [&](auto key, auto place) { dealt[place] = key & ((1 << low_bits) - 1); });
+      return;
+    }
+    // A GPU puts the row in order in local memory first, so that it is written in runs.
     const Shared<int> shifts(buckets);
     const Shared<int> ordered(row_length);
     group_scan(
@@ -104,9 +118,7 @@ Array<std::uint16_t> dealt_keys(const Array<int>& keys, const Array<int>& starts
       shifts[bucket] = atomic_add(next[bucket], counts[bucket]) - before;
       counts[bucket] = before;
     });
-    count_keys(
-        counts, low_bits, row_length, [&](auto k) { return rows(row, k); },
-        [&](auto key, auto place) { ordered[place] = key; });
+    count_keys(counts, low_bits, row_length, key_at, [&](auto key, auto place) { ordered[place] = key; });
     group_for(row_length, [&](auto k) {
       const auto key = ordered[k];
       dealt[shifts[key >> low_bits] + k] = key & ((1 << low_bits) - 1);

@@ -262,12 +262,34 @@ class Widener {
     return {walked.begin(), walked.end()};
   }
 
+  /// Whether the body does little but many loads whose indices have no constant step from point to point. A driver
+  /// would use gather instructions for those, which on many processors are slower than a load for each lane.
+  [[nodiscard]] bool mostly_gathers() const {
+    constexpr std::int64_t least_gathers = 8;
+    constexpr std::int64_t most_cost_per_gather = 8;
+    const Variations variations = variations_of(module_, body_, innermost_, Points::guarded);
+    std::vector<bool> is_irregular(module_.size());
+    std::int64_t gathers = 0;
+    std::int64_t cost = 0;
+    for (NodeId id = body_.begin; id < body_.end; ++id) {
+      if (variations.of[id] != Variation::varying) continue;
+      const Node& node = module_[id];
+      const bool scales = (node.op == Op::multiply || node.op == Op::shift_left) && module_.integer_at(node.in[1]);
+      const bool keeps_step =
+          scales || node.op == Op::add || node.op == Op::subtract || node.op == Op::cast || node.op == Op::element;
+      is_irregular[id] = !keeps_step || is_irregular[node.in[0]] || is_irregular[node.in[1]];
+      gathers += node.op == Op::load && module_[node.in[0]].op == Op::element && is_irregular[node.in[0]] ? 1 : 0;
+      cost += operation(node.op).cost;
+    }
+    return gathers >= least_gathers && cost <= most_cost_per_gather * gathers;
+  }
+
   [[nodiscard]] Schedule::Advice advice_for_driver() const {
     // A driver would gather and scatter each member of these, which is slower than single points are.
     const bool has_wide_structs = any_node(body_, [&](NodeId id) {
       return module_[id].op == Op::element && module_.element_type(module_[id].number).leaves > 4;
     });
-    if (has_wide_structs) return Schedule::Advice::refrain;
+    if (has_wide_structs || mostly_gathers()) return Schedule::Advice::refrain;
     const bool is_beyond_driver = any_node(body_, [&](NodeId id) {
       const Op op = module_[id].op;
       return is_loop(op) || operation(op).kind == Kind::library || op == Op::atomic || op == Op::call ||
