@@ -246,7 +246,10 @@ Event scan_recorded(Recording& recording, std::int64_t count, bool exclusive, co
     event = scan_lines({recording.what(), closure.device(), closure.key(), recipe, closure.arguments_after(space)},
                        order, *lines, size);
   } else {
-    ScanPasses passes(closure, recording, count, "scan.cl", order, {size, held, (held + 2) * size, true}, functions);
+    // On a CPU the fixed order is bound by arithmetic, so reading memory once gains less than the waiting costs.
+    const bool may_look_back = is_exact(layout) || !closure.conditions().contiguous;
+    ScanPasses passes(closure, recording, count, "scan.cl", order, {size, held, (held + 2) * size, may_look_back},
+                      functions);
     passes.prepare(false);
     event = passes.scan();
   }

@@ -54,6 +54,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.starts_without_flush = true;
     quirks.understates_max_allocation = true;  // It reports a quarter of the memory.
     quirks.allocates_lazily = true;
+    quirks.merges_read_only_loads = true;
     quirks.shares_buffers = quirks.writes_mapped_buffers = true;
     quirks.understates_kernel_group_size = true;
     quirks.needs_a_parameter = true;

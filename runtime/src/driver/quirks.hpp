@@ -56,6 +56,8 @@ struct Shortcuts : VendorPaths {
 struct Quirks : Shortcuts {
   /// clCreateBuffer succeeds without memory, and the first command on the buffer fails instead.
   bool allocates_lazily = false;
+  /// A load that is merged with one from a `const restrict` array may be moved past a store, in any traversal.
+  bool merges_read_only_loads = false;
   /// A thread of the driver's, in this process, compiles a kernel again for its first launch.
   bool compiles_at_launch = false;
   /// Asking for a program's binary compiles each of its kernels, used or not.

@@ -107,7 +107,7 @@ std::string Emitter::context() const {
     std::string offset = formatted("given{}{}", in_buffer_ ? "->" : ".", block_.member(Scalar::i64, array.first_slot));
     // With restrict, a compiler may move an access across the barrier by which lanes pass it on.
     const bool is_passed_on = array.written && conditions_.lanes() > 1;
-    const bool may_merge = !conditions_.contiguous && mergeable[number];
+    const bool may_merge = conditions_.merges_loads && mergeable[number];
     const std::string_view qualifier = conditions_.overlapping || is_passed_on || may_merge ? "" : "restrict ";
     if (array.home == Home::shared) {
       // A driver aligns local memory for the parameter's type.

@@ -50,6 +50,8 @@ struct Conditions {
   /// On a GPU: two views are shifted copies of each other, as in a stencil that has a section for each neighbour.
   bool shifted_views = false;
   bool wide_vectors = false;  ///< On a CPU: a register holds sixteen floats.
+  /// Its compiler is a GPU's, which may take a load for read-only that it has merged with one that is.
+  bool merges_loads = false;
   bool fast_math = false;
   bool few_groups = false;  ///< The work-items may not cover the space, so that each has to loop.
   /// It is a loop without teams that adds to tallies. For each, it ends with parameters for the copies.

@@ -124,6 +124,7 @@ void Closure::find_conditions(const ClosureUse& use) {
   // A lane that meets a bad index gives up its point, and would leave the others waiting.
   if (conditions_.checked && conditions_.team != 0) conditions_.team = 1;
   conditions_.wide_vectors = conditions_.contiguous && device_->wide_vectors;
+  conditions_.merges_loads = !conditions_.contiguous || device_->quirks.merges_read_only_loads;
   conditions_.fast_math = use.options.fast_math;
   const ir::Module& module = recording_.module;
   const bool is_loop = conditions_.purpose == ir::Purpose::loop;
