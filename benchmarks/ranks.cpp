@@ -63,19 +63,22 @@ bool measure_sort(const DeviceGroup& group) {
     const std::int64_t n = keys.size();
     parallel_for(n, [&](auto i) { keys[i] = (n - i) / divisor + (cast<std::int64_t>(random_bits(1, i)) & noise); });
   };
+  const std::array kinds{
+      std::tuple("random", INT64_MAX, INT64_MAX), std::tuple("reversed", std::int64_t{1}, std::int64_t{0}),
+      std::tuple("two different", INT64_MAX, std::int64_t{1}), std::tuple("equal", INT64_MAX, std::int64_t{0})};
   // The compiler's memory is not the sort's.
   for (const std::int64_t n : {5003, 100'003}) {
     const PartitionedArray<std::int64_t> few(group, n);
-    fill(few, n, n);
-    sort(few);
+    for (const auto& [name, divisor, noise] : kinds) {
+      fill(few, divisor, noise);
+      sort(few);
+    }
   }
   const std::int64_t resident = peak_resident_bytes();
   const PartitionedArray<std::int64_t> keys(group, std::int64_t{group.size()} << 24);
   const auto share = static_cast<double>(keys.rows(rank).size() * 8);
   bool sorted = true;
-  for (const auto& [name, divisor, noise] :
-       {std::tuple("random", INT64_MAX, INT64_MAX), std::tuple("reversed", std::int64_t{1}, std::int64_t{0}),
-        std::tuple("two different", INT64_MAX, std::int64_t{1}), std::tuple("equal", INT64_MAX, std::int64_t{0})}) {
+  for (const auto& [name, divisor, noise] : kinds) {
     fill(keys, divisor, noise);
     const std::int64_t bytes = group.bytes_sent();
     const std::int64_t messages = group.messages_sent();

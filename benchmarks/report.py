@@ -180,7 +180,7 @@ def headline(figures: Figures) -> str:
     main, every = ([mean_text(fastest_peers(figures, device, jobs)) for device in DEVICES]
                    for jobs in (MAIN_JOBS.values(), figures.starting('')))
     return (f"On {figures.names['gpu'].split(',')[0]}, a sum runs at {speed_text(figures, 'gpu', MAIN_JOBS['sum'])}. "
-            f'The geometric mean of these jobs is {main[0]} on the GPU and {main[1]} on the CPU.\n'
+            f'The geometric mean of the large sums, scans and sorts is {main[0]} on the GPU and {main[1]} on the CPU.\n'
             f'That of every job with a peer, launches and starts included, is {every[0]} and {every[1]}.')
 
 
