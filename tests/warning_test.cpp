@@ -136,3 +136,38 @@ TEST_CASE("each way to give up the same bits has its reason") {
   CHECK(has(of_text("float f(float x) { return x * 3 + 1; }"), "FP_CONTRACT OFF"));
   CHECK(has(of_text("void f(global void* p) { loom_atomic_add_float(p, 1); }"), "no set order"));
 }
+
+TEST_CASE("a plain count or streak of many branches that meets a threshold is right, or refused") {
+  static constexpr int length = 32;
+  // Every way to have up to two marks, and one stretch of them.
+  std::vector<std::uint32_t> words{0};
+  for (int high = 0; high < length; ++high) {
+    for (int low = 0; low <= high; ++low)
+      words.insert(words.end(), {1U << high | 1U << low, (2U << high) - (1U << low)});
+  }
+  const Array<std::uint32_t> marks(words);
+  const Array<int> found(marks.size());
+  const auto has_few = [](auto word) {
+    int count = 0;
+    for (int k = 0; k < length; ++k) {
+      if (word >> k & 1) ++count;
+    }
+    return count <= 2;
+  };
+  CHECK(warns_once("Value<int> count",
+                   [&] { parallel_for(marks.size(), [&](auto i) { found[i] = has_few(marks[i]); }); }));
+  std::vector<int> expected(words.size());
+  std::transform(words.begin(), words.end(), expected.begin(), has_few);
+  CHECK_SAME(found.to_vector(), expected);
+  const auto has_streak = [](auto word) {
+    int streak = 0;
+    bool is_long = false;
+    for (int k = 0; k < length; ++k) {
+      streak = word >> k & 1 ? streak + 1 : 0;
+      is_long = is_long || streak >= 12;
+    }
+    return is_long;
+  };
+  CHECK_REFUSED(parallel_for(marks.size(), [&](auto i) { found[i] = has_streak(marks[i]); }), ArgumentError,
+                "too many paths", "Value<T>");
+}

@@ -87,25 +87,29 @@ bool has_chosen_number(const Graph& graph) {
   return false;
 }
 
-/// Guesses a graph, tests it, and learns from the first path on which it is wrong.
-Graph learn(Runner run) {
+/// Guesses a graph, tests it, and learns from the first path on which it is wrong. It counts those in `corrections`.
+Graph learn(Runner run, std::size_t& corrections) {
   std::vector<Script> experiments{{"", true}, {"", false}};
   for (;;) {
     Graph graph = learn_control(experiments, run);
     require_exits(graph);
     std::vector<Probe> probes{probe_along(graph, {}), probe_along(graph, {}, true)};
+    const auto relearn_values = [&] {
+      learn_values(graph, probes, run);
+      graph.has_plain_state = experiments.size() > 2 || has_chosen_number(graph);
+      corrections = experiments.size() + probes.size() - 4;
+    };
     try {
       do {
-        learn_values(graph, probes, run);
+        relearn_values();
       } while (!for_each_sample(graph, [&](const Path& path) { return agrees_along(graph, path, run, probes); }));
       // The paths that later launches take must agree too, and they may not have been among the samples.
       for (;;) {
-        graph.has_plain_state = experiments.size() > 2 || has_chosen_number(graph);
         const std::vector<Path> paths = covering_paths(graph);
         if (std::all_of(paths.begin(), paths.end(),
                         [&](const Path& path) { return agrees_along(graph, path, run, probes); }))
           return graph;
-        learn_values(graph, probes, run);
+        relearn_values();
       }
     } catch (const WrongMerge& wrong) {
       const Script next =
@@ -130,7 +134,9 @@ void require_shallow(const std::vector<Node>& code) {
 
 Model::Model(Runner run, FunctionRef<void()> forget_tables) {
   require_repeatable(run);
-  Graph graph = learn(run);
+  std::size_t corrections = 0;
+  Graph graph = learn(run, corrections);
+  is_doubtful_ = corrections >= 2 && graph.has_plain_state && !tests_every_path(graph);
   forget_tables();
   std::vector<bool> is_read(graph.witnesses.size());
   const auto add_replay = [&](const Path& path) {

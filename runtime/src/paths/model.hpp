@@ -21,6 +21,8 @@ class Model {
   [[nodiscard]] const std::vector<Node>& code() const { return code_; }
   /// The type of each host number that the code has an argument for.
   [[nodiscard]] const std::vector<Scalar>& slots() const { return slots_; }
+  /// Whether plain variables proved the first guesses wrong, and not every path could be run to test the last one.
+  [[nodiscard]] bool is_doubtful() const { return is_doubtful_; }
 
  private:
   /// An argument holds its slot, and in `detail` what to do with its value.
@@ -35,6 +37,7 @@ class Model {
   std::vector<Replay> replays_;
   std::vector<Node> code_;
   std::vector<Scalar> slots_;
+  bool is_doubtful_ = false;
 };
 
 }  // namespace gridloom::detail::paths

@@ -10,10 +10,12 @@ namespace gridloom::detail::paths {
 namespace {
 
 constexpr int random_samples = 1024;
+constexpr int samples_in_stretches = 4096;
 constexpr int samples_with_repeats = 128;
 constexpr std::size_t steps_in_long_samples = 1 << 17;
 
 constexpr Few few_to_test{1 << 16, 1 << 23};
+constexpr Few too_few_to_sample{1 << 12, 1 << 23};
 
 class RandomPaths {
  public:
@@ -33,7 +35,22 @@ class RandomPaths {
     return continued(std::move(path));
   }
 
-  /// The same, with up to three whole passes wherever a loop starts.
+  /// Its answers change at only a few places, which are often close to each other or to an end. Such paths tell the
+  /// values of a count or a streak apart where a plain variable is only compared with a threshold.
+  Path in_stretches(std::size_t decisions) {
+    std::vector<std::size_t> changes(1 + random_() % 6);
+    std::size_t last = 0;
+    for (std::size_t& change : changes) {
+      const std::size_t near = (random_() % 4 == 0 ? 0 : last) + random_() % 7 - 3;
+      last = change = (random_() % 2 == 0 ? near + 4 * decisions : random_()) % decisions;
+    }
+    const bool first = random_() % 2 == 0;
+    return path_by(graph_, [&](std::size_t k) {
+      return (std::count_if(changes.begin(), changes.end(), [&](std::size_t at) { return at <= k; }) % 2 == 0) == first;
+    });
+  }
+
+  /// The same as `path`, with up to three whole passes wherever a loop starts.
   Path with_repeats(const Path& path, int depth = 0) {
     Path longer;
     for (const EdgeId edge : path) {
@@ -104,12 +121,14 @@ class RandomPaths {
 
 }  // namespace
 
+bool tests_every_path(const Graph& graph) { return has_few_paths(graph, few_to_test); }
+
 bool for_each_sample(const Graph& graph, FunctionRef<bool(const Path&)> holds) {
   RandomPaths random(graph);
-  if (Path path; has_few_paths(graph, few_to_test)) {
-    if (!for_each_path(graph, path, holds)) return false;
-  } else {
+  // Even where every path follows, these find most faults of a graph much sooner.
+  if (!has_few_paths(graph, too_few_to_sample)) {
     std::set<Path> regular = counting_paths(graph);
+    const std::size_t decisions = regular.size() / 2 + 1;
     for (std::size_t period = 2; period <= 4; ++period) {
       for (unsigned pattern = 1; pattern + 1 < 1U << period; ++pattern)
         regular.insert(path_by(graph, [&](std::size_t k) { return (pattern >> k % period & 1) != 0; }));
@@ -118,7 +137,11 @@ bool for_each_sample(const Graph& graph, FunctionRef<bool(const Path&)> holds) {
     for (int k = 0; k < random_samples; ++k) {
       if (!holds(random.any())) return false;
     }
+    for (int k = 0; k < samples_in_stretches && graph.has_plain_state; ++k) {
+      if (!holds(random.in_stretches(decisions))) return false;
+    }
   }
+  if (Path path; tests_every_path(graph) && !for_each_path(graph, path, holds)) return false;
   std::vector<StateId> heads;
   for (StateId state = 0; state < graph.states.size(); ++state) {
     if (random.repeats(state)) heads.push_back(state);

@@ -37,8 +37,9 @@ std::string explain(const paths::Unrecordable& refusal, const std::vector<KnownL
       return "it behaves differently from run to run. A lambda that branches runs several times on the host, so it "
              "must not change what it captures, or read a clock or a host's random numbers; do that before the launch";
     case too_many_paths:
-      return "it has too many paths. Either it has about a thousand branches, or its plain variables tell too many "
-             "paths apart. Write a long loop with range(), and declare a variable that branches change as Value<T>";
+      return "it has too many paths. Either it has about a thousand branches: write long plain loops with range(). Or "
+             "a plain variable differs on too many paths, as one does that gathers the results of ifs or of ?: on "
+             "plain numbers: declare it as Value<T>";
     case loop_changes_host_state:
       return formatted(
           "{} changes a plain variable, a pointer or a container's size or storage, which the device cannot carry to "
@@ -123,6 +124,12 @@ class FunctionRecorder {
       try {
         paths::Model model(run, [&] { recording_.roll_back(start_); });
         recording_.roll_back(start_);
+        if (model.is_doubtful()) {
+          recording_.warn_once("sampled paths",
+                               "a plain variable depends on more branches than can be tried in every combination, so "
+                               "the kernel was tested on a sample of them, and may be wrong on others. Declare it as a "
+                               "Value, as in Value<int> count = 0");
+        }
         auto learned = std::make_shared<const Learned>(Learned{std::move(model), loops});
         if (!record_as(*learned)) throw paths::Unrecordable{paths::Unrecordable::Reason::unrepeatable};
         return learned;
