@@ -83,3 +83,11 @@ TEST_CASE("a random stream counts its draws under if_ too") {
   });
   CHECK(out.to_vector() == std::vector{random_bits(9, 0, 0), random_bits(9, 1, 1)});
 }
+
+TEST_CASE("a lambda cannot draw from a stream that it has captured") {
+  const Array<float> out(4);
+  RandomStream random(1, 0);
+  CHECK_REFUSED(parallel_for(4, [&](auto i) { out[i] = random_uniform(random); }), ArgumentError, "made outside",
+                "RandomStream random(seed, i)");
+  CHECK(random_bits(random) == random_bits(1, 0, 0));
+}

@@ -15,6 +15,7 @@ namespace gridloom {
 namespace detail {
 std::uint64_t philox(std::uint64_t seed, std::uint64_t counter, std::uint64_t draw);
 void note_draw();
+[[noreturn]] void refuse_captured_stream();
 std::uint64_t high_product(std::uint64_t a, std::uint64_t b);
 
 /// From uniform numbers in [0, 1). `Real` is float or double, or a Value of one.
@@ -66,7 +67,7 @@ template <std::floating_point T = float, IntegerOperand S, IntegerOperand C, Int
 /// `random_uniform(random)` and its like. Pass it to helpers as `auto&`; a copy repeats the same numbers.
 ///
 /// Every draw has the same bits on the host and on a device with `exact_division`, unless fast_math is on. With plain
-/// arguments it gives plain numbers.
+/// arguments it gives plain numbers. In a lambda, drawing from a stream that was made outside throws ArgumentError.
 template <IntegerOperand Word>
 struct RandomStream {
   template <IntegerOperand S, IntegerOperand C>
@@ -75,13 +76,17 @@ struct RandomStream {
 
   /// The number of the next draw, which this uses up.
   auto next_draw() {
-    if (Wrapped<Word> && detail::is_recording()) detail::note_draw();
+    if (detail::is_recording()) {
+      if (!was_made_in_lambda) detail::refuse_captured_stream();
+      if (Wrapped<Word>) detail::note_draw();
+    }
     return drawn++;
   }
 
   Word seed;
   Word counter;
   std::conditional_t<Wrapped<Word>, Var<std::uint64_t>, std::uint64_t> drawn{};
+  bool was_made_in_lambda = detail::is_recording();
 };
 
 template <IntegerOperand S, IntegerOperand C>

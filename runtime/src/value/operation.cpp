@@ -41,6 +41,12 @@ bool is_ready(const Leaf* leaf, Scalar scalar) {
 
 void note_draw() { Recording::active()->note_effect(0); }
 
+void refuse_captured_stream() {
+  Recording::active()->fail(
+      "it draws from a RandomStream that was made outside, which would give every point the same numbers; make one "
+      "inside for each point, as in RandomStream random(seed, i)");
+}
+
 void refuse_effects_after(const Leaf& left) {
   const Recording* recording = Recording::active();
   if (recording == nullptr) return;
