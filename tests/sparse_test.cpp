@@ -31,19 +31,6 @@ struct HostMatrix {
 
   [[nodiscard]] CsrMatrix<T> on_device() const { return {{starts.size() - 1, width}, starts, columns, values}; }
 
-  [[nodiscard]] CsrMatrix<T> some_rows(const Range& rows) const {
-    std::vector<std::int64_t> own(starts.begin() + rows.begin, starts.begin() + rows.end + 1);
-    const auto first = to_size(own.front());
-    const auto count = to_size(own.back()) - first;
-    for (std::int64_t& start : own) start -= starts[to_size(rows.begin)];
-    return {
-        {rows.size(), width}, own, std::span(columns).subspan(first, count), std::span(values).subspan(first, count)};
-  }
-
-  [[nodiscard]] PartitionedCsrMatrix<T> split(const DeviceGroup& group) const {
-    return {group, {starts.size() - 1, width}, [&](const Range& rows) { return some_rows(rows); }};
-  }
-
   [[nodiscard]] std::vector<T> times(const std::vector<T>& x) const {
     const std::size_t count = x.size() / width;
     std::vector<T> product;
@@ -118,19 +105,20 @@ TEST_CASE("a sparse product over a group has the bits of one device", "[ranks]")
   ON_EACH_GROUP();
   constexpr int width = HostMatrix<float>::width;
   const HostMatrix<float> rows(GENERATE(std::vector{5, 70, 0, 9, 1, 0, 0, 3}, std::vector{2}, std::vector{0, 0}));
-  const PartitionedCsrMatrix<float> a = rows.split(group);
+  const PartitionedCsrMatrix<float> a(group, rows.on_device());
   const PartitionedArray<float> x(group, test::random_values<float>(width, 3));
   const PartitionedArray<float> y(group, a.extent(0));
   y.fill(1);
   const Graph product = capture([&] { matmul(a, x, y); });
   product.run();
   CHECK_SAME(y.to_vector(), rows.times(x.to_vector()));
-  copy(test::random_values<float>(width, 5), x);
+  copy(Array(test::random_values<float>(width, 5)), x);
+  CHECK_SAME(x.to_vector(), test::random_values<float>(width, 5));
   product.run();
   CHECK_SAME(y.to_vector(), rows.times(x.to_vector()));
   const PartitionedArray<float, 2> block(group, {width, 3}, test::random_values<float>(3 * width, 4));
-  const PartitionedArray<float, 2> image(group, {a.extent(0), 3});
-  matmul(a, block, image);
+  const Array<float, 2> image(Shape{a.extent(0), 3});
+  copy(matmul(a, block), image);
   CHECK_SAME(image.to_vector(), rows.times(block.to_vector()));
 }
 
@@ -139,7 +127,7 @@ TEST_CASE("a banded matrix over a group sends only halos") {
   constexpr int width = HostMatrix<float>::width;
   HostMatrix<float> rows(std::vector(width, 3));
   for (int k = 0; k < 3 * width; ++k) rows.columns[to_size(k)] = std::clamp(k / 3 + k % 3 - 1, 0, width - 1);
-  const PartitionedCsrMatrix<float> a = rows.split(group);
+  const PartitionedCsrMatrix<float> a(group, rows.on_device());
   a.values(0)[1] = rows.values[1] = 12;
   const PartitionedArray<float> x(group, test::random_values<float>(width), Halo{GENERATE(0, 1)});
   const PartitionedArray<float> y(group, width);
@@ -155,7 +143,7 @@ TEST_CASE("a sparse product over a group refuses what does not match") {
   const HostMatrix<float> rows(std::vector(width, 1));
   CHECK_REFUSED(PartitionedCsrMatrix<float>(group, {width, width}, [&](const Range&) { return rows.on_device(); }),
                 ArgumentError, "rows 0 to", "got 97 x 97");
-  const PartitionedCsrMatrix<float> a = rows.split(group);
+  const PartitionedCsrMatrix<float> a(group, rows.on_device());
   const PartitionedArray<float> x(group, width);
   CHECK_REFUSED(matmul(a, x, x), ArgumentError, "also the input");
   CHECK_REFUSED(matmul(a, x, PartitionedArray<float>(group, 5)), ArgumentError, "97 x 97", "output of 5");

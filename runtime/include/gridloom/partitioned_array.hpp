@@ -247,6 +247,18 @@ Event copy(const PartitionedArray<T, FromRank>& from, const PartitionedArray<T, 
   return detail::copy(from.state(), to.state());
 }
 
+/// Copies from an Array that every rank has, or to one on every rank. Both wait, and pass through the host.
+template <Recordable T, SameElement<T> From, int FromRank, int ToRank>
+void copy(const Array<From, FromRank>& from, const PartitionedArray<T, ToRank>& to) {
+  detail::check_same_size("copy", to.shape(), from.size());
+  detail::upload(from.host_read().data(), to.state());
+}
+template <Recordable T, int FromRank, int ToRank>
+void copy(const PartitionedArray<T, FromRank>& from, const Array<T, ToRank>& to) {
+  detail::check_same_size("copy", to.shape(), from.size());
+  detail::download(from.state(), 0, from.size_bytes(), to.host_overwrite().data());
+}
+
 /// Copies all host values into an array of the same size. They may be changed as soon as it returns.
 template <Recordable T, int Rank, HostRangeOf<T> R>
 void copy(const R& from, const PartitionedArray<T, Rank>& to) {

@@ -26,6 +26,9 @@ struct SplitMatrix {
 template <class T>
 SplitMatrix<T> split_matrix(const DeviceGroup& group, const Shape& shape,
                             const std::function<CsrMatrix<T>(const Range&)>& rows_of);
+/// On the current device.
+template <class T>
+CsrMatrix<T> copy_of_rows(const CsrMatrix<T>& whole, const Range& rows);
 template <class T, int Rank>
 Event multiply_split(const SplitMatrix<T>& a, const Partitioned& x, const Partitioned& y);
 
@@ -44,6 +47,11 @@ class PartitionedCsrMatrix {
   PartitionedCsrMatrix(const DeviceGroup& group, const Shape& shape,
                        const std::function<CsrMatrix<T>(const Range& rows)>& rows_of)
       : state_(detail::split_matrix(group, shape, rows_of)) {}
+
+  /// Copies each local member's rows from a whole matrix, which every rank must have.
+  PartitionedCsrMatrix(const DeviceGroup& group, const CsrMatrix<T>& whole)
+      : PartitionedCsrMatrix(group, whole.shape(),
+                             [&](const Range& rows) { return detail::copy_of_rows(whole, rows); }) {}
 
   [[nodiscard]] const Shape& shape() const { return state_.shape; }
   [[nodiscard]] std::int64_t extent(int axis) const { return state_.shape[axis]; }
@@ -68,6 +76,17 @@ template <class T, int Rank>
 requires(Rank <= 2) Event
     matmul(const PartitionedCsrMatrix<T>& a, const PartitionedArray<T, Rank>& x, const PartitionedArray<T, Rank>& y) {
   return detail::multiply_split<T, Rank>(a.state(), x.state(), y.state());
+}
+
+/// The same, as a new array with no halo.
+template <class T, int Rank>
+requires(Rank <= 2) [[nodiscard]] PartitionedArray<T, Rank> matmul(const PartitionedCsrMatrix<T>& a,
+                                                                   const PartitionedArray<T, Rank>& x) {
+  Shape shape = x.shape();
+  shape[0] = a.extent(0);
+  PartitionedArray<T, Rank> y(a.group(), shape);
+  matmul(a, x, y);
+  return y;
 }
 
 }  // namespace gridloom

@@ -44,6 +44,18 @@ void check_operands(const DeviceGroup& group, const Shape& matrix, const Partiti
 }  // namespace
 
 template <class T>
+CsrMatrix<T> copy_of_rows(const CsrMatrix<T>& whole, const Range& rows) {
+  std::vector<int> starts = whole.starts().slice(rows.begin, rows.end + 1).to_vector();
+  const Range entries{starts.front(), starts.back()};
+  for (int& start : starts) start -= static_cast<int>(entries.begin);
+  const Device device = current_device();
+  return {{rows.size(), whole.extent(1)},
+          Array<int>(starts),
+          whole.columns().section(entries).clone(device),
+          whole.values().section(entries).clone(device)};
+}
+
+template <class T>
 SplitMatrix<T> split_matrix(const DeviceGroup& group, const Shape& shape,
                             const std::function<CsrMatrix<T>(const Range&)>& rows_of) {
   if (shape.rank() != 2 || std::min(shape[0], shape[1]) < 0)
@@ -91,6 +103,8 @@ Event multiply_split(const SplitMatrix<T>& a, const Partitioned& x, const Partit
   });
 }
 
+template CsrMatrix<float> copy_of_rows(const CsrMatrix<float>&, const Range&);
+template CsrMatrix<double> copy_of_rows(const CsrMatrix<double>&, const Range&);
 template SplitMatrix<float> split_matrix(const DeviceGroup&, const Shape&,
                                          const std::function<CsrMatrix<float>(const Range&)>&);
 template SplitMatrix<double> split_matrix(const DeviceGroup&, const Shape&,

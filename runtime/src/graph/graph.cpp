@@ -80,7 +80,10 @@ class GraphState {
     std::size_t own = 0;
     for (std::size_t number = 0; number < test.arrays.size(); ++number) {
       const BoundArray& array = test.arrays[number];
-      if (array.partitioned) test.fail("its test cannot use a PartitionedArray; use a share() of that");
+      if (array.partitioned)
+        test.fail(
+            "its test cannot use a PartitionedArray, since all members must stop together; reduce that into() a plain "
+            "Array in the graph, and test the result");
       if (array.view.storage) beside = &array.view;
       if (!array.view.storage && array.shape == Shape{2}) own = number;
     }
