@@ -19,7 +19,7 @@ Value<std::uint64_t> scrambled_on_device(const Value<std::uint64_t>& bits) {
 
 template <class T>
 Array<T> device_elements(std::int64_t count, std::int64_t run, std::uint64_t mask) {
-  const auto x = Array<T>::uninitialized(count);
+  auto x = Array<T>::uninitialized(count);
   const Array<std::uint64_t> recipe(std::vector{static_cast<std::uint64_t>(run), mask});  // So that one kernel serves.
   parallel_for(
       count, [&](auto i) { x[i] = cast<T>(scrambled_on_device(cast<std::uint64_t>(i) / recipe[0] + 1) & recipe[1]); });

@@ -268,3 +268,35 @@ TEST_CASE("random numbers are Philox's, on the device and on the host", "[kernel
   CHECK(std::abs(sum(normal) / n) < 0.1f);
   CHECK(std::abs(dot(normal, normal) / n - 1) < 0.15f);
 }
+
+TEMPLATE_TEST_CASE("rotations, trailing zeros, a swap of locals and extremes of several are the host's", "",
+                   std::uint8_t, std::uint64_t) {
+  using T = TestType;
+  const auto results = [](auto a, auto b, int places) {
+    using std::countr_zero, std::rotl, std::rotr;
+    return std::array{cast<T>(rotl(a, places)), cast<T>(rotr(a, cast<int>(b % 200) - 100)), cast<T>(countr_zero(a)),
+                      cast<T>(max(a, b, T{9})), cast<T>(min(a, T{200}, b, T{250}))};
+  };
+  std::vector<T> values = test::random_values<T>(50);
+  values.insert(values.end(), {0, 1, 128});
+  const Array<T> x(values);
+  const Array<T, 2> out(Shape{x.size(), 5});
+  for (const int places : {0, -3, 67}) {
+    parallel_for(x.size(), [&](auto i) {
+      auto b = x[i];
+      auto a = x[x.size() - 1 - i];
+      swap(a, b);
+      for (int k = 0; const auto& each : results(a, b, places)) out(i, k++) = each;
+    });
+    std::vector<T> expected;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const T a = values[i];
+      const T b = values[values.size() - 1 - i];
+      expected.insert(expected.end(),
+                      {std::rotl(a, places), std::rotr(a, static_cast<int>(b % 200) - 100),
+                       static_cast<T>(std::countr_zero(a)), std::max({T{9}, a, b}), std::min({a, T{200}, b})});
+    }
+    CHECK_SAME(out.to_vector(), expected);
+  }
+  CHECK(max(1, 5, 2) == 5);
+}

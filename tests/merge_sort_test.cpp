@@ -192,3 +192,17 @@ TEST_CASE("a sort or a search that cannot be done is refused, and changes nothin
   CHECK_REFUSED(merge(x, x.clone(test::counterpart())), ArgumentError, "two devices");
   CHECK_SAME(x.to_vector(), std::vector{3, 1, 2});
 }
+
+TEST_CASE("one value is searched for in a lambda, and on the host") {
+  const Array<int> falling{9, 7, 7, 7, 2};
+  const Array<int> counts(11);
+  parallel_for(11, [&](auto i) {
+    if (i == 9) return;
+    const auto key = cast<int>(i);
+    counts[i] = upper_bound(falling, key, Order::descending) - lower_bound(falling, key, std::greater());
+  });
+  CHECK(counts.to_vector() == std::vector{0, 0, 1, 0, 0, 0, 0, 3, 0, 0, 0});
+  CHECK(lower_bound(Array<int>{1, 3, 3, 8}, 3) == 1);
+  CHECK(upper_bound(Array<int>{1, 3, 3, 8}, 8) == 4);
+  CHECK(lower_bound(Array<int>(), 3) == 0);
+}

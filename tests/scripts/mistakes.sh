@@ -61,7 +61,9 @@ for compiler in "$CXX" ${CLANGXX-}; do
   explained 'reshape<2>' '' 'void g(Array<float> x) { static_cast<void>(x.reshape(Shape{2, 2})); }'
   refused 'must return' '' 'void g(Array<float, 2> a) { stencil(a, a, 1, Boundary::wrap, [](auto w) { w(0, 1); }); }'
   refused 'as a lambda' 'while_(i < 3, [] {});'
-  refused 'discards qualifiers|no viable|ambiguous|no match' 'fixed[i] = 1;'
+  refused 'deleted' 'fixed[i] = 1;'
+  refused 'deleted' 'Value<float[4]> local; local[i] = 1;'
+  grep -q 'use Var' output || fail "$compiler: a store to a Value at a device's index does not name Var" "$(cat output)"
   refused 'name|binding' '' 'GRIDLOOM_STRUCT(Pair, a);'
   refused 'would narrow' '' 'int g(Array<float> x) { return reduce(4, 0, [&](auto i) { return x[i]; }, std::plus()); }'
 done

@@ -177,6 +177,40 @@ requires detail::WrappedOperands<W<T>>
   return (min)((max)(a, low), high);
 }
 
+namespace detail {
+
+template <bool Largest, Operand A, Operand B, Operand... Rest>
+GRIDLOOM_INLINE_ auto extreme(const A& a, const B& b, const Rest&... rest) {
+  if constexpr (sizeof...(Rest) != 0) {
+    return extreme<Largest>(extreme<Largest>(a, b), rest...);
+  } else if constexpr (Largest) {
+    return larger(a, b);
+  } else {
+    return smaller(a, b);
+  }
+}
+
+}  // namespace detail
+
+// Of three operands or more. The second form outranks std's, which would take the third for a comparison.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define GRIDLOOM_OF_SEVERAL_(name, largest)                                                            \
+  template <Operand A, Operand B, Operand C, Operand... Rest>                                          \
+  [[nodiscard]] GRIDLOOM_INLINE_ auto(name)(const A& a, const B& b, const C& c, const Rest&... rest) { \
+    return detail::extreme<largest>(a, b, c, rest...);                                                 \
+  }                                                                                                    \
+  template <class A, class C>                                                                          \
+  requires Operand<A> && Operand<C>                                                                    \
+  [[nodiscard]] GRIDLOOM_INLINE_ auto(name)(const A& a, const A& b, C c) { return detail::extreme<largest>(a, b, c); }
+// NOLINTEND(bugprone-macro-parentheses)
+
+GRIDLOOM_OF_SEVERAL_(min, false)
+GRIDLOOM_OF_SEVERAL_(max, true)
+
+#undef GRIDLOOM_OF_SEVERAL_
+
+// As those of <bit>.
+
 template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
 [[nodiscard]] GRIDLOOM_INLINE_ auto popcount(const A& a) {
@@ -190,6 +224,22 @@ requires std::unsigned_integral<Plain<A>>
   return detail::compute<int, Plain<A>>(
       detail::Op::clz, [](Plain<A> x) { return std::countl_zero(x); }, a);
 }
+
+template <Wrapped A>
+requires std::unsigned_integral<Plain<A>>
+[[nodiscard]] auto countr_zero(const A& a) { return popcount(cast<Plain<A>>(~a & (a - 1U))); }
+
+template <IntegerOperand A, IntegerOperand S>
+requires std::unsigned_integral<Plain<A>> && detail::WrappedOperands<A, S>
+[[nodiscard]] auto rotl(const A& a, const S& places) {
+  constexpr unsigned last = 8 * sizeof(Plain<A>) - 1;
+  const auto left = cast<unsigned>(places) & last;
+  return cast<Plain<A>>(a << left | a >> (-left & last));
+}
+
+template <IntegerOperand A, IntegerOperand S>
+requires std::unsigned_integral<Plain<A>> && detail::WrappedOperands<A, S>
+[[nodiscard]] auto rotr(const A& a, const S& places) { return gridloom::rotl(a, -cast<unsigned>(places)); }
 
 /// Between numbers of 2, 4 or 8 bytes.
 template <RealNumber T, template <class> class W, RealNumber From>

@@ -117,7 +117,9 @@ auto reduce_lambdas(Recorder&& recorder, const Space& space, const Shape& shape,
   static_assert(!is_short_float_type<T>, "half and bfloat16 reduce in float; give a float as the identity");
   const T neutral = host_value(identity);
   recorder.function<T>([&] { return neutral; });
-  static_assert(Accumulates<T, Plain<ResultOfBody<Map>>>,
+  static_assert(Recordable<Plain<ResultOfBody<Map>>>,
+                "a map gives one number or struct; for several values, return make<T>(a, b, c)");
+  static_assert(!Recordable<Plain<ResultOfBody<Map>>> || Accumulates<T, Plain<ResultOfBody<Map>>>,
                 "the identity's type is the result's, and would narrow what the map gives; write 0.0f, 0.0 or "
                 "std::int64_t{0} for 0");
   record_over<T>(recorder, space, map);

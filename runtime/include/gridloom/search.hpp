@@ -22,28 +22,37 @@ namespace detail {
 /// `out` has room for both.
 Event merge_sorted(Recording& ordering, const Layout& layout, const View& first, const View& second, const View& out);
 
-/// For each wanted element: how many at the start of `sorted` satisfy `is_passed(element, wanted)`.
-template <class T, class U, int Rank, class IsPassed>
-Array<std::int64_t, Rank> count_passed(const Array<T>& sorted, const Array<U, Rank>& wanted, IsPassed is_passed,
-                                       CallSite site) {
+/// How many at the start of `sorted` lie before `value`: those that go before it and, for an upper bound, its equals.
+template <bool Upper, class T, class Less>
+IndexValue bound_of(const Array<T>& sorted, const Value<std::remove_const_t<T>>& value, Less& less) {
+  if (sorted.empty()) return constant(0);
+  const auto is_passed = [&](const Value<std::remove_const_t<T>>& element) {
+    if constexpr (Upper) {
+      return !goes_before(less, value, element);
+    } else {
+      return goes_before(less, element, value);
+    }
+  };
+  // Every point halves the same lengths, so none branches.
+  Var<std::int64_t> first = constant(0);
+  Var<std::int64_t> length = sorted.size();
+  while_([&] { return length > constant(1); },
+         [&] {
+           const IndexValue half = length >> constant(1);
+           first += select(is_passed(sorted[first + half - constant(1)]), half, constant(0));
+           length -= half;
+         });
+  return first + cast<std::int64_t>(is_passed(sorted[first]));
+}
+
+template <bool Upper, class T, class U, int Rank, class Less>
+Array<std::int64_t, Rank> bounds_of(const Array<T>& sorted, const Array<U, Rank>& wanted, Less& less, CallSite site) {
   if (sorted.empty()) return Array<std::int64_t, Rank>(wanted.device(), wanted.shape());
   auto places = Array<std::int64_t, Rank>::uninitialized(sorted.device(), wanted.shape());
   const Array<U> all = in_a_row(wanted);
   const Array<std::int64_t> out = places.flatten();
-  const auto search = [&](const IndexValue& i) {
-    const Value<std::remove_const_t<U>> value = all[i];
-    // Every point halves the same lengths, so none branches.
-    Var<std::int64_t> first = constant(0);
-    Var<std::int64_t> length = sorted.size();
-    while_([&] { return length > constant(1); },
-           [&] {
-             const IndexValue half = length >> constant(1);
-             first += select(is_passed(sorted[first + half - constant(1)], value), half, constant(0));
-             length -= half;
-           });
-    out[i] = first + cast<std::int64_t>(is_passed(sorted[first], value));
-  };
-  parallel_for(all.size(), search, {}, site);
+  parallel_for(
+      all.size(), [&](const IndexValue& i) { out[i] = bound_of<Upper>(sorted, all[i], less); }, {}, site);
   return places;
 }
 
@@ -107,20 +116,26 @@ Ranked<std::remove_const_t<T>> first_in_order(const char* what, const Array<T>& 
 template <Recordable T, SameElement<T> U, int Rank, OrderingOf<T> Less = Order>
 [[nodiscard]] Array<std::int64_t, Rank> lower_bound(const Array<T>& sorted, const Array<U, Rank>& wanted,
                                                     Less less = {}, detail::CallSite site = {}) {
-  using Item = Value<std::remove_const_t<T>>;
-  return detail::count_passed(
-      sorted, wanted, [&](const Item& element, const Item& value) { return detail::goes_before(less, element, value); },
-      site);
+  return detail::bounds_of<false>(sorted, wanted, less, site);
 }
 
 /// The same, for the first element that the wanted one goes before.
 template <Recordable T, SameElement<T> U, int Rank, OrderingOf<T> Less = Order>
 [[nodiscard]] Array<std::int64_t, Rank> upper_bound(const Array<T>& sorted, const Array<U, Rank>& wanted,
                                                     Less less = {}, detail::CallSite site = {}) {
-  using Item = Value<std::remove_const_t<T>>;
-  return detail::count_passed(
-      sorted, wanted,
-      [&](const Item& element, const Item& value) { return !detail::goes_before(less, value, element); }, site);
+  return detail::bounds_of<true>(sorted, wanted, less, site);
+}
+
+/// The same two for one value of the elements' type, in a lambda or on the host.
+template <Recordable T, class S, OrderingOf<T> Less = Order>
+requires std::same_as<Plain<S>, Plain<T>>
+[[nodiscard]] detail::Indexing<std::int64_t, S> lower_bound(const Array<T>& sorted, const S& wanted, Less less = {}) {
+  return detail::Indexing<std::int64_t, S>(detail::bound_of<false>(sorted, wanted, less));
+}
+template <Recordable T, class S, OrderingOf<T> Less = Order>
+requires std::same_as<Plain<S>, Plain<T>>
+[[nodiscard]] detail::Indexing<std::int64_t, S> upper_bound(const Array<T>& sorted, const S& wanted, Less less = {}) {
+  return detail::Indexing<std::int64_t, S>(detail::bound_of<true>(sorted, wanted, less));
 }
 
 // Two arrays of one type would otherwise match the standard algorithms of these names just as well.

@@ -240,6 +240,11 @@ requires std::same_as<Plain<A>, Plain<B>> &&
   std::forward<B>(b) = first;
 }
 
+/// Exchanges two locals. It outranks std::swap where both are found.
+template <template <class> class W, class T>
+requires Wrapped<W<T>>
+void swap(W<T>& a, W<T>& b) { std::swap<W<T>>(a, b); }
+
 /// A host value that is written into the kernel's text, exactly, for the compiler to fold. Each new value compiles
 /// another kernel, whereas a plain host value is an argument.
 template <Recordable T>

@@ -23,8 +23,8 @@ class KeptSignals {
     const Queue* queue = &current_queue(device_);
     const std::scoped_lock lock(mutex_);
     const auto is_own = [&](const Slot& slot) { return slot.queue == queue; };
-    const auto found = std::find_if(slots_.begin(), slots_.end() - 1, is_own);
-    std::rotate(slots_.begin(), found, found + 1);
+    auto* const found = std::find_if(slots_.data(), &slots_.back(), is_own);
+    std::rotate(slots_.data(), found, found + 1);
     Slot& slot = slots_.front();
     // A failure may have left the cells in any state.
     if (const std::uint64_t failures = spoilings();

@@ -385,6 +385,8 @@ class Proxy : public Parts<W, Normal<T>> {
     gridloom_assign<gridloom_is_variable ? Assignee::variable : Assignee::temporary>(source);
     return static_cast<W<T>&>(*this);
   }
+  template <ConvertsTo<T> S>
+  void operator=(const S&) const&& = delete;  // Read-only. To store at a device's index in a local, use Var<T[N]>.
   // For a braced list.
   GRIDLOOM_INLINE_ W<T>& operator=(const Normal<T>& source) & { return this->template operator=<Normal<T>>(source); }
   const W<T>& operator=(const Normal<T>& source) && { return std::move(*this).template operator=<Normal<T>>(source); }
