@@ -35,10 +35,6 @@ extern cl_kernel kernel;
 extern cl_event uploaded;
 }  // namespace porting
 
-namespace several_devices {
-CsrMatrix<double> assemble(const Range& rows);
-}
-
 namespace lambdas {
 extern Vec3 origin;
 extern Array<float, 2> edges;
