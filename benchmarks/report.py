@@ -93,7 +93,7 @@ def speed_text(figures: Figures, device: str, job: str) -> str:
         return ''
     by, time = times[0]
     rate = figures.value(device, job, by, 'GB/s')
-    return f'{digits(rate)} GB/s' if rate and '2^20' not in job else time_text(time)
+    return f'{digits(rate)} GB/s' if rate and job not in ('sum 2^20', 'dot 2^20') else time_text(time)
 
 
 def against(ratios: Ratios) -> str:
@@ -180,8 +180,8 @@ def headline(figures: Figures) -> str:
     main, every = ([mean_text(fastest_peers(figures, device, jobs)) for device in DEVICES]
                    for jobs in (MAIN_JOBS.values(), figures.starting('')))
     return (f"On {figures.names['gpu'].split(',')[0]}, a sum runs at {speed_text(figures, 'gpu', MAIN_JOBS['sum'])}. "
-            f'The geometric mean of the large sums, scans and sorts is {main[0]} on the GPU and {main[1]} on the CPU.\n'
-            f'That of every job with a peer, launches and starts included, is {every[0]} and {every[1]}.')
+            f'The ten main jobs, on large arrays, have a geometric mean of {main[0]} of their peers on the GPU, and {main[1]} on the CPU.\n'
+            f'Over every job with a peer, launches and starts included, that is {every[0]} and {every[1]}.')
 
 
 def blocks(figures: Figures) -> dict[str, str]:

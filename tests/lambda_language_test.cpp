@@ -269,6 +269,17 @@ TEST_CASE("random numbers are Philox's, on the device and on the host", "[kernel
   CHECK(std::abs(dot(normal, normal) / n - 1) < 0.15f);
 }
 
+namespace own_helpers {
+auto rotl(auto x, auto k) { return x + k; }
+}  // namespace own_helpers
+
+TEST_CASE("a user's own generic rotl outranks the library's") {
+  using own_helpers::rotl;
+  const Array<unsigned> x{8};
+  parallel_for(1, [&](auto i) { x[i] = rotl(x[i], 3); });
+  CHECK(x[0] == 11);
+}
+
 TEMPLATE_TEST_CASE("rotations, trailing zeros, a swap of locals and extremes of several are the host's", "",
                    std::uint8_t, std::uint64_t) {
   using T = TestType;

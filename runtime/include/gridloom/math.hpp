@@ -179,6 +179,9 @@ requires detail::WrappedOperands<W<T>>
 
 namespace detail {
 
+template <class A, class... B>
+concept AllSame = (std::same_as<A, B> && ...);
+
 template <bool Largest, Operand A, Operand B, Operand... Rest>
 GRIDLOOM_INLINE_ auto extreme(const A& a, const B& b, const Rest&... rest) {
   if constexpr (sizeof...(Rest) != 0) {
@@ -192,10 +195,13 @@ GRIDLOOM_INLINE_ auto extreme(const A& a, const B& b, const Rest&... rest) {
 
 }  // namespace detail
 
-// Of three operands or more. The second form outranks std's, which would take the third for a comparison.
+// Of three operands or more, which if all are plain must have one type. The second form outranks std's, which would
+// take the third for a comparison.
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define GRIDLOOM_OF_SEVERAL_(name, largest)                                                            \
   template <Operand A, Operand B, Operand C, Operand... Rest>                                          \
+  requires detail::WrappedOperands<A, B, C, Rest...> || detail::AllSame<A, B, C, Rest...>              \
   [[nodiscard]] GRIDLOOM_INLINE_ auto(name)(const A& a, const B& b, const C& c, const Rest&... rest) { \
     return detail::extreme<largest>(a, b, c, rest...);                                                 \
   }                                                                                                    \
@@ -225,21 +231,40 @@ requires std::unsigned_integral<Plain<A>>
       detail::Op::clz, [](Plain<A> x) { return std::countl_zero(x); }, a);
 }
 
+namespace detail {
+
 template <Wrapped A>
 requires std::unsigned_integral<Plain<A>>
-[[nodiscard]] auto countr_zero(const A& a) { return popcount(cast<Plain<A>>(~a & (a - 1U))); }
+auto trailing_zeros(const A& a) { return gridloom::popcount(cast<Plain<A>>(~a & (a - 1U))); }
 
 template <IntegerOperand A, IntegerOperand S>
-requires std::unsigned_integral<Plain<A>> && detail::WrappedOperands<A, S>
-[[nodiscard]] auto rotl(const A& a, const S& places) {
+requires std::unsigned_integral<Plain<A>> && WrappedOperands<A, S>
+auto rotated_left(const A& a, const S& places) {
   constexpr unsigned last = 8 * sizeof(Plain<A>) - 1;
   const auto left = cast<unsigned>(places) & last;
   return cast<Plain<A>>(a << left | a >> (-left & last));
 }
 
 template <IntegerOperand A, IntegerOperand S>
-requires std::unsigned_integral<Plain<A>> && detail::WrappedOperands<A, S>
-[[nodiscard]] auto rotr(const A& a, const S& places) { return gridloom::rotl(a, -cast<unsigned>(places)); }
+requires std::unsigned_integral<Plain<A>> && WrappedOperands<A, S>
+auto rotated_right(const A& a, const S& places) { return rotated_left(a, -cast<unsigned>(places)); }
+
+}  // namespace detail
+
+// These take packs, so that a user's own generic function of the same name outranks them.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define GRIDLOOM_OF_BITS_(name, work)                                                  \
+  template <class... A>                                                                \
+  [[nodiscard]] auto name(const A&... operands)->decltype(detail::work(operands...)) { \
+    return detail::work(operands...);                                                  \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+GRIDLOOM_OF_BITS_(countr_zero, trailing_zeros)
+GRIDLOOM_OF_BITS_(rotl, rotated_left)
+GRIDLOOM_OF_BITS_(rotr, rotated_right)
+
+#undef GRIDLOOM_OF_BITS_
 
 /// Between numbers of 2, 4 or 8 bytes.
 template <RealNumber T, template <class> class W, RealNumber From>

@@ -97,7 +97,7 @@ Graph learn(Runner run, std::size_t& corrections) {
     const auto relearn_values = [&] {
       learn_values(graph, probes, run);
       graph.has_plain_state = experiments.size() > 2 || has_chosen_number(graph);
-      corrections = experiments.size() + probes.size() - 4;
+      corrections = std::max(corrections, experiments.size() + probes.size() - 4);
     };
     try {
       do {

@@ -41,7 +41,8 @@ class RandomPaths {
     std::vector<std::size_t> changes(1 + random_() % 6);
     std::size_t last = 0;
     for (std::size_t& change : changes) {
-      const std::size_t near = (random_() % 4 == 0 ? 0 : last) + random_() % 7 - 3;
+      const std::size_t around = random_() % 4 == 0 ? 0 : last;
+      const std::size_t near = around + random_() % 7 - 3;
       last = change = (random_() % 2 == 0 ? near + 4 * decisions : random_()) % decisions;
     }
     const bool first = random_() % 2 == 0;
