@@ -74,10 +74,18 @@ LOOM_INLINE void loom_sub_group_barrier(void) { loom_barrier_among(32); }
 
 #elif LOOM_SHUFFLES && (defined(cl_intel_subgroups) || defined(cl_khr_subgroup_shuffle))
 
-// A compiler chooses the width for each kernel. Drivers agree on how work-items form sub-groups only for a flat group.
+// A compiler chooses the width for each kernel, unless an algorithm's LOOM_KERNEL asks for one.
+#if defined(LOOM_SUB_GROUP_SIZE) && LOOM_GROUP > 1
+LOOM_INLINE uint loom_driver_width(void) { return LOOM_SUB_GROUP_SIZE; }
+#else
+// Drivers agree on how work-items form sub-groups only for a flat group.
+LOOM_INLINE uint loom_driver_width(void) {
+  return get_local_size(1) * get_local_size(2) == 1 ? get_max_sub_group_size() : 1;
+}
+#endif
 LOOM_INLINE uint loom_shuffle_width(void) {
-  const uint width = get_max_sub_group_size();
-  return get_local_size(1) * get_local_size(2) == 1 && (width & (width - 1)) == 0 ? min(width, 32u) : 1;
+  const uint width = loom_driver_width();
+  return (width & (width - 1)) != 0 ? 1 : width < 32 ? width : 32;
 }
 LOOM_INLINE uint loom_shuffle_word(uint word, uint lane) {
   const uint width = loom_shuffle_width(), source = (get_sub_group_local_id() & -width) | (lane & (width - 1));
@@ -93,7 +101,7 @@ LOOM_INLINE void loom_sub_group_barrier(void) { sub_group_barrier(CLK_LOCAL_MEM_
 LOOM_INLINE uint loom_ballot(uint condition) {
   const uint own = get_sub_group_local_id();
 #ifdef cl_khr_subgroup_ballot
-  if (get_max_sub_group_size() <= 128) {
+  if (loom_driver_width() <= 128) {
     const uint4 bits = sub_group_ballot(condition != 0);
     return own < 32 ? bits.x : own < 64 ? bits.y : own < 96 ? bits.z : bits.w;
   }

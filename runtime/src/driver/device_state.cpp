@@ -107,8 +107,10 @@ DeviceFacts query_device(const cl::Device& handle) {
   facts.base_alignment = std::max<std::int64_t>(1, limit_info<cl_uint>(handle, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
   facts.clock_mhz = limit_info<cl_uint>(handle, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   facts.discrete = device_info<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
-  facts.lists_shuffles = wants_vendor_paths() && (lists(facts.extensions, "cl_khr_subgroup_shuffle") ||
-                                                  lists(facts.extensions, "cl_intel_subgroups"));
+  const bool shuffles_suit = !facts.quirks.emulates_shuffles || !environment("GRIDLOOM_SUB_GROUP_SIZE").empty();
+  facts.lists_shuffles =
+      wants_vendor_paths() && shuffles_suit &&
+      (lists(facts.extensions, "cl_khr_subgroup_shuffle") || lists(facts.extensions, "cl_intel_subgroups"));
   facts.lists_float_atomics = wants_vendor_paths() && lists(facts.extensions, "cl_ext_float_atomics");
   facts.lacks_local_memory = facts.capabilities.kind != DeviceKind::cpu &&
                              device_info<cl_device_local_mem_type>(handle, CL_DEVICE_LOCAL_MEM_TYPE) != CL_LOCAL;

@@ -39,7 +39,7 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
     quirks.starts_without_flush = true;
     if (cpu) {
       quirks.sound_vector_math = " acos asin asinh atan cbrt cosh erf erfc exp exp2 expm1 log log10 log2 sinh tanh ";
-      quirks.misrounds_constants = quirks.miscompiles_barriers = true;
+      quirks.misrounds_constants = quirks.miscompiles_barriers = quirks.emulates_shuffles = true;
     }
     quirks.sub_buffers_race = version >= 6;
     if (version >= 7) {

@@ -76,6 +76,9 @@ struct Quirks : Shortcuts {
   bool miscompiles_barriers = false;
   /// The compiler turns the code between each two barriers into a loop, so many barriers make a build slow.
   bool emulates_barriers = false;
+  /// A shuffle is an exchange between barriers, and so gains nothing. Each one under a test of the sub-group's size
+  /// doubles the time of a build, unless that size is a constant.
+  bool emulates_shuffles = false;
   /// It cannot run the saturating subtractions that its optimizer makes of the counts of group loops.
   bool optimizes_teams_wrongly = false;
   /// A struct that is aligned to less than 4 bytes is copied wrongly in private and local memory.
