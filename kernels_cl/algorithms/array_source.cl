@@ -3,8 +3,6 @@
 // bfloat16, which that function makes floats of.
 #include <algorithms/base.cl>
 
-#define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
-
 #ifndef LOOM_ELEMENT
 #define LOOM_ELEMENT LOOM_T
 #endif

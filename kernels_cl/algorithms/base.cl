@@ -54,6 +54,11 @@
 #define LOOM_PREFETCH(pointer)
 #endif
 
+// PoCL 5 vectorizes no loop unless it is asked. The first goes before a loop across the lanes of a reduction, and the
+// second before one that adds up integers.
+#define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
+#define LOOM_VECTORIZE_TOTAL _Pragma("clang loop vectorize(enable)")
+
 // Goes before a loop whose iterations are independent, to let it vectorize.
 #define LOOM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 

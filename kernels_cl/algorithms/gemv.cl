@@ -2,8 +2,6 @@
 // element multiplied by the vector's. With LOOM_ADDS_TO_Y, beta times the old output is added.
 #include <algorithms/base.cl>
 
-#define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
-
 typedef LOOM_T loom_element;
 typedef LOOM_PASTE(LOOM_T, 4) loom_four;
 

@@ -4,8 +4,6 @@
 typedef loom_value loom_element;
 typedef loom_value loom_part;
 typedef loom_value loom_result;
-// PoCL 5 leaves these loops scalar unless it is asked.
-#define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
 
 #define loom_no_part loom_identity
 #define loom_join_parts loom_join

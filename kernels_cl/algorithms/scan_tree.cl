@@ -21,8 +21,6 @@ typedef struct {
   LOOM_LAST_MEMBER
 } loom_state;
 #define LOOM_PASS_PARAMETERS LOOM_PARAMETERS, long run, LOOM_OUTPUT(state), uint tag, LOOM_OUTPUT(tickets)
-// PoCL 5 vectorizes no loop unless it is asked.
-#define LOOM_VECTORIZE_TOTAL _Pragma("clang loop vectorize(enable)")
 #define LOOM_STATE ((loom_state){LOOM_ARRAY(char, state), tag})
 
 LOOM_INLINE loom_prefix loom_first_prefix(const loom_context* c) {

@@ -78,7 +78,12 @@ Quirks quirks_of(const cl::Device& device, const std::string& platform_name, con
         " acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 hypot log log10 log1p log2 pow "
         "rsqrt sin sinh tan tanh ";
     quirks.shares_buffers = true;
-    note({"CL_CONFIG_CPU_TARGET_ARCH", "CL_CONFIG_CPU_VECTORIZER_MODE"});
+    // Its code for AVX-512 gets some totals wrong, and no pragma or attribute avoids that. Its code for AVX2 is right.
+    const char* const target = "CL_CONFIG_CPU_TARGET_ARCH";
+    if (std::getenv(target) == nullptr &&
+        info<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, "query a device") >= 16)
+      publish_variable(target, "core-avx2");
+    note({target, "CL_CONFIG_CPU_VECTORIZER_MODE"});
   } else if (contains(platform_name, "rusticl")) {
     quirks.waits_miss_flushed = true;
     quirks.mesa_compiler = true;
