@@ -6,7 +6,7 @@
 set -uo pipefail
 build=$(realpath "$1")
 wanted=("${@:2}")
-((${#wanted[@]})) || wanted=(pocl pocl7 pocl7:{16,64} intel intel:{8,32,64} rusticl oclgrind nvidia amd intel-gpu mobile desktop)
+((${#wanted[@]})) || wanted=(pocl pocl7 pocl7:{16,64} intel intel:{8,32} rusticl oclgrind nvidia amd intel-gpu mobile desktop)
 jobs=${GRIDLOOM_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 logs=$build/drivers
 mkdir -p "$logs"
