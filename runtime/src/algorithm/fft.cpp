@@ -6,12 +6,11 @@
 #include <gridloom/error.hpp>
 #include <gridloom/fft.hpp>
 
-#include "algorithm/fft_butterfly.hpp"
 #include "algorithm/fft_pass.hpp"
+#include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/recently_used.hpp"
 #include "launch/launch.hpp"
-#include "launch/own_loop.hpp"
 #include "queue/capturing.hpp"
 #include "record/recording.hpp"
 
@@ -58,32 +57,33 @@ std::shared_ptr<const Tables> fft_tables(const Device& device, std::int64_t leng
 }
 
 template <class T>
-FftFactors<T> factors_of(FftDirection direction, std::int64_t length) {
+FftEnds<T> ends_of(FftDirection direction, std::int64_t length) {
   if (direction == FftDirection::forward) return {};
   const auto scale = static_cast<T>(1 / static_cast<double>(length));
   return {-1, scale, -scale};
 }
 
-/// For a length that has stages. The arrays are the same, or do not overlap.
+/// For a length that has stages. `work` has whole lines for the passes to go through, and may be `in` or `out`. Any two
+/// arrays are the same, or do not overlap.
 template <class T>
-Event transform_in_passes(const char* what, const Lines& lines, const Signal<T>& in, const Signal<T>& out,
-                          FftDirection direction) {
+Event transform_in_passes(const char* what, const Lines& lines, const Signal<T>& in, const Signal<T>& work,
+                          const Signal<T>& out, const FftEnds<T>& ends) {
   const Device device = out.device();
   const auto twiddles = fft_tables<Twiddles<T>>(device, lines.length);
   const std::vector<FftPass> passes =
       plan_fft({lines.outer, lines.length, lines.inner, sizeof(std::complex<T>)}, device.capabilities());
-  const FftFactors<T> factors = factors_of<T>(direction, lines.length);
-  // Passes take turns with `out` and a spare array. The last can work in place, so either may hold its input.
-  const bool is_in_place = overlap(in.strided(), out.strided());
+  // Passes take turns with `work` and a spare array. The last can work in place, so either may hold its input.
+  const bool is_in_place = overlap(in.strided(), work.strided());
   const bool needs_spare = passes.size() > (is_in_place ? 1 : 2);
-  const Signal<T> spare = needs_spare ? Signal<T>::uninitialized(device, out.shape()) : Signal<T>();
+  const Signal<T> spare = needs_spare ? Signal<T>::uninitialized(device, work.shape()) : Signal<T>();
   Signal<T> from = in;
   Event done;
   for (std::size_t number = 0; number < passes.size(); ++number) {
     const bool is_last = number + 1 == passes.size();
-    const Signal<T>& to = is_last || (number % 2 == 0) != is_in_place ? out : spare;
-    const FftFactors<T> own{number == 0 ? factors.imag_in : 1, is_last ? factors.real_out : 1,
-                            is_last ? factors.imag_out : 1};
+    const Signal<T>& to = is_last ? out : (number % 2 == 0) != is_in_place ? work : spare;
+    FftEnds<T> own = is_last ? ends : FftEnds<T>();
+    own.imag_in = number == 0 ? ends.imag_in : 1;
+    own.weights_in = number == 0 ? ends.weights_in : Signal<T>();
     done = run_fft_pass<T>({what, passes[number], lines.inner, *twiddles, from, to, own});
     from = to;
   }
@@ -100,46 +100,30 @@ struct Chirp {
     std::vector<std::complex<T>> wrapped(to_size(padded));
     for (std::int64_t j = 0, square = 0; j < length; square = (square + 2 * j + 1) % (2 * length), ++j) {
       roots.emplace_back(root_of_unity(square, 2 * length));
-      wrapped[to_size(j)] = wrapped[to_size((padded - j) % padded)] = std::conj(roots.back());
+      wrapped[to_size(j)] = wrapped[to_size((padded - j) % padded)] = roots.back();
     }
     wave = Signal<T>(device, roots);
     spectrum = Signal<T>(device, wrapped);
-    transform_in_passes<T>("fft", {.length = padded}, spectrum, spectrum, FftDirection::forward);
+    transform_in_passes<T>("fft", {.length = padded}, spectrum, spectrum, spectrum, {});
   }
 
   Signal<T> wave;
-  Signal<T> spectrum;  ///< Of the conjugate, at the convolution's length.
+  /// At the convolution's length. The wave is even there, so its conjugate has the conjugate of this.
+  Signal<T> spectrum;
 };
 
+/// The three products are made as the two transforms load and store. The second is an inverse: a forward transform
+/// whose input and output are conjugated.
 template <class T>
 Event transform_by_convolution(const char* what, const Lines& lines, const Signal<T>& in, const Signal<T>& out,
-                               FftDirection direction) {
+                               const FftEnds<T>& ends) {
   const auto chirp = fft_tables<Chirp<T>>(out.device(), lines.length);
-  const FftFactors<T> factors = factors_of<T>(direction, lines.length);
   const Lines padded{lines.outer, chirp->spectrum.size(), lines.inner};
   const auto work = Signal<T>::uninitialized(out.device(), padded.outer * padded.length * padded.inner);
-  // Calls `body` with an element's index, its place in its line, and its index among lines of the other length.
-  const auto for_elements = [&](const Lines& own, const Lines& other, const auto& body) {
-    return own_loop(what, {own.outer, own.length * own.inner}, [&](const IndexValue& block, const IndexValue& k) {
-      body(block * (own.length * own.inner) + k, own.inner == 1 ? k : k / own.inner,
-           block * (other.length * other.inner) + k);
-    });
-  };
-  for_elements(padded, lines, [&](const IndexValue& own, const IndexValue& place, const IndexValue& other) {
-    if_(place < lines.length, [&] {
-      const Value<std::complex<T>> z = in[other];
-      work[own] = (Phasor<T>{z.re, z.im * factors.imag_in} * Phasor<T>::of(chirp->wave[place])).whole();
-    }).else_([&] { work[own] = constant(std::complex<T>()); });
-  });
-  transform_in_passes<T>(what, padded, work, work, FftDirection::forward);
-  for_elements(padded, lines, [&](const IndexValue& own, const IndexValue& place, const IndexValue& /*other*/) {
-    work[own] = (Phasor<T>::of(work[own]) * Phasor<T>::of(chirp->spectrum[place])).whole();
-  });
-  transform_in_passes<T>(what, padded, work, work, FftDirection::inverse);
-  return for_elements(lines, padded, [&](const IndexValue& own, const IndexValue& place, const IndexValue& other) {
-    const Phasor<T> z = Phasor<T>::of(work[other]) * Phasor<T>::of(chirp->wave[place]);
-    out[own] = Phasor<T>{z.re * factors.real_out, z.im * factors.imag_out}.whole();
-  });
+  const FftEnds<T> inverse = ends_of<T>(FftDirection::inverse, padded.length);
+  transform_in_passes<T>(what, padded, in, work, work,
+                         {ends.imag_in, inverse.real_out, inverse.imag_out, chirp->wave, chirp->spectrum});
+  return transform_in_passes<T>(what, padded, work, work, out, {1, ends.real_out, -ends.imag_out, {}, chirp->wave});
 }
 
 }  // namespace
@@ -169,8 +153,9 @@ Event fourier_transform(const Strided& in, const Strided& out, Axis axis, FftDir
     gridloom::copy(from, to);
     from = to;
   }
-  const auto transform = has_fft_stages(lines.length) ? transform_in_passes<T> : transform_by_convolution<T>;
-  const Event done = transform(what, lines, from, to, direction);
+  const FftEnds<T> ends = ends_of<T>(direction, lines.length);
+  const Event done = has_fft_stages(lines.length) ? transform_in_passes(what, lines, from, to, to, ends)
+                                                  : transform_by_convolution(what, lines, from, to, ends);
   return out.strides ? copy(to.strided(), out) : done;
 }
 

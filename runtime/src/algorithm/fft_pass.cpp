@@ -51,9 +51,11 @@ class FftTile {
       : call_(call),
         pass_(call.pass),
         first_column_(times_constant(tile, pass_.width)),
-        imag_in_(one_argument(call.factors.imag_in)),
-        real_out_(one_argument(call.factors.real_out)),
-        imag_out_(one_argument(call.factors.imag_out)) {}
+        imag_in_(one_argument(call.ends.imag_in)),
+        real_out_(one_argument(call.ends.real_out)),
+        imag_out_(one_argument(call.ends.imag_out)),
+        block_in_(one_argument(call.ends.weights_in.size() * call.inner)),
+        block_out_(one_argument(call.ends.weights_out.size() * call.inner)) {}
 
   /// A lane takes a butterfly. The first stage loads from the array, and the last stores to it.
   void record_for_team() const {
@@ -71,11 +73,11 @@ class FftTile {
         const Column from = stage == 0 ? source(column).from_row(number) : Column{};
         Phasors<T> x;
         for (int leg = 0; leg < radix; ++leg)
-          x.push_back(stage == 0 ? load(from.at(leg * count)) : Phasor<T>::of((*tile)[in_tile(leg)]));
+          x.push_back(stage == 0 ? load(from.from_row(leg * count)) : Phasor<T>::of((*tile)[in_tile(leg)]));
         const Phasors<T> y = transformed(stage, x, legs.place, column);
         if (stage == last) {
           const Column to = target(column).from_row(number);
-          for (int leg = 0; leg < radix; ++leg) store(to.at(leg * count), y[to_size(leg)]);
+          for (int leg = 0; leg < radix; ++leg) store(to.from_row(leg * count), y[to_size(leg)]);
         } else {
           for (int leg = 0; leg < radix; ++leg) (*tile)[in_tile(leg)] = y[to_size(leg)].whole();
         }
@@ -105,7 +107,7 @@ class FftTile {
     };
     for_elements(source_stride(), [&](const Value<int>& row, const Value<int>& column) {
       const Value<int> part = split_index(row, pass_.length / pass_.radices[0]).first;
-      put(row + times_constant(part, pass_.gap), column, load(source(column).from_row(row).start));
+      put(row + times_constant(part, pass_.gap), column, load(source(column).from_row(row)));
     });
     for (std::size_t stage = 0; stage < pass_.radices.size(); ++stage) {
       const int radix = pass_.radices[stage];
@@ -120,7 +122,7 @@ class FftTile {
     }
     for_elements(target_stride(), [&](const Value<int>& row, const Value<int>& column) {
       const Phasor<T> z = get(reversed(row, pass_.radices.size()), column);
-      if_present(column, [&] { store(target(column).from_row(row).start, z); });
+      if_present(column, [&] { store(target(column).from_row(row), z); });
     });
   }
 
@@ -132,13 +134,16 @@ class FftTile {
     Value<int> place;  ///< Among the butterflies of the same shorter transform.
   };
 
-  /// Where a column lies in an array.
+  /// Where a column lies in an array. In the first pass's input and the last one's output, a block is whole lines.
   struct Column {
     IndexValue start = 0;
     IndexValue stride = 0;
+    IndexValue block = 0;
+    IndexValue in_block = 0;
 
-    [[nodiscard]] Column from_row(const Value<int>& row) const { return {start + row * stride, stride}; }
-    [[nodiscard]] IndexValue at(int row) const { return start + times_constant(stride, row); }
+    [[nodiscard]] Column from_row(const Value<int>& row) const { return moved(row * stride); }
+    [[nodiscard]] Column from_row(int row) const { return moved(times_constant(stride, row)); }
+    [[nodiscard]] Column moved(const IndexValue& by) const { return {start + by, stride, block, in_block + by}; }
   };
 
   [[nodiscard]] std::int64_t source_stride() const { return pass_.after * target_stride(); }
@@ -165,16 +170,39 @@ class FftTile {
   [[nodiscard]] Column column_in(std::int64_t stride, const Value<int>& column) const {
     const auto [block, within] = block_of(stride, column);
     const IndexValue step = call_.inner == 1 ? constant(stride) : IndexValue(stride);
-    return {times_constant(block, pass_.length) * step + within, step};
+    return {times_constant(block, pass_.length) * step + within, step, block, within};
   }
 
-  [[nodiscard]] Phasor<T> load(const IndexValue& index) const {
-    const Value<std::complex<T>> z = call_.from[index];
-    return {z.re, z.im * imag_in_};
+  [[nodiscard]] Phasor<T> weight(const Array<std::complex<T>>& weights, const IndexValue& in_block) const {
+    return Phasor<T>::of(weights[call_.inner == 1 ? in_block : in_block / call_.inner]);
   }
 
-  void store(const IndexValue& index, const Phasor<T>& z) const {
-    call_.to[index] = Phasor<T>{z.re * real_out_, z.im * imag_out_}.whole();
+  [[nodiscard]] Phasor<T> load(const Column& at) const {
+    const auto element = [&](const IndexValue& index) -> Phasor<T> {
+      const Value<std::complex<T>> z = call_.from[index];
+      return {z.re, z.im * imag_in_};
+    };
+    const Array<std::complex<T>>& weights = call_.ends.weights_in;
+    if (weights.empty()) return element(at.start);
+    const IndexValue in_block = gridloom::min(at.in_block, block_in_ - constant(1));
+    const Phasor<T> z = element(at.block * block_in_ + in_block) * weight(weights, in_block);
+    const Value<bool> is_padding = at.in_block >= block_in_;
+    return {select(is_padding, constant(T{0}), z.re), select(is_padding, constant(T{0}), z.im)};
+  }
+
+  void store(const Column& at, const Phasor<T>& z) const {
+    const auto put = [&](const IndexValue& index, const Phasor<T>& result) {
+      call_.to[index] = Phasor<T>{result.re * real_out_, result.im * imag_out_}.whole();
+    };
+    const Array<std::complex<T>>& weights = call_.ends.weights_out;
+    const auto weighed = [&](const IndexValue& in_block) {
+      const Phasor<T> factor = weight(weights, in_block);
+      return z * Phasor<T>{factor.re, -factor.im};
+    };
+    if (weights.empty()) return put(at.start, z);
+    if (weights.size() == pass_.before * pass_.length) return put(at.start, weighed(at.in_block));
+    const Phasor<T> result = weighed(gridloom::min(at.in_block, block_out_ - constant(1)));
+    if_(at.in_block < block_out_, [&] { put(at.block * block_out_ + at.in_block, result); });
   }
 
   /// The last tile may have columns beyond the array.
@@ -280,6 +308,8 @@ class FftTile {
   Value<T> imag_in_;
   Value<T> real_out_;
   Value<T> imag_out_;
+  IndexValue block_in_;  ///< The elements in a block of an array whose lines have weights.
+  IndexValue block_out_;
 };
 
 /// A pass's lambda, without its arrays. Recording its thousand operations anew would take most of a launch's time.
@@ -288,7 +318,8 @@ class RecordedFftPass {
   /// All calls must have the same key.
   template <class T>
   Recording bound_to(const FftPassCall<T>& call, const Space& tiles) {
-    const std::array views{&call.from.view(), &call.to.view(), &call.twiddles.table.view()};
+    const std::array views{&call.from.view(), &call.to.view(), &call.twiddles.table.view(),
+                           &call.ends.weights_in.view(), &call.ends.weights_out.view()};
     const std::scoped_lock lock(mutex_);
     if (!recording_) {
       const auto body = [&](const IndexValue& number) {
@@ -332,9 +363,9 @@ struct RecordedFftPasses {
 template <class T>
 std::string key_of(const FftPassCall<T>& call) {
   const FftPass& pass = call.pass;
-  return formatted("{} {} {} {} {} {} {} {} {} {} {}", call.what, sizeof(T), pass.before, pass.length, pass.after,
-                   pass.columns, call.inner, overlap(call.from.view(), call.to.view()), call.factors.imag_in,
-                   call.factors.real_out, call.factors.imag_out);
+  return formatted("{} {} {} {} {} {} {} {} {} {} {} {} {}", call.what, sizeof(T), pass.before, pass.length, pass.after,
+                   pass.columns, call.inner, overlap(call.from.view(), call.to.view()), call.ends.imag_in,
+                   call.ends.real_out, call.ends.imag_out, call.ends.weights_in.size(), call.ends.weights_out.size());
 }
 
 }  // namespace

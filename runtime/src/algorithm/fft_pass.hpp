@@ -10,13 +10,17 @@
 
 namespace gridloom::detail {
 
-/// What a pass multiplies by as it loads and stores. The inverse is the forward transform between two conjugations, so
-/// both have the same kernels.
+/// What a pass does as it loads and stores. The inverse is the forward transform between two conjugations, so both have
+/// the same kernels.
 template <std::floating_point T>
-struct FftFactors {
+struct FftEnds {
   T imag_in = 1;
   T real_out = 1;
   T imag_out = 1;
+  /// Unless this is empty, the input's lines are only as long as it. They are multiplied by it, and padded with zeros.
+  Array<std::complex<T>> weights_in{};
+  /// Unless this is empty, the results are cut to its length, and multiplied by its conjugate before the factors.
+  Array<std::complex<T>> weights_out{};
 };
 
 template <std::floating_point T>
@@ -27,7 +31,7 @@ struct FftPassCall {
   const Twiddles<T>& twiddles;
   Array<std::complex<T>> from;
   Array<std::complex<T>> to;  ///< For a transform's last pass, it may be `from`.
-  FftFactors<T> factors;
+  FftEnds<T> ends;
 };
 
 template <std::floating_point T>

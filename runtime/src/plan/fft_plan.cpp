@@ -92,7 +92,9 @@ double shape_team_tile(FftPass& pass, const FftProblem& problem, const Capabilit
   pass.lanes = static_cast<int>(
       std::min(ceil_power_of_two(butterflies),
                floor_power_of_two(std::min({most_lanes, device.max_group_size, device.max_group_shape[0]}))));
-  return ((is_across ? across : 1) + (writes_across ? across : 1)) / 2;
+  // With one stage there is no tile to turn a column in, so each lane would write a stretch of its own.
+  const double along = pass.radices.size() == 1 && is_across ? 3 : 1;
+  return ((is_across ? across : 1) + (writes_across ? across : along)) / 2;
 }
 
 }  // namespace
