@@ -290,6 +290,30 @@ TEST_CASE("a captured table is looked up, and may change between launches", "[ke
   CHECK(kernels_built() - before == 1);
 }
 
+TEST_CASE("a CPU fetches ahead in the arrays that rows go along, and in no others") {
+  ON_BOTH_KINDS();
+  const Array<int> starts{0, 2, 2, 3};
+  const Array<int> columns{2, 0, 1};
+  const Array<float> values{1, 2, 3};
+  const Array<float> y(3);
+  const auto fetches = [&](bool in_order) {
+    const auto body = [&](auto i) {
+      const Value<std::int64_t> row = in_order ? i : cast<std::int64_t>(columns[i]);
+      Var<float> total = 0.0f;
+      for_(starts[row], starts[row + 1], [&](auto k) { total += values[k] * starts[columns[k]]; });
+      y[row] = total;
+    };
+    parallel_for(3, body);
+    CHECK(y.to_vector() == std::vector<float>{2, 0, 6});
+    const std::string source = generated_source(3, body);
+    int count = 0;
+    for (std::size_t at = 0; (at = source.find("LOOM_FETCH_BEYOND(c->", at + 1)) != std::string::npos;) ++count;
+    return count;
+  };
+  CHECK(fetches(true) == (current_device().is_cpu() ? 2 : 0));
+  CHECK(fetches(false) == 0);
+}
+
 TEST_CASE("long rows that start anywhere are each covered once", "[kernels]") {
   for (const int begin : {1, 31, -3}) {
     const Array<int, 2> hits(Shape{5, 200});

@@ -66,8 +66,13 @@ TEST_CASE("each line along an axis has the bits that it has alone", "[kernels]")
 
 TEST_CASE("segments of any mix of lengths have the bits that they have alone", "[kernels]") {
   ON_BOTH_KINDS();
-  std::vector<int> lengths{0, 1, 8, 9, 16, 17, 0, 64, 65, 128, 129, 1024, 1025, 3, 2500, 0};
-  if (!test::simulated()) lengths.insert(lengths.end(), {65'537, 5, 131'073, 300'000});
+  std::vector<int> lengths{0, 1, 8, 9, 16, 17, 0, 64, 65, 128, 129, 1024, 1025, 3, 2500, 2600, 0};
+  if (GENERATE(false, true)) {
+    // With a short mean, a GPU's schedule copies windows of the short ones to local memory.
+    for (int k = 0; k < 450; ++k) lengths.push_back(k < 70 ? k : k % 7);
+  } else if (!test::simulated()) {
+    lengths.insert(lengths.end(), {65'537, 5, 131'073, 300'000});
+  }
   std::vector<int> offsets{2};
   for (const int length : lengths) offsets.push_back(offsets.back() + length);
   const auto values = test::random_values<float>(offsets.back() + 3);
@@ -75,6 +80,29 @@ TEST_CASE("segments of any mix of lengths have the bits that they have alone", "
   for (std::size_t k = 0; k < lengths.size(); ++k)
     lines.emplace_back(values.begin() + offsets[k], values.begin() + offsets[k + 1]);
   check_lines(Array<float, 3>(Shape{1, 1, values.size()}, values), Segments(Array<int>(offsets)), lines);
+}
+
+TEST_CASE("each element of a short row, a column or a stencil has a fixed array of its own") {
+  const std::vector<int> values = test::random_values<int>(64 * 64);
+  const Array<int, 2> x(Shape{64, 64}, values);
+  const auto shuffled = [](auto table, auto value) {
+    table[cast<unsigned>(value & 3)] = value >> 8;
+    return table[cast<unsigned>(value >> 2 & 3)] + 0;
+  };
+  const std::array first{1, 2, 3, 4};
+  std::vector<int> each;
+  std::array<std::vector<int>, 2> sums{std::vector<int>(64), std::vector<int>(64)};
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    each.push_back(shuffled(first, values[k]));
+    sums[0][k % 64] += each.back();
+    sums[1][k / 64] += each.back();
+  }
+  const auto at = [&](auto y, auto z) { return shuffled(Var<std::array<int, 4>>(first), Value<int>(x(y, z))); };
+  CHECK_SAME(reduce(x.shape(), 0, at, std::plus(), Axis{0}).to_vector(), sums[0]);
+  CHECK_SAME(reduce(x.shape(), 0, at, std::plus(), Axis{1}).to_vector(), sums[1]);
+  const Array<int, 2> out(x.shape());
+  stencil(x, out, 1, Boundary::wrap, [&](auto /*window*/, auto y, auto z) { return at(y, z); });
+  CHECK_SAME(out.to_vector(), each);
 }
 
 TEST_CASE("statistics along either axis have the bits of each line alone") {

@@ -53,9 +53,9 @@ TEST_CASE("GRIDLOOM_VENDOR_PATHS=0 turns the vendors' paths off") {
 }
 
 TEST_CASE("arrays and whole pages lie in host memory", "[.shares]") {
-  if (!test::needs(!default_device().state().discrete, "memory in common with the host")) return;
   const Array<int> x(3);
-  CHECK(reinterpret_cast<std::uintptr_t>(x.host_read().data()) % 4096 == 0);
+  if (test::needs(!default_device().state().discrete, "memory in common with the host"))
+    CHECK(reinterpret_cast<std::uintptr_t>(x.host_read().data()) % 4096 == 0);
   alignas(4096) std::array<int, 1025> memory{};
   for (const std::size_t count : {std::size_t{1024}, memory.size()})
     borrow(std::span(memory).first(count)).fill(static_cast<int>(count));

@@ -25,12 +25,12 @@ typedef struct {
 #ifdef LOOM_PRODUCTS
 #define LOOM_PARAMETERS LOOM_INPUT(x), LOOM_INPUT(y)
 #define LOOM_CONTEXT \
-  { LOOM_ARRAY(const LOOM_IN_ARRAY, x), LOOM_ARRAY(const LOOM_IN_ARRAY, y) }
+  { LOOM_AFTER_CONSTANTS(LOOM_ARRAY(const LOOM_IN_ARRAY, x)), LOOM_ARRAY(const LOOM_IN_ARRAY, y) }
 #define LOOM_COMBINE(x, y) ((loom_element)LOOM_DECODE(x) * (loom_element)LOOM_DECODE(y))
 #else
 #define LOOM_PARAMETERS LOOM_INPUT(x)
 #define LOOM_CONTEXT \
-  { LOOM_ARRAY(const LOOM_IN_ARRAY, x), LOOM_ARRAY(const LOOM_IN_ARRAY, x) }
+  { LOOM_AFTER_CONSTANTS(LOOM_ARRAY(const LOOM_IN_ARRAY, x)), LOOM_ARRAY(const LOOM_IN_ARRAY, x) }
 #define LOOM_COMBINE(x, y) ((loom_element)LOOM_DECODE(x))
 #endif
 

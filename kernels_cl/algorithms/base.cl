@@ -29,6 +29,16 @@
 #define LOOM_NAN as_float(0x7fc00000)
 #define LOOM_CANONICAL(value) ((value) != (value) ? (__typeof__(value))LOOM_NAN : (value))
 
+// With AVX-512, a select of a constant becomes a masked load. If the mask is never set, nothing makes the system map
+// the constants' page, and each such load then takes the processor hundreds of cycles. So a kernel starts by reading
+// there.
+#if defined(__clang__) && defined(__x86_64__)
+static constant int loom_among_constants = 1;
+#define LOOM_AFTER_CONSTANTS(value) ((void)*(volatile constant int*)&loom_among_constants, value)
+#else
+#define LOOM_AFTER_CONSTANTS(value) value
+#endif
+
 // A sum that starts at 0 is never -0, but Mesa leaves out the addition of 0.
 #if LOOM_MESA
 #define LOOM_FROM_ZERO(sum) ((sum) == 0 ? 0 : (sum))
@@ -54,13 +64,18 @@
 #define LOOM_PREFETCH(pointer)
 #endif
 
-// PoCL 5 vectorizes no loop unless it is asked. The first goes before a loop across the lanes of a reduction, and the
-// second before one that adds up integers.
-#define LOOM_VECTORIZE _Pragma("clang loop vectorize_width(8) interleave_count(2)")
-#define LOOM_VECTORIZE_TOTAL _Pragma("clang loop vectorize(enable)")
+// PoCL 5 vectorizes no loop unless it is asked, and may still decline unless it is given a width. The first goes before
+// a loop across the lanes of a reduction, and the second before one that adds up integers.
+#define LOOM_PRAGMA_(text) _Pragma(#text)
+#define LOOM_LOOP(hints) LOOM_PRAGMA_(clang loop hints)
+#define LOOM_VECTORIZE LOOM_LOOP(vectorize_width(8) interleave_count(2))
+#define LOOM_VECTORIZE_TOTAL LOOM_LOOP(vectorize(enable))
 
-// Goes before a loop whose iterations are independent, to let it vectorize.
-#define LOOM_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+// These go before a loop whose passes are independent. A lambda's source takes that promise back if its code may index
+// a private array, of which all the lanes would then share one copy.
+#define LOOM_PROMISE assume_safety
+#define LOOM_INDEPENDENT LOOM_LOOP(vectorize(LOOM_PROMISE))
+#define LOOM_INDEPENDENT_BY(lanes) LOOM_LOOP(vectorize(LOOM_PROMISE) vectorize_width(lanes) interleave_count(1))
 
 #define LOOM_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); ++index)
 

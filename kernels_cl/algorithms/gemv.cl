@@ -13,7 +13,7 @@ typedef struct {
 
 #define LOOM_PARAMETERS LOOM_INPUT(a), LOOM_INPUT(x), LOOM_T alpha, LOOM_T beta
 #define LOOM_CONTEXT \
-  { LOOM_ARRAY(const LOOM_T, a), LOOM_ARRAY(const LOOM_T, x), alpha, beta }
+  { LOOM_ARRAY(const LOOM_T, a), LOOM_ARRAY(const LOOM_T, x), LOOM_AFTER_CONSTANTS(alpha), beta }
 
 LOOM_INLINE loom_element loom_load(const loom_context* c, long at) { return c->matrix[at]; }
 #define LOOM_SHARED_WEIGHTS

@@ -7,15 +7,14 @@
 #pragma clang fp contract(fast)
 #endif
 
-// With AVX-512, a select of a constant becomes a masked load. If the mask is never set, nothing makes the system map
-// the constants' page, and each such load then takes the processor hundreds of cycles. So a kernel starts by reading
-// there.
-#if defined(__clang__) && defined(__x86_64__)
-static constant int loom_among_constants = 1;
-#define LOOM_AFTER_CONSTANTS(value) ((void)*(volatile constant int*)&loom_among_constants, value)
-#else
-#define LOOM_AFTER_CONSTANTS(value) value
-#endif
+// Before a loop over an array's [begin, end): has a CPU fetch as much of what lies some way further on. That does not
+// pay for a very short loop, and the hardware foresees the rest of a long one.
+#define LOOM_FETCH_BEYOND(array, begin, end)                                                 \
+  if ((long)(end) - (long)(begin) >= 8) {                                                    \
+    const long loom_bytes = min((long)(end) - (long)(begin), 128l) * (long)sizeof(*(array)); \
+    _Pragma("nounroll") for (long loom_byte = 0; loom_byte < loom_bytes; loom_byte += 64)    \
+        LOOM_PREFETCH((global const char*)((array) + (begin) + 512) + loom_byte);            \
+  }
 
 // The vector of a type that starts at an element. PoCL's vload and vstore move its numbers a few at a time.
 #define LOOM_VECTOR_AT(SPACE, T, element) ((SPACE loom_unaligned_##T*)&(element))->all

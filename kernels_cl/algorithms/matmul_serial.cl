@@ -69,7 +69,7 @@ LOOM_KERNEL void loom_matmul(LOOM_PRODUCT_PARAMETERS) {
   local loom_vector sum_vectors[LOOM_HEIGHT * LOOM_WIDTH / LOOM_LANES];
   local LOOM_T *a_rows = (local LOOM_T*)a_vectors, *b_panels = (local LOOM_T*)b_vectors,
                *sums = (local LOOM_T*)sum_vectors;
-  if (loom_last_first() == job.blocks) return;
+  if (loom_last_first() == LOOM_AFTER_CONSTANTS(job.blocks)) return;
   const loom_block block = loom_block_of_group(job, LOOM_HEIGHT, LOOM_WIDTH);
   const int rows = min(job.rows - block.top, (long)LOOM_HEIGHT),
             columns = min(job.columns - block.left, (long)LOOM_WIDTH);

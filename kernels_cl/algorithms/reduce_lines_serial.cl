@@ -2,8 +2,6 @@
 
 #ifndef LOOM_COLUMNS
 
-#define LOOM_IN_EIGHTS _Pragma("clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(1)")
-
 // Short rows are reduced in batches of one tile's size. Each row is padded to a power of two, so that one level of all
 // their trees is a single vectorizable loop.
 #ifndef LOOM_IN_ORDER
@@ -35,16 +33,16 @@ LOOM_INLINE void loom_reduce_short_rows(const loom_context* c, long first, long 
 #ifdef LOOM_FETCH
       for (long k = 0; k < length; k += LOOM_LINE) LOOM_FETCH(c, tile.at + LOOM_TILE + k);
 #endif
-      LOOM_IN_EIGHTS
+      LOOM_INDEPENDENT_BY(8)
       for (long k = 0; k < length; ++k) {
         LOOM_BATCH_PUT(row * width + k, loom_add(c, loom_no_part(c), loom_dense_element(c, tile, k), pivot, k));
       }
-      LOOM_IN_EIGHTS
+      LOOM_INDEPENDENT_BY(8)
       for (long k = length; k < width; ++k) LOOM_BATCH_PUT(row * width + k, loom_no_part(c));
     }
     long level = 0;
     for (long count = rows * width; count > rows; level += count, count /= 2) {
-      LOOM_IN_EIGHTS
+      LOOM_INDEPENDENT_BY(8)
       for (long k = 0; k < count / 2; ++k) {
         const long left = level + 2 * k;
         LOOM_BATCH_PUT(level + count + k, loom_join_parts(c, LOOM_BATCH_GET(left), LOOM_BATCH_GET(left + 1)));
@@ -85,7 +83,7 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PARAMETERS, long pieces, long length, l
 #define LOOM_BLOCKS ((LOOM_COLUMNS + LOOM_LANES - 1) / LOOM_LANES)
 #define LOOM_EACH_COLUMN(block, k, width)                     \
   for (long block = 0; block * LOOM_LANES < (width); ++block) \
-    for (long k = 0, end = min((width)-block * LOOM_LANES, (long)LOOM_LANES); k < end; ++k)
+  LOOM_INDEPENDENT_BY(8) for (long k = 0, end = min((width)-block * LOOM_LANES, (long)LOOM_LANES); k < end; ++k)
 
 LOOM_KERNEL void loom_reduce_columns(LOOM_PARAMETERS, long units, long at, long first, long length, long inner,
                                      long share, LOOM_OUTPUT(out), int finish) {

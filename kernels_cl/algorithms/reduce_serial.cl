@@ -18,8 +18,10 @@ LOOM_INLINE void loom_put(loom_lanes* lanes, long lane, loom_part part){LOOM_FIE
 // level joined in place does not vectorize.
 LOOM_INLINE void loom_join_fours(const loom_context* c, loom_lanes* lanes, int count) {
   loom_lanes above;
+  LOOM_INDEPENDENT_BY(8)
   for (long k = 0; k < count / 2; ++k)
     loom_put(&above, k, loom_join_parts(c, loom_get(lanes, 2 * k), loom_get(lanes, 2 * k + 1)));
+  LOOM_INDEPENDENT_BY(8)
   for (long k = 0; k < count / 4; ++k)
     loom_put(lanes, k, loom_join_parts(c, loom_get(&above, 2 * k), loom_get(&above, 2 * k + 1)));
 }
@@ -54,13 +56,13 @@ LOOM_INLINE loom_value loom_reduce_tile(const loom_context* c, loom_tile tile) {
   loom_part total = loom_no_part(c);
 #ifdef LOOM_ANY_ORDER
   loom_put(&lanes, 0, total);
-  for (long k = 0; k < tile.count; ++k) loom_put(&lanes, 0, LOOM_ADD(loom_get(&lanes, 0), k));
+  LOOM_VECTORIZE_TOTAL for (long k = 0; k < tile.count; ++k) loom_put(&lanes, 0, LOOM_ADD(loom_get(&lanes, 0), k));
   total = loom_get(&lanes, 0);
 #else
   const int used = loom_lanes_used(tile.count);
 #ifdef LOOM_IN_ORDER
   const long whole = tile.count / LOOM_ROWS;
-  for (long lane = 0; lane < whole; ++lane) {
+  LOOM_VECTORIZE_TOTAL for (long lane = 0; lane < whole; ++lane) {
     loom_part part = loom_no_part(c);
     LOOM_EACH(row, LOOM_ROWS) part = LOOM_ADD(part, lane * LOOM_ROWS + row);
     loom_put(&lanes, lane, part);
@@ -93,7 +95,7 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
 #ifdef LOOM_ANY_ORDER
   loom_lanes apart;  // As a small struct, the accumulator would be packed in one register, and not vectorize.
   LOOM_EACH(s, LOOM_STREAMS) loom_put(&apart, s, loom_no_part(c));
-  for (long k = 0; k < LOOM_TILE; ++k) {
+  LOOM_VECTORIZE_TOTAL for (long k = 0; k < LOOM_TILE; ++k) {
     LOOM_EACH(s, LOOM_STREAMS)
       loom_put(&apart, s, loom_add(c, loom_get(&apart, s), loom_dense_element(c, tile, s * stride + k), pivots[s], k));
   }
@@ -119,7 +121,7 @@ LOOM_INLINE void loom_reduce_abreast(const loom_context* c, loom_tile tile, long
   for (int s = 0; s < LOOM_STREAMS; ++s) totals[s] = loom_join_lanes(c, &lanes[s], LOOM_LANES);
 #else
   loom_lanes lanes[LOOM_STREAMS];
-  for (long lane = 0; lane < LOOM_LANES; ++lane) {
+  LOOM_VECTORIZE for (long lane = 0; lane < LOOM_LANES; ++lane) {
     LOOM_EACH(s, LOOM_STREAMS) loom_put(&lanes[s], lane, loom_no_part(c));
   }
   for (long line = 0; line < LOOM_TILE; line += LOOM_LINE) {

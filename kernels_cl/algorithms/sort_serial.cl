@@ -3,6 +3,7 @@
 LOOM_INLINE void loom_count_run(global const loom_key* keys, uint length, int shift, loom_place* counts) {
   // Four sets of counters, so that consecutive equal digits do not stall on one counter's increment.
   uint counters[4][LOOM_DIGITS] = {{0}};
+#pragma unroll 4
   for (uint k = 0; k < length; ++k) ++counters[k % 4][loom_digit(keys[k], shift)];
   for (int digit = 0; digit < LOOM_DIGITS; ++digit)
     counts[digit] = counters[0][digit] + counters[1][digit] + counters[2][digit] + counters[3][digit];

@@ -25,7 +25,7 @@ LOOM_INLINE loom_element loom_tap(const loom_window* w, int dz, int dy, int dx) 
 
 LOOM_INLINE void loom_stencil_middle(const loom_context* c, loom_window window, global loom_result* to, long z, long y,
                                      long begin, long end) {
-  LOOM_INDEPENDENT for (long x = begin; x < end; ++x) {
+  LOOM_INDEPENDENT_BY(LOOM_ABREAST) for (long x = begin; x < end; ++x) {
     window.x = x;
     to[x] = loom_point(c, &window, c->space.begin[2] + z, y, x);
   }
@@ -57,6 +57,10 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void loom_stencil(LOOM_STE
     for (long y = start.y; y < min(start.y + block_y, height); ++y) {
       for (int k = 0; k <= 2 * LOOM_REACH_Y; ++k)
         rows[k] = loom_bound(y + k - LOOM_REACH_Y, height, LOOM_BOUNDARY) * width;
+      // Of all the next row's neighbours, only the last has not been read yet.
+      const long ahead = planes[2 * LOOM_REACH_Z] + rows[2 * LOOM_REACH_Y] + width;
+      for (long x = start.x; LOOM_REACH_Y != 0 && x < stop; x += (63 + sizeof(loom_element)) / sizeof(loom_element))
+        LOOM_PREFETCH(LOOM_ARRAY(const loom_element, in) + ahead + x);
       global loom_result* to = LOOM_ARRAY(loom_result, out) + (z * height + y) * width;
       loom_window window = {
           LOOM_ARRAY(const loom_element, in), planes, rows, padded, 0, width, loom_outside(c), false, false};

@@ -53,7 +53,8 @@ StencilSchedule stencil_schedule(DeviceState& device, const StencilCall& call, c
   if (device.quirks.loop_limit != 0) return {"stencil_direct.cl"};
   if (resolve(traversal, limits) == Traversal::contiguous) {
     const BlockedStencil blocked = plan_blocked_stencil(extents, footprint, element_bytes, limits, tuned);
-    return {"stencil_blocked.cl", {{"LOOM_PADDED", blocked.padded_width}}, blocked.block};
+    const std::int64_t abreast = std::max<std::int64_t>(8, 32 / ceil_power_of_two(element_bytes));
+    return {"stencil_blocked.cl", {{"LOOM_PADDED", blocked.padded_width}, {"LOOM_ABREAST", abreast}}, blocked.block};
   }
   const auto staged = plan_staged_stencil(extents, footprint, element_bytes, limits, tuned);
   if (!staged || call.in.layout.count != 0 || device.lacks_local_memory) return {"stencil_direct.cl"};

@@ -61,6 +61,7 @@ std::map<std::size_t, Wrapper> Emitter::wrappers() const {
 
 std::string Emitter::includes() const {
   std::string text = "#include <algorithms/lambda.cl>\n";
+  if (module_.has(Op::subscript) || module_.has(Op::call)) text += "#undef LOOM_PROMISE\n#define LOOM_PROMISE enable\n";
   if (module_.has(Op::atomic)) text += "#include <gridloom/atomic.cl>\n";
   if (module_.has(Op::atomic) && conditions_.has_teams) text += "#include <algorithms/local_atomic.cl>\n";
   if (conditions_.team != 0)
@@ -154,9 +155,11 @@ std::string Emitter::function(std::size_t number, std::string_view name, std::st
                                                   : formatted("return {};", fallback);
   // Pieces cost a GPU more, as what they share leaves its registers.
   const NodeId largest_whole = conditions_.always_in_pieces ? 0 : conditions_.contiguous ? 1500 : 5000;
-  return write_function(module_, body,
-                        {name, formatted("LOOM_INLINE {} {}(const loom_context* c{})", type, name, more_parameters),
-                         in_buffer_ ? "c->args->" : "c->args.", block_, on_fault, largest_whole});
+  return write_function(
+      module_, body,
+      {name, formatted("LOOM_INLINE {} {}(const loom_context* c{})", type, name, more_parameters),
+       in_buffer_ ? "c->args->" : "c->args.", block_, on_fault, largest_whole,
+       conditions_.contiguous ? std::optional(static_cast<Input>(conditions_.rank - 1)) : std::nullopt});
 }
 
 std::string Emitter::alignment_test() const {

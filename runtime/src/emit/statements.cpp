@@ -10,6 +10,7 @@
 #include "emit/declarations.hpp"
 #include "emit/expressions.hpp"
 #include "emit/pieces.hpp"
+#include "emit/walks.hpp"
 
 namespace gridloom::detail::ir {
 namespace {
@@ -304,6 +305,20 @@ class BodyWriter {
     open(id, formatted("if ({}{})", node.number != 0 ? "" : "!", texts_[node.in[0]]));
   }
 
+  void counted_loop(NodeId id) {
+    const Node& node = module_[id];
+    const std::string& begin = texts_[node.in[0]];
+    const std::string& end = texts_[node.in[1]];
+    if (style_.innermost) {
+      for (const std::uint32_t array : arrays_walked_by(module_, id, *style_.innermost))
+        line(formatted("LOOM_FETCH_BEYOND(c->a{}, {}, {})", array, begin, end));
+    }
+    const std::string index = formatted("n{}", names_++);
+    if (node.detail != 0) line("#pragma unroll");
+    open(id, formatted("for ({0} {1} = {2}; {1} < {3}; ++{1})", opencl_name(node.scalar), index, begin, end));
+    adopt(id, index);
+  }
+
   void statement(NodeId id) {
     const Node& node = module_[id];
     const std::string& a = texts_[node.in[0]];
@@ -347,13 +362,7 @@ class BodyWriter {
       case Op::continue_loop: line("continue;"); break;
       case Op::branch: branch(id); break;
       case Op::loop: open(id, "for (;;)"); break;
-      case Op::counted_loop: {
-        const std::string index = formatted("n{}", names_++);
-        if (node.detail != 0) line("#pragma unroll");
-        open(id, formatted("for ({0} {1} = {2}; {1} < {3}; ++{1})", opencl_name(node.scalar), index, a, b));
-        adopt(id, index);
-        break;
-      }
+      case Op::counted_loop: counted_loop(id); break;
       default: {
         const NodeId closed = open_.back();
         open_.pop_back();

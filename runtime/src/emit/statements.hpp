@@ -2,6 +2,7 @@
 /// A lowered function, in OpenCL C.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ struct FunctionStyle {
   const ArgumentBlock& block;
   std::string on_fault;  ///< The statement that gives a point up after a bad index.
   NodeId largest_whole;  ///< As for cut_into_pieces().
+  /// On a CPU: the index that differs between consecutive points. Loops then fetch ahead, as emit/walks.hpp says.
+  std::optional<Input> innermost;
 };
 
 /// A function of several points leaves their results in its parameter `results`.
