@@ -55,6 +55,40 @@ TEST_CASE("even bins count a value at or beside an edge as NumPy does", "[kernel
   if (test::needs(current_device().capabilities().fp64, "double")) check_even_bins<double>(n, 49, -1, 1);
 }
 
+TEST_CASE("bins of integers whose width is a power of two may reach beyond the type, and the last holds its end") {
+  ON_BOTH_KINDS();
+  check_even_bins<std::int16_t>(5003, 100, -768, 32);
+  check_even_bins<std::int16_t>(5003, 12, 0, 12 << 12);
+  check_even_bins<std::int16_t>(5003, 5, -40000, -40000 + (5 << 14));
+  check_even_bins<std::int8_t>(5003, 2, -128, 384);
+  check_even_bins<std::int64_t>(5, 9, -0x1p40, 0x1p43);
+}
+
+TEST_CASE("more bins than fit in local memory count even, ordered and equal keys", "[kernels]") {
+  const bool is_cpu = GENERATE(false, true);
+  const StreamScope scope(current_stream(test::emulated([&](Capabilities& has) {
+    has.kind = is_cpu ? DeviceKind::cpu : DeviceKind::gpu;
+    has.local_memory_bytes = std::min<std::int64_t>(has.local_memory_bytes, test::simulated() ? 4096 : 48 << 10);
+    has.compute_units = 2;
+  })));
+  const int bins = test::simulated() ? 2501 : 100'003;
+  const int n = 6 * bins + 1;
+  std::vector<int> keys = test::random_values<int>(n);
+  // A third are random and partly outside the bins, a third in order, and a third the same.
+  for (int k = 0; int& key : keys) key = k++ < n / 3 ? key % (bins + 99) : k < 2 * n / 3 ? k / 2 - bins : bins / 2;
+  CHECK_SAME(histogram(Array(keys), bins, 0, bins).to_vector(), host_histogram(keys, test::iota<int>(bins + 1)));
+  check_even_bins<float>(1, bins, -3.3, 7.1);
+  if (test::simulated()) return;
+  check_even_bins<std::uint16_t>(n, 70'000, 0, 70'000);
+}
+
+TEST_CASE("a histogram of many bins takes more elements than one round deals", "[.][sweep][histogram]") {
+  constexpr int bins = 1 << 20;
+  const Array<int> keys((1 << 28) + bins);
+  parallel_for(keys.size(), [&](auto i) { keys[i] = cast<int>(i * 4099 % bins); });
+  CHECK_SAME(histogram(keys, bins, 0, bins).to_vector(), std::vector<std::int64_t>(bins, 257));
+}
+
 TEST_CASE("given edges may be uneven, repeated or infinite", "[kernels]") {
   ON_BOTH_KINDS();
   std::vector<float> values = test::random_values<float>(4099);

@@ -18,6 +18,18 @@ Prepared scatter(const std::vector<int>& places, int cells) {
   });
 }
 
+__global__ void count_keys_kernel(const int* __restrict__ places, int* counts, int count) {
+  if (const int k = thread_x(); k < count) atomicAdd(counts + places[k], 1);
+}
+
+Prepared count_keys(const std::vector<int>& places, int cells) {
+  const Buffer<int> at{std::span(places)};
+  const Buffer<int> counts(static_cast<std::size_t>(cells));
+  return best_block(dim3(at.size()), {dim3(256), dim3(1024)}, counts, [=](dim3 grid, dim3 block) {
+    count_keys_kernel<<<grid, block>>>(at.data(), counts.data(), at.size());
+  });
+}
+
 template Prepared scatter<float>(const std::vector<int>& places, int cells);
 template Prepared scatter<double>(const std::vector<int>& places, int cells);
 

@@ -1,7 +1,6 @@
 // Each group counts a run of elements into LOOM_COPIES copies of the counters in local memory, and then adds them to
-// the result. If the bins do not fit, LOOM_COPIES is 0, and it counts straight into global memory. plan/bins.hpp
-// describes the bins.
-#include <algorithms/compare.cl>
+// the result. If the bins do not fit, LOOM_COPIES is 0, and it counts straight into global memory.
+#include <algorithms/bins.cl>
 #include <algorithms/team.cl>
 
 // With LOOM_CLEARS the first group clears the result, and the others wait for that before they add to it.
@@ -12,54 +11,6 @@
 // Bytes are counted as they are, and each of the 256 counts then goes to its bin.
 #define LOOM_RAW (LOOM_ABREAST == 16)
 
-#define LOOM_ESTIMATE 0
-#define LOOM_NEAR_EDGE 1
-
-typedef struct {
-  global const LOOM_T* starts;
-  LOOM_T lowest, highest;
-  LOOM_REAL scale, offset;
-  float doubt;
-  int count;
-  local uint* counters;
-  global uint* results;
-} loom_bins;
-
-LOOM_INLINE float loom_estimate(const loom_bins* bins, LOOM_T value) {
-#if LOOM_FLOAT
-  return fma(value - bins->lowest, bins->scale, bins->offset);
-#else
-  return fma((float)(LOOM_UNSIGNED)((LOOM_UNSIGNED)value - (LOOM_UNSIGNED)bins->lowest), bins->scale, bins->offset);
-#endif
-}
-
-// The value must lie within [lowest, highest].
-LOOM_INLINE int loom_bin_of(const loom_bins* bins, LOOM_T value) {
-  int bin = 0;
-#if LOOM_LOOKUP <= LOOM_NEAR_EDGE
-  const float estimate = loom_estimate(bins, value);
-  bin = min((int)estimate, bins->count - 1);
-#if LOOM_LOOKUP == LOOM_NEAR_EDGE
-  const int edge = (int)(estimate + 0.5f);
-  if (fabs(estimate - edge) <= bins->doubt && edge < bins->count) bin = edge - !LOOM_AT_MOST(bins->starts[edge], value);
-#endif
-#else
-  for (int left = bins->count; left > 1; left -= left / 2)
-    bin += LOOM_AT_MOST(bins->starts[bin + left / 2], value) ? left / 2 : 0;
-#endif
-  return bin;
-}
-
-// Adds to a 64-bit count with two 32-bit atomics, since not every device has 64-bit ones.
-LOOM_INLINE void loom_add_to_result(const loom_bins* bins, int bin, uint count) {
-#ifdef __ENDIAN_LITTLE__
-  global uint *low = bins->results + 2 * bin, *high = low + 1;
-#else
-  global uint *high = bins->results + 2 * bin, *low = high + 1;
-#endif
-  if (count != 0 && atomic_add(low, count) + count < count) atomic_inc(high);
-}
-
 // A streak is a work-item's consecutive elements that fall in one bin. Where many work-items share counters, it adds a
 // whole streak with one atomic.
 #define LOOM_STREAKS (LOOM_COPIES < (LOOM_GROUP > 1 ? LOOM_TEAM / 4 : 1))
@@ -68,29 +19,25 @@ typedef struct {
   uint count;
 } loom_streak;
 
-LOOM_INLINE void loom_add_streak(const loom_bins* bins, loom_streak streak, uint turn) {
+LOOM_INLINE void loom_add_streak(const loom_bins* bins, local uint* counters, loom_streak streak, uint turn) {
 #if LOOM_COPIES == 0
   loom_add_to_result(bins, streak.bin, streak.count);
 #elif LOOM_GROUP == 1
-  bins->counters[streak.bin * LOOM_COPIES + turn % LOOM_COPIES] += streak.count;
+  counters[streak.bin * LOOM_COPIES + turn % LOOM_COPIES] += streak.count;
 #else
-  atomic_add(bins->counters + streak.bin * LOOM_COPIES + (uint)get_local_id(0) % LOOM_COPIES, streak.count);
+  atomic_add(counters + streak.bin * LOOM_COPIES + (uint)get_local_id(0) % LOOM_COPIES, streak.count);
 #endif
 }
 
-LOOM_INLINE bool loom_has_bin(const loom_bins* bins, LOOM_T value) {
-  return LOOM_AT_MOST(bins->lowest, value) && LOOM_AT_MOST(value, bins->highest);
-}
-
-LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* streak, uint turn) {
+LOOM_INLINE void loom_count(const loom_bins* bins, local uint* counters, LOOM_T value, loom_streak* streak, uint turn) {
   if (!LOOM_RAW && !loom_has_bin(bins, value)) return;
   const loom_streak one = {LOOM_RAW ? (uchar)value : loom_bin_of(bins, value), 1};
   if (!LOOM_STREAKS) {
-    loom_add_streak(bins, one, turn);
+    loom_add_streak(bins, counters, one, turn);
   } else if (one.bin == streak->bin) {
     ++streak->count;
   } else {
-    loom_add_streak(bins, *streak, turn);
+    loom_add_streak(bins, counters, *streak, turn);
     *streak = one;
   }
 }
@@ -98,51 +45,27 @@ LOOM_INLINE void loom_count(const loom_bins* bins, LOOM_T value, loom_streak* st
 typedef LOOM_PASTE(LOOM_T, LOOM_ABREAST) loom_wide;
 #define LOOM_IN_FLIGHT (LOOM_GROUP > 1 && (LOOM_RAW || LOOM_LOOKUP <= LOOM_NEAR_EDGE) ? 4 : 1)
 
-// A CPU computes a block's bins in a vectorized loop, and then counts them. Values outside all bins go to an extra
-// counter.
-#define LOOM_BLOCKS (LOOM_GROUP == 1 && !LOOM_RAW && LOOM_COPIES != 0 && LOOM_LOOKUP <= LOOM_NEAR_EDGE)
-#define LOOM_BLOCK 128
+// A CPU counts a block at a time. Values outside all bins go to an extra counter.
+#define LOOM_BLOCKS (LOOM_GROUP == 1 && !LOOM_RAW && LOOM_COPIES != 0)
 
 #if LOOM_BLOCKS
-LOOM_INLINE void loom_count_block(const loom_bins* bins, global const LOOM_T* x) {
-  uint places[LOOM_BLOCK];
-  int doubted = 0;
-  for (int k = 0; k < LOOM_BLOCK; ++k) {
-    const int inside = LOOM_AT_MOST(bins->lowest, x[k]) & LOOM_AT_MOST(x[k], bins->highest);
-    const float estimate = loom_estimate(bins, inside ? x[k] : bins->lowest);
-    if (LOOM_LOOKUP == LOOM_NEAR_EDGE) doubted |= inside & (fabs(estimate - (int)(estimate + 0.5f)) <= bins->doubt);
-    const int bin = (int)estimate < bins->count ? (int)estimate : bins->count - 1;
-    places[k] = (inside ? bin : bins->count) * LOOM_COPIES;
-  }
-  if (doubted) {
-    loom_streak unused;
-    for (int k = 0; k < LOOM_BLOCK; ++k) loom_count(bins, x[k], &unused, k);
-    return;
-  }
+LOOM_INLINE void loom_count_block(const loom_bins* bins, local uint* counters, global const LOOM_T* x) {
+  uint found[LOOM_BLOCK];
+  loom_find_bins(bins, x, bins->count, found);
   for (int k = 0; k < LOOM_BLOCK; k += 8) {
-    LOOM_EACH(j, 8) ++(bins->counters + j % LOOM_COPIES)[places[k + j]];
+    LOOM_EACH(j, 8) ++(counters + j % LOOM_COPIES)[found[k + j] * (size_t)LOOM_COPIES];
   }
 }
 #endif
 
-LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(out), LOOM_T lowest, LOOM_T highest,
-                                LOOM_REAL scale, LOOM_REAL offset, float doubt, int bin_count, long count, long run,
-                                LOOM_OUTPUT(cell), uint tag) {
+LOOM_KERNEL void loom_histogram(LOOM_BIN_PARAMETERS, long count, long run, LOOM_OUTPUT(cell), uint tag) {
   local uint counters[LOOM_COPIES != 0 ? LOOM_COUNTERS + LOOM_BLOCKS * LOOM_COPIES : 1];
-  const loom_bins bins = {LOOM_ARRAY(const LOOM_T, starts),
-                          lowest,
-                          highest,
-                          scale,
-                          offset,
-                          doubt,
-                          bin_count,
-                          counters,
-                          LOOM_ARRAY(uint, out)};
+  const loom_bins bins = LOOM_GIVEN_BINS;
   const int id = get_local_id(0);
   const int used = LOOM_RAW ? 256 : bin_count;
   for (int k = id; k < (used + LOOM_BLOCKS) * LOOM_COPIES; k += LOOM_GROUP) counters[k] = 0;
   if (get_group_id(0) == 0 && (LOOM_CLEARS || get_num_groups(0) == 1) && LOOM_COPIES != 0) {
-    for (int k = id; k < 2 * bin_count; k += LOOM_GROUP) bins.results[k] = 0;
+    for (int k = id; k < bin_count; k += LOOM_GROUP) bins.results[k] = 0;
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #if LOOM_CLEARS
@@ -152,7 +75,7 @@ LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(o
   global const LOOM_T* x = LOOM_ARRAY(const LOOM_T, x) + get_group_id(0) * run;
   int length = min(run, count - (long)get_group_id(0) * run);
 #if LOOM_BLOCKS
-  for (; length >= LOOM_BLOCK; x += LOOM_BLOCK, length -= LOOM_BLOCK) loom_count_block(&bins, x);
+  for (; length >= LOOM_BLOCK; x += LOOM_BLOCK, length -= LOOM_BLOCK) loom_count_block(&bins, counters, x);
 #endif
   // The run's middle is read in wide accesses, and both its ends an element at a time.
   const int head = min(length, (int)(-(size_t)x % sizeof(loom_wide) / sizeof(LOOM_T)));
@@ -164,12 +87,12 @@ LOOM_KERNEL void loom_histogram(LOOM_INPUT(x), LOOM_INPUT(starts), LOOM_OUTPUT(o
     LOOM_EACH(k, LOOM_IN_FLIGHT) loaded[k] = wide[k == 0 ? at : min(at + k * LOOM_GROUP, wides - 1)];
     LOOM_EACH(k, LOOM_IN_FLIGHT) {
       if (k != 0 && at + k * LOOM_GROUP >= wides) continue;
-      LOOM_EACH(j, LOOM_ABREAST) loom_count(&bins, loaded[k][j], &streak, j);
+      LOOM_EACH(j, LOOM_ABREAST) loom_count(&bins, counters, loaded[k][j], &streak, j);
     }
   }
   for (int k = id; k < length - wides * LOOM_ABREAST; k += LOOM_GROUP)
-    loom_count(&bins, x[k < head ? k : k + wides * LOOM_ABREAST], &streak, k);
-  if (LOOM_STREAKS) loom_add_streak(&bins, streak, 0);
+    loom_count(&bins, counters, x[k < head ? k : k + wides * LOOM_ABREAST], &streak, k);
+  if (LOOM_STREAKS) loom_add_streak(&bins, counters, streak, 0);
 
 #if LOOM_COPIES != 0
 #if LOOM_CLEARS

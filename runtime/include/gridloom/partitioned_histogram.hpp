@@ -11,6 +11,8 @@ namespace gridloom {
 namespace detail {
 
 Array<std::int64_t> histogram(Scalar scalar, const Partitioned& x, const std::vector<long double>& edges);
+Array<std::int64_t> histogram(Scalar scalar, const Partitioned& x, std::int64_t bins, long double low,
+                              long double high);
 
 template <class T, int Rank>
 std::vector<long double> spanning_edges(const PartitionedArray<T, Rank>& x, std::int64_t bins) {
@@ -77,8 +79,7 @@ auto weighted_histogram(const PartitionedArray<T, Rank>& x, const PartitionedArr
 template <RealNumber T, int Rank, HostInteger I>
 [[nodiscard]] Array<std::int64_t> histogram(const PartitionedArray<T, Rank>& x, I bins, long double low,
                                             long double high) {
-  return detail::histogram(detail::scalar_of<T>(), x.state(),
-                           detail::even_edges(detail::to_index(bins), low, high, detail::scalar_of<ComputeType<T>>()));
+  return detail::histogram(detail::scalar_of<T>(), x.state(), detail::to_index(bins), low, high);
 }
 template <RealNumber T, int Rank, std::integral I>
 [[nodiscard]] Array<std::int64_t> histogram(const PartitionedArray<T, Rank>& x, I bins) {

@@ -3,8 +3,8 @@
 #include <gridloom/error.hpp>
 #include <gridloom/histogram.hpp>
 
+#include "algorithm/bin_counts.hpp"
 #include "algorithm/passes.hpp"
-#include "algorithm/signals.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
 #include "base/recently_used.hpp"
@@ -67,65 +67,17 @@ void plan_for(Scalar scalar, const Device& device, const std::vector<long double
   plan.all = std::ssize(edges) - 1;
 }
 
-/// Bins, without their type.
-struct BinTable {
-  Scalar scalar;
-  BinLookup lookup;
-  std::int64_t count;
-  const View& starts;
-  std::span<const Argument> numbers;  ///< The kernel's arguments from `lowest` to `doubt`.
-};
-
-/// `all` is the number of bins in the result.
-View count_in_bins(const View& x, const BinTable& table, std::int64_t all) {
-  const Device device = device_of(x);
-  const Capabilities& limits = device.capabilities();
-  const std::int64_t size = size_of(table.scalar);
-  View counts;
-  std::vector arguments{array_argument(x), array_argument(table.starts), array_argument(counts)};
-  arguments.insert(arguments.end(), table.numbers.begin(), table.numbers.end());
-  const auto recipe = [&] {
-    if (table.scalar == Scalar::f64) require_fp64(device.state(), "histogram");
-    return Recipe{"histogram",
-                  "",
-                  {.defines = {{"LOOM_T", opencl_name(table.scalar)},
-                               {"LOOM_UNSIGNED", Word(size).name},
-                               {"LOOM_ABREAST", static_cast<int>(16 / size)},
-                               {"LOOM_FLOAT", is_float(table.scalar)},
-                               {"LOOM_FLUSHES", table.scalar == Scalar::f32 && !limits.denormals},
-                               {"LOOM_REAL", table.scalar == Scalar::f64 ? "double" : "float"}}}};
-  };
-  const Algorithm algorithm{"histogram", device.state(), formatted("histogram {}", opencl_name(table.scalar)), recipe,
-                            arguments};
-  // Keep several copies of the counters. On a GPU that reduces atomic contention, and on a CPU it breaks the dependency
-  // between successive increments of one counter.
-  const ScanTuning tuned = tuning(device).scan;
-  const bool serial = tuned.group_size < team_size;
-  const std::int64_t used = size == 1 ? 256 : table.count;
-  // A group takes all the local memory only if the bins need it. Some drivers take a few bytes for themselves.
-  const std::int64_t room =
-      8 * used <= tile_memory(device.state()) ? tile_memory(device.state()) : limits.local_memory_bytes - 64;
-  const std::int64_t counters = floor_power_of_two(std::min<std::int64_t>(room, serial ? 1 << 18 : 1 << 15)) / 4;
-  const std::int64_t copies = std::min(floor_power_of_two(counters / used), serial ? 4 : team_size);
-  const bool clears = device.state().quirks.earlier_groups_progress && tuned.passes == 1 && copies != 0;
-  const Passes passes(
-      algorithm, "histogram.cl", serial ? 1 : 512,
-      formatted("#define LOOM_LOOKUP {}\n#define LOOM_COUNTERS {}\n#define LOOM_COPIES {}\n#define LOOM_CLEARS {:d}\n",
-                static_cast<int>(table.lookup), counters, copies, clears));
-  const std::int64_t count = x.bytes / size;
-  // Give a group many more elements than bins, to amortize merging them, but too few to overflow a 32-bit counter.
-  const std::int64_t least = std::clamp<std::int64_t>(32 * ceil_power_of_two(used), 1 << 13, 1 << 15);
-  const std::int64_t groups = limits.compute_units * (x.bytes < limits.compute_units << 21 ? 4 : 16);
-  const std::int64_t run = passes.serial() || device.state().quirks.loop_limit != 0
-                               ? elements_in_run(device.state(), count, 8)
-                               : std::min<std::int64_t>(round_up(ceil_div(count, groups), least), 1 << 30);
-  const bool is_cleared = table.count == all && copies != 0 && (clears || count <= run);
-  counts = allocate(device, 8 * all, is_cleared ? Contents::uninitialized : Contents::zeroed);
-  const Signals signals = clears && count > run ? new_signals(device.state(), 1) : Signals();
-  passes.launch("loom_histogram", ceil_div(count, run) * passes.group_size(),
-                {value_argument(static_cast<int>(table.count)), value_argument(count), value_argument(run),
-                 array_argument(signals.cells), value_argument(signals.tag)});
-  return counts;
+/// False if no shift finds these bins.
+bool plan_shift_for(Scalar scalar, std::int64_t count, long double low, long double high, PlannedBins& plan) {
+  if (is_float(scalar) || is_short_float(scalar) || !std::isfinite(low)) return false;
+  const std::uint64_t zero = 0;
+  visit_scalar(scalar, &zero, [&]<class T>(T) {
+    if constexpr (std::integral<T> && !std::same_as<T, bool>) {
+      if (std::optional<Bins<T>> bins = plan_shifted_bins<T>(count, low, high)) plan.bins = std::move(*bins);
+    }
+  });
+  plan.all = count;
+  return !std::holds_alternative<std::monostate>(plan.bins);
 }
 
 /// NumPy's edges, in its order of operations.
@@ -185,9 +137,9 @@ Array<std::int64_t> count_as_planned(Scalar scalar, const View& x, const Planned
   const auto count = [&]<class Kind>(const Kind& bins) {
     if constexpr (!std::same_as<Kind, std::monostate>) {
       const std::array numbers{value_argument(bins.starts[0]), value_argument(bins.highest), value_argument(bins.scale),
-                               value_argument(bins.offset), value_argument(bins.doubt)};
-      if (x.bytes != 0)
-        return count_in_bins(x, {scalar, bins.lookup, std::ssize(bins.starts), plan.starts, numbers}, plan.all);
+                               value_argument(bins.offset),    value_argument(bins.doubt),   value_argument(bins.shift),
+                               value_argument(bins.count)};
+      if (x.bytes != 0) return count_in_bins(x, {scalar, bins.lookup, bins.count, plan.starts, numbers}, plan.all);
     }
     return allocate(device_of(x), 8 * plan.all, Contents::zeroed);
   };
@@ -257,6 +209,9 @@ Array<std::int64_t> histogram(Scalar scalar, const View& x, const std::vector<lo
 }
 
 Array<std::int64_t> histogram(Scalar scalar, const View& x, std::int64_t bins, long double low, long double high) {
+  check_bin_count(bins);
+  PlannedBins shifted;
+  if (plan_shift_for(scalar, bins, low, high, shifted)) return count_as_planned(scalar, x, shifted);
   constexpr std::int64_t most_kept_bins = 1 << 12;
   std::string key;
   if (bins <= most_kept_bins && static_cast<double>(low) == low && static_cast<double>(high) == high) {

@@ -21,9 +21,9 @@ Passes::Passes(const Algorithm& algorithm, std::string_view file, std::int64_t m
 }
 
 std::optional<Passes> Passes::of_size(const Algorithm& algorithm, std::string_view file, std::int64_t size,
-                                      std::int64_t local_bytes) {
+                                      std::int64_t local_bytes, std::string_view preface) {
   Passes passes(algorithm, size);
-  return passes.build(file, {}, local_bytes) ? std::optional(passes) : std::nullopt;
+  return passes.build(file, preface, local_bytes) ? std::optional(passes) : std::nullopt;
 }
 
 bool Passes::build(std::string_view file, std::string_view preface, std::int64_t local_bytes) {

@@ -37,7 +37,7 @@ class Passes {
   /// With exactly this group size, which the device must allow. Nothing if the kernels cannot run with it, or
   /// in so much local memory.
   static std::optional<Passes> of_size(const Algorithm& algorithm, std::string_view file, std::int64_t size,
-                                       std::int64_t local_bytes);
+                                       std::int64_t local_bytes, std::string_view preface = {});
 
   [[nodiscard]] std::int64_t group_size() const { return group_size_; }
   [[nodiscard]] bool serial() const { return group_size_ == 1; }

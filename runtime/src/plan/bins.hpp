@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -14,8 +15,9 @@
 
 namespace gridloom::detail {
 
-/// How histogram.cl finds a bin.
+/// How bins.cl finds a bin.
 enum class BinLookup {
+  shift,      ///< The values are integers, and the bins' width is a power of two.
   estimate,   ///< Truncating a linear estimate gives the right bin for every value.
   near_edge,  ///< The same, but an estimate within `doubt` of an integer is checked against that edge.
   search,
@@ -25,7 +27,7 @@ template <class T>
 struct Bins {
   using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
-  /// As loom_estimate in histogram.cl.
+  /// As loom_estimate in bins.cl.
   [[nodiscard]] float estimate(T value) const {
     Real distance{};
     if constexpr (std::is_floating_point_v<T>) {
@@ -38,11 +40,13 @@ struct Bins {
     return static_cast<float>(std::fma(distance, scale, offset));
   }
 
-  std::vector<T> starts;  ///< Each bin's smallest value. Bins beyond the type's largest are left out.
+  int count = 0;          ///< Bins beyond the type's largest value are left out.
+  std::vector<T> starts;  ///< Each bin's smallest value. A shift needs only the first.
   T highest{};
   Real scale = 0;
   Real offset = 0;
   float doubt = 0;
+  int shift = 0;
   BinLookup lookup = BinLookup::search;
 };
 
@@ -110,9 +114,32 @@ std::optional<Bins<T>> plan_bins(std::span<const long double> edges) {
   }
   const std::optional<T> highest = value_up_to<T>(edges.back());
   if (bins.starts.empty() || !highest || *highest < bins.starts[0]) return std::nullopt;
+  bins.count = static_cast<int>(bins.starts.size());
   bins.highest = *highest;
   choose_lookup(bins, edges);
   return bins;
+}
+
+/// `count` equal bins from `low` to `high`, if a shift finds them. That takes no time for each bin.
+template <std::integral T>
+std::optional<Bins<T>> plan_shifted_bins(std::int64_t count, long double low, long double high) {
+  const std::optional<T> lowest = value_from<T>(low);
+  // Below this, the edges are exact as doubles.
+  constexpr long double largest_edge = 0x1p52L;
+  if (!lowest || static_cast<long double>(*lowest) != low ||
+      !(-largest_edge < low && low < high && high < largest_edge))
+    return std::nullopt;
+  const int shift = std::ilogb((high - low) / static_cast<long double>(count));
+  if (shift < 0 || shift >= std::numeric_limits<std::make_unsigned_t<T>>::digits ||
+      low + static_cast<long double>(count << shift) != high)
+    return std::nullopt;
+  const T highest = value_up_to<T>(high).value_or(*lowest);
+  const auto reached = (static_cast<std::int64_t>(static_cast<long double>(highest) - low) >> shift) + 1;
+  return Bins<T>{.count = static_cast<int>(std::min(count, reached)),
+                 .starts = {*lowest},
+                 .highest = highest,
+                 .shift = shift,
+                 .lookup = BinLookup::shift};
 }
 
 }  // namespace gridloom::detail
