@@ -43,30 +43,35 @@ LOOM_KERNEL void loom_reduce_pieces(LOOM_PIECE_PARAMETERS) {
 
 #else
 
-// A group takes `each` consecutive segments. A work-item does a tiny one at once, and puts any other in the list for
-// the number of work-items that it is worth.
+#if LOOM_ALONE
+#include <algorithms/reduce_short_segments.cl>
+#endif
+
+// A group takes a *batch* of `each` consecutive segments. A work-item does a tiny one at once, and puts any other in
+// the list for the number of work-items that it is worth.
 #define LOOM_CLASSES 3
 LOOM_INLINE int loom_class_of(int count) { return count <= 64 ? 0 : count <= LOOM_LANES ? 1 : 2; }
 LOOM_INLINE int loom_share_of(int kind) { return kind == 2 ? LOOM_TEAM : LOOM_TINY < 0 ? 1 : 4 << kind; }
 
-LOOM_KERNEL void loom_reduce_whole(LOOM_WHOLE_PARAMETERS) {
-  const loom_context context = LOOM_CONTEXT;
-  const loom_context* c = &context;
-  const loom_segments segments = LOOM_GIVEN_SEGMENTS;
-  local loom_scratch scratch;
-  local ushort lists[LOOM_CLASSES][LOOM_GROUP];
-  local int listed[LOOM_CLASSES];
+typedef struct {
+  loom_scratch scratch;
+  ushort lists[LOOM_CLASSES][LOOM_GROUP];
+  int listed[LOOM_CLASSES];
+} loom_batch_room;
+
+LOOM_INLINE void loom_reduce_batch(const loom_context* c, loom_segments segments, long first, long each,
+                                   global char* out, local loom_batch_room* room) {
+  local int* listed = room->listed;
   const int id = get_local_id(0);
-  const long first = get_group_id(0) * each;
   loom_tile own = {0, 1, 0, LOOM_TILE + 1};
   if (id < each && first + id < segments.sizes.count) own = loom_segment_tile(segments, first + id, LOOM_TILE);
   if (id < LOOM_CLASSES) listed[id] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (own.count > LOOM_TINY && own.count <= LOOM_TILE)
-    lists[loom_class_of(own.count)][atomic_inc(listed + loom_class_of(own.count))] = id;
+  if (own.count > (LOOM_ALONE ? LOOM_ALONE : LOOM_TINY) && own.count <= LOOM_TILE)
+    room->lists[loom_class_of(own.count)][atomic_inc(listed + loom_class_of(own.count))] = id;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (LOOM_TINY > 0 && own.count <= LOOM_TINY)
-    loom_store(c, loom_reduce_tiny(c, own), LOOM_ARRAY(char, out), first + id, true);
+  if (!LOOM_ALONE && LOOM_TINY > 0 && own.count <= LOOM_TINY)
+    loom_store(c, loom_reduce_tiny(c, own), out, first + id, true);
 #pragma nounroll
   for (int kind = 0; kind < LOOM_CLASSES; ++kind) {
     const int share = loom_share_of(kind), shift = 31 - clz(share), count = listed[kind];
@@ -74,13 +79,34 @@ LOOM_KERNEL void loom_reduce_whole(LOOM_WHOLE_PARAMETERS) {
 #pragma nounroll
     for (int done = 0; done + (LOOM_WARPS ? (id & -LOOM_TEAM) >> shift : 0) < count; done += LOOM_GROUP >> shift) {
       const int place = done + (id >> shift);
-      const long number = place < count ? first + lists[kind][place] : -1;
+      const long number = place < count ? first + room->lists[kind][place] : -1;
       loom_tile tile = {0, 1, 0, 0};
       if (number >= 0) tile = loom_segment_tile(segments, number, LOOM_TILE);
-      loom_share_piece(c, tile, share, LOOM_ARRAY(char, out), number, true, &scratch);
+      loom_share_piece(c, tile, share, out, number, true, &room->scratch);
     }
   }
 }
+
+#if LOOM_ALONE
+// A group takes `run` of loom_reduce_short's batches, and passes over those in which that left nothing.
+LOOM_KERNEL void loom_reduce_rest(LOOM_SHORT_PARAMETERS, long run) {
+  const loom_context context = LOOM_CONTEXT;
+  const loom_segments segments = LOOM_GIVEN_SEGMENTS;
+  local loom_batch_room room;
+  const long end = min((long)(get_group_id(0) + 1) * run, (segments.sizes.count + LOOM_GROUP - 1) / LOOM_GROUP);
+  for (long batch = get_group_id(0) * run; batch < end; ++batch) {
+    if (LOOM_ARRAY(const uchar, has_rest)[batch] == 0) continue;
+    loom_reduce_batch(&context, segments, batch * LOOM_GROUP, LOOM_GROUP, LOOM_ARRAY(char, out), &room);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+#else
+LOOM_KERNEL void loom_reduce_whole(LOOM_WHOLE_PARAMETERS) {
+  const loom_context context = LOOM_CONTEXT;
+  local loom_batch_room room;
+  loom_reduce_batch(&context, LOOM_GIVEN_SEGMENTS, get_group_id(0) * each, each, LOOM_ARRAY(char, out), &room);
+}
+#endif
 
 LOOM_KERNEL void loom_reduce_pieces(LOOM_PIECE_PARAMETERS) {
   const loom_context context = LOOM_CONTEXT;

@@ -40,6 +40,31 @@ void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, st
                  value_argument(share), array_argument(out), value_argument(static_cast<int>(finish))});
 }
 
+/// The longest segment that reduce_short_segments.cl takes, or 0 if that would not pay.
+std::int64_t longest_alone(const Reduction& reduction, const SegmentSizes& sizes) {
+  constexpr std::int64_t longest_mean = 32;
+  const bool pays = !reduction.in_order && reduction.element_bytes <= 8 && reduction.value_bytes <= 16 &&
+                    sizes.end <= longest_mean * sizes.count &&
+                    tuning(Device(reduction.device)).reduce.group_size >= team_size;
+  return pays ? 64 : 0;
+}
+
+/// Takes all the segments of one piece, of which most have at most `alone` elements.
+void reduce_short_segments(const Reduction& reduction, const ReductionPasses& passes, const DeviceSegments& segments,
+                           std::int64_t alone, const View& out) {
+  const std::int64_t batches = ceil_div(segments.sizes.count, passes.group_size());
+  const View has_rest = allocate(Device(reduction.device), batches, Contents::uninitialized);
+  const auto launch = [&](std::string_view kernel, std::int64_t groups, const auto&... more) {
+    passes.launch(kernel, groups * passes.group_size(),
+                  {array_argument(segments.offsets), value_argument(segments.sizes), array_argument(out),
+                   array_argument(has_rest), more...});
+  };
+  launch("loom_reduce_short", batches);
+  const std::int64_t run =
+      std::min<std::int64_t>(ceil_div(batches, 16 * reduction.device.capabilities.compute_units), 64);
+  if (segments.longest > alone) launch("loom_reduce_rest", ceil_div(batches, run), value_argument(run));
+}
+
 /// How many consecutive segments a GPU's work-group takes: a few tiles' worth, but few enough to fill the device.
 std::int64_t segments_in_group(const DeviceState& device, const SegmentSizes& sizes, std::int64_t group_size) {
   const std::int64_t by_length = 32 * tile_size / std::max<std::int64_t>(1, sizes.end / sizes.count);
@@ -101,16 +126,22 @@ void reduce_axis(const Reduction& reduction, std::int64_t outer, std::int64_t le
 }
 
 void reduce_segments(const Reduction& reduction, SegmentPlan& plan, std::int64_t elements, const View& out) {
-  const ReductionPasses passes(reduction, "reduce_segments.cl", line_group_size);
-  const std::int64_t size = piece_size(passes);
   const DeviceSegments segments = plan.on(reduction.device, elements);
   const SegmentSizes& sizes = segments.sizes;
-  const std::int64_t all = passes.serial() ? sizes.end + 8 * sizes.count : sizes.count;
-  const std::int64_t each = passes.serial() ? std::max(serial_share(passes, all), 8 * tile_size)
-                                            : segments_in_group(reduction.device, sizes, passes.group_size());
-  passes.launch("loom_reduce_whole", ceil_div(all, each) * passes.group_size(),
-                {array_argument(segments.offsets), value_argument(sizes), value_argument(size), value_argument(each),
-                 array_argument(out)});
+  const std::int64_t alone = longest_alone(reduction, sizes);
+  const ReductionPasses passes(reduction, "reduce_segments.cl", line_group_size,
+                               formatted("#define LOOM_ALONE {}\n", alone));
+  const std::int64_t size = piece_size(passes);
+  if (alone != 0 && !passes.serial()) {
+    reduce_short_segments(reduction, passes, segments, alone, out);
+  } else {
+    const std::int64_t all = passes.serial() ? sizes.end + 8 * sizes.count : sizes.count;
+    const std::int64_t each = passes.serial() ? std::max(serial_share(passes, all), 8 * tile_size)
+                                              : segments_in_group(reduction.device, sizes, passes.group_size());
+    passes.launch("loom_reduce_whole", ceil_div(all, each) * passes.group_size(),
+                  {array_argument(segments.offsets), value_argument(sizes), value_argument(size), value_argument(each),
+                   array_argument(out)});
+  }
   if (segments.longest <= size) return;
   const SegmentTable table = plan.pieces(segments, size);
   const View values = passes.scratch(table.slots);
