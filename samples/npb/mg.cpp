@@ -70,31 +70,31 @@ void restrict_to(const Cube& fine, const Cube& coarse) {
   const auto planes = fine.anywhere(Boundary::wrap);
   const std::int64_t last = fine.extent(0) - 1;
   parallel_for(coarse.shape(), [&](auto z, auto y, auto x) {
-    const auto place = [&](auto i, int offset) { return 2 * i + (1 + offset); };
-    coarse(z, y, x) = weighed(restriction, [&](int dz, int dy, int dx) {
-      return planes(place(z, dz), place(y, dy) & last, place(x, dx) & last);
-    });
+    // Only a point's later neighbour can lie beyond the end.
+    const auto place = [&](auto i, int offset) { return offset == 1 ? (2 * i + 2) & last : 2 * i + (1 + offset); };
+    coarse(z, y, x) = weighed(
+        restriction, [&](int dz, int dy, int dx) { return planes(2 * z + (1 + dz), place(y, dy), place(x, dx)); });
   });
 }
 
-/// Sets the fine grid to the interpolated coarse one, or adds that. A point takes four rows, which share their loads.
+/// Sets the fine grid to the interpolated coarse one, or adds that. A point takes two by two of a fine plane.
 void interpolate(const Cube& coarse, const Cube& fine, bool adds) {
   const auto planes = coarse.anywhere(Boundary::wrap);
   const std::int64_t n = coarse.extent(0);
-  parallel_for({2 * n, n / 2, 2 * n}, [&](auto z, auto y, auto x) {
-    // Fine point i lies between the coarse points (i - 1) >> 1 and i >> 1, which for an odd i are the same.
-    const auto row = [&](auto k, int dy) {
-      const auto j = (2 * y + (dy >> 1)) & (n - 1);
-      return planes(k, j, ((x - 1) >> 1) & (n - 1)) + planes(k, j, x >> 1);
-    };
-    const auto result = [&](int dy) {
-      const auto plane = [&](auto k) { return row(k, dy - 1) + row(k, dy); };
-      const auto mean = (plane((z - 1) >> 1) + plane(z >> 1)) / 8;
-      return adds ? fine(z, 4 * y + dy, x) + mean : mean;
-    };
+  parallel_for({2 * n, n, n}, [&](auto z, auto y, auto x) {
+    // Fine plane z lies between these two coarse ones, which for an odd z are the same.
+    const auto mean = [&](auto j, auto i) { return (planes((z - 1) >> 1, j, i) + planes(z >> 1, j, i)) / 2; };
+    const auto up = (y - 1) & (n - 1);
+    const auto left = (x - 1) & (n - 1);
+    const auto own = mean(y, x);
+    const auto beside = mean(y, left);
+    const auto above = (mean(up, x) + own) / 2;
+    const auto at = [&](int k) { return fine(z, 2 * y + k / 2, 2 * x + k % 2); };
+    const auto result = [&](int k, const auto& value) { return adds ? at(k) + value : value; };
     // With every load before the first store, they can all be under way at once.
-    const std::array results{result(0), result(1), result(2), result(3)};
-    for (int dy = 0; const auto& each : results) fine(z, 4 * y + dy++, x) = each;
+    const std::array results{result(0, ((mean(up, left) + beside) / 2 + above) / 2), result(1, above),
+                             result(2, (beside + own) / 2), result(3, own)};
+    for (int k = 0; const auto& each : results) at(k++) = each;
   });
 }
 
