@@ -86,14 +86,17 @@ std::vector<float> result_of(const Prepared& job) {
 template <class T>
 void measure(const std::string& name, const Cell& cell) {
   const Prepared cub = CUDA(cell(cell));
-  // One core takes minutes over the largest cells of a GPU, so CUB's result stands for the truth there.
-  const Prepared serial = cub.run && cell.count > 1 << 16 ? Prepared() : on_host<T>(cell);
-  const Judge judge = equal_to(result_of(serial.run ? serial : cub));
+  const Prepared parallel = PARALLEL_STL(cell(cell));
+  // One core takes minutes over a GPU's large cells and over large sorts, so there a library's result is the truth.
+  const bool is_large_sort = cell.algorithm >= Algorithm::sort && cell.count > 1 << 20;
+  const Prepared& library = cub.run ? cub : parallel;
+  const bool skips_serial = library.run && (cub.run ? cell.count > 1 << 16 : is_large_sort);
+  const Prepared serial = skips_serial ? Prepared() : on_host<T>(cell);
+  const Judge judge = equal_to(result_of(skips_serial ? library : serial));
   std::vector contenders{contender("gridloom", with_gridloom<T>(cell), judge), contender("CUB", cub, judge, 0.8),
-                         contender("parallel STL", PARALLEL_STL(cell(cell)), judge, 1)};
+                         contender("parallel STL", parallel, judge, 1)};
+  contenders.back().slow = is_large_sort;
   if (peers_wanted() && !on_gpu()) contenders.push_back(contender("one core", serial, judge, 1));
-  for (Contender& peer : std::span(contenders).subspan(1))
-    peer.slow = !on_gpu() && cell.algorithm >= Algorithm::sort && cell.count > 1 << 20;
   compare({name, 0, 0}, contenders);
 }
 

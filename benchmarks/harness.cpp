@@ -75,7 +75,7 @@ void let_others_settle(const Contender& contender) {
 void enrol(const Contender& contender) {
   auto* entry = benchmark::RegisterBenchmark(contender.name.c_str(), [&](benchmark::State& state) {
     let_others_settle(contender);
-    contender.run();  // Takes the caches and the cores over from the contender before.
+    if (!contender.slow) contender.run();  // Takes the caches and the cores over from the contender before.
     for ([[maybe_unused]] auto iteration : state) {
       contender.run();
       if (contender.own_clock) state.SetIterationTime(contender.own_clock());
@@ -174,7 +174,10 @@ void fail(const std::string& job, const std::string& text) {
 
 void record(const std::string& job, const std::string& by, const std::string& unit, double value) {
   if (!session().figures.is_open()) return;
-  session().figures << fmt::format("{}\t{}\t{}\t{}\t{:.6g}\n", on_gpu() ? "gpu" : "cpu", job, by, unit, value);
+  const char* paths = std::getenv("GRIDLOOM_VENDOR_PATHS");
+  const bool is_plain = paths != nullptr && std::string(paths) == "0";
+  session().figures << fmt::format("{}{}\t{}\t{}\t{}\t{:.6g}\n", on_gpu() ? "gpu" : "cpu",
+                                   is_plain ? " without vendor paths" : "", job, by, unit, value);
   if (!session().figures.flush()) throw std::runtime_error("Could not write the file of --record");
 }
 

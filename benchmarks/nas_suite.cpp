@@ -54,7 +54,9 @@ void nas_kernels(const NasClass& problem) {
       outcomes.push_back({"OpenMP", seconds, npb::agrees(peer.result()[0], result.value, 1e-6) ? 0.0 : 1.0, 1});
     }
     report(job, outcomes);
-    note("", fmt::format("{:.0f} Mop/s", result.operations / result.seconds / 1e6));
+    const double rate = result.operations / result.seconds / 1e6;
+    note("", fmt::format("{:.0f} Mop/s", rate));
+    record(job.name, "gridloom", "Mop/s", rate);
   };
   run("EP", npb::ep, [&] { return OPENMP(nas_ep(problem.log_pairs)); });
   run("IS", npb::is, [&] { return OPENMP(nas_is(problem.log_keys, problem.log_keys - 4, problem.test_places)); });

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 DEVICES = ('gpu', 'cpu')
+PLAIN_GPU = 'gpu without vendor paths'  # The device of a run with GRIDLOOM_VENDOR_PATHS=0.
 MAIN_JOBS = {'sum': 'sum large', 'dot': 'dot large', 'argmin': 'reduce argmin', 'saxpy': 'saxpy',
              'transpose': 'transpose square', 'gemv': 'gemv square', 'scan': 'scan', 'select': 'select',
              'histogram': 'histogram 256', 'sort': 'sort'}
@@ -20,13 +21,17 @@ TABLES = {'vectors': ('sum', 'dot', 'histogram'), 'reductions': ('reduce',), 'la
           'starts': ('start',), 'loops': ('loop ',), 'fields': ('field ',), 'flow': ('flow ',),
           'programs': ('program ',), 'teams': ('team ',), 'tallies': ('tally ',),
           'products': ('matmul ', 'sparse '),
-          'nas': ('nas ',), 'graphs': ('graph ',), 'transforms': ('fft ',), 'orders': ('order ',), 'math': ('math ',), 'views': ('axes ', 'view ', 'element ')}
+          'nas': ('nas ',), 'graphs': ('graph ',), 'transforms': ('fft ',), 'orders': ('order ',),
+          'options': ('math options',), 'math': ('math ',), 'views': ('axes ', 'view ', 'element ')}
 # Other uses of gridloom. Any other contender is a peer, and counts in the means.
 OWN = {'into a new array', "gridloom's sum", 'kept Segments', 'a copy', 'parallel_for', 'Array', 'in series',
        'two pinned copies at once', 'the default device', 'warps', 'cp_async', 'cooperative', 'group_copy',
        'direct calls', 'fused by hand', 'if_ twin', 'plain C++', 'range and Var', 'a plain loop', 'flattened twin'}
 # Peers with looser arithmetic than the job's. The tables show them, and the means leave them out.
 UNLIKE = {'CUDA with fmad'}
+# The Mop/s and the lines of code of NPB-GPU's kernels, in class C on an H200. docs/performance.md has the method.
+NPB_GPU = {'EP': (114_900, 319), 'IS': (92_800, 846), 'CG': (212_500, 1317), 'MG': (1_137_800, 1783),
+           'FT': (341_900, 1395)}
 OPENCL_LIBRARIES = ('Boost.Compute', 'CLBlast')
 
 Ratios = list[tuple[float, str]]  # Speed ratios, each with the name of its contender or job.
@@ -148,10 +153,10 @@ def mean_text(ratios: Ratios) -> str:
     return ratio_text(statistics.geometric_mean(ratio for ratio, _ in ratios))
 
 
-def grid_tables(figures: Figures) -> str:
+def grid_tables(figures: Figures, devices: Iterable[str]) -> str:
     """For each device: a row for each algorithm, a column for each size, and in each cell a ratio for each type."""
     tables = []
-    for device in DEVICES:
+    for device in devices:
         ratios = fastest_peers(figures, device, figures.starting('grid '))
         if not ratios:
             continue
@@ -160,9 +165,30 @@ def grid_tables(figures: Figures) -> str:
         sizes, algorithms, types = (list(dict.fromkeys(words[place] for words in jobs)) for place in (1, 2, 3))
         rows = [[name] + [', '.join(cells.get((size, name, kind), '-') for kind in types) for size in sizes]
                 for name in algorithms]
-        tables.append(f'{table([device.upper(), *sizes], rows)}\n\nThe geometric mean is {mean_text(ratios)}, '
+        tables.append(f'{table([device[:3].upper() + device[3:], *sizes], rows)}\n\nThe geometric mean is {mean_text(ratios)}, '
                       f'and {sum(ratio < 0.8 for ratio, _ in ratios)} of {len(ratios)} cells are under 0.8.')
     return '\n\n'.join(tables)
+
+
+def math_table(figures: Figures, jobs: Collection[str]) -> str:
+    """A row for each function, and in each cell a ratio for float and one for double."""
+    columns = {'GPU, over CUDA': ('gpu', 'CUDA'), 'CPU, over glibc': ('cpu', 'C library'), 'CPU, over SLEEF': ('cpu', 'SLEEF')}
+
+    def ratio(device: str, peer: str, job: str) -> str:
+        return next((ratio_text(each) for each, by in figures.ratios(device, job) if by == peer), '-')
+
+    return table(['Function', *columns],
+                 [[f'`{name}`'] + [' / '.join(ratio(device, peer, f'math {name} {kind}') for kind in ('float', 'double'))
+                                   for device, peer in columns.values()]
+                  for name in dict.fromkeys(job.split()[1] for job in jobs)])
+
+
+def npb_gpu_table(figures: Figures) -> str:
+    ratios = [(figures.value('gpu', f'nas C {kernel}', 'gridloom', 'Mop/s') / rate, kernel)
+              for kernel, (rate, _) in NPB_GPU.items()]
+    rows = [[kernel, f'{NPB_GPU[kernel][0]:,}', ratio_text(ratio), str(NPB_GPU[kernel][1])] for ratio, kernel in ratios]
+    return (table(['Class C', 'NPB-GPU, Mop/s', "gridloom's speed over that", "NPB-GPU's lines of code"], rows) +
+            f'\n\nThe geometric mean is {mean_text(ratios)}, and {mean_text([each for each in ratios if each[1] != "FT"])} without FT.')
 
 
 def means_table(figures: Figures) -> str:
@@ -196,14 +222,18 @@ def blocks(figures: Figures) -> dict[str, str]:
     left = [job for job in figures.starting('') if job not in MAIN_JOBS.values() and not job.startswith(('growth ', 'grid '))]
     for name, starts in TABLES.items():
         if jobs := [job for job in left if job.startswith(starts)]:
-            made[name] = other_table(figures, jobs)
+            made[name] = (math_table if name == 'math' else other_table)(figures, jobs)
         left = [job for job in left if job not in jobs]
     if left:
         sys.exit('No table takes these jobs: ' + '; '.join(left))
     if figures.starting('growth '):
         made['growth'] = growth_table(figures)
     if figures.starting('grid '):
-        made['grid'] = grid_tables(figures)
+        made['grid'] = grid_tables(figures, DEVICES)
+    if PLAIN_GPU in figures.names:
+        made['plain_grid'] = grid_tables(figures, [PLAIN_GPU])
+    if 'H200' in figures.names['gpu'] and all(('gpu', f'nas C {kernel}') in figures.jobs for kernel in NPB_GPU):
+        made['npb_gpu'] = npb_gpu_table(figures)
     return made
 
 
@@ -216,7 +246,7 @@ def publish(figures: Figures) -> None:
             return place[0]
         return f'<!-- figures: {place[1]} -->\n{made[place[1]]}\n\n<!-- end -->'
 
-    for page in (ROOT / 'README.md', ROOT / 'docs/performance.md'):
+    for page in (ROOT / 'README.md', ROOT / 'docs/performance.md', ROOT / 'docs/math.md'):
         page.write_text(re.sub(r'<!-- figures: (\w+) -->.*?<!-- end -->', fill, page.read_text(), flags=re.DOTALL))
     (ROOT / 'docs/speed.svg').write_bytes(subprocess.check_output(ROOT / 'benchmarks/chart.sh'))
     print(made['means'])

@@ -82,6 +82,16 @@ TEST_CASE("segments of any mix of lengths have the bits that they have alone", "
   check_lines(Array<float, 3>(Shape{1, 1, values.size()}, values), Segments(Array<int>(offsets)), lines);
 }
 
+TEST_CASE("the map of short segments runs once for each point") {
+  ON_BOTH_KINDS();
+  std::vector<int> offsets{0, 100};
+  while (offsets.size() < 400) offsets.push_back(offsets.back() + 30);
+  const Array<int> visits(offsets.back());
+  const auto visit = [&](auto i) { return Value<int>(++visits[i]); };
+  CHECK(sum(reduce(visits.size(), 0, visit, std::plus(), Segments(offsets))) == visits.size());
+  CHECK(sum(visits) == visits.size());
+}
+
 TEST_CASE("each element of a short row, a column or a stencil has a fixed array of its own") {
   const std::vector<int> values = test::random_values<int>(64 * 64);
   const Array<int, 2> x(Shape{64, 64}, values);

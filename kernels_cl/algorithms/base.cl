@@ -64,10 +64,12 @@ static constant int loom_among_constants = 1;
 #define LOOM_PREFETCH(pointer)
 #endif
 
-// PoCL 5 vectorizes no loop unless it is asked, and may still decline unless it is given a width. The first goes before
-// a loop across the lanes of a reduction, and the second before one that adds up integers.
 #define LOOM_PRAGMA_(text) _Pragma(#text)
 #define LOOM_LOOP(hints) LOOM_PRAGMA_(clang loop hints)
+
+// PoCL 5 vectorizes no loop unless it is asked, and may still decline unless it is given a width. LOOM_VECTORIZE suits
+// a loop across the lanes of a reduction. LOOM_VECTORIZE_TOTAL leaves the width to the compiler, which suits a total of
+// integers of any size.
 #define LOOM_VECTORIZE LOOM_LOOP(vectorize_width(8) interleave_count(2))
 #define LOOM_VECTORIZE_TOTAL LOOM_LOOP(vectorize(enable))
 

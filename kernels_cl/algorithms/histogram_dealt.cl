@@ -76,7 +76,8 @@ LOOM_KERNEL void loom_deal(LOOM_DEALT_PARAMETERS, int run, int cleared) {
       uint block[LOOM_BLOCK];
       loom_find_bins(&bins, x + done, none, block);
       LOOM_INDEPENDENT for (int k = 0; k < LOOM_BLOCK; ++k) found[done + k] = block[k];
-      _Pragma("unroll 8") for (int k = 0; k < LOOM_BLOCK; ++k)++ next[block[k] / LOOM_COUNTERS];
+#pragma unroll 8
+      for (int k = 0; k < LOOM_BLOCK; ++k) ++next[block[k] / LOOM_COUNTERS];
     }
     for (; done < LOOM_TILE; ++done) {
       found[done] = done < length && loom_has_bin(&bins, x[done]) ? loom_bin_of(&bins, x[done]) : none;
@@ -122,21 +123,22 @@ LOOM_KERNEL void loom_deal(LOOM_DEALT_PARAMETERS, int run, int cleared) {
 LOOM_INLINE void loom_count_runs(global const ushort* dealt, global const ushort* bounds, int pitch, int begin, int end,
                                  local uint* counters, local uint* room, local uint* scratch) {
   for (int tile = begin; tile < end; ++tile) {
-    // The runs lie too far apart for the hardware to foresee.
-    const int ahead = min(tile + 2, end - 1);
+    // The runs lie too far apart for the hardware to foresee, so fetch the first lines of a later one.
+    enum { in_line = 32, most = 32 * in_line };
+    const int ahead = min(tile + 2, end - 1), start = bounds[ahead * pitch], stop = bounds[ahead * pitch + 1];
     LOOM_PREFETCH(bounds + (tile + 8) * pitch);
-    for (int k = bounds[ahead * pitch] & -32; k < min(bounds[ahead * pitch] + 1024, +bounds[ahead * pitch + 1]);
-         k += 32)
+    for (int k = start & -in_line; k < min(start + most, stop); k += in_line)
       LOOM_PREFETCH(dealt + (long)ahead * LOOM_TILE + k);
     global const ushort* places = dealt + (long)tile * LOOM_TILE;
-    _Pragma("unroll 4") for (long k = bounds[tile * pitch], stop = bounds[tile * pitch + 1]; k < stop;
-                             ++k)++ counters[places[k]];
+#pragma unroll 4
+    for (long k = bounds[tile * pitch], last = bounds[tile * pitch + 1]; k < last; ++k) ++counters[places[k]];
   }
 }
 
 #else
 
-// Each work-item looks one run up. The aligned eights that those runs touch are then shared out evenly.
+// Each work-item looks one run up. The aligned eights that those runs touch are then shared out evenly. `room`
+// holds how many eights come before each run, and then each run's two bounds in one word.
 LOOM_INLINE void loom_count_runs(global const ushort* dealt, global const ushort* bounds, int pitch, int begin, int end,
                                  local uint* counters, local uint* room, local uint* scratch) {
   const int id = get_local_id(0);
@@ -169,7 +171,7 @@ LOOM_KERNEL void loom_count_dealt(LOOM_DEALT_PARAMETERS, uint quota) {
   local uint counters[LOOM_COUNTERS];
   local uint room[LOOM_BUCKETS > 2 * LOOM_GROUP ? LOOM_BUCKETS + 1 : 2 * LOOM_GROUP + 1];
   local uint scratch[LOOM_GROUP];
-  // Find this group's bucket among the numbers of slices.
+  // Group g takes slice g of all. First `room` gets the number of slices before each bucket.
   LOOM_FOR_GROUP(k, 0, buckets + 1) room[k] = k < buckets ? (LOOM_ARRAY(uint, totals)[k] + quota - 1) / quota : 0;
   LOOM_FENCE();
   loom_sum_before(room, buckets + 1, scratch);
@@ -183,7 +185,8 @@ LOOM_KERNEL void loom_count_dealt(LOOM_DEALT_PARAMETERS, uint quota) {
                   slice * tiles / slices, (slice + 1) * tiles / slices, counters, room, scratch);
   const int used = min(bin_count - bucket * LOOM_COUNTERS, LOOM_COUNTERS);
   if (LOOM_GROUP == 1 && slices == 1) {
-    LOOM_INDEPENDENT for (int k = 0; k < used; ++k)(bins.results + bucket * LOOM_COUNTERS)[k] += counters[k];
+    global ulong* own = bins.results + bucket * LOOM_COUNTERS;
+    LOOM_INDEPENDENT for (int k = 0; k < used; ++k) own[k] += counters[k];
   } else {
     LOOM_FOR_GROUP(k, 0, used) loom_add_to_result(&bins, bucket * LOOM_COUNTERS + k, counters[k]);
   }

@@ -7,8 +7,8 @@
 #pragma clang fp contract(fast)
 #endif
 
-// Before a loop over an array's [begin, end): has a CPU fetch as much of what lies some way further on. That does not
-// pay for a very short loop, and the hardware foresees the rest of a long one.
+// Before a loop over an array's [begin, end): has a CPU prefetch as many elements as the loop reads, from 512 further
+// on. That does not pay for fewer than 8, and after 128 the hardware foresees the rest.
 #define LOOM_FETCH_BEYOND(array, begin, end)                                                 \
   if ((long)(end) - (long)(begin) >= 8) {                                                    \
     const long loom_bytes = min((long)(end) - (long)(begin), 128l) * (long)sizeof(*(array)); \

@@ -59,7 +59,7 @@ typedef struct {
   int listed[LOOM_CLASSES];
 } loom_batch_room;
 
-LOOM_INLINE void loom_reduce_batch(const loom_context* c, loom_segments segments, long first, long each,
+LOOM_INLINE void loom_reduce_batch(const loom_context* c, loom_segments segments, long first, int each,
                                    global char* out, local loom_batch_room* room) {
   local int* listed = room->listed;
   const int id = get_local_id(0);

@@ -1,6 +1,9 @@
 // Part of reduce_segments.cl on a GPU, where segments are short on average. A work-item takes a segment of up to
-// LOOM_ALONE elements, from a window of LOOM_WINDOW that its group has copied to local memory with dense loads. The
-// kernel stands apart from that for longer segments, which needs more registers.
+// LOOM_ALONE elements, from a window of LOOM_WINDOW that its group has copied to local memory with dense loads. Longer
+// segments have a kernel of their own, since they need more registers.
+#if LOOM_ALONE != 64
+#error "loom_reduce_copied joins four sixteens"
+#endif
 #define LOOM_WINDOW (16 * LOOM_GROUP)
 
 LOOM_INLINE loom_part loom_copied_eight(const loom_context* c, local const loom_element* from, int count,
@@ -32,13 +35,13 @@ LOOM_KERNEL void loom_reduce_short(LOOM_SHORT_PARAMETERS) {
   const loom_context* c = &context;
   const loom_segments segments = LOOM_GIVEN_SEGMENTS;
   local loom_element window[LOOM_WINDOW];
-  local int first_left, has_long;
+  local int first_pending, has_long;
   const int id = get_local_id(0);
   const long first = get_group_id(0) * (long)LOOM_GROUP;
   const long end = loom_offset(segments, min(first + LOOM_GROUP, segments.sizes.count));
   long start = loom_offset(segments, first);
   const loom_tile own = loom_segment_tile(segments, min(first + id, segments.sizes.count - 1), LOOM_ALONE);
-  bool is_left = first + id < segments.sizes.count && own.count <= LOOM_ALONE;
+  bool is_pending = first + id < segments.sizes.count && own.count <= LOOM_ALONE;
   bool goes_on;
   if (id == 0) has_long = 0;
   do {
@@ -50,17 +53,17 @@ LOOM_KERNEL void loom_reduce_short(LOOM_SHORT_PARAMETERS) {
     LOOM_EACH(k, LOOM_WINDOW / LOOM_GROUP) {
       if (k * LOOM_GROUP + id < length) window[k * LOOM_GROUP + id] = loaded[k];
     }
-    if (id == 0) first_left = LOOM_GROUP;
+    if (id == 0) first_pending = LOOM_GROUP;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (is_left && own.at + own.count <= start + length) {
+    if (is_pending && own.at + own.count <= start + length) {
       loom_store(c, loom_reduce_copied(c, own, window + (own.at - start)), LOOM_ARRAY(char, out), first + id, true);
-      is_left = false;
+      is_pending = false;
     }
-    if (is_left) atomic_min(&first_left, id);
+    if (is_pending) atomic_min(&first_pending, id);
     if (own.count > LOOM_ALONE) atomic_or(&has_long, 1);
     barrier(CLK_LOCAL_MEM_FENCE);
-    goes_on = first_left < LOOM_GROUP;
-    if (goes_on) start = loom_offset(segments, first + first_left);
+    goes_on = first_pending < LOOM_GROUP;
+    if (goes_on) start = loom_offset(segments, first + first_pending);
     barrier(CLK_LOCAL_MEM_FENCE);
   } while (goes_on);
   if (id == 0) LOOM_ARRAY(uchar, has_rest)[get_group_id(0)] = has_long;

@@ -58,7 +58,7 @@ Result is(const DeviceGroup& group, ProblemClass size) {
   const IsClass& problem = is_classes.at(size);
   const std::int64_t n = std::int64_t{1} << problem.log_keys;
   const int bound = 1 << problem.key_bits;
-  require_room(group, 14 * n + 20 * bound * group.size(), 4 * n);
+  require_room(group, 14 * n + std::int64_t{20} * bound * group.size(), 4 * n);
   const PartitionedArray<int> keys(group, n);
   const Sequence sequence(usual_seed, n, 4);
   parallel_for(n, [&](auto i) {

@@ -13,7 +13,7 @@ for target in gfx90a gfx1030; do
   printf '%s\0' ./*.cl | xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-15 -x cl -cl-std=CL1.2 -w -O3 -S \
     --target=amdgcn-amd-amdhsa -mcpu="$target" --rocm-device-lib-path="$libraries" || fail "clang for $target"
   for source in ./*.cl; do
-    file=$(grep -oE '^#line 1 "[a-z_/]*(reduce|reduce_segments|scan|select|runs|histogram|sort)\.cl' "$source" | sed -n '1s|.*[/"]||p') || continue
+    file=$(grep -oE '^#line 1 "[a-z_/]*(reduce|reduce_segments|scan|select|runs|histogram|histogram_dealt|sort)\.cl' "$source" | sed -n '1s|.*[/"]||p') || continue
     awk -v start="$target $file" '/\.group_segment_fixed_size:/ { local = $NF } /^    \.name:/ { name = $NF }
       /\.vgpr_count:/ { registers = $NF }
       /\.vgpr_spill_count:/ { print start, name, registers, $NF, local }' "${source%.cl}.s"

@@ -29,8 +29,9 @@ bool count_by_buckets(const Counting& job) {
   const Device device(state);
   const std::int64_t units = state.capabilities.compute_units;
   const std::int64_t room = tile_memory(state);
-  // A tile's element takes two bytes of local memory, and on a CPU four more. The rest is for the buckets. A CPU is
-  // quickest if its counters about fill its first cache.
+  // Each element of a tile takes local memory: 2 bytes in order, half a byte for a bucket to every 8, and on a CPU 4.5
+  // more for its bin and the sums. A GPU's work-item holds 32 bins in registers. The counters take up to three quarters
+  // of the room, and a CPU is quickest if they about fill its first cache.
   const std::int64_t tile = floor_power_of_two(job.is_serial() ? std::min<std::int64_t>(room / 7, 1 << 15)
                                                                : std::min<std::int64_t>(room * 3 / 8, 1 << 14));
   const std::int64_t group_size = job.is_serial() ? 1 : std::max<std::int64_t>(1, tile / 32);
@@ -69,8 +70,8 @@ bool count_by_buckets(const Counting& job) {
   return true;
 }
 
-/// Counts in one pass, unless the bins need buckets.
-void count_by_runs(const Counting& job) {
+/// Takes one pass if the counters fit in local memory, or if count_by_buckets() declines.
+void count_elements(const Counting& job) {
   DeviceState& device = job.algorithm.device;
   const Capabilities& limits = device.capabilities;
   const std::int64_t size = size_of(job.table.scalar);
@@ -125,7 +126,7 @@ View count_in_bins(const View& x, const BinTable& table, std::int64_t all) {
   };
   const Algorithm algorithm{"histogram", device.state(),
                             formatted("histogram {} {}", opencl_name(table.scalar), lookup), recipe, arguments};
-  count_by_runs({algorithm, table, x.bytes / size, all, counts});
+  count_elements({algorithm, table, x.bytes / size, all, counts});
   return counts;
 }
 

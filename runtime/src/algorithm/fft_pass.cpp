@@ -134,12 +134,13 @@ class FftTile {
     Value<int> place;  ///< Among the butterflies of the same shorter transform.
   };
 
-  /// Where a column lies in an array. In the first pass's input and the last one's output, a block is whole lines.
+  /// Where a column lies in an array. A *block* is the interleaved columns of one stride. In the first pass's input and
+  /// the last one's output, that is the whole lines with one outer index.
   struct Column {
     IndexValue start = 0;
     IndexValue stride = 0;
     IndexValue block = 0;
-    IndexValue in_block = 0;
+    IndexValue in_block = 0;  ///< `start`, counted from the start of the block.
 
     [[nodiscard]] Column from_row(const Value<int>& row) const { return moved(row * stride); }
     [[nodiscard]] Column from_row(int row) const { return moved(times_constant(stride, row)); }
@@ -200,6 +201,7 @@ class FftTile {
       return z * Phasor<T>{factor.re, -factor.im};
     };
     if (weights.empty()) return put(at.start, z);
+    // As long as a whole line, they cut nothing off.
     if (weights.size() == pass_.before * pass_.length) return put(at.start, weighed(at.in_block));
     const Phasor<T> result = weighed(gridloom::min(at.in_block, block_out_ - constant(1)));
     if_(at.in_block < block_out_, [&] { put(at.block * block_out_ + at.in_block, result); });

@@ -40,10 +40,12 @@ void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, st
                  value_argument(share), array_argument(out), value_argument(static_cast<int>(finish))});
 }
 
-/// The longest segment that reduce_short_segments.cl takes, or 0 if that would not pay.
+/// The longest segment that reduce_short_segments.cl takes, or 0 if that would not pay. Its windows overlap, so it
+/// may load an element twice.
 std::int64_t longest_alone(const Reduction& reduction, const SegmentSizes& sizes) {
   constexpr std::int64_t longest_mean = 32;
-  const bool pays = !reduction.in_order && reduction.element_bytes <= 8 && reduction.value_bytes <= 16 &&
+  const bool pays = !reduction.in_order && !reduction.has_effects && reduction.device.quirks.loop_limit == 0 &&
+                    reduction.element_bytes <= 8 && reduction.value_bytes <= 16 &&
                     sizes.end <= longest_mean * sizes.count &&
                     tuning(Device(reduction.device)).reduce.group_size >= team_size;
   return pays ? 64 : 0;
