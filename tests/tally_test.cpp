@@ -52,10 +52,11 @@ TEMPLATE_TEST_CASE("a tally is exact, with copies and without", "[kernels]", flo
   }
 }
 
-TEST_CASE("a large tally on a GPU takes small terms and large ones by separate ways") {
+TEMPLATE_TEST_CASE("a large tally on a GPU takes small terms and large ones by separate ways", "", float, double) {
   const StreamScope scope(current_stream(default_device().is_gpu() ? default_device() : test::counterpart()));
-  const std::vector<float> terms = spread_terms<float>(1 << 22);
-  const Tally<float> tally(100'003, 1e5);
+  if (std::same_as<TestType, double> && !test::needs(current_device().capabilities().fp64, "double")) return;
+  const std::vector<TestType> terms = spread_terms<TestType>(1 << 22);
+  const Tally<TestType> tally(100'003, 1e5);
   scatter(tally, terms);
   CHECK_SAME(tally.totals().to_vector(), exact_totals(terms, 100'003, tally.resolution()));
 }

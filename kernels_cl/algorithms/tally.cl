@@ -80,7 +80,8 @@ typedef struct {
   local uint* words;
   int cells;
   // In place of that, all groups may share a copy for the terms within `small` of 0. Those are too few to overflow, so
-  // nothing waits for their atomics' old values.
+  // nothing waits for their atomics' old values. A double's low digit must also end in clz(small) zeros. It is shifted
+  // over those, and its sum then has no carry.
   global ulong* small_sums;
   ulong small;
 #endif
@@ -91,10 +92,41 @@ typedef struct {
 #define LOOM_COPY_OF(array) ((loom_copy){0})
 #endif
 
+#if LOOM_ATOMICS64 && !LOOM_CONTIGUOUS
+// Adds to two adjacent words.
+LOOM_INLINE void loom_add_to_both(global ulong* words, ulong low, ulong high) {
+  global ulong *first = words, *second = words + 1;
+#if LOOM_PTX
+  // One instruction's atomics on adjacent words cost as much as one. So two neighbouring lanes that are both here add
+  // the even one's words together, and then the odd one's.
+  uint lane, present;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  ulong word = lane % 2 != 0 ? low : high, place = (ulong)words;
+  asm volatile(
+      "{ .reg .b32 a, b, c, d; activemask.b32 %0; mov.b64 {a, b}, %1; mov.b64 {c, d}, %2;"
+      "shfl.sync.bfly.b32 a, a, 1, 31, %0; shfl.sync.bfly.b32 b, b, 1, 31, %0;"
+      "shfl.sync.bfly.b32 c, c, 1, 31, %0; shfl.sync.bfly.b32 d, d, 1, 31, %0;"
+      "mov.b64 %1, {a, b}; mov.b64 %2, {c, d}; }"
+      : "=r"(present), "+l"(word), "+l"(place));
+  const bool has_partner = (present >> (lane ^ 1) & 1) != 0;
+  if (has_partner && lane % 2 != 0) first = (global ulong*)place + 1, low = word;
+  if (has_partner && lane % 2 == 0) second = (global ulong*)place, high = word;
+#endif
+  loom_atomic_add_ulong(first, low);
+  loom_atomic_add_ulong(second, high);
+}
+#endif
+
 LOOM_INLINE void loom_add_term(global ulong* cell, int digits, const ulong* term, loom_copy copy, long index) {
 #if LOOM_ATOMICS64 && !LOOM_CONTIGUOUS
-  if (digits == 1 && term[0] + copy.small < 2 * copy.small) {
+  const bool is_small = term[digits - 1] + copy.small < 2 * copy.small;
+  if (digits == 1 && is_small) {
     loom_atomic_add_ulong(copy.small_sums + index, term[0]);
+    return;
+  }
+  const int zeros = clz(copy.small);
+  if (digits == 2 && is_small && term[0] << (64 - zeros) == 0) {
+    loom_add_to_both(copy.small_sums + 2 * index, term[0] >> zeros, term[1]);
     return;
   }
 #endif
@@ -230,15 +262,21 @@ LOOM_INLINE void loom_close_copy(loom_copy copy, int digits, global void* cells)
   }
 }
 
-kernel void loom_clear_small_sums(global ulong* sums, long cells) {
-  if (get_global_id(0) < cells) sums[get_global_id(0)] = 0;
+kernel void loom_clear_small_sums(global ulong* sums, long words) {
+  if (get_global_id(0) < words) sums[get_global_id(0)] = 0;
 }
 
-kernel void loom_add_small_sums(LOOM_OUTPUT(tally), global const ulong* sums, long cells) {
+kernel void loom_add_small_sums(LOOM_OUTPUT(tally), global const ulong* sums, long cells, long digits, ulong small) {
   const long k = get_global_id(0);
   if (k >= cells) return;
-  const ulong sum = sums[k];
-  loom_add_alone(LOOM_ARRAY(ulong, tally) + 2 * k, 1, &sum, LOOM_ARRAY(ulong, tally) + 2 * k);
+  global ulong* cell = LOOM_ARRAY(ulong, tally) + (digits + 1) * k;
+  const ulong low = sums[digits * k];
+  if (digits == 1) {
+    loom_add_alone(cell, 1, &low, cell);
+  } else {
+    const ulong term[2] = {low << clz(small), sums[2 * k + 1] + (low >> (64 - clz(small)))};
+    loom_add_alone(cell, 2, term, cell);
+  }
 }
 
 #endif

@@ -82,7 +82,7 @@ Event for_cells(KernelState& kernel, std::int64_t cells, std::span<const Argumen
   return launch(kernel, {.global = round_up(cells, size), .local = size}, arguments);
 }
 
-/// A few large work-groups each keep copies in local memory. A larger tally of floats may get one copy for its small
+/// A few large work-groups each keep copies in local memory. A larger tally may get one copy for its small
 /// terms, if there are known to be at most `most_terms`; that is 0 if not.
 Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel, const Space& space, LoopPlan plan,
                     std::vector<TallyCopies>& all, double terms, std::int64_t most_terms) {
@@ -105,11 +105,12 @@ Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel
     plan = with_points(few, space, {.count = schedule.points, .spaced = schedule.form == ir::Schedule::Form::spaced});
   }
   for (TallyCopies& each : all) {
-    if (each.cells == 0 && each.digits == 1 && device.atomics64 && most_terms != 0 &&
+    if (each.cells == 0 && device.atomics64 && most_terms != 0 &&
         space.size() >= std::max(least_small_terms, 4 * each.size)) {
-      each.memory = allocate(Device(kernel.device), 8 * each.size, Contents::uninitialized);
-      for_cells(program.kernel(kernel.device, "loom_clear_small_sums"), each.size,
-                std::array{each.memory_argument(), value_argument(each.size)});
+      const std::int64_t words = each.digits * each.size;
+      each.memory = allocate(Device(kernel.device), 8 * words, Contents::uninitialized);
+      for_cells(program.kernel(kernel.device, "loom_clear_small_sums"), words,
+                std::array{each.memory_argument(), value_argument(words)});
       each.small = static_cast<std::uint64_t>(INT64_MAX / most_terms);
     }
     closure.add_argument(
@@ -122,7 +123,8 @@ Event launch_on_gpu(Closure& closure, ProgramState& program, KernelState& kernel
   for (const TallyCopies& each : all) {
     if (each.small == 0) continue;
     last = for_cells(program.kernel(kernel.device, "loom_add_small_sums"), each.size,
-                     std::array{array_argument(*each.tally), each.memory_argument(), value_argument(each.size)});
+                     std::array{array_argument(*each.tally), each.memory_argument(), value_argument(each.size),
+                                value_argument(each.digits), value_argument(each.small)});
   }
   return last;
 }
