@@ -161,8 +161,8 @@ ERF_SWITCH = TANH_SWITCH = mp.mpf(15) / 16  # Where each changes its formula.
 
 CONSTANTS = [
     ("LN2", mp.ln2, 2), ("LOG2_E", 1 / mp.ln2, 2), ("LOG10_E", 1 / mp.ln10, 2), ("LOG10_2", mp.log10(2), 2),
-    ("HALF_PI", mp.pi / 2, 3), ("TWO_OVER_PI", 2 / mp.pi, 1), ("THIRD", mp.one / 3, 1), ("CBRT_2", mp.cbrt(2), 1),
-    ("CBRT_HALF", mp.cbrt(0.5), 1), ("STIRLING", (mp.log(2 * mp.pi) - 1) / 2, 2), ("ERF_SWITCH", ERF_SWITCH, 1),
+    ("HALF_PI", mp.pi / 2, 3), ("TWO_OVER_PI", 2 / mp.pi, 1), ("THIRD", mp.one / 3, 1),
+    ("STIRLING", (mp.log(2 * mp.pi) - 1) / 2, 2), ("ERF_SWITCH", ERF_SWITCH, 1),
     ("TANH_SWITCH", TANH_SWITCH, 1),
 ]
 
@@ -185,7 +185,6 @@ SERIES = [
     Series("precise_log", "(2 atanh(s / 2) - s) / s^3, where x is s^2.",
            of_root(lambda s: (2 * mp.atanh(s / 2) - s) / s**3), lambda z: z, 0, 0.3433**2, (4, 8), pairs=1),
     Series("rsqrt", "1 / sqrt(x).", lambda x: 1 / mp.sqrt(x), mp.sqrt, 1, mp.mpf(32) / 27, (2, 2)),
-    Series("cbrt", "1 / cbrt(3/2 + x).", lambda x: 1 / mp.cbrt(1.5 + x), lambda x: mp.cbrt(1.5 + x), -0.5, 0.5, (6, 6)),
     Series("sin", "(sin(r) - r) / r^3, where x is r^2.", of_root(lambda r: (mp.sin(r) - r) / r**3),
            of_root(lambda r: r**3 / mp.sin(r)), 0, ANGLE_SQUARE, (3, 6)),
     Series("cos", "(cos(r) - 1 + r^2 / 2) / r^4, where x is r^2.", of_root(lambda r: (mp.cos(r) - 1 + r**2 / 2) / r**4),

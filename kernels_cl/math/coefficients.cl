@@ -15,8 +15,6 @@
 #define HALF_PI_LOWER BY_TYPE(-0x1.ee59dap-50f, -0x1.f1976b7ed8fbcp-110)
 #define TWO_OVER_PI BY_TYPE(0x1.45f306p-1f, 0x1.45f306dc9c883p-1)
 #define THIRD BY_TYPE(0x1.555556p-2f, 0x1.5555555555555p-2)
-#define CBRT_2 BY_TYPE(0x1.428a3p0f, 0x1.428a2f98d728bp0)
-#define CBRT_HALF BY_TYPE(0x1.965feap-1f, 0x1.965fea53d6e3dp-1)
 #define STIRLING BY_TYPE(0x1.acfe3ap-2f, 0x1.acfe390c97d69p-2)
 #define STIRLING_LOW BY_TYPE(-0x1.e6d052p-27f, 0x1.3494bc9001442p-56)
 #define ERF_SWITCH BY_TYPE(0x1.ep-1f, 0x1.ep-1)
@@ -365,36 +363,6 @@ INLINE real rsqrt_series(real x) {
 #else
   real sum = TERM(rsqrt_terms, 1);
   sum = fused(sum, x, TERM(rsqrt_terms, 0));
-  return sum;
-#endif
-}
-
-// 1 / cbrt(3/2 + x).
-// Weighted errors: 2^-17.4 for float, and 2^-17.4 for double.
-TABLE scalar cbrt_terms[] = {
-#if DOUBLE
-  0x1.bf4695a362af9p-1, -0x1.8d9a1c1d0736p-3, 0x1.5ff9db477e482p-4, -0x1.6b810d55e236p-5,
-  0x1.d1c75cb10705ap-6, -0x1.16c41bd27554fp-6,
-#else
-  0x1.bf4696p-1f, -0x1.8d9a1cp-3f, 0x1.5ff9acp-4f, -0x1.6b8116p-5f, 0x1.d1c9cp-6f, -0x1.16c3ep-6f,
-#endif
-};
-INLINE real cbrt_series(real x) {
-#if DOUBLE
-  real sum = TERM(cbrt_terms, 5);
-  sum = fused(sum, x, TERM(cbrt_terms, 4));
-  sum = fused(sum, x, TERM(cbrt_terms, 3));
-  sum = fused(sum, x, TERM(cbrt_terms, 2));
-  sum = fused(sum, x, TERM(cbrt_terms, 1));
-  sum = fused(sum, x, TERM(cbrt_terms, 0));
-  return sum;
-#else
-  real sum = TERM(cbrt_terms, 5);
-  sum = fused(sum, x, TERM(cbrt_terms, 4));
-  sum = fused(sum, x, TERM(cbrt_terms, 3));
-  sum = fused(sum, x, TERM(cbrt_terms, 2));
-  sum = fused(sum, x, TERM(cbrt_terms, 1));
-  sum = fused(sum, x, TERM(cbrt_terms, 0));
   return sum;
 #endif
 }

@@ -35,27 +35,29 @@ ENTRY real loom_tanh(real x) {
   return flipped(a >= TANH_SWITCH ? fused(tanh_far_series(u), u, 1) : inner, as_uword(x));
 }
 
-// log(a + root), where root is sqrt(a^2 + 1) or sqrt(a^2 - 1). For a large a that is log(2 a), and a's square may have
-// overflowed.
-INLINE real log_of_sum(real a, pair root) {
+// log(a + root), where root is sqrt(a^2 + 1) or sqrt(a^2 - 1), from that sum. For a large a that is log(2 a), and a's
+// square may have overflowed.
+INLINE real log_of_sum(real a, pair sum) {
   const mask is_large = a > 1 / NEGLIGIBLE;
-  const pair sum = plus_small(exact_sum(a, root.hi), root.lo);
   return log_of_pair(either(is_large, pair_of(a, 0), sum), is_large ? 1 : (real)0);
 }
 
 ENTRY real loom_asinh(real x) {
-  const pair square = exact_product(x, x);
-  const pair sum = plus_small(exact_sum(square.hi, 1), square.lo);
-  // Near 0 the root's 1 cancels, so its low part needs another step.
-  const real root = pair_root(sum).hi;
-  const real size = log_of_sum(fabs(x), pair_of(root, (fused(-root, root, sum.hi) + sum.lo) * reciprocal(root + root)));
-  return fabs(x) < NEGLIGIBLE ? x : flipped(size, as_uword(x));
+  const real a = fabs(x);
+  const pair square = fused_pair(a, a, 1);
+  // Near 0 the root's 1 cancels, so its low part needs a better reciprocal than pair_root() has.
+  const real rough = rough_rsqrt(square.hi);
+  const real inverse = refined_rsqrt(rough, fused(-square.hi * rough, rough, 1));
+  const real root = square.hi * inverse;
+  const real low = (fused(-root, root, square.hi) + square.lo) * (0.5f * inverse);
+  return a < NEGLIGIBLE ? x : flipped(log_of_sum(a, plus_small(ordered_sum(root, a), low)), as_uword(x));
 }
 
 ENTRY real loom_acosh(real x) {
   const pair square = exact_product(x, x);
   const pair less = ordered_sum(square.hi, -1);
-  return x < 1 ? UNDEFINED : log_of_sum(x, pair_root(ordered_sum(less.hi, less.lo + square.lo)));
+  const pair root = pair_root(ordered_sum(less.hi, less.lo + square.lo));
+  return x < 1 ? UNDEFINED : log_of_sum(x, plus_small(exact_sum(x, root.hi), root.lo));
 }
 
 ENTRY real loom_atanh(real x) {

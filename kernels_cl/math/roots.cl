@@ -16,13 +16,14 @@ ENTRY real loom_rsqrt(real x) {
   return usual;
 }
 
-ENTRY real loom_cbrt(real x) {
-  // |x| is a 8^k, with a in [1/2, 4).
-  const factors parts = factor(fabs(x), 1);
-  const real k = fused(parts.exponent, THIRD, ROUNDER) - ROUNDER;
-  const real spare = fused(k, -3, parts.exponent);
-  const real a = parts.mantissa * power_of_two(spare);
-  real inverse = cbrt_series(parts.mantissa - 1.5f) * (spare < 0 ? CBRT_2 : spare > 0 ? CBRT_HALF : (real)1);
+// For a finite a that is 2^62 times the least normal number or more, so that the residual does not underflow.
+INLINE real cbrt_moderate(real a) {
+  // Negating a third of the bits gives the reciprocal to 4%.
+  const uword third = (as_uword(a) >> (WORD_BITS / 2)) * (((unit)1 << (WORD_BITS / 2)) / 3);
+  const real guess = as_real(EXPONENT_FIELD(4 * BIAS) / 3 - EXPONENT_FIELD(1) / 16 - third);
+  const real rest = fused(-a * guess, guess * guess, 1);
+  // The series of (1 - rest)^(-1/3), whose coefficients are 1/3, 2/9 and 14/81.
+  real inverse = fused(guess * rest, fused(fused(rest, 0x1.61f9aep-3f, 0x1.c71c72p-3f), rest, THIRD), guess);
 #if DOUBLE
   inverse = fused(inverse * THIRD, fused(-a * inverse, inverse * inverse, 1), inverse);
 #endif
@@ -30,8 +31,18 @@ ENTRY real loom_cbrt(real x) {
   const real root = a * inverse_square;
   const pair square = exact_product(root, root);
   const real miss = fused(-square.lo, root, fused(-square.hi, root, a));
-  const real size = fused(miss, inverse_square * THIRD, root) * power_of_two(k);
-  return fabs(parts.exponent) < ENDLESS ? flipped(size, as_uword(x)) : x;
+  return fused(miss, inverse_square * THIRD, root);
+}
+
+ENTRY real loom_cbrt(real x) {
+  const real a = fabs(x);
+  const real usual = flipped(cbrt_moderate(a), as_uword(x));
+  const mask is_unusual = as_uword(a) - EXPONENT_FIELD(63) >= EXPONENT_MASK - EXPONENT_FIELD(63);
+  if (rarely(is_unusual)) {
+    const real small = flipped(cbrt_moderate(a * 0x1p96f) * 0x1p-32f, as_uword(x));
+    return is_unusual ? a > 0 && a < 1 ? small : x : usual;
+  }
+  return usual;
 }
 
 // For a >= b, where a^2 and its rounding error are normal.

@@ -57,7 +57,7 @@ constexpr auto operations = std::to_array<Operation>({
     {Op::isfinite, "isfinite", 1, Kind::predicate},
     {Op::signbit, "signbit", 1, Kind::predicate},
     library(Op::rsqrt, "rsqrt", 1, 15),
-    library(Op::cbrt, "cbrt", 1, 35),
+    library(Op::cbrt, "cbrt", 1, 25),
     library(Op::exp, "exp", 1, 15),
     library(Op::exp2, "exp2", 1, 15),
     library(Op::expm1, "expm1", 1, 30),
