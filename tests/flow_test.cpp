@@ -299,7 +299,7 @@ TEST_CASE("a load that a branch takes from either of two arrays comes before a s
   const Array<float> x{5, 6, 7, 8, 9, 10};
   const Array<std::int64_t> starts{-2, 2};
   const Array<std::int64_t> lengths{4, 4};
-  parallel_for(2, [&](auto row) {
+  const auto body = [&](auto row) {
     const auto read = [&](auto k) {
       Var<float> value = 0.0f;
       if_(starts[row] + k < 0, [&] { value = before[k]; }).else_([&] { value = x[starts[row] + k]; });
@@ -312,6 +312,12 @@ TEST_CASE("a load that a branch takes from either of two arrays comes before a s
       total += read(k);
       if_(starts[row] + k >= 0, [&] { x[starts[row] + k] = so_far; });
     });
-  });
+  };
+  parallel_for(2, body);
   CHECK(x.to_vector() == std::vector<float>{3, 8, 0, 7, 15, 24});
+  // Only NVIDIA's compiler goes wrong, if `before` is restricted. That leaves `restrict` to the starts and the lengths.
+  const std::string source = generated_source(2, body);
+  int restricted = 0;
+  for (std::size_t at = 0; (at = source.find("const char* restrict a", at + 1)) != std::string::npos;) ++restricted;
+  if (current_device().is_gpu()) CHECK(restricted == 2);
 }

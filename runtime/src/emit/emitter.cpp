@@ -90,7 +90,8 @@ std::string Emitter::context() const {
   std::string members = formatted("  loom_space space;\n  {} args;\n", arguments);
   std::string parameters = formatted("loom_space space, {} {}given", arguments, in_buffer_ ? "restrict " : "");
   std::string values = "LOOM_AFTER_CONSTANTS(space), given";
-  const std::vector<bool> mergeable = mergeable_with_written(module_);
+  const std::vector<bool> mergeable =
+      conditions_.merges_loads ? mergeable_with_written(module_) : std::vector<bool>(module_.arrays.size());
   for (std::size_t number = 0; number < module_.arrays.size(); ++number) {
     const ArrayType& array = module_.arrays[number];
     const std::string space = formatted("{}{}", address_space_of(array), array.written ? "" : " const");
@@ -108,8 +109,7 @@ std::string Emitter::context() const {
     std::string offset = formatted("given{}{}", in_buffer_ ? "->" : ".", block_.member(Scalar::i64, array.first_slot));
     // With restrict, a compiler may move an access across the barrier by which lanes pass it on.
     const bool is_passed_on = array.written && conditions_.lanes() > 1;
-    const bool may_merge = conditions_.merges_loads && mergeable[number];
-    const std::string_view qualifier = conditions_.overlapping || is_passed_on || may_merge ? "" : "restrict ";
+    const std::string_view qualifier = conditions_.overlapping || is_passed_on || mergeable[number] ? "" : "restrict ";
     if (array.home == Home::shared) {
       // A driver aligns local memory for the parameter's type.
       parameters += formatted(", local ulong16* {}a{}_buffer", qualifier, number);
