@@ -16,6 +16,8 @@ void run_algorithms(std::int64_t n) {
   CHECK(y[n - 1] == static_cast<T>(sum(x)));
   CHECK(copy_if(x, is_odd).size() == std::count_if(values.begin(), values.end(), is_odd));
   CHECK(sum(histogram(x, 256, 0, std::numeric_limits<T>::max())) == n);
+  CHECK(sum(histogram(x, 1 << 16, 0, std::numeric_limits<T>::max())) == n);
+  CHECK(sum(sum(x, Segments(test::iota<int>(n + 1)))) == sum(x));
   CHECK(sum(reduce_by_key(x, x).values) == sum(x));
   copy(x, y);
   sort(y, [](auto a, auto b) { return a < b; });

@@ -71,7 +71,11 @@ static constant int loom_among_constants = 1;
 // a loop across the lanes of a reduction. LOOM_VECTORIZE_TOTAL leaves the width to the compiler, which suits a total of
 // integers of any size.
 #define LOOM_VECTORIZE LOOM_LOOP(vectorize_width(8) interleave_count(2))
+#ifdef __SPIR__
+#define LOOM_VECTORIZE_TOTAL  // Oclgrind cannot run the instructions that join a vector's lanes.
+#else
 #define LOOM_VECTORIZE_TOTAL LOOM_LOOP(vectorize(enable))
+#endif
 
 // These go before a loop whose passes are independent. A lambda's source takes that promise back if its code may index
 // a private array, of which all the lanes would then share one copy.

@@ -4,7 +4,7 @@
 #if LOOM_ALONE != 64
 #error "loom_reduce_copied joins four sixteens"
 #endif
-#define LOOM_WINDOW (16 * LOOM_GROUP)
+#define LOOM_WINDOW ((sizeof(loom_element) > 4 ? 12 : 16) * LOOM_GROUP)
 
 LOOM_INLINE loom_part loom_copied_eight(const loom_context* c, local const loom_element* from, int count,
                                         loom_element pivot, int first) {

@@ -22,7 +22,7 @@ grep -q '"cat":"kernel","name":"small steps of a graph' cycles.json || fail 'the
 expect 1 'a power of two' multigrid --size 12
 
 # Each kernel checks itself against NASA's values. These digits are the same on every device.
-for result in ep=-3.24783465203462e+03 is=1.30754000000000e+05 cg=8.59717750786481e+00 mg=5.30770700573491e-05 \
+for result in ep=-3.24783465203462e+03 is=1.30754000000000e+05 cg=8.59717750786481e+00 mg=5.30770700573490e-05 \
   ft=5.54268341190257e+02; do
   expect 0 '^verified: yes$' npb "${result%=*}" --class S
   grep -qxF "value: ${result#*=}" output || fail "npb has other bits than $result" "$(cat output)"

@@ -78,9 +78,10 @@ void gather_structs(const Layout& layout, bool whole, std::vector<const Layout*>
 
 std::string declare_struct(const Layout& layout) {
   const std::string tag = tag_of(layout);
-  std::string same = formatted("sizeof(struct {}) == {}", tag, layout.size);
+  // Some compilers warn of && between constants, and their drivers print that.
+  std::string same = formatted("(sizeof(struct {}) == {})", tag, layout.size);
   for (const Member& member : members_of(layout)) {
-    same += formatted("\n    && __builtin_offsetof(struct {}, {}) == {}", tag, identifier(member.name), member.offset);
+    same += formatted("\n    & (__builtin_offsetof(struct {}, {}) == {})", tag, identifier(member.name), member.offset);
   }
   return formatted(
       "#ifndef LOOM_STRUCT_{0}\n#define LOOM_STRUCT_{0}\nstruct {0} {1};\n"
