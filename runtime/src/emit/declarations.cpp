@@ -85,7 +85,7 @@ std::string declare_struct(const Layout& layout) {
   }
   return formatted(
       "#ifndef LOOM_STRUCT_{0}\n#define LOOM_STRUCT_{0}\nstruct {0} {1};\n"
-      "typedef char loom_layout_must_match_host_{0}[{2} ? 1 : -1];\n#endif\n\n",
+      "typedef char loom_layout_must_match_host_{0}[({2}) ? 1 : -1];\n#endif\n\n",
       tag, struct_body(layout), same);
 }
 
