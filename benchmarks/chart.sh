@@ -12,14 +12,14 @@ LC_ALL=C awk -F ' *[|] *' '
   function place(panel, ratio) { return 220 + 330 * panel + 52 * log(8 * ratio) / log(2.5) }
 
   BEGIN {
-    rows = split("NAS kernels, class C|Other whole programs|Plain loops|Group loops|Large sums, scans, sorts|Algorithms at all sizes", title, "|")
+    rows = split("NAS kernels|Other whole programs|Plain loops|Group loops|Large sums, scans, sorts|Algorithms at all sizes", title, "|")
     row_of["nas"] = row_of["npb_gpu"] = 1; row_of["programs"] = row_of["graphs"] = 2; row_of["loops"] = row_of["fields"] = 3
     row_of["teams"] = 4; row_of["main"] = 5; row_of["grid"] = 6
   }
   /^<!--/ { split($0, words, " "); table = words[3]; line = 0; next }
   !(table in row_of) || !/^[|]/ { next }
   ++line == 1 { first_panel = $3 == "CPU" }
-  line <= 2 || $2 ~ /^nas A/ || (table == "graphs" && $2 !~ /CG|multigrid/) { next }
+  line <= 2 || (table == "graphs" && $2 !~ /CG|multigrid/) { next }
   table == "npb_gpu" { add(row_of[table], 0, $4); next }
   table == "grid" {
     if ($3 == "---" || $2 == "CPU") next

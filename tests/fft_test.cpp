@@ -160,6 +160,14 @@ TEST_CASE("a transform's passes take its stages in order, and fit the device") {
   }
 }
 
+TEST_CASE("a row that a GPU takes in two passes does not start with a lone stage, whose stores would not coalesce") {
+  Capabilities gpu{.kind = DeviceKind::gpu, .max_group_size = 1024, .max_group_shape = {1024, 1024, 64}};
+  gpu.local_memory_bytes = 48 << 10;
+  const std::vector<detail::FftPass> passes = detail::plan_fft({1 << 14, 4096, 1, 16}, gpu);
+  REQUIRE(passes.size() == 2);
+  CHECK(passes[0].radices == std::vector{16, 16});
+}
+
 TEST_CASE("fft is right at every radix, and at many lengths", "[.][sweep][fft]") {
   for (const int length : {2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 97, 143, 360, 512, 1000, 2187, 4096}) {
     check_transforms<float>({33, length, 1});
