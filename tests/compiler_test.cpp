@@ -305,10 +305,7 @@ TEST_CASE("a CPU fetches ahead in the arrays that rows go along, and in no other
     };
     parallel_for(3, body);
     CHECK(y.to_vector() == std::vector<float>{2, 0, 6});
-    const std::string source = generated_source(3, body);
-    int count = 0;
-    for (std::size_t at = 0; (at = source.find("LOOM_FETCH_BEYOND(c->", at + 1)) != std::string::npos;) ++count;
-    return count;
+    return test::occurrences(generated_source(3, body), "LOOM_FETCH_BEYOND(c->");
   };
   CHECK(fetches(true) == (current_device().is_cpu() ? 2 : 0));
   CHECK(fetches(false) == 0);

@@ -316,8 +316,5 @@ TEST_CASE("a load that a branch takes from either of two arrays comes before a s
   parallel_for(2, body);
   CHECK(x.to_vector() == std::vector<float>{3, 8, 0, 7, 15, 24});
   // Only NVIDIA's compiler goes wrong, if `before` is restricted. That leaves `restrict` to the starts and the lengths.
-  const std::string source = generated_source(2, body);
-  int restricted = 0;
-  for (std::size_t at = 0; (at = source.find("const char* restrict a", at + 1)) != std::string::npos;) ++restricted;
-  if (current_device().is_gpu()) CHECK(restricted == 2);
+  if (current_device().is_gpu()) CHECK(test::occurrences(generated_source(2, body), "const char* restrict a") == 2);
 }

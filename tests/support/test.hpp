@@ -113,6 +113,12 @@ std::int64_t first_difference(const std::vector<T>& a, const std::vector<T>& b) 
   return static_cast<std::int64_t>(at);
 }
 
+inline int occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
 /// "refused" if `action` throws an E whose message holds every part, else what happened instead.
 template <class E>
 std::string refusal(const std::function<void()>& action, const std::vector<std::string>& parts) {

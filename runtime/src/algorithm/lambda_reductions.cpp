@@ -5,7 +5,6 @@
 #include "algorithm/reduction.hpp"
 #include "algorithm/stored_map.hpp"
 #include "base/format.hpp"
-#include "ir/accesses.hpp"
 #include "launch/closure.hpp"
 #include "launch/merge_loops.hpp"
 #include "record/rules.hpp"
@@ -32,14 +31,11 @@ void with_lambda_reduction(Recording& recording, const Space& space, bool in_ord
   const DeviceSpace loops = to_device_space(space);
   const auto recipe = [&] { return closure.recipe([](const ir::Emitter& code) { return code.reduction_program(); }); };
   const std::vector<Argument> arguments = closure.arguments_after(loops);
-  const ir::Module& module = recording.module;
-  bool has_effects = module.has(Op::print) || module.has(Op::call);
-  ir::for_each_access(module, [&](const ir::ArrayAccess& access) { has_effects = has_effects || access.writes(); });
   use({{recording.what(), closure.device(), closure.key(), recipe, arguments},
        target.result_bytes,
        in_order,
        target.result_bytes,
-       has_effects});
+       &recording.module});
   closure.check_indices();
 }
 

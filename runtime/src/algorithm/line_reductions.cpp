@@ -6,6 +6,7 @@
 #include "algorithm/segment_plan.hpp"
 #include "base/arithmetic.hpp"
 #include "base/format.hpp"
+#include "ir/accesses.hpp"
 
 namespace gridloom::detail {
 namespace {
@@ -40,15 +41,21 @@ void reduce_pieces(const Reduction& reduction, const ReductionPasses& passes, st
                  value_argument(share), array_argument(out), value_argument(static_cast<int>(finish))});
 }
 
+/// Whether it may store or print, so that its map must run only once for each point.
+bool has_effects(const ir::Module& module) {
+  bool writes = false;
+  ir::for_each_access(module, [&](const ir::ArrayAccess& access) { writes = writes || access.writes(); });
+  return writes || module.has(Op::print) || module.has(Op::call);
+}
+
 /// The longest segment that reduce_short_segments.cl takes, or 0 if that would not pay. Its windows overlap, so it
 /// may load an element twice.
 std::int64_t longest_alone(const Reduction& reduction, const SegmentSizes& sizes) {
   constexpr std::int64_t longest_mean = 32;
-  const bool pays = !reduction.in_order && !reduction.has_effects && reduction.device.quirks.loop_limit == 0 &&
-                    reduction.element_bytes <= 8 && reduction.value_bytes <= 16 &&
-                    sizes.end <= longest_mean * sizes.count &&
+  const bool pays = !reduction.in_order && reduction.device.quirks.loop_limit == 0 && reduction.element_bytes <= 8 &&
+                    reduction.value_bytes <= 16 && sizes.end <= longest_mean * sizes.count &&
                     tuning(Device(reduction.device)).reduce.group_size >= team_size;
-  return pays ? 64 : 0;
+  return pays && !(reduction.lambdas != nullptr && has_effects(*reduction.lambdas)) ? 64 : 0;
 }
 
 /// Takes all the segments of one piece, of which most have at most `alone` elements.

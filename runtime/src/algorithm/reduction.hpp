@@ -11,6 +11,7 @@
 #include <gridloom/reduce.hpp>
 
 #include "algorithm/passes.hpp"
+#include "ir/module.hpp"
 
 namespace gridloom::detail {
 
@@ -28,7 +29,7 @@ struct Reduction : Algorithm {
   std::int64_t value_bytes;                  ///< At least the size of a loom_value, and of a loom_part.
   bool in_order = false;                     ///< As LOOM_IN_ORDER.
   std::int64_t element_bytes = value_bytes;  ///< At least the size of a loom_element.
-  bool has_effects = false;  ///< Its source may store or print, and so must give each element only once.
+  const ir::Module* lambdas = nullptr;       ///< Null if the source is an array.
 };
 
 // These make a Reduction, on the device of its arrays and of the target's, and lend it to `use`.
